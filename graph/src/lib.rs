@@ -1,0 +1,1 @@
+//! The build graph: nodes, keys, the file format and transforms.

@@ -1,0 +1,1 @@
+//! IR to C, and the C toolchain.

@@ -1,0 +1,1 @@
+//! Proves run-time checks unnecessary, by intervals and Z3.

@@ -1,0 +1,3 @@
+//! The `sspur` command.
+
+fn main() {}

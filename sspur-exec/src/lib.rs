@@ -1,0 +1,1 @@
+//! Runs any build graph within core and memory budgets.

@@ -1,0 +1,1 @@
+//! Checks names, types, effects and patterns, and yields a typed tree.

@@ -1,0 +1,1 @@
+//! The front stage: packages in, graph out.
