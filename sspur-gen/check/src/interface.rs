@@ -1,0 +1,141 @@
+//! What a package's dependents know of it: every declaration, no body and no position.
+
+use crate::hir::Contract;
+use crate::ty::{Name, Row, Ty};
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use std::collections::BTreeMap;
+
+/// Private declarations are here too, as public ones and their contracts may mention them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Interface {
+    pub package: SmolStr,
+    pub types: BTreeMap<SmolStr, TypeDef>,
+    /// Functions, rules and externs.
+    pub functions: BTreeMap<SmolStr, Signature>,
+    pub effects: BTreeMap<SmolStr, EffectDef>,
+    pub traits: BTreeMap<SmolStr, TraitDef>,
+    /// Written impls, by the type that they are for. Derived ones are in [`TypeDef::derives`].
+    pub impls: BTreeMap<Head, Vec<ImplDef>>,
+}
+
+/// The interfaces of the packages that one package reaches, directly or not.
+pub trait Interfaces {
+    fn get(&self, package: &str) -> Option<&Interface>;
+}
+
+/// A type parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Generic {
+    pub name: SmolStr,
+    pub bounds: Vec<TraitRef>,
+}
+
+/// A trait with its arguments. Built-in traits have an empty package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TraitRef {
+    pub name: Name,
+    pub args: Vec<Ty>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TypeDef {
+    pub public: bool,
+    pub generics: Vec<Generic>,
+    pub shape: Shape,
+    pub derives: Vec<SmolStr>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Shape {
+    /// Its one variant has the type's name.
+    Record(Variant),
+    Sum(Vec<Variant>),
+    Newtype(Ty),
+    Alias { target: Ty, clause: Option<Contract> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variant {
+    pub name: SmolStr,
+    pub fields: Vec<Slot>,
+}
+
+/// A field or a parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slot {
+    pub name: SmolStr,
+    pub ty: Ty,
+    /// Its own `where`.
+    pub clause: Option<Contract>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signature {
+    pub public: bool,
+    /// Every type parameter in scope, which is what a call supplies. For an impl's method: the
+    /// impl's, then the method's own. For a trait's: `Self`, the trait's, then the method's own.
+    pub generics: Vec<Generic>,
+    pub params: Vec<Slot>,
+    pub result: Ty,
+    pub row: Row,
+    pub pre: Vec<Contract>,
+    pub post: Vec<Contract>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EffectDef {
+    pub public: bool,
+    pub generics: Vec<Generic>,
+    pub operations: Vec<(SmolStr, Signature)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TraitDef {
+    pub public: bool,
+    /// Without `Self`.
+    pub generics: Vec<Generic>,
+    pub methods: Vec<TraitMethod>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TraitMethod {
+    pub name: SmolStr,
+    pub signature: Signature,
+    pub has_default: bool,
+}
+
+/// A type without its arguments: what an impl is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Head {
+    /// `Int`, `Str`, `List` and so on.
+    Builtin(SmolStr),
+    Named(Name),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImplDef {
+    pub public: bool,
+    pub generics: Vec<Generic>,
+    pub implements: TraitRef,
+    /// Its arguments are the impl's type parameters, each once, in any order.
+    pub target: Ty,
+    /// The methods written in it.
+    pub methods: Vec<(SmolStr, Signature)>,
+}
+
+impl Head {
+    pub fn of(ty: &Ty) -> Option<Head> {
+        let builtin = |name: &str| Some(Head::Builtin(name.into()));
+        match ty.bare() {
+            Ty::Int => builtin("Int"),
+            Ty::F64 => builtin("F64"),
+            Ty::Bool => builtin("Bool"),
+            Ty::Str => builtin("Str"),
+            Ty::Unit => builtin("Unit"),
+            Ty::Library(name, _) => builtin(name),
+            Ty::Named(name, _) => Some(Head::Named(Name::clone(name))),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Types and effect rows, named so that they mean the same in every package.
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use std::sync::Arc;
+
+/// A top-level definition, qualified by the package that holds it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Name {
+    /// Empty for built-in traits and effects.
+    pub package: SmolStr,
+    pub name: SmolStr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ty {
+    Int,
+    F64,
+    Bool,
+    Str,
+    Unit,
+    Tuple(Arc<[Ty]>),
+    /// A type of the standard library, such as `List[Int]` or `BigInt`.
+    Library(SmolStr, Arc<[Ty]>),
+    /// A record, sum or newtype. Plain aliases are always expanded.
+    Named(Arc<Name>, Arc<[Ty]>),
+    Function(Arc<FunctionTy>),
+    /// A type parameter of the enclosing definition, by position. Row parameters are not counted.
+    Param(u32),
+    /// A refined alias. It is kept only where a type is written and its clause may matter: in
+    /// parameters and results of named functions, in fields, in what a newtype wraps, and in the
+    /// type argument of `json.decode`. The type of an expression or a local never holds one.
+    Refined(Arc<RefinedTy>),
+    /// Not known yet. None is left in what the checker returns.
+    Unknown(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FunctionTy {
+    pub params: Vec<Ty>,
+    pub result: Ty,
+    pub row: Row,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RefinedTy {
+    pub alias: Name,
+    pub args: Vec<Ty>,
+    /// The alias's target, with `args` put in.
+    pub base: Ty,
+    /// Set when this was reached through a plain alias of `alias`: then only JSON decoding checks it.
+    pub indirect: bool,
+}
+
+/// What a call may do besides return.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Row {
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Effect {
+    Log,
+    Fail(Ty),
+    Yield(Ty),
+    Declared(Name, Vec<Ty>),
+    /// One that nothing can handle: `div`, `conc`, `ffi`, `fs`, `io`, `proc`, `time` or `env`.
+    System(SmolStr),
+    /// A row parameter of the enclosing definition, by position among those.
+    Param(u32),
+    /// A part of the row that is not known yet.
+    Unknown(u32),
+}
+
+impl Row {
+    /// Whether a call can be left other than by returning: by an error, or by a handler that
+    /// does not resume.
+    pub fn may_unwind(&self) -> bool {
+        self.effects.iter().any(|effect| !matches!(effect, Effect::System(_)))
+    }
+}
+
+impl Ty {
+    /// This type with any refined aliases at its top removed.
+    pub fn bare(&self) -> &Ty {
+        match self {
+            Ty::Refined(refined) => refined.base.bare(),
+            other => other,
+        }
+    }
+
+    /// The type arguments of a named or library type, or the parts of a tuple.
+    pub fn args(&self) -> &[Ty] {
+        match self.bare() {
+            Ty::Tuple(args) | Ty::Library(_, args) | Ty::Named(_, args) => args,
+            _ => &[],
+        }
+    }
+}
