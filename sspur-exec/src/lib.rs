@@ -1,1 +1,3 @@
 //! Runs any build graph within core and memory budgets.
+
+pub mod depfile;
