@@ -1,0 +1,306 @@
+//! The IR: structured code over 64-bit words, with every run-time check spelled out.
+//!
+//! A variable is a word or a float and may be assigned many times. Where one kind is used as the
+//! other, its bits are reinterpreted. The code of a definition is self-contained and holds no
+//! position outside a debug build, so equal definitions have equal bytes in every program.
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+/// Everything that one definition needs: its function or data, its lambdas and its constants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    pub symbol: SmolStr,
+    pub export: Export,
+    pub functions: Vec<Function>,
+    /// Data refers only to globals before it.
+    pub globals: Vec<Global>,
+    /// How many [`CheckId`]s there are.
+    pub checks: u32,
+    /// The source file that [`Stmt::Line`] refers to, in a debug build.
+    pub file: Option<String>,
+}
+
+/// What a definition's symbol names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Export {
+    Function(FunctionId),
+    /// The program's start: a function of `argc` and `argv` that returns the exit code.
+    Main(FunctionId),
+    Data(Vec<Value>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FunctionId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct GlobalId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Var(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Label(pub u32);
+
+impl Label {
+    /// Leaves the function with the pending status and value.
+    pub const EXIT: Label = Label(0);
+}
+
+/// One obligation, numbered within its [`Code`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CheckId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    Word,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Returns {
+    Plain(Kind),
+    /// A word and a status, which is not zero while an error or a handler unwinds.
+    Status,
+    Never,
+}
+
+/// Something with an address.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Global {
+    /// The function of another definition.
+    Function {
+        symbol: SmolStr,
+        params: Vec<Kind>,
+        returns: Returns,
+    },
+    /// A function of the runtime. All its parameters are words.
+    Runtime {
+        symbol: SmolStr,
+        params: u32,
+        returns: Returns,
+    },
+    /// A C function, with the C names of its types.
+    Foreign {
+        symbol: String,
+        params: Vec<SmolStr>,
+        result: SmolStr,
+    },
+    Local(FunctionId),
+    /// The data of a definition, this many words in.
+    Data {
+        symbol: SmolStr,
+        offset: u32,
+    },
+    Words(Vec<Value>),
+    Bytes(Vec<u8>),
+    /// One writable word, zero at first. The number tells a definition's flags apart.
+    Flag(u32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    /// The first variables are the parameters.
+    pub params: u32,
+    pub vars: Vec<Kind>,
+    /// Source names of variables, in a debug build.
+    pub names: Vec<(Var, SmolStr)>,
+    pub returns: Returns,
+    /// The `stack overflow` message, if calls of this function count towards the limit of nesting.
+    pub overflow: Option<Value>,
+    /// Never runs off its end.
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Value {
+    Var(Var),
+    Int(i64),
+    /// By its bits.
+    Float(u64),
+    /// The address of a global, which is above every small tag.
+    Global(GlobalId),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Stmt {
+    Let(Var, Op),
+    /// `base[index] = value`, in words. It changes nothing that [`Op::Field`] or [`Op::Length`] has read.
+    Store {
+        base: Value,
+        index: Value,
+        value: Value,
+    },
+    Call(Box<Call>),
+    /// Takes the first branch unless the value is zero.
+    If(Value, Vec<Stmt>, Vec<Stmt>),
+    /// Runs the case that lists the value, if there is one.
+    Switch(Value, Vec<(Vec<i64>, Vec<Stmt>)>),
+    Block(Label, Vec<Stmt>),
+    /// Repeats until something in it breaks out of an enclosing block.
+    Loop(Vec<Stmt>),
+    /// Continues after the enclosing block of that label.
+    Break(Label),
+    Return(Value),
+    /// Sets the pending value and status, then breaks.
+    Unwind {
+        value: Value,
+        status: Value,
+        to: Label,
+    },
+    Check(Box<Check>),
+    /// A fact for the prover: the value is not zero. It generates no code.
+    Assume(Value),
+    Unreachable,
+    Line(u32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub result: Option<Var>,
+    /// A global function, or the address of code that takes words and returns a status.
+    pub target: Value,
+    pub args: Vec<Value>,
+    /// Where to break to, with the callee's result pending, if its status is not zero.
+    pub unwind: Option<Label>,
+}
+
+/// Runs `trap`, which does not come back, if `holds` is zero.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub id: CheckId,
+    pub kind: CheckKind,
+    pub holds: Value,
+    pub trap: Vec<Stmt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CheckKind {
+    Overflow,
+    Division,
+    Index,
+    /// Of a float to an integer.
+    Conversion,
+    /// A `post` or the refinement of a field or result; under `verify`, also a callee's entry condition.
+    Contract,
+    /// A condition on the function's own parameters, which only its callers could establish.
+    Entry,
+    /// Any other: `.get` on `none`, the size of a range, the range of a C type.
+    Other,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Op {
+    Copy(Value),
+    Unary(Unary, Value),
+    Binary(Binary, Value, Value),
+    /// `Add`, `Sub` or `Mul` that traps on overflow. This is an obligation.
+    Checked(CheckId, Binary, Value, Value),
+    Select(Value, Value, Value),
+    /// A word of an object that never changes.
+    Field(Value, u32),
+    /// The length of a list, or of a string in bytes: from 0 to [`MAX_LENGTH`]. A variable that
+    /// has not been assigned in between gives the same length each time.
+    Length(Value),
+    /// `base[index]` in words, of memory that may change.
+    Load(Value, Value),
+    /// The element of a list at an index that is in range.
+    Element(Value, Value),
+    /// The byte of a string at an index that is in range.
+    Byte(Value, Value),
+    /// A new object with these words.
+    New(Vec<Value>),
+    /// The address of these words on the stack, valid until the function's next `Scratch`.
+    Scratch(Vec<Value>),
+    PendingValue,
+    PendingStatus,
+}
+
+/// No list or string is longer than the address space.
+pub const MAX_LENGTH: i64 = 1 << 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Unary {
+    /// 1 for 0, and 0 for anything else.
+    Not,
+    IntToFloat,
+    /// Toward zero, of a float that is in range.
+    FloatToInt,
+    FloatNegate,
+    FloatAbs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Round,
+}
+
+/// Comparisons give 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Binary {
+    /// `Add` to `Rem` are known not to overflow or divide by zero. They round as C does.
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    WrappingAdd,
+    WrappingSub,
+    WrappingMul,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// Shifts are logical, and give 0 for a count outside `0..64`.
+    Shl,
+    Shr,
+    /// `And` and `Or` take 0 or 1.
+    And,
+    Or,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    /// Less than, with both words read as unsigned.
+    Below,
+    FloatAdd,
+    FloatSub,
+    FloatMul,
+    FloatDiv,
+    /// The language's order: all NaNs are equal, and above everything else.
+    FloatEq,
+    FloatLt,
+    FloatLe,
+}
+
+impl Op {
+    /// Calls `visit` on each value that this reads.
+    pub fn operands(&self, mut visit: impl FnMut(Value)) {
+        match self {
+            Op::Copy(a) | Op::Unary(_, a) | Op::Field(a, _) | Op::Length(a) => visit(*a),
+            Op::Binary(_, a, b)
+            | Op::Checked(_, _, a, b)
+            | Op::Load(a, b)
+            | Op::Element(a, b)
+            | Op::Byte(a, b) => [*a, *b].into_iter().for_each(visit),
+            Op::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
+            Op::New(words) | Op::Scratch(words) => words.iter().copied().for_each(visit),
+            Op::PendingValue | Op::PendingStatus => {}
+        }
+    }
+}
+
+/// Calls `visit` on each statement, outer ones first.
+pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        match stmt {
+            Stmt::If(_, then, otherwise) => {
+                walk(then, visit);
+                walk(otherwise, visit);
+            }
+            Stmt::Switch(_, cases) => cases.iter().for_each(|(_, case)| walk(case, visit)),
+            Stmt::Block(_, inner) | Stmt::Loop(inner) => walk(inner, visit),
+            Stmt::Check(check) => walk(&check.trap, visit),
+            _ => {}
+        }
+    }
+}

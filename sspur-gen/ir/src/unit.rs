@@ -1,0 +1,74 @@
+//! The two files that pass between a unit's nodes: its IR, and what was proved of it.
+
+use crate::code::{CheckId, Code};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// Bounds what a damaged file can make the decoder allocate.
+const MAX_DECODED_BYTES: usize = 1 << 32;
+
+/// A file that is not what this version wrote.
+#[derive(Debug, thiserror::Error)]
+#[error("damaged, or written by another version of sspur: {0}")]
+pub struct Damaged(#[from] bincode::error::DecodeError);
+
+/// Why a definition is in a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Member,
+    /// A member too big for the usual optimiser.
+    Huge,
+    /// Defined by another unit, and here only to be inlined.
+    Copy,
+}
+
+/// A unit's definitions. Its file is their encodings one after another, so that it can be put
+/// together without decoding any.
+pub struct Unit {
+    pub parts: Vec<(Role, Code)>,
+}
+
+impl Unit {
+    /// Adds the [`crate::Definition::code`] of one definition to a unit's file.
+    pub fn append(file: &mut Vec<u8>, role: Role, code: &[u8]) {
+        file.extend(encode(&role));
+        file.extend(code);
+    }
+
+    /// Recurses as deeply as the source nests, so it wants a large stack.
+    pub fn decode(mut file: &[u8]) -> Result<Unit, Damaged> {
+        let mut parts = Vec::new();
+        while !file.is_empty() {
+            parts.push(decode(&mut file)?);
+        }
+        Ok(Unit { parts })
+    }
+}
+
+/// The checks of a unit that cannot fail.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Proofs {
+    /// For each part of the unit, in ascending order. Parts past the end have none.
+    pub parts: Vec<Vec<CheckId>>,
+}
+
+impl Proofs {
+    pub fn encode(&self) -> Vec<u8> {
+        encode(self)
+    }
+
+    pub fn decode(mut file: &[u8]) -> Result<Proofs, Damaged> {
+        decode(&mut file)
+    }
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, bincode::config::standard())
+        .expect("the IR has only sequences of known length")
+}
+
+fn decode<T: DeserializeOwned>(file: &mut &[u8]) -> Result<T, Damaged> {
+    let config = bincode::config::standard().with_limit::<MAX_DECODED_BYTES>();
+    let (value, used) = bincode::serde::decode_from_slice(file, config)?;
+    *file = &file[used..];
+    Ok(value)
+}
