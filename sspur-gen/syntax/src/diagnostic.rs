@@ -1,0 +1,127 @@
+//! What the parser and the checker report, in the shape that `--json` prints.
+
+use crate::Span;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use smol_str::SmolStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Audit,
+    Hole,
+}
+
+/// Human-readable formats leave out what is absent or empty; binary ones keep every field.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Diagnostic {
+    pub code: SmolStr,
+    pub severity: Severity,
+    pub def: Option<SmolStr>,
+    pub span: Span,
+    pub msg: String,
+    pub hint: Option<String>,
+    #[serde(default)]
+    pub fix: Vec<Fix>,
+}
+
+/// An edit that a tool can apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    pub op: SmolStr,
+    pub target: SmolStr,
+    pub contract: ContractEdit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ContractEdit {
+    pub effects: Vec<String>,
+}
+
+impl Fix {
+    /// Changes the row of `target`: `change` is `+log` or `-log`.
+    pub fn refine_effect(target: impl Into<SmolStr>, change: String) -> Self {
+        Self {
+            op: "refine".into(),
+            target: target.into(),
+            contract: ContractEdit {
+                effects: vec![change],
+            },
+        }
+    }
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, code: &'static str, span: Span, msg: impl Into<String>) -> Self {
+        Self {
+            code: SmolStr::new_static(code),
+            severity,
+            def: None,
+            span,
+            msg: msg.into(),
+            hint: None,
+            fix: Vec::new(),
+        }
+    }
+
+    pub fn error(code: &'static str, span: Span, msg: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, span, msg)
+    }
+
+    pub fn warning(code: &'static str, span: Span, msg: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, span, msg)
+    }
+
+    pub fn in_def(mut self, def: impl Into<SmolStr>) -> Self {
+        self.def = Some(def.into());
+        self
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn with_fix(mut self, fix: Fix) -> Self {
+        self.fix.push(fix);
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Serialize for Diagnostic {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self {
+            code,
+            severity,
+            def,
+            span,
+            msg,
+            hint,
+            fix,
+        } = self;
+        if !serializer.is_human_readable() {
+            return (code, severity, def, span, msg, hint, fix).serialize(serializer);
+        }
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("code", code)?;
+        map.serialize_entry("severity", severity)?;
+        if let Some(def) = def {
+            map.serialize_entry("def", def)?;
+        }
+        map.serialize_entry("span", span)?;
+        map.serialize_entry("msg", msg)?;
+        if let Some(hint) = hint {
+            map.serialize_entry("hint", hint)?;
+        }
+        if !fix.is_empty() {
+            map.serialize_entry("fix", fix)?;
+        }
+        map.end()
+    }
+}
