@@ -1,0 +1,158 @@
+//! Reads and writes graph files, in bincode and in JSON.
+
+use crate::{Digest, Graph, Node, Text, Tool, binary};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub const VERSION: u32 = 1;
+const MAGIC: &[u8] = b"\x89SSPURG\n";
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Debug, thiserror::Error)]
+pub enum FormatError {
+    #[error("graph version {0} is unknown; this program reads version {VERSION}")]
+    Version(u64),
+    #[error("the graph file is truncated or damaged: {0}")]
+    Damaged(String),
+    #[error("invalid JSON graph: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("not a graph file: it is neither JSON nor the binary format")]
+    Unrecognized,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct LoadError {
+    pub path: PathBuf,
+    pub cause: FormatError,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JsonGraph {
+    version: u64,
+    nodes: Vec<Node>,
+    #[serde(default)]
+    tools: BTreeMap<Text, Tool>,
+    #[serde(default)]
+    targets: Vec<Text>,
+    #[serde(default)]
+    digests: BTreeMap<Text, Digest>,
+}
+
+/// Reads a file in either format. [`crate::Index::new`] checks what it says.
+pub fn load(path: &Path) -> Result<Graph, LoadError> {
+    let graph = std::fs::read(path)
+        .map_err(FormatError::from)
+        .and_then(|bytes| parse(&bytes));
+    graph.map_err(|cause| LoadError {
+        path: path.into(),
+        cause,
+    })
+}
+
+/// Whether `bytes` begin as a graph does, in either format.
+pub fn is_graph(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || json_text(bytes).is_some()
+}
+
+fn json_text(bytes: &[u8]) -> Option<&[u8]> {
+    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    text.trim_ascii_start().starts_with(b"{").then_some(text)
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Graph, FormatError> {
+    if let Some(text) = json_text(bytes) {
+        return parse_json(text);
+    }
+    let rest = bytes.strip_prefix(MAGIC).ok_or(FormatError::Unrecognized)?;
+    match rest
+        .first_chunk()
+        .map(|version| u32::from_le_bytes(*version))
+    {
+        Some(version) if version != VERSION => Err(FormatError::Version(version.into())),
+        _ => binary::unseal(&header(), bytes)
+            .map_err(|error| FormatError::Damaged(error.to_string())),
+    }
+}
+
+fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    match serde_json::from_slice(text) {
+        Ok(JsonGraph {
+            version,
+            nodes,
+            tools,
+            targets,
+            digests,
+        }) if version == u64::from(VERSION) => Ok(Graph {
+            nodes,
+            tools,
+            targets,
+            digests,
+        }),
+        Ok(graph) => Err(FormatError::Version(graph.version)),
+        // Another version's fields are not the cause; the version is.
+        Err(error) => match serde_json::from_slice(text) {
+            Ok(Versioned { version }) if version != u64::from(VERSION) => {
+                Err(FormatError::Version(version))
+            }
+            _ => Err(error.into()),
+        },
+    }
+}
+
+fn header() -> Vec<u8> {
+    [MAGIC, &VERSION.to_le_bytes()].concat()
+}
+
+pub fn to_binary(graph: &Graph) -> Vec<u8> {
+    binary::seal(&header(), graph)
+}
+
+/// JSON with a line for each node, less the fields that have their default value.
+pub fn to_json(graph: &Graph) -> String {
+    let mut text = format!("{{\"version\": {VERSION},\n");
+    let tools: BTreeMap<_, _> = graph
+        .tools
+        .iter()
+        .map(|(name, tool)| (name, terse(json!(tool))))
+        .collect();
+    let sections = [
+        ("tools", json!(tools)),
+        ("targets", json!(graph.targets)),
+        ("digests", json!(graph.digests)),
+    ];
+    for (name, value) in sections.iter().filter(|(_, value)| !is_default(value)) {
+        text += &format!(" \"{name}\": {value},\n");
+    }
+    let lines: Vec<_> = graph
+        .nodes
+        .iter()
+        .map(|node| format!("\n  {}", terse(json!(node))))
+        .collect();
+    text + " \"nodes\": [" + &lines.join(",") + "]}\n"
+}
+
+fn terse(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        let always = ["name", "command", "inputs", "outputs"];
+        fields.retain(|name, value| always.contains(&name.as_str()) || !is_default(value));
+    }
+    object
+}
+
+fn is_default(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        _ => value.is_null() || value == "" || value == 0,
+    }
+}
