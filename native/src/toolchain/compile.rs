@@ -1,0 +1,142 @@
+//! The command that compiles a unit: clang's own `-cc1` line where that is possible, since it
+//! takes many files in one process, and otherwise the driver.
+
+use super::{Compiler, Environment, Look, ToolchainError};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// What generated C needs of any compiler. Results must not depend on the optimiser, and objects
+/// have a section per function so that the link can drop what is unused.
+const FLAGS: &[&str] = &[
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-strict-aliasing",
+    "-fwrapv",
+    "-fno-builtin",
+    "-fno-stack-protector",
+    "-w",
+];
+const PROBE_OUTPUT: &str = "sspur-probe.o";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Optimisation {
+    #[default]
+    Standard,
+    Hard,
+    /// For a function so big that optimising it would hold up the build.
+    Cheap,
+    Debug,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lto {
+    #[default]
+    Off,
+    Thin,
+    Full,
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub optimisation: Optimisation,
+    pub lto: Lto,
+    /// Keeps a frame for every call, so that a backtrace can name it.
+    pub keep_frames: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CompileLine {
+    /// The program and its flags, without input or output.
+    pub prefix: Vec<String>,
+    /// Whether the prefix takes many `.c` files, and writes each one's `.o` beside it.
+    pub batches: bool,
+    /// The programs that the first one starts, such as `cc1` and `as`.
+    pub helpers: Vec<PathBuf>,
+    pub is_clang: bool,
+}
+
+impl CompileLine {
+    /// `object` must be `source` with the extension `.o`.
+    pub fn command(&self, source: &str, object: &str) -> Vec<String> {
+        let files: &[&str] = if self.batches { &[source] } else { &["-c", source, "-o", object] };
+        self.prefix.iter().cloned().chain(files.iter().map(|file| file.to_string())).collect()
+    }
+}
+
+impl Settings {
+    pub(super) fn flags(self, is_clang: bool) -> Vec<&'static str> {
+        let mut flags = match self.optimisation {
+            Optimisation::Standard => vec!["-O2"],
+            Optimisation::Hard => vec!["-O3"],
+            Optimisation::Cheap => vec!["-O0"],
+            Optimisation::Debug => vec!["-O0", "-g"],
+        };
+        match self.lto {
+            Lto::Off => {}
+            Lto::Thin if is_clang => flags.push("-flto=thin"),
+            Lto::Thin | Lto::Full => flags.push("-flto"),
+        }
+        if self.keep_frames {
+            flags.extend(["-fno-inline", "-fno-optimize-sibling-calls"]);
+        }
+        flags
+    }
+}
+
+impl Compiler {
+    pub fn compile_line(&self, environment: &Environment, settings: Settings, look: Look) -> Result<CompileLine, ToolchainError> {
+        let probe = |is_clang| {
+            let mut flags = [&settings.flags(is_clang), FLAGS].concat();
+            // These keep the folder and a random number out of the object.
+            flags.push(if is_clang { "-ffile-compilation-dir=." } else { "-frandom-seed=0" });
+            let arguments = self.arguments(&flags);
+            let commands = self.dry_run(&arguments, &["-c", "-x", "c", "/dev/null", "-o", PROBE_OUTPUT])?;
+            Ok((arguments, commands))
+        };
+        let (arguments, commands) = probe(true).or_else(|_: ToolchainError| probe(false))?;
+        let is_clang = commands.iter().any(|command| command.get(1).is_some_and(|word| word == "-cc1"));
+        // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
+        if let [command] = &commands[..]
+            && is_same_file(Path::new(&command[0]), &self.program)
+            && let Some(prefix) = batch_prefix(command)
+        {
+            return Ok(CompileLine { prefix, batches: true, helpers: Vec::new(), is_clang });
+        }
+        Ok(CompileLine {
+            prefix: [self.program.display().to_string()].into_iter().chain(arguments).collect(),
+            batches: false,
+            helpers: commands.iter().filter_map(|command| environment.find(&command[0], look)).collect(),
+            is_clang,
+        })
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// A `-cc1` command without what is particular to one file, unless it writes more than an object.
+fn batch_prefix(command: &[String]) -> Option<Vec<String>> {
+    let mut prefix = Vec::new();
+    let mut words = command.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        match word {
+            // Without `-disable-free`, one file's memory is returned before the next is read.
+            "-disable-free" | "/dev/null" => {}
+            "-o" => drop(words.next()),
+            "-main-file-name" => {
+                words.next();
+                prefix.extend([word, "unit.c"]);
+            }
+            _ => prefix.push(word),
+        }
+    }
+    let names_output = prefix.iter().any(|word| word.contains("sspur-probe"));
+    (prefix.get(1) == Some(&"-cc1") && prefix.contains(&"-emit-obj") && !names_output)
+        .then(|| prefix.into_iter().map(String::from).collect())
+}
