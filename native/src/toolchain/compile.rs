@@ -27,8 +27,6 @@ pub enum Optimisation {
     #[default]
     Standard,
     Hard,
-    /// For a function so big that optimising it would hold up the build.
-    Cheap,
     Debug,
 }
 
@@ -73,7 +71,6 @@ impl Settings {
         let mut flags = match self.optimisation {
             Optimisation::Standard => vec!["-O2"],
             Optimisation::Hard => vec!["-O3"],
-            Optimisation::Cheap => vec!["-O0"],
             Optimisation::Debug => vec!["-O0", "-g"],
         };
         match self.lto {
