@@ -8,6 +8,7 @@ pub mod file;
 mod index;
 pub mod key;
 mod node;
+pub mod plan;
 pub mod transform;
 
 pub use digest::{Content, Digest};

@@ -88,12 +88,18 @@ impl Plan {
 
     /// `package/unit`.
     pub fn unit_label(&self, unit: &Unit) -> String {
-        format!("{}/{}", self.packages[unit.package as usize].name, unit.name)
+        format!(
+            "{}/{}",
+            self.packages[unit.package as usize].name, unit.name
+        )
     }
 
     /// `package.item`.
     pub fn item_label(&self, id: ItemId) -> String {
-        format!("{}.{}", self.packages[self[id].package as usize].name, self[id].name)
+        format!(
+            "{}.{}",
+            self.packages[self[id].package as usize].name, self[id].name
+        )
     }
 }
 
@@ -102,11 +108,23 @@ impl Plan {
 impl Plan {
     /// The package `app`, a program, and the library `lib`.
     pub(crate) fn sample() -> Plan {
-        let package = |name: &str, is_library| Package { name: name.into(), is_library };
-        Plan { packages: vec![package("app", false), package("lib", true)], ..Plan::default() }
+        let package = |name: &str, is_library| Package {
+            name: name.into(),
+            is_library,
+        };
+        Plan {
+            packages: vec![package("app", false), package("lib", true)],
+            ..Plan::default()
+        }
     }
 
-    pub(crate) fn add(&mut self, package: u32, name: &str, size: u32, references: &[ItemId]) -> ItemId {
+    pub(crate) fn add(
+        &mut self,
+        package: u32,
+        name: &str,
+        size: u32,
+        references: &[ItemId],
+    ) -> ItemId {
         self.items.push(Item {
             name: name.into(),
             package,
@@ -121,6 +139,10 @@ impl Plan {
     }
 
     pub(crate) fn add_unit(&mut self, name: &str, members: &[ItemId]) {
-        self.units.push(Unit { name: name.into(), package: self[members[0]].package, members: members.to_vec() });
+        self.units.push(Unit {
+            name: name.into(),
+            package: self[members[0]].package,
+            members: members.to_vec(),
+        });
     }
 }

@@ -1,1 +1,3 @@
 //! IR to C, and the C toolchain.
+
+pub mod toolchain;

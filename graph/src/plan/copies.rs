@@ -22,7 +22,8 @@ impl Plan {
         let mut present: FxHashSet<ItemId> = unit.members.iter().copied().collect();
         let mut copies = Vec::new();
         // A test runs once, and would only be compiled again whenever a copy changed.
-        let gains = |&&member: &&ItemId| self[member].kind == ItemKind::Function && !self[member].huge;
+        let gains =
+            |&&member: &&ItemId| self[member].kind == ItemKind::Function && !self[member].huge;
         for &member in unit.members.iter().filter(gains) {
             let first = copies.len();
             let mut total = self[member].size;
@@ -51,13 +52,20 @@ mod tests {
     use super::*;
 
     fn plan() -> Plan {
-        Plan { copying: Copying { callee: 10, total: 1000 }, ..Plan::sample() }
+        Plan {
+            copying: Copying {
+                callee: 10,
+                total: 1000,
+            },
+            ..Plan::sample()
+        }
     }
 
     #[test]
     fn small_callees_are_copied_through_each_other_but_not_through_a_big_one() {
         let mut plan = plan();
-        let [leaf, hidden, neighbour] = ["leaf", "hidden", "neighbour"].map(|name| plan.add(1, name, 5, &[]));
+        let [leaf, hidden, neighbour] =
+            ["leaf", "hidden", "neighbour"].map(|name| plan.add(1, name, 5, &[]));
         let small = plan.add(1, "small", 10, &[leaf]);
         let big = plan.add(1, "big", 11, &[hidden]);
         let caller = plan.add(0, "caller", 5, &[big, neighbour, small]);
@@ -68,7 +76,9 @@ mod tests {
     #[test]
     fn copies_are_bounded_in_number_and_never_make_a_caller_huge() {
         let mut plan = plan();
-        let callees: Vec<_> = (0..100).map(|n| plan.add(1, &format!("f{n}"), 10, &[])).collect();
+        let callees: Vec<_> = (0..100)
+            .map(|n| plan.add(1, &format!("f{n}"), 10, &[]))
+            .collect();
         for size in [1, 975] {
             let caller = plan.add(0, "caller", size, &callees);
             plan.add_unit("u", &[caller]);

@@ -38,13 +38,26 @@ pub fn group(mut plan: Plan, grouping: Grouping) -> Plan {
     for id in plan.ids().filter(|&id| !plan[id].huge) {
         let item = &plan[id];
         let package = item.package as usize;
-        let name = unit_name(item, grouping, plan.packages[package].is_library, counts[package]);
-        let home = if grouping == Grouping::Program { root } else { item.package };
+        let name = unit_name(
+            item,
+            grouping,
+            plan.packages[package].is_library,
+            counts[package],
+        );
+        let home = if grouping == Grouping::Program {
+            root
+        } else {
+            item.package
+        };
         units.entry((home, name)).or_default().push(id);
     }
     for ((package, name), mut members) in units {
         members.sort_by_key(|&id| (plan[id].package, &plan[id].name));
-        plan.units.push(Unit { name, package, members });
+        plan.units.push(Unit {
+            name,
+            package,
+            members,
+        });
     }
     plan.copying.callee = SMALL_CALLEE;
     if grouping == Grouping::Debug {
@@ -87,7 +100,9 @@ mod tests {
     fn plan(functions: usize) -> Plan {
         let mut plan = Plan::sample();
         for (package, count) in [(0, 3), (1, functions)] {
-            (0..count).for_each(|n| drop(plan.add(package, &format!("f{n}"), 1, &[])));
+            for n in 0..count {
+                plan.add(package, &format!("f{n}"), 1, &[]);
+            }
         }
         for (name, kind) in [("t", ItemKind::Test), ("T", ItemKind::Data)] {
             let id = plan.add(1, name, 1, &[]);
@@ -97,16 +112,27 @@ mod tests {
     }
 
     fn homes(plan: &Plan) -> BTreeMap<String, String> {
-        let members = plan.units.iter().flat_map(|unit| unit.members.iter().map(move |&id| (id, unit)));
-        members.map(|(id, unit)| (plan.item_label(id), plan.unit_label(unit))).collect()
+        let members = plan
+            .units
+            .iter()
+            .flat_map(|unit| unit.members.iter().map(move |&id| (id, unit)));
+        members
+            .map(|(id, unit)| (plan.item_label(id), plan.unit_label(unit)))
+            .collect()
     }
 
     #[test]
     fn each_mode_makes_its_number_of_units() {
         use Grouping::*;
-        for (grouping, functions, units) in
-            [(Debug, 100, 105), (Function, 100, 105), (Hash, 15, 20), (Hash, 16, 5), (Hash, 100, 8), (Package, 100, 3), (Program, 100, 2)]
-        {
+        for (grouping, functions, units) in [
+            (Debug, 100, 105),
+            (Function, 100, 105),
+            (Hash, 15, 20),
+            (Hash, 16, 5),
+            (Hash, 100, 8),
+            (Package, 100, 3),
+            (Program, 100, 2),
+        ] {
             let plan = group(plan(functions), grouping);
             assert_eq!(plan.units.len(), units, "{grouping:?} of {functions}");
             assert_eq!(homes(&plan).len(), plan.items.len());
@@ -118,7 +144,10 @@ mod tests {
         let before = homes(&group(plan(65), Grouping::Hash));
         let moved = |functions| {
             let after = homes(&group(plan(functions), Grouping::Hash));
-            before.iter().filter(|(item, unit)| after[*item] != **unit).count()
+            before
+                .iter()
+                .filter(|(item, unit)| after[*item] != **unit)
+                .count()
         };
         assert_eq!(moved(128), 0);
         assert!(moved(129) > 0);

@@ -7,9 +7,18 @@ pub const DEFAULT_THRESHOLD: u32 = 20_000;
 
 /// Marks the items bigger than `threshold`, which asks for a cheaper optimiser, and isolates them.
 pub fn isolate(mut plan: Plan, threshold: u32) -> Plan {
-    for (index, item) in plan.items.iter_mut().enumerate().filter(|(_, item)| item.size > threshold) {
+    for (index, item) in plan
+        .items
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, item)| item.size > threshold)
+    {
         item.huge = true;
-        plan.units.push(Unit { name: item.name.clone(), package: item.package, members: vec![ItemId(index as u32)] });
+        plan.units.push(Unit {
+            name: item.name.clone(),
+            package: item.package,
+            members: vec![ItemId(index as u32)],
+        });
     }
     plan.copying.total = threshold;
     plan
@@ -25,7 +34,14 @@ mod tests {
         let at = plan.add(1, "at", 100, &[]);
         let past = plan.add(1, "past", 101, &[]);
         let plan = isolate(plan, 100);
-        assert_eq!(plan.units, [Unit { name: "past".into(), package: 1, members: vec![past] }]);
+        assert_eq!(
+            plan.units,
+            [Unit {
+                name: "past".into(),
+                package: 1,
+                members: vec![past]
+            }]
+        );
         assert!(plan[past].huge && !plan[at].huge);
     }
 }

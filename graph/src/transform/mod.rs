@@ -2,3 +2,7 @@
 
 pub mod batch;
 pub mod cache;
+pub mod group;
+pub mod isolate;
+pub mod narrow;
+pub mod reach;

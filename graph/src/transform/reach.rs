@@ -11,7 +11,11 @@ pub fn reach(mut plan: Plan) -> Plan {
         }
     }
     let items = &plan.items;
-    plan.units.retain(|unit| unit.members.iter().any(|member| items[member.index()].reached));
+    plan.units.retain(|unit| {
+        unit.members
+            .iter()
+            .any(|member| items[member.index()].reached)
+    });
     plan
 }
 

@@ -61,8 +61,16 @@ pub struct CompileLine {
 impl CompileLine {
     /// `object` must be `source` with the extension `.o`.
     pub fn command(&self, source: &str, object: &str) -> Vec<String> {
-        let files: &[&str] = if self.batches { &[source] } else { &["-c", source, "-o", object] };
-        self.prefix.iter().cloned().chain(files.iter().map(|file| file.to_string())).collect()
+        let files: &[&str] = if self.batches {
+            &[source]
+        } else {
+            &["-c", source, "-o", object]
+        };
+        self.prefix
+            .iter()
+            .cloned()
+            .chain(files.iter().map(|file| file.to_string()))
+            .collect()
     }
 }
 
@@ -86,35 +94,61 @@ impl Settings {
 }
 
 impl Compiler {
-    pub fn compile_line(&self, environment: &Environment, settings: Settings, look: Look) -> Result<CompileLine, ToolchainError> {
+    pub fn compile_line(
+        &self,
+        environment: &Environment,
+        settings: Settings,
+        look: Look,
+    ) -> Result<CompileLine, ToolchainError> {
         let probe = |is_clang| {
             let mut flags = [&settings.flags(is_clang), FLAGS].concat();
             // These keep the folder and a random number out of the object.
-            flags.push(if is_clang { "-ffile-compilation-dir=." } else { "-frandom-seed=0" });
+            flags.push(if is_clang {
+                "-ffile-compilation-dir=."
+            } else {
+                "-frandom-seed=0"
+            });
             let arguments = self.arguments(&flags);
-            let commands = self.dry_run(&arguments, &["-c", "-x", "c", "/dev/null", "-o", PROBE_OUTPUT])?;
+            let commands = self.dry_run(
+                &arguments,
+                &["-c", "-x", "c", "/dev/null", "-o", PROBE_OUTPUT],
+            )?;
             Ok((arguments, commands))
         };
         let (arguments, commands) = probe(true).or_else(|_: ToolchainError| probe(false))?;
-        let is_clang = commands.iter().any(|command| command.get(1).is_some_and(|word| word == "-cc1"));
+        let is_clang = commands
+            .iter()
+            .any(|command| command.get(1).is_some_and(|word| word == "-cc1"));
         // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
         if let [command] = &commands[..]
             && is_same_file(Path::new(&command[0]), &self.program)
             && let Some(prefix) = batch_prefix(command)
         {
-            return Ok(CompileLine { prefix, batches: true, helpers: Vec::new(), is_clang });
+            return Ok(CompileLine {
+                prefix,
+                batches: true,
+                helpers: Vec::new(),
+                is_clang,
+            });
         }
         Ok(CompileLine {
-            prefix: [self.program.display().to_string()].into_iter().chain(arguments).collect(),
+            prefix: [self.program.display().to_string()]
+                .into_iter()
+                .chain(arguments)
+                .collect(),
             batches: false,
-            helpers: commands.iter().filter_map(|command| environment.find(&command[0], look)).collect(),
+            helpers: commands
+                .iter()
+                .filter_map(|command| environment.find(&command[0], look))
+                .collect(),
             is_clang,
         })
     }
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    a.canonicalize()
+        .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 /// A `-cc1` command without what is particular to one file, unless it writes more than an object.

@@ -23,7 +23,11 @@ pub struct Library {
 
 impl Libraries {
     pub fn new(search: Vec<PathBuf>) -> Libraries {
-        Libraries { search, extensions: &["so", "a"], found: HashMap::new() }
+        Libraries {
+            search,
+            extensions: &["so", "a"],
+            found: HashMap::new(),
+        }
     }
 
     pub(super) fn only_archives(&mut self) {
@@ -60,9 +64,16 @@ impl Libraries {
     fn locate(&self, name: &str, look: Look) -> Option<PathBuf> {
         let names = match name.strip_prefix(':') {
             Some(exact) => vec![exact.to_string()],
-            None => self.extensions.iter().map(|extension| format!("lib{name}.{extension}")).collect(),
+            None => self
+                .extensions
+                .iter()
+                .map(|extension| format!("lib{name}.{extension}"))
+                .collect(),
         };
-        let mut candidates = self.search.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        let mut candidates = self
+            .search
+            .iter()
+            .flat_map(|folder| names.iter().map(|name| folder.join(name)));
         candidates.find(|path| look(path))
     }
 }
@@ -70,12 +81,20 @@ impl Libraries {
 /// The files and `-l` flags in a script's `GROUP` and `INPUT` commands. A binary has none.
 fn script_inputs(file: &Path) -> Vec<String> {
     let mut text = String::new();
-    let read = std::fs::File::open(file).and_then(|file| file.take(LONGEST_SCRIPT).read_to_string(&mut text));
+    let read = std::fs::File::open(file)
+        .and_then(|file| file.take(LONGEST_SCRIPT).read_to_string(&mut text));
     if read.is_err() || text.starts_with("!<") || text.starts_with('\x7f') {
         return Vec::new();
     }
-    let code: Vec<&str> = text.split("*/").map(|part| part.split("/*").next().unwrap_or(part)).collect();
-    let code = code.join(" ").replace('(', " ( ").replace(')', " ) ").replace([',', '"'], " ");
+    let code: Vec<&str> = text
+        .split("*/")
+        .map(|part| part.split("/*").next().unwrap_or(part))
+        .collect();
+    let code = code
+        .join(" ")
+        .replace('(', " ( ")
+        .replace(')', " ) ")
+        .replace([',', '"'], " ");
     let (mut inputs, mut depth, mut listing) = (Vec::new(), 0, false);
     for word in code.split_whitespace() {
         match word {
@@ -98,7 +117,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
         let script = "/* GROUP(no) */ OUTPUT_FORMAT(elf)\nGROUP ( liba.so.1 AS_NEEDED(-lb) -la )";
-        for (name, text) in [("liba.so", script), ("liba.so.1", "\x7fELF"), ("libb.a", "!<arch>"), ("no", "")] {
+        for (name, text) in [
+            ("liba.so", script),
+            ("liba.so.1", "\x7fELF"),
+            ("libb.a", "!<arch>"),
+            ("no", ""),
+        ] {
             std::fs::write(path(name), text).unwrap();
         }
         let mut libraries = Libraries::new(vec![folder.path().into()]);

@@ -35,7 +35,11 @@ impl LinkLine {
     /// The words that pass one argument to the linker itself, for use among the inputs.
     pub fn linker_argument(&self, argument: &str) -> Vec<String> {
         let wrapper = self.through_driver.then_some("-Xlinker");
-        wrapper.into_iter().chain([argument]).map(String::from).collect()
+        wrapper
+            .into_iter()
+            .chain([argument])
+            .map(String::from)
+            .collect()
     }
 
     pub fn program(&self) -> &str {
@@ -59,10 +63,18 @@ impl Compiler {
             flags.extend(["-Wl,--gc-sections", "-o", OUTPUT]);
             let arguments = self.arguments(&flags);
             let commands = self.dry_run(&arguments, &[&["-Xlinker", INPUTS], trailing].concat())?;
-            Ok((arguments, commands.into_iter().next_back().unwrap_or_default()))
+            Ok((
+                arguments,
+                commands.into_iter().next_back().unwrap_or_default(),
+            ))
         };
-        let is_gcc = |command: &[String]| command.first().is_some_and(|program| program.ends_with("collect2"));
-        let (mut arguments, mut command) = probe(true, lld.is_some()).or_else(|_: ToolchainError| probe(false, false))?;
+        let is_gcc = |command: &[String]| {
+            command
+                .first()
+                .is_some_and(|program| program.ends_with("collect2"))
+        };
+        let (mut arguments, mut command) =
+            probe(true, lld.is_some()).or_else(|_: ToolchainError| probe(false, false))?;
         // Gcc's link-time optimisation runs in a plug-in that its driver sets up, and lld lacks it.
         let needs_gcc = is_gcc(&command) && arguments.iter().any(|flag| flag.starts_with("-flto"));
         if needs_gcc {
@@ -74,34 +86,74 @@ impl Compiler {
             None => None,
         };
         let (files, search) = files_read(&command, look);
-        let understood = [INPUTS, OUTPUT].iter().all(|word| command.iter().any(|other| other == word));
+        let understood = [INPUTS, OUTPUT]
+            .iter()
+            .all(|word| command.iter().any(|other| other == word));
         match linker {
             Some(linker) if understood && !needs_gcc => {
-                let words = [linker.display().to_string()].into_iter().chain(linker_words(&command)).collect();
-                Ok(LinkLine { words, through_driver: false, helpers: Vec::new(), files, search })
+                let words = [linker.display().to_string()]
+                    .into_iter()
+                    .chain(linker_words(&command))
+                    .collect();
+                Ok(LinkLine {
+                    words,
+                    through_driver: false,
+                    helpers: Vec::new(),
+                    files,
+                    search,
+                })
             }
             linker => {
-                let rest = [INPUTS].into_iter().chain(trailing.iter().copied()).map(String::from);
-                let words = [self.program.display().to_string()].into_iter().chain(arguments).chain(rest).collect();
-                Ok(LinkLine { words, through_driver: true, helpers: linker.into_iter().collect(), files, search })
+                let rest = [INPUTS]
+                    .into_iter()
+                    .chain(trailing.iter().copied())
+                    .map(String::from);
+                let words = [self.program.display().to_string()]
+                    .into_iter()
+                    .chain(arguments)
+                    .chain(rest)
+                    .collect();
+                Ok(LinkLine {
+                    words,
+                    through_driver: true,
+                    helpers: linker.into_iter().collect(),
+                    files,
+                    search,
+                })
             }
         }
     }
 
     fn find_lld(&self, environment: &Environment, look: Look) -> Option<PathBuf> {
         let beside = self.program.canonicalize().ok()?.with_file_name("ld.lld");
-        environment.find("ld.lld", look).or_else(|| environment.find(beside.to_str()?, look))
+        environment
+            .find("ld.lld", look)
+            .or_else(|| environment.find(beside.to_str()?, look))
     }
 
     /// The linker that gcc's `collect2` would start.
-    fn gcc_linker(&self, command: &[String], lld: Option<PathBuf>, environment: &Environment, look: Look) -> Option<PathBuf> {
-        let name = match command.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")) {
+    fn gcc_linker(
+        &self,
+        command: &[String],
+        lld: Option<PathBuf>,
+        environment: &Environment,
+        look: Look,
+    ) -> Option<PathBuf> {
+        let name = match command
+            .iter()
+            .rev()
+            .find_map(|word| word.strip_prefix("-fuse-ld="))
+        {
             Some("lld") => return lld,
             Some(flavour) => format!("ld.{flavour}"),
             None => "ld".into(),
         };
         let mut ask = std::process::Command::new(&self.program);
-        let answer = ask.args(&self.words).arg(format!("-print-prog-name={name}")).output().ok()?;
+        let answer = ask
+            .args(&self.words)
+            .arg(format!("-print-prog-name={name}"))
+            .output()
+            .ok()?;
         environment.find(String::from_utf8_lossy(&answer.stdout).trim(), look)
     }
 }
@@ -126,7 +178,11 @@ fn linker_words(command: &[String]) -> Vec<String> {
 /// The files that a link command names or finds through `-l`, and the folders that it searches.
 fn files_read(command: &[String], look: Look) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let words = command.get(1..).unwrap_or_default();
-    let search: Vec<PathBuf> = words.iter().filter_map(|word| word.strip_prefix("-L")).map(PathBuf::from).collect();
+    let search: Vec<PathBuf> = words
+        .iter()
+        .filter_map(|word| word.strip_prefix("-L"))
+        .map(PathBuf::from)
+        .collect();
     let mut libraries = Libraries::new(search.clone());
     if words.iter().any(|word| word == "-static") {
         libraries.only_archives();
@@ -134,7 +190,12 @@ fn files_read(command: &[String], look: Look) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let mut files = Vec::new();
     for word in words {
         if let Some(name) = word.strip_prefix("-l") {
-            files.extend(libraries.find(name, look).into_iter().flat_map(|library| library.files));
+            files.extend(
+                libraries
+                    .find(name, look)
+                    .into_iter()
+                    .flat_map(|library| library.files),
+            );
         } else if word.starts_with('/') && look(Path::new(word)) && Path::new(word).is_file() {
             files.push(word.into());
         }

@@ -49,14 +49,22 @@ pub enum ToolchainError {
     #[error("{0} has an unclosed quote")]
     Quoting(&'static str),
     #[error("cannot run the C compiler {}: {source}", program.display())]
-    Start { program: PathBuf, source: std::io::Error },
+    Start {
+        program: PathBuf,
+        source: std::io::Error,
+    },
     #[error("the C compiler {} does not work with these flags (see CC and SSPUR_CFLAGS): {complaint}", program.display())]
     Refused { program: PathBuf, complaint: String },
 }
 
 impl Environment {
     /// The variables through which a compiler driver finds its parts and libraries.
-    pub const DRIVER_VARIABLES: &[&str] = &["LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"];
+    pub const DRIVER_VARIABLES: &[&str] = &[
+        "LIBRARY_PATH",
+        "COMPILER_PATH",
+        "GCC_EXEC_PREFIX",
+        "CCC_OVERRIDE_OPTIONS",
+    ];
 
     pub fn current() -> Environment {
         Environment {
@@ -71,25 +79,40 @@ impl Environment {
         let mut runs = |path: &PathBuf| look(path) && is_executable(path);
         let found = match name.contains('/') {
             true => Some(PathBuf::from(name)).filter(runs),
-            false => std::env::split_paths(&self.path).map(|folder| folder.join(name)).find(&mut runs),
+            false => std::env::split_paths(&self.path)
+                .map(|folder| folder.join(name))
+                .find(&mut runs),
         };
         std::path::absolute(found?).ok()
     }
 }
 
 fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 impl Compiler {
     /// `CC`, else clang, else `cc`. Starts no process.
     pub fn find(environment: &Environment, look: Look) -> Result<Compiler, ToolchainError> {
-        let cflags = shlex::split(&environment.cflags).ok_or(ToolchainError::Quoting("SSPUR_CFLAGS"))?;
-        let compiler = |program, words, stands_in| Compiler { program, words, cflags, stands_in };
+        let cflags =
+            shlex::split(&environment.cflags).ok_or(ToolchainError::Quoting("SSPUR_CFLAGS"))?;
+        let compiler = |program, words, stands_in| Compiler {
+            program,
+            words,
+            cflags,
+            stands_in,
+        };
         let Some(cc) = &environment.cc else {
             return match environment.find("clang", look) {
                 Some(clang) => Ok(compiler(clang, Vec::new(), false)),
-                None => Ok(compiler(environment.find("cc", look).ok_or(ToolchainError::NoCompiler)?, Vec::new(), true)),
+                None => Ok(compiler(
+                    environment
+                        .find("cc", look)
+                        .ok_or(ToolchainError::NoCompiler)?,
+                    Vec::new(),
+                    true,
+                )),
             };
         };
         if let Some(program) = environment.find(cc, look) {
@@ -98,17 +121,30 @@ impl Compiler {
         let words = shlex::split(cc).ok_or(ToolchainError::Quoting("CC"))?;
         let missing = || ToolchainError::NoSuchCompiler(cc.clone());
         let (name, words) = words.split_first().ok_or_else(missing)?;
-        Ok(compiler(environment.find(name, look).ok_or_else(missing)?, words.to_vec(), false))
+        Ok(compiler(
+            environment.find(name, look).ok_or_else(missing)?,
+            words.to_vec(),
+            false,
+        ))
     }
 
     /// The driver's arguments: `ours` between the words of `CC` and `SSPUR_CFLAGS`.
     fn arguments(&self, ours: &[&str]) -> Vec<String> {
         let ours = ours.iter().map(|flag| flag.to_string());
-        self.words.iter().cloned().chain(ours).chain(self.cflags.iter().cloned()).collect()
+        self.words
+            .iter()
+            .cloned()
+            .chain(ours)
+            .chain(self.cflags.iter().cloned())
+            .collect()
     }
 
     /// The commands that the driver would run for these arguments.
-    fn dry_run(&self, arguments: &[String], more: &[&str]) -> Result<Vec<Vec<String>>, ToolchainError> {
+    fn dry_run(
+        &self,
+        arguments: &[String],
+        more: &[&str],
+    ) -> Result<Vec<Vec<String>>, ToolchainError> {
         sspur_counters::count!("toolchain.probes");
         let output = Command::new(&self.program)
             .args(arguments)
@@ -116,22 +152,46 @@ impl Compiler {
             .arg("-###")
             .stdin(Stdio::null())
             .output()
-            .map_err(|source| ToolchainError::Start { program: self.program.clone(), source })?;
+            .map_err(|source| ToolchainError::Start {
+                program: self.program.clone(),
+                source,
+            })?;
         let text = String::from_utf8_lossy(&output.stderr);
         // Before version 17, clang exits with 0 under `-###` even when it refuses a flag.
-        let complaint = text.lines().find(|line| !line.starts_with(' ') && line.contains("error: "));
+        let complaint = text
+            .lines()
+            .find(|line| !line.starts_with(' ') && line.contains("error: "));
         if complaint.is_some() || !output.status.success() {
-            let complaint = complaint.or(text.lines().last()).map_or(output.status.to_string(), String::from);
-            return Err(ToolchainError::Refused { program: self.program.clone(), complaint });
+            let complaint = complaint
+                .or(text.lines().last())
+                .map_or(output.status.to_string(), String::from);
+            return Err(ToolchainError::Refused {
+                program: self.program.clone(),
+                complaint,
+            });
         }
-        let commands = text.lines().filter(|line| line.starts_with(' ') && !line.starts_with(" ("));
-        Ok(commands.filter_map(shlex::split).filter(|words| !words.is_empty()).collect())
+        let commands = text
+            .lines()
+            .filter(|line| line.starts_with(' ') && !line.starts_with(" ("));
+        Ok(commands
+            .filter_map(shlex::split)
+            .filter(|words| !words.is_empty())
+            .collect())
     }
 
     /// The first line of `--version`.
     pub fn version(&self) -> Option<String> {
-        let output = Command::new(&self.program).args(&self.words).arg("--version").output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).lines().next()?.to_string())
+        let output = Command::new(&self.program)
+            .args(&self.words)
+            .arg("--version")
+            .output()
+            .ok()?;
+        Some(
+            String::from_utf8_lossy(&output.stdout)
+                .lines()
+                .next()?
+                .to_string(),
+        )
     }
 }
 
@@ -142,13 +202,19 @@ mod tests {
     #[test]
     fn cc_stands_in_for_clang_and_every_miss_is_shown() {
         let folder = tempfile::tempdir().unwrap();
-        let environment = Environment { path: folder.path().into(), ..Environment::default() };
+        let environment = Environment {
+            path: folder.path().into(),
+            ..Environment::default()
+        };
         let mut seen = Vec::new();
         let mut look = |path: &Path| {
             seen.push(path.to_path_buf());
             path.exists()
         };
-        assert!(matches!(Compiler::find(&environment, &mut look), Err(ToolchainError::NoCompiler)));
+        assert!(matches!(
+            Compiler::find(&environment, &mut look),
+            Err(ToolchainError::NoCompiler)
+        ));
         std::os::unix::fs::symlink("/bin/sh", folder.path().join("cc")).unwrap();
         assert!(Compiler::find(&environment, &mut look).unwrap().stands_in);
         assert!(seen.contains(&folder.path().join("clang")));
@@ -157,7 +223,11 @@ mod tests {
     #[test]
     fn the_probed_commands_build_a_program_with_every_compiler_here() {
         for cc in ["clang", "cc"] {
-            let environment = Environment { cc: Some(cc.into()), cflags: String::new(), ..Environment::current() };
+            let environment = Environment {
+                cc: Some(cc.into()),
+                cflags: String::new(),
+                ..Environment::current()
+            };
             let look: Look = &mut |path| path.exists();
             let Ok(compiler) = Compiler::find(&environment, look) else {
                 eprintln!("skipped: {cc} is not installed");
@@ -165,7 +235,12 @@ mod tests {
             };
             let folder = tempfile::tempdir().unwrap();
             let run = |command: Vec<String>| {
-                Command::new(&command[0]).args(&command[1..]).current_dir(&folder).status().unwrap().code()
+                Command::new(&command[0])
+                    .args(&command[1..])
+                    .current_dir(&folder)
+                    .status()
+                    .unwrap()
+                    .code()
             };
             let source = "double sqrt(double); int main(int n, char **v) { return sqrt(48 + n); }";
             std::fs::write(folder.path().join("a.c"), source).unwrap();
@@ -173,10 +248,19 @@ mod tests {
             let compile = compiler.compile_line(&environment, settings, look).unwrap();
             assert!(compile.batches || cc != "clang");
             assert_eq!(run(compile.command("a.c", "a.o")), Some(0));
-            let link = compiler.link_line(&environment, settings, &["-lm"], look).unwrap();
-            assert!(link.files.iter().any(|file| file.to_string_lossy().contains("/libm")));
+            let link = compiler
+                .link_line(&environment, settings, &["-lm"], look)
+                .unwrap();
+            assert!(
+                link.files
+                    .iter()
+                    .any(|file| file.to_string_lossy().contains("/libm"))
+            );
             assert_eq!(run(link.command(&["a.o".into()], "a")), Some(0));
-            assert_eq!(run(vec![folder.path().join("a").display().to_string()]), Some(7));
+            assert_eq!(
+                run(vec![folder.path().join("a").display().to_string()]),
+                Some(7)
+            );
         }
     }
 }
