@@ -4,6 +4,7 @@ pub mod binary;
 pub mod diff;
 mod digest;
 pub mod dump;
+pub mod export;
 pub mod file;
 mod index;
 pub mod key;
