@@ -7,7 +7,9 @@ use crate::Builtin;
 use crate::rows::SECTIONS;
 
 /// A row's position in the table. It holds only for this build of the compiler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct BuiltinId(pub u16);
 
 static ROWS: LazyLock<Vec<&'static Builtin>> =
