@@ -230,6 +230,8 @@ pub enum ExprKind {
     Placeholder,
     /// A `_` that no argument or element claims, for the checker to report.
     StrayPlaceholder,
+    /// `?` or `?name`.
+    Hole,
     /// An argument or list element that its placeholders make a function of one parameter.
     Section(Box<Expr>),
     /// The unit value when empty; never of one part.
