@@ -5,4 +5,4 @@ mod definition;
 mod unit;
 
 pub use definition::{Claim, Definition, DefinitionKind, Lowered, Main, Place, Subject};
-pub use unit::{Damaged, Proofs, Role, Unit};
+pub use unit::{Damaged, Proofs, Role, Unit, decode, encode};

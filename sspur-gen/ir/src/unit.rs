@@ -61,12 +61,14 @@ impl Proofs {
     }
 }
 
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+/// The encoding of a unit's files, for whatever else passes between its nodes.
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard())
         .expect("the IR has only sequences of known length")
 }
 
-fn decode<T: DeserializeOwned>(file: &mut &[u8]) -> Result<T, Damaged> {
+/// Reads one value, and leaves the rest in `file`.
+pub fn decode<T: DeserializeOwned>(file: &mut &[u8]) -> Result<T, Damaged> {
     let config = bincode::config::standard().with_limit::<MAX_DECODED_BYTES>();
     let (value, used) = bincode::serde::decode_from_slice(file, config)?;
     *file = &file[used..];

@@ -1,0 +1,235 @@
+//! The one pass over a function, which meets each check with what is known there.
+
+use crate::merge::Edge;
+use crate::path::{Effort, Mark, Path};
+use crate::question::Question;
+use crate::range::Range;
+use crate::term::{Node, Term};
+use rustc_hash::FxHashMap;
+use sspur_ir::code::{
+    Call, Check, CheckId, CheckKind, Code, Global, Label, Op, Returns, Stmt, Value,
+};
+
+/// A switch with more values than this says nothing about the value that no case lists.
+const MAX_EXCLUDED_VALUES: usize = 16;
+
+/// A check that intervals leave open, with its question if that is worth asking.
+pub(crate) struct Open {
+    pub check: CheckId,
+    pub question: Option<Question>,
+}
+
+/// The checks of a definition that intervals leave open. One that no run reaches is not among them.
+/// Questions are only worded if `asking`.
+pub(crate) fn open_checks(code: &Code, effort: &'static Effort, asking: bool) -> Vec<Open> {
+    let mut open = Vec::new();
+    for function in code.functions.iter().filter(|_| code.checks > 0) {
+        let mut flow = Flow {
+            code,
+            asking,
+            path: Path::entering(function, effort),
+            blocks: FxHashMap::default(),
+            open: &mut open,
+        };
+        flow.run(&function.body);
+    }
+    open
+}
+
+/// The end of a block that is being run.
+struct Exit {
+    start: Mark,
+    /// `None` once a path has had too many changes to carry here.
+    edges: Option<Vec<Edge>>,
+}
+
+struct Flow<'a> {
+    code: &'a Code,
+    asking: bool,
+    path: Path,
+    blocks: FxHashMap<Label, Exit>,
+    open: &'a mut Vec<Open>,
+}
+
+impl Flow<'_> {
+    fn run(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            if !self.path.live {
+                return;
+            }
+            sspur_counters::count!("smt.statements");
+            self.step(stmt);
+        }
+    }
+
+    fn step(&mut self, stmt: &Stmt) {
+        match stmt {
+            Stmt::Let(var, op) => {
+                let term = self.path.evaluate(op);
+                if let Op::Checked(id, ..) = op {
+                    let fits = self.path.make(Node::Fits(term));
+                    self.oblige(*id, CheckKind::Overflow, fits);
+                    self.path.narrow(term, Range::WORD);
+                }
+                self.path.assign(*var, term);
+            }
+            // It may fill in a word of a new object that nothing has read yet.
+            Stmt::Store { .. } => self.path.objects = FxHashMap::default(),
+            Stmt::Call(call) => self.call(call),
+            Stmt::If(condition, then, otherwise) => self.branch(*condition, then, otherwise),
+            Stmt::Switch(value, cases) => self.switch(*value, cases),
+            Stmt::Block(label, body) => self.block(*label, body),
+            Stmt::Loop(body) => {
+                self.path.enter_loop(body);
+                self.run(body);
+                self.path.live = false;
+            }
+            Stmt::Break(to) | Stmt::Unwind { to, .. } => {
+                self.reach(*to);
+                self.path.live = false;
+            }
+            Stmt::Return(_) | Stmt::Unreachable => self.path.live = false,
+            Stmt::Check(check) => self.check(check),
+            Stmt::Assume(value) => {
+                let term = self.path.read(*value);
+                self.path.assume(term, true);
+            }
+            Stmt::Line(_) => {}
+        }
+    }
+
+    /// Notes the check as open unless bounds show that its goal holds, and says whether it is.
+    fn oblige(&mut self, check: CheckId, kind: CheckKind, goal: Term) -> bool {
+        let open = self.path.decide(goal) != Some(true);
+        if open {
+            let asking = self.asking && kind != CheckKind::Entry;
+            let question = asking.then(|| Question::about(goal, &self.path)).flatten();
+            self.open.push(Open { check, question });
+        }
+        open
+    }
+
+    fn check(&mut self, check: &Check) {
+        let goal = self.path.read(check.holds);
+        if self.oblige(check.id, check.kind, goal) {
+            // Describing the failure may have checks of its own.
+            let mark = self.path.mark();
+            self.run(&check.trap);
+            self.path.rewind(mark);
+            self.path.assume(goal, true);
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        if let Some(result) = call.result {
+            self.path.forget(result);
+        }
+        if let Some(label) = call.unwind {
+            self.reach(label);
+        }
+        if let Value::Global(global) = call.target
+            && let Global::Function { returns, .. } | Global::Runtime { returns, .. } =
+                &self.code.globals[global.0 as usize]
+        {
+            self.path.live &= *returns != Returns::Never;
+        }
+    }
+
+    fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) {
+        let condition = self.path.read(condition);
+        let mut sides = [(true, then), (false, otherwise)];
+        // With the side that leaves taken first, the other simply goes on.
+        let leaves = matches!(
+            otherwise.last(),
+            Some(Stmt::Break(_) | Stmt::Unwind { .. } | Stmt::Return(_) | Stmt::Unreachable)
+        );
+        if leaves {
+            sides.reverse();
+        }
+        let mark = self.path.mark();
+        let mut edges = Vec::new();
+        for (index, (truth, body)) in sides.into_iter().enumerate() {
+            self.path.assume(condition, truth);
+            let assumed = self.path.facts.len() - mark.facts;
+            self.run(body);
+            if index == 1 && edges.is_empty() {
+                return;
+            }
+            edges.extend(self.path.leave(mark).map(|edge| (edge, assumed)));
+        }
+        // Where both sides arrive, the condition selects between them and need not be a fact too.
+        let both = edges.len() == 2;
+        let trim = |(edge, assumed): (Edge, _)| edge.without_facts(if both { assumed } else { 0 });
+        let edges: Vec<_> = edges.into_iter().map(trim).collect();
+        self.path.join(&edges, Some(condition));
+    }
+
+    fn switch(&mut self, value: Value, cases: &[(Vec<i64>, Vec<Stmt>)]) {
+        let value = self.path.read(value);
+        let mark = self.path.mark();
+        let mut edges = Vec::new();
+        for (values, body) in cases {
+            if let (Some(&least), Some(&most)) = (values.iter().min(), values.iter().max()) {
+                let (least, most) = (self.path.constant(least), self.path.constant(most));
+                self.path.assume_that(Node::Le(least, value));
+                self.path.assume_that(Node::Le(value, most));
+                self.run(body);
+                edges.extend(self.path.leave(mark));
+            }
+        }
+        let listed = || cases.iter().flat_map(|(values, _)| values);
+        if listed().nth(MAX_EXCLUDED_VALUES).is_none() {
+            for &listed in listed() {
+                let listed = self.path.constant(listed);
+                let equal = self.path.make(Node::Eq(value, listed));
+                self.path.assume(equal, false);
+            }
+        }
+        edges.extend(self.path.leave(mark));
+        self.path.join(&edges, None);
+    }
+
+    fn block(&mut self, label: Label, body: &[Stmt]) {
+        let (start, overwritten) = (self.path.mark(), self.path.overwritten.len());
+        let shadowed = self.blocks.insert(
+            label,
+            Exit {
+                start,
+                edges: Some(Vec::new()),
+            },
+        );
+        self.run(body);
+        let edges = self.blocks.remove(&label).and_then(|exit| exit.edges);
+        self.blocks.extend(shadowed.map(|exit| (label, exit)));
+        match edges {
+            Some(edges) if edges.is_empty() => {}
+            Some(mut edges) => {
+                edges.extend(self.path.leave(start));
+                self.path.join(&edges, None);
+            }
+            None => {
+                self.path.rewind(start);
+                // Forgetting lists them again, for the blocks around this one.
+                let mut vars = self.path.overwritten.split_off(overwritten);
+                vars.sort_unstable();
+                vars.dedup();
+                vars.retain(|var| self.path.vars[var.0 as usize].is_some());
+                for var in vars {
+                    self.path.forget(var);
+                }
+            }
+        }
+    }
+
+    /// Adds the path so far to those that reach the end of a block.
+    fn reach(&mut self, label: Label) {
+        let Some(exit) = self.blocks.get_mut(&label) else {
+            return;
+        };
+        if self.path.changes.len() - exit.start.changes > self.path.effort.changes {
+            exit.edges = None;
+        } else if let Some(edges) = &mut exit.edges {
+            edges.push(self.path.edge_since(exit.start));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Puts the questions about one unit to a Z3 that has seen no other.
+
+use crate::translate::Translation;
+use sspur_ir::Unit;
+use sspur_ir::code::Code;
+use sspur_smt::{Answer, Outcome, Question, Solver, Verdict};
+use z3::{Params, SatResult};
+
+/// Z3's own count of steps for one question (`rlimit`), which is the same on any machine.
+const BUILD_STEPS: u32 = 10_000;
+const VERIFY_STEPS: u32 = 1_000_000;
+
+/// Z3's settings and limit for one kind of work.
+#[derive(Clone, Copy)]
+struct Setup {
+    /// Naming the logic spares Z3 the building of a tactic for every other.
+    logic: Option<&'static str>,
+    steps: u32,
+}
+
+/// The checks of a unit that cannot fail.
+pub fn prove(unit: &Unit) -> Outcome {
+    let setup = Setup {
+        logic: Some("QF_LIA"),
+        steps: BUILD_STEPS,
+    };
+    in_isolation(setup, |solver| sspur_smt::prove(unit, Some(solver)))
+}
+
+/// A verdict for each check of a definition.
+pub fn verify(code: &Code) -> Vec<Verdict> {
+    let setup = Setup {
+        logic: None,
+        steps: VERIFY_STEPS,
+    };
+    in_isolation(setup, |solver| sspur_smt::verify(code, Some(solver)))
+}
+
+/// The version of the Z3 that is linked.
+pub fn version() -> Option<&'static str> {
+    Some(z3::full_version())
+}
+
+/// The `z3` crate makes a context for each thread when that first needs one. So on a new thread,
+/// work with no question pays for no context, and other work inherits nothing.
+fn in_isolation<T: Send>(setup: Setup, work: impl FnOnce(&mut Z3) -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(sspur_smt::STACK_BYTES);
+        let running = thread.spawn_scoped(scope, || {
+            work(&mut Z3 {
+                setup,
+                solver: None,
+            })
+        });
+        let result = running.expect("the system has room for a thread").join();
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+struct Z3 {
+    setup: Setup,
+    solver: Option<z3::Solver>,
+}
+
+impl Setup {
+    fn start(self) -> z3::Solver {
+        let solver = self
+            .logic
+            .and_then(z3::Solver::new_for_logic)
+            .unwrap_or_default();
+        let mut params = Params::new();
+        params.set_u32("rlimit", self.steps);
+        solver.set_params(&params);
+        solver
+    }
+}
+
+impl Solver for Z3 {
+    fn ask(&mut self, question: &Question) -> Answer {
+        let solver = self.solver.get_or_insert_with(|| self.setup.start());
+        solver.push();
+        let translation = Translation::assert(question, solver);
+        let answer = match solver.check() {
+            SatResult::Unsat => Answer::Holds,
+            SatResult::Sat if question.parameters.is_empty() => Answer::Fails(Vec::new()),
+            SatResult::Sat => {
+                arguments(question, &translation, solver).map_or(Answer::GaveUp, Answer::Fails)
+            }
+            SatResult::Unknown => Answer::GaveUp,
+        };
+        solver.pop(1);
+        if answer == Answer::GaveUp {
+            // Z3 does not promise that a solver stopped in mid-search is fit for more.
+            self.solver = None;
+        }
+        answer
+    }
+}
+
+fn arguments(question: &Question, terms: &Translation, solver: &z3::Solver) -> Option<Vec<i64>> {
+    let model = solver.get_model()?;
+    let value = |&parameter| model.eval(&terms.int(parameter), true)?.as_i64();
+    question.parameters.iter().map(value).collect()
+}
