@@ -1,3 +1,5 @@
 //! IR to C, and the C toolchain.
 
+pub mod harness;
+pub mod runtime;
 pub mod toolchain;

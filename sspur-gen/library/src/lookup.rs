@@ -7,9 +7,8 @@ use crate::Builtin;
 use crate::rows::SECTIONS;
 
 /// A row's position in the table. It holds only for this build of the compiler.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct BuiltinId(pub u16);
 
 static ROWS: LazyLock<Vec<&'static Builtin>> =

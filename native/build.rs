@@ -1,0 +1,97 @@
+//! Builds the runtime, and packs it as the small archive that `src/runtime.rs` embeds.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    for source in ["runtime", "../sspur-gen/library"] {
+        println!("cargo::rerun-if-changed={source}");
+    }
+    let out = PathBuf::from(variable("OUT_DIR")?);
+    let archive = pack(&compile(&out)?, &out)?;
+    println!(
+        "cargo::rustc-env=RUNTIME_DIGEST={}",
+        blake3::hash(&fs::read(archive)?)
+    );
+    Ok(())
+}
+
+fn variable(name: &str) -> Result<OsString> {
+    Ok(env::var_os(name).ok_or(format!("cargo did not set {name}"))?)
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot run {program}: {error}"))?;
+    if !output.status.success() {
+        eprintln!("{}", String::from_utf8_lossy(&output.stderr));
+        return Err(format!("{program} failed while building the runtime").into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Runs cargo on the runtime, which is optimised whatever the profile of this build.
+fn compile(out: &Path) -> Result<PathBuf> {
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, and all profiles share one runtime.
+    let folder = out.ancestors().nth(4).unwrap_or(out).join("embedded");
+    let target = variable("TARGET")?;
+    let mut cargo = Command::new(variable("CARGO")?);
+    cargo.args([
+        "build",
+        "--profile=runtime",
+        "--manifest-path=runtime/Cargo.toml",
+    ]);
+    cargo
+        .arg("--target")
+        .arg(&target)
+        .arg("--target-dir")
+        .arg(&folder);
+    for inherited in [
+        "RUSTC_WORKSPACE_WRAPPER",
+        "CLIPPY_ARGS",
+        "CARGO_BUILD_BUILD_DIR",
+    ] {
+        cargo.env_remove(inherited);
+    }
+    // These replace the outer build's flags, and keep the home folder out of the archive.
+    let home = env::var("CARGO_HOME").unwrap_or_default();
+    run(cargo.env(
+        "CARGO_ENCODED_RUSTFLAGS",
+        format!("--remap-path-prefix={home}="),
+    ))?;
+    Ok(folder.join(target).join("runtime/libsspur_runtime.a"))
+}
+
+/// Makes one object of the runtime and the unwinder, in which only `ss_*` is visible. So a program
+/// needs no libgcc_s, and neither its externs nor a Rust host can clash with what is inside.
+fn pack(library: &Path, out: &Path) -> Result<PathBuf> {
+    let tool = |name: &str| {
+        let mut command = Command::new(name);
+        command.current_dir(out);
+        command
+    };
+    // The other members stand in for libgcc and libm, which every program links anyway.
+    let listing = run(tool("ar").arg("t").arg(library))?;
+    let members: Vec<_> = listing
+        .lines()
+        .filter(|name| name.starts_with("sspur_runtime") || name.ends_with("machine.o"))
+        .collect();
+    run(tool("ar").arg("x").arg(library).args(&members))?;
+    run(tool("cc")
+        .args(["-r", "-nostdlib", "-o", "runtime.o"])
+        .args(&members)
+        .args(["-lgcc_eh", "-lgcc"]))?;
+    run(tool("objcopy")
+        .args(["--strip-debug", "--wildcard", "--keep-global-symbol=ss_*"])
+        .args([".llvm*", ".group", ".comment"].map(|section| format!("--remove-section={section}")))
+        .arg("runtime.o"))?;
+    run(tool("ar").args(["crsD", "libsspur_runtime.a", "runtime.o"]))?;
+    Ok(out.join("libsspur_runtime.a"))
+}

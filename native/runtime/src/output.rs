@@ -1,0 +1,150 @@
+//! Standard output and error. `log` writes through the C library's buffer, so that its lines keep
+//! their order with what externs print.
+
+use std::io::{self, ErrorKind, Write};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use sspur_library::abi::LOG;
+
+use crate::text::Str;
+use crate::types::Type;
+use crate::value::{R, W};
+use crate::{handlers, harness};
+
+const LEVELS: [&str; 4] = ["debug", "info", "warn", "error"];
+const DEFAULT_LEVEL: usize = 1;
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// Whether a logged line may still be in the buffer.
+static BUFFERED: AtomicBool = AtomicBool::new(false);
+
+struct Settings {
+    lowest_level: usize,
+}
+
+static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let level = std::env::var("SSPUR_LOG_LEVEL").unwrap_or_default();
+    Settings {
+        lowest_level: LEVELS
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(&level))
+            .unwrap_or(0),
+    }
+});
+
+/// Ends the program, quietly if its reader has merely gone away.
+#[cold]
+fn cannot_write() -> ! {
+    let error = io::Error::last_os_error();
+    let mut status = 128 + libc::SIGPIPE;
+    if error.kind() != ErrorKind::BrokenPipe {
+        let _ = writeln!(
+            io::stderr(),
+            "runtime error: cannot write to standard output: {error}"
+        );
+        status = 1;
+    }
+    // SAFETY: this call has no precondition.
+    unsafe { libc::_exit(status) }
+}
+
+/// Writes out what is buffered. Call it before waiting, and before anything else may write there.
+pub fn flush() {
+    BUFFERED.store(false, Ordering::Relaxed);
+    // SAFETY: the C library keeps `stdout` valid.
+    if unsafe { libc::fflush(stdout) } != 0 {
+        cannot_write();
+    }
+}
+
+/// Ends the process, losing no output.
+pub fn exit(status: i32) -> ! {
+    flush();
+    std::process::exit(status)
+}
+
+fn print_line(line: &str) {
+    if harness::captures(line) {
+        return;
+    }
+    // SAFETY: the C library keeps `stdout` valid, and reads only the line's bytes.
+    let written = unsafe {
+        libc::fwrite(line.as_ptr().cast(), 1, line.len(), stdout) == line.len()
+            && libc::fputc(b'\n'.into(), stdout) >= 0
+    };
+    if !written {
+        cannot_write();
+    }
+    BUFFERED.store(true, Ordering::Relaxed);
+}
+
+pub fn print_error(line: &str) {
+    flush();
+    // There is nowhere left to report a failure of this.
+    let _ = io::stderr().write_all([line, "\n"].concat().as_bytes());
+}
+
+/// A line's level, and its text without the prefix that names the level.
+fn split_level(line: &str) -> (usize, &str) {
+    let prefixed =
+        |(level, name): (usize, &&str)| Some((level, line.strip_prefix(name)?.strip_prefix(": ")?));
+    LEVELS
+        .iter()
+        .enumerate()
+        .find_map(prefixed)
+        .unwrap_or((DEFAULT_LEVEL, line))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_log(line: Str) -> R {
+    handlers::perform(LOG, Type(0), &line.word()).unwrap_or_else(|| {
+        let (level, _) = split_level(line.as_str());
+        if level >= SETTINGS.lowest_level {
+            print_line(line.as_str());
+        }
+        R::normal(0)
+    })
+}
+
+fn log_at(level: &str, message: Str) -> R {
+    ss_log(Str::join(&[level, ": ", message.as_str()]))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_log_debug(message: Str) -> R {
+    log_at("debug", message)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_log_info(message: Str) -> R {
+    log_at("info", message)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_log_warn(message: Str) -> R {
+    log_at("warn", message)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_log_error(message: Str) -> R {
+    log_at("error", message)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_eprint(line: Str) -> W {
+    print_error(line.as_str());
+    0
+}
+
+/// Comes before each call of an extern, which may write to the descriptor itself, or crash.
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_ffi_flush() -> W {
+    if BUFFERED.load(Ordering::Relaxed) {
+        flush();
+    }
+    0
+}

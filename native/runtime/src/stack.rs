@@ -1,0 +1,133 @@
+//! The large stacks on which programs run, and the trap for overflowing one.
+
+use std::cell::{Cell, OnceCell};
+use std::ffi::{c_int, c_void};
+use std::ops::Range;
+
+use crate::trap::trap;
+use crate::{machine, memory};
+
+/// Room for a million nested calls of 4 KB each. Only what is touched takes memory.
+const STACK_BYTES: usize = 4 << 30;
+/// The stack on which an overflow is handled, at the very bottom.
+const SIGNAL_STACK_BYTES: usize = 128 << 10;
+/// Wide enough that no frame steps over it.
+const GUARD_BYTES: usize = 512 << 10;
+
+thread_local! {
+    static GUARD_START: Cell<usize> = const { Cell::new(0) };
+    static BORROWED_THREAD: OnceCell<Option<Stack>> = const { OnceCell::new() };
+}
+
+struct Stack(Range<usize>);
+
+impl Stack {
+    fn reserve() -> Option<Stack> {
+        let stack = Stack(machine::reserve(STACK_BYTES)?);
+        // SAFETY: the range lies in the new mapping.
+        let guarded =
+            unsafe { libc::mprotect(stack.guard_start() as _, GUARD_BYTES, libc::PROT_NONE) == 0 };
+        guarded.then_some(stack)
+    }
+
+    fn guard_start(&self) -> usize {
+        self.0.start + SIGNAL_STACK_BYTES
+    }
+
+    fn usable(&self) -> Range<usize> {
+        self.guard_start() + GUARD_BYTES..self.0.end
+    }
+
+    /// Lets this thread handle an overflow of this stack.
+    fn watch(&self) {
+        GUARD_START.set(self.guard_start());
+        let spare = libc::stack_t {
+            ss_sp: self.0.start as _,
+            ss_flags: 0,
+            ss_size: SIGNAL_STACK_BYTES,
+        };
+        // SAFETY: nothing else uses that part of the mapping, which lasts as long as the thread.
+        unsafe { libc::sigaltstack(&spare, std::ptr::null_mut()) };
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        if memory::is_attached() {
+            // Either the thread is calling `exit` on this very stack, or it failed to start another.
+            return;
+        }
+        memory::release_thread();
+        // SAFETY: the mapping is ours, and no thread is running on it.
+        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+    }
+}
+
+/// Calls `body`, which may hold values, on a large stack of this thread's. `None` if there is no
+/// room for one.
+pub fn enter<T>(body: impl FnOnce() -> T) -> Option<T> {
+    if memory::is_attached() {
+        return Some(body());
+    }
+    let usable = BORROWED_THREAD.with(|stack| {
+        stack
+            .get_or_init(Stack::reserve)
+            .as_ref()
+            .map(Stack::usable)
+    })?;
+    // SAFETY: the stack is this thread's, and is unused while the thread is not attached.
+    Some(unsafe {
+        machine::on_stack(usable.clone(), memory::STOP_SIGNAL, || {
+            memory::attached(usable, body)
+        })
+    })
+}
+
+/// Starts a thread that may hold values and never ends, and says whether that worked.
+pub fn spawn(body: fn() -> !) -> bool {
+    type Start = (Stack, fn() -> !);
+    extern "C" fn start(argument: *mut c_void) -> *mut c_void {
+        // SAFETY: the argument is the box made below.
+        let (stack, body) = *unsafe { Box::from_raw(argument.cast::<Start>()) };
+        stack.watch();
+        memory::attached(stack.usable(), || body())
+    }
+    let Some(stack) = Stack::reserve() else {
+        return false;
+    };
+    let usable = stack.usable();
+    let argument = Box::into_raw(Box::<Start>::new((stack, body)));
+    // SAFETY: the attributes are initialised before use, and the thread takes over stack and box.
+    unsafe {
+        let (mut thread, mut attributes) = (0, std::mem::zeroed());
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_setstack(&mut attributes, usable.start as _, usable.len());
+        let started = libc::pthread_create(&mut thread, &attributes, start, argument.cast()) == 0;
+        libc::pthread_attr_destroy(&mut attributes);
+        if !started {
+            let (Stack(area), _) = &*argument;
+            libc::munmap(area.start as _, area.len());
+        }
+        started
+    }
+}
+
+/// Makes an overflow of a stack a trap. Call it inside `enter`. A library leaves faults to its host.
+pub fn trap_on_overflow() {
+    BORROWED_THREAD.with(|stack| stack.get().and_then(Option::as_ref).map(Stack::watch));
+    machine::handle_signal(libc::SIGSEGV, libc::SA_ONSTACK | libc::SA_NODEFER, fault);
+}
+
+extern "C" fn fault(signal: c_int, details: &libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the details of SIGSEGV hold an address.
+    let address = unsafe { details.si_addr() } as usize;
+    let guard = GUARD_START.get();
+    if guard != 0 && (guard..guard + GUARD_BYTES).contains(&address) {
+        trap("stack overflow");
+    }
+    // SAFETY: these calls end the process as the fault would have without a handler.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}

@@ -1,0 +1,110 @@
+//! Channels: unbounded queues, guarded by the scheduler's lock so that it can tell a deadlock.
+
+use std::cell::Cell;
+
+use super::scheduler::{Signal, Wake, scheduler, wait};
+use crate::memory;
+use crate::trap::{ss_trap_memory, trap};
+use crate::value::{NONE, W};
+
+pub const DEADLOCK: &str = "deadlock: every task is blocked on recv";
+
+/// The value comes first, so a received message serves as `some(value)`.
+#[repr(C)]
+struct Message {
+    value: W,
+    next: Cell<Option<&'static Message>>,
+}
+
+#[derive(Default)]
+pub struct Channel {
+    first: Cell<Option<&'static Message>>,
+    last: Cell<Option<&'static Message>>,
+    closed: Cell<bool>,
+}
+
+impl Channel {
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self) as usize
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_chan() -> *const Channel {
+    memory::boxed(Channel::default())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_chan_send(channel: &Channel, value: W) -> W {
+    // SAFETY: the message was just made.
+    let message = unsafe {
+        memory::boxed(Message {
+            value,
+            next: Cell::new(None),
+        })
+        .as_ref()
+    };
+    let mut scheduler = scheduler();
+    if channel.closed.get() {
+        drop(scheduler);
+        trap("send on a closed channel");
+    }
+    channel
+        .last
+        .replace(message)
+        .map_or(&channel.first, |last| &last.next)
+        .set(message);
+    if let Some(waiting) = scheduler.receivers.get_mut(&channel.address()) {
+        let receiver = waiting.pop_front();
+        if waiting.is_empty() {
+            scheduler.receivers.remove(&channel.address());
+        }
+        receiver
+            .into_iter()
+            .for_each(|receiver| scheduler.wake(receiver, Wake::Ready));
+    }
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_chan_recv(channel: &Channel) -> W {
+    loop {
+        let scheduler = scheduler();
+        if let Some(message) = channel.first.get() {
+            channel.first.set(message.next.take());
+            if channel.first.get().is_none() {
+                channel.last.set(None);
+            }
+            return std::ptr::from_ref(message) as W;
+        }
+        if channel.closed.get() {
+            return NONE;
+        }
+        let woken = wait(scheduler, &Signal::default(), |scheduler, signal| {
+            scheduler
+                .receivers
+                .entry(channel.address())
+                .or_default()
+                .push_back(signal);
+        });
+        match woken {
+            Wake::Ready => {}
+            Wake::Deadlock => trap(DEADLOCK),
+            Wake::NoThread => ss_trap_memory(),
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_chan_close(channel: &Channel) -> W {
+    let mut scheduler = scheduler();
+    channel.closed.set(true);
+    for receiver in scheduler
+        .receivers
+        .remove(&channel.address())
+        .unwrap_or_default()
+    {
+        scheduler.wake(receiver, Wake::Ready);
+    }
+    0
+}

@@ -1,0 +1,229 @@
+//! Keeps enough threads running for the tasks that have not started, and notices when none can run.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{LazyLock, Mutex, MutexGuard, Once};
+use std::time::Duration;
+
+use super::job::Job;
+use crate::machine::{self, lock};
+use crate::{memory, stack};
+
+/// More threads would use up the memory mappings that Linux allows a process by default.
+const MOST_WORKERS: usize = 16_000;
+/// How long all tasks may be busy, while others have not started, before one more thread starts.
+const PATIENCE: std::ops::Range<Duration> = Duration::from_millis(10)..Duration::from_secs(1);
+
+/// Why a waiting thread was woken.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wake {
+    Ready = 1,
+    Deadlock,
+    /// Only a task that has not started could help, and there is no thread for it.
+    NoThread,
+}
+
+/// What one thread waits on, once.
+#[derive(Default)]
+pub struct Signal(AtomicU32);
+
+pub struct Scheduler {
+    /// The jobs that may have unclaimed tasks, oldest first.
+    jobs: BTreeMap<u64, &'static Job<'static>>,
+    jobs_begun: u64,
+    /// How many threads wait for something other than a task, such as the clock.
+    blocked_outside: usize,
+    workers: usize,
+    idle: Vec<&'static Signal>,
+    /// Who waits for each channel, by its address.
+    pub receivers: BTreeMap<usize, VecDeque<&'static Signal>>,
+}
+
+static SCHEDULER: Mutex<Scheduler> = Mutex::new(Scheduler {
+    jobs: BTreeMap::new(),
+    jobs_begun: 0,
+    blocked_outside: 0,
+    workers: 0,
+    idle: Vec::new(),
+    receivers: BTreeMap::new(),
+});
+
+/// How many threads are running, or have been told to. Changed only under the scheduler's lock.
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+pub fn scheduler() -> MutexGuard<'static, Scheduler> {
+    lock(&SCHEDULER)
+}
+
+impl Scheduler {
+    /// The oldest job with unclaimed tasks.
+    fn open_job(&mut self) -> Option<(u64, &'static Job<'static>)> {
+        loop {
+            let oldest = self.jobs.first_entry()?;
+            if oldest.get().unclaimed() > 0 {
+                return Some((*oldest.key(), oldest.get()));
+            }
+            oldest.remove();
+        }
+    }
+
+    pub fn has_unclaimed_tasks(&mut self) -> bool {
+        self.open_job().is_some()
+    }
+
+    pub fn wake(&mut self, signal: &Signal, why: Wake) {
+        RUNNING.fetch_add(1, Relaxed);
+        let word = &raw const signal.0;
+        signal.0.store(why as u32, Release);
+        machine::wake(word);
+    }
+
+    fn add_worker(&mut self) {
+        if let Some(idle) = self.idle.pop() {
+            self.wake(idle, Wake::Ready);
+        } else if self.workers < MOST_WORKERS && stack::spawn(work) {
+            self.workers += 1;
+            RUNNING.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Adds up to `wanted` workers, as far as cores are free.
+    fn fill_cores(&mut self, wanted: usize) {
+        for _ in 0..wanted.min(CORES.saturating_sub(RUNNING.load(Relaxed))) {
+            self.add_worker();
+        }
+    }
+
+    /// Notes that this thread stops running, and finds who should run in its place.
+    fn step_aside(&mut self) {
+        RUNNING.fetch_sub(1, Relaxed);
+        let has_work = self.has_unclaimed_tasks();
+        if has_work {
+            self.fill_cores(1);
+        }
+        if RUNNING.load(Relaxed) == 0 && self.blocked_outside == 0 {
+            let why = if has_work {
+                Wake::NoThread
+            } else {
+                Wake::Deadlock
+            };
+            for receiver in std::mem::take(&mut self.receivers).into_values().flatten() {
+                self.wake(receiver, why);
+            }
+        }
+    }
+}
+
+/// Waits until `signal` is given to `Scheduler::wake`. `enlist` puts it where a waker will find it.
+pub fn wait(
+    mut scheduler: MutexGuard<Scheduler>,
+    signal: &Signal,
+    enlist: impl FnOnce(&mut Scheduler, &'static Signal),
+) -> Wake {
+    // SAFETY: the waker takes the reference off its list, and until then this call does not return.
+    enlist(&mut scheduler, unsafe { &*std::ptr::from_ref(signal) });
+    scheduler.step_aside();
+    drop(scheduler);
+    memory::parked(|| machine::wait_while(&signal.0, 0));
+    [Wake::Ready, Wake::Deadlock, Wake::NoThread][signal.0.load(Acquire) as usize - 1]
+}
+
+/// Runs a job's tasks, with what help there is, and returns when all have ended.
+pub fn complete(job: &Job) {
+    static WATCHDOG: Once = Once::new();
+    // Without the watchdog, tasks that wait inside an extern merely take turns.
+    WATCHDOG.call_once(|| drop(std::thread::Builder::new().spawn(watch)));
+
+    let mut state = scheduler();
+    state.jobs_begun += 1;
+    let number = state.jobs_begun;
+    // SAFETY: the job is taken off the list below, and outlives the workers that have joined it.
+    state.jobs.insert(number, unsafe {
+        std::mem::transmute::<&Job, &'static Job<'static>>(job)
+    });
+    state.fill_cores(job.unclaimed().saturating_sub(1));
+    drop(state);
+
+    while job.run_next() {}
+
+    let mut state = scheduler();
+    state.jobs.remove(&number);
+    if job.threads.fetch_sub(1, Relaxed) > 1 {
+        wait(state, &job.finished, |_, _| ());
+    }
+}
+
+fn is_crowded() -> bool {
+    RUNNING.load(Relaxed) > 4 * *CORES
+}
+
+/// A worker's whole life.
+fn work() -> ! {
+    let mut state = scheduler();
+    loop {
+        while let Some((_, job)) = state.open_job() {
+            job.threads.fetch_add(1, Relaxed);
+            drop(state);
+            while job.run_next() && !is_crowded() {}
+            state = scheduler();
+            if job.threads.fetch_sub(1, Relaxed) == 1 {
+                state.wake(&job.finished, Wake::Ready);
+            }
+            if is_crowded() {
+                break;
+            }
+        }
+        wait(state, &Signal::default(), |state, signal| {
+            state.idle.push(signal)
+        });
+        state = scheduler();
+    }
+}
+
+/// Starts one more thread whenever no task has started for a while, since those that run may be
+/// waiting in a way that the runtime cannot see.
+fn watch() {
+    let (mut patience, mut seen) = (PATIENCE.start, None);
+    loop {
+        std::thread::sleep(patience);
+        let mut state = scheduler();
+        let progress = state
+            .open_job()
+            .map(|(number, job)| (number, job.unclaimed()));
+        if progress.is_none() {
+            patience = PATIENCE.start;
+        } else if progress == seen {
+            state.add_worker();
+            patience = PATIENCE.end.min(2 * patience);
+        }
+        seen = progress;
+    }
+}
+
+/// Calls `body`, a program or a test, as a task that is running.
+pub fn as_first_task<T>(body: impl FnOnce() -> T) -> T {
+    let state = scheduler();
+    RUNNING.fetch_add(1, Relaxed);
+    drop(state);
+    let result = body();
+    scheduler().step_aside();
+    result
+}
+
+/// Calls `body`, which waits for the clock, a process or input and does not trap, and lets another
+/// task have the core meanwhile.
+pub fn blocking<T>(body: impl FnOnce() -> T) -> T {
+    let mut state = scheduler();
+    state.blocked_outside += 1;
+    state.step_aside();
+    drop(state);
+    let result = body();
+    let mut state = scheduler();
+    state.blocked_outside -= 1;
+    RUNNING.fetch_add(1, Relaxed);
+    result
+}
