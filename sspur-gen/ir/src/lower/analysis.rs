@@ -1,0 +1,166 @@
+//! Finds how each local of a body is used, which decides where it is kept.
+
+use super::{tree, updates};
+use sspur_check::hir::{Body, Expr, ExprKind, LocalId, Pattern, Source, Statement};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub mentioned: bool,
+    /// A closure uses it, and it was declared outside that closure.
+    pub captured: bool,
+    /// Some assignment gives it a changed copy of itself.
+    pub self_updated: bool,
+    /// It is a local function that is mentioned above its declaration.
+    pub early: bool,
+    /// How many closures stand around its declaration.
+    depth: u32,
+    declared: bool,
+}
+
+pub(super) fn usages(body: &Body) -> Vec<Usage> {
+    let mut analysis = Analysis {
+        usages: vec![Usage::default(); body.locals.len()],
+        depth: 0,
+    };
+    analysis.expr(&body.expr);
+    analysis.usages
+}
+
+struct Analysis {
+    usages: Vec<Usage>,
+    depth: u32,
+}
+
+impl Analysis {
+    fn declare(&mut self, local: LocalId) {
+        self.usages[local.0 as usize].depth = self.depth;
+    }
+
+    fn pattern(&mut self, pattern: &Pattern) {
+        tree::bindings(pattern, &mut |local| self.declare(local));
+    }
+
+    fn mention(&mut self, local: LocalId) {
+        let usage = &mut self.usages[local.0 as usize];
+        usage.mentioned = true;
+        usage.captured |= usage.depth != self.depth;
+        usage.early |= !usage.declared;
+    }
+
+    fn closure(&mut self, inside: impl FnOnce(&mut Self)) {
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+    }
+
+    fn lambda(&mut self, params: &[LocalId], body: &Expr) {
+        params.iter().for_each(|param| self.declare(*param));
+        self.expr(body);
+    }
+
+    fn arm<'p>(&mut self, patterns: impl IntoIterator<Item = &'p Pattern>, body: &Expr) {
+        patterns
+            .into_iter()
+            .for_each(|pattern| self.pattern(pattern));
+        self.expr(body);
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        if let Some((
+            inline,
+            [
+                others @ ..,
+                Expr {
+                    kind: ExprKind::Lambda { params, body },
+                    ..
+                },
+            ],
+        )) = tree::inline_call(expr)
+            && tree::takes_function(inline)
+        {
+            others.iter().for_each(|other| self.expr(other));
+            return self.lambda(params, body);
+        }
+        match &expr.kind {
+            ExprKind::Lambda { params, body } => {
+                return self.closure(|this| this.lambda(params, body));
+            }
+            ExprKind::Block(statements) => return self.block(statements),
+            ExprKind::Par(_) => return self.closure(|this| this.children(expr)),
+            ExprKind::Handle(handler) => {
+                return self.closure(|this| {
+                    this.expr(&handler.body);
+                    handler
+                        .arms
+                        .iter()
+                        .for_each(|arm| this.arm(&arm.params, &arm.body));
+                    handler
+                        .on_return
+                        .iter()
+                        .for_each(|(pattern, body)| this.arm([pattern], body));
+                });
+            }
+            ExprKind::For(each) if matches!(each.over, Source::Generator | Source::Tasks) => {
+                match each.over {
+                    Source::Generator => self.closure(|this| this.expr(&each.source)),
+                    _ => self.expr(&each.source),
+                }
+                return self.closure(|this| this.arm([&each.pattern], &each.body));
+            }
+            ExprKind::For(each) => self.pattern(&each.pattern),
+            ExprKind::Is(_, pattern) => self.pattern(pattern),
+            ExprKind::Match(_, arms) | ExprKind::Catch { arms, .. } => {
+                arms.iter().for_each(|arm| self.pattern(&arm.pattern));
+            }
+            ExprKind::Local(local) => self.mention(*local),
+            ExprKind::Assign(local, update) => {
+                self.mention(*local);
+                self.usages[local.0 as usize].self_updated |=
+                    updates::self_update(*local, update).is_some();
+            }
+            _ => {}
+        }
+        self.children(expr);
+    }
+
+    fn children(&mut self, expr: &Expr) {
+        tree::children(expr, &mut |child| self.expr(child));
+    }
+
+    fn block(&mut self, statements: &[Statement]) {
+        let outer = self.depth;
+        for statement in statements {
+            if let Some(operand) = tree::resumed(statement) {
+                self.expr(operand);
+                self.depth += 1;
+            }
+            match statement {
+                Statement::Expr(_) if tree::resumed(statement).is_some() => {}
+                Statement::Expr(expr) => self.expr(expr),
+                Statement::Let {
+                    pattern,
+                    value,
+                    otherwise,
+                } => {
+                    if tree::resumed(statement).is_none() {
+                        self.expr(value);
+                    }
+                    otherwise.iter().for_each(|otherwise| self.expr(otherwise));
+                    self.pattern(pattern);
+                }
+                Statement::Function(function) => {
+                    self.usages[function.local.0 as usize].declared = true;
+                    // Deeper than any declaration in this block, as it may be made before them all.
+                    self.closure(|this| {
+                        function
+                            .clause_captures
+                            .iter()
+                            .for_each(|local| this.mention(*local));
+                        this.lambda(&function.params, &function.body);
+                    });
+                }
+            }
+        }
+        self.depth = outer;
+    }
+}

@@ -1,0 +1,157 @@
+//! Calls of named functions, built-ins, trait methods and operations.
+
+use super::builder::{ONE, ZERO};
+use super::contracts::Invocation;
+use super::world::{self, library_kind};
+use super::{Lowerer, tree};
+use crate::code::{Global, Kind, Returns, Value};
+use crate::{Place, symbols};
+use smol_str::SmolStr;
+use sspur_check::hir::{Call, Callee, Expr, ExprKind};
+use sspur_check::interface::Signature;
+use sspur_check::ty::Ty;
+use sspur_library::{Lower, abi};
+
+impl<'a> Lowerer<'a> {
+    pub fn call_expr(&mut self, expr: &'a Expr, call: &'a Call) -> Value {
+        if let Some((inline, args)) = tree::inline_call(expr)
+            && let Some(value) = self
+                .pipeline(expr, inline, args)
+                .or_else(|| self.option_method(expr, inline, args))
+        {
+            return value;
+        }
+        // An `Opt` may point into its receiver, so only `peek` may borrow for one.
+        let borrows = library_kind(&expr.ty) != Some(abi::Kind::Opt);
+        self.call_with(expr, call, borrows.then_some([]))
+    }
+
+    /// The value of `expr`, of which the caller keeps at most an `Opt`'s payload, taken before or
+    /// between `later`.
+    pub fn peek(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
+        match &expr.kind {
+            ExprKind::Call(call)
+                if tree::inline_call(expr).is_none() && self.scope.already(expr).is_none() =>
+            {
+                self.call_with(expr, call, Some(later))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    fn call_with(
+        &mut self,
+        expr: &'a Expr,
+        call: &'a Call,
+        borrow_until: Option<impl IntoIterator<Item = &'a Expr>>,
+    ) -> Value {
+        let args = match (call.args.split_first(), borrow_until) {
+            (Some((receiver, others)), Some(later))
+                if tree::builtin(call).is_some_and(|row| row.borrows) =>
+            {
+                [
+                    vec![self.borrow(receiver, others.iter().chain(later))],
+                    self.values(others),
+                ]
+                .concat()
+            }
+            _ => self.values(&call.args),
+        };
+        self.mark_line(expr.span);
+        self.invoke(
+            &call.callee,
+            &args,
+            call.args.first().map_or(&expr.ty, |first| &first.ty),
+        )
+    }
+
+    /// Calls `callee`, whose first argument has the type `first`.
+    pub fn invoke(&mut self, callee: &'a Callee, args: &[Value], first: &Ty) -> Value {
+        match callee {
+            Callee::Function {
+                name,
+                types,
+                explicit,
+            } => {
+                let signature = self.world.function(name);
+                if self.world.options.verify && !self.scope.in_clause {
+                    self.check_entry(
+                        signature,
+                        &Invocation {
+                            function: name,
+                            args,
+                            types,
+                            captures: &[],
+                        },
+                        Place::Call,
+                    );
+                }
+                self.call_named(
+                    symbols::function(&name.package, &name.name),
+                    signature,
+                    args,
+                    types,
+                    *explicit as usize,
+                )
+            }
+            Callee::Method {
+                of_trait,
+                name,
+                types,
+            } => self.call_method(of_trait, name, types, args),
+            Callee::Operation(operation) => self.perform(operation, args),
+            Callee::Builtin { id, types } => {
+                let row = sspur_library::get(*id);
+                match row.lower {
+                    Lower::Inline(inline) => self.inline_builtin(inline, args, first),
+                    Lower::Call { symbol, .. } => {
+                        let mut args = args.to_vec();
+                        args.extend(types.iter().map(|ty| self.descriptor(ty)));
+                        let returns = if row.unwinds() {
+                            Returns::Status
+                        } else {
+                            Returns::Plain(Kind::Word)
+                        };
+                        self.runtime_call(symbol, args, returns)
+                    }
+                }
+            }
+        }
+    }
+
+    /// Calls a function of some package. Its first `explicit` type arguments were written out.
+    pub fn call_named(
+        &mut self,
+        symbol: SmolStr,
+        signature: &'a Signature,
+        args: &[Value],
+        types: &[Ty],
+        explicit: usize,
+    ) -> Value {
+        let mut all = args.to_vec();
+        for (position, (ty, generic)) in types.iter().zip(&signature.generics).enumerate() {
+            let descriptor = self.descriptor(ty);
+            let hides_eq = position >= explicit
+                && !super::traits::is_bound_by_eq(generic)
+                && self.reaches_written_eq(ty);
+            all.push(match hides_eq {
+                true => self.object(vec![
+                    Value::Int(abi::Kind::Plain as i64),
+                    ONE,
+                    ZERO,
+                    descriptor,
+                ]),
+                false => descriptor,
+            });
+        }
+        let returns = world::returns(signature);
+        let target = self.constants.global(Global::Function {
+            symbol,
+            params: world::parameters(signature),
+            returns,
+        });
+        let result = self.call(target, all, returns);
+        self.assume_exit(signature, args, result, types);
+        result
+    }
+}

@@ -1,0 +1,38 @@
+//! A definition's table of globals, each held once.
+
+use crate::code::{Global, GlobalId, Value};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(crate) struct Constants {
+    ids: FxHashMap<Global, GlobalId>,
+}
+
+impl Constants {
+    pub fn global(&mut self, global: Global) -> Value {
+        let next = GlobalId(self.ids.len() as u32);
+        Value::Global(*self.ids.entry(global).or_insert(next))
+    }
+
+    pub fn string(&mut self, text: &str) -> Value {
+        let data = self.global(Global::Bytes(text.into()));
+        let [bytes, characters] = [text.len(), text.chars().count()].map(|n| Value::Int(n as i64));
+        self.global(Global::Words(vec![bytes, data, characters, Value::Int(0)]))
+    }
+
+    pub fn list(&mut self, elements: Vec<Value>) -> Value {
+        let length = Value::Int(elements.len() as i64);
+        let data = self.global(Global::Words(elements));
+        self.global(Global::Words(vec![length, data, Value::Int(0)]))
+    }
+
+    pub fn flag(&mut self) -> Value {
+        self.global(Global::Flag(self.ids.len() as u32))
+    }
+
+    pub fn finish(self) -> Vec<Global> {
+        let mut globals: Vec<_> = self.ids.into_iter().collect();
+        globals.sort_unstable_by_key(|(_, id)| id.0);
+        globals.into_iter().map(|(global, _)| global).collect()
+    }
+}

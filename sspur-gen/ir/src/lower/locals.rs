@@ -1,0 +1,219 @@
+//! Where each local and each type argument is kept, and how closures reach them.
+
+use super::analysis::{self, Usage};
+use super::builder::{ONE, ZERO};
+use super::template::Template;
+use super::world::kind;
+use super::{Lowerer, tree};
+use crate::code::{CheckKind, FunctionId, Kind, Op, Value, Var};
+use sspur_check::hir::{Body, Expr, ExprKind, Local, LocalId};
+
+/// A value that never changes, and the frame that it belongs to.
+#[derive(Clone, Copy)]
+pub(super) struct Held {
+    frame: usize,
+    value: Value,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Place {
+    #[default]
+    Unbound,
+    Fixed(Held),
+    /// Bound by the alternatives of a pattern, each of which assigns it.
+    Alternative(Var),
+    /// A `var` that no closure uses. See `updates.rs` for `state`.
+    Variable {
+        var: Var,
+        state: Option<Var>,
+    },
+    /// The first word of an object that closures share.
+    Cell(Held),
+    /// A cell that a local function got before the local's binding ran. Its second word is 1 once it has.
+    Late(Held),
+    Function(Held, FunctionId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct TypeArgument {
+    pub descriptor: Held,
+    /// Whether the descriptor may lead `==` to a written impl.
+    pub has_eq: bool,
+}
+
+/// The body or clause being lowered.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    pub locals: &'a [Local],
+    pub usages: Vec<Usage>,
+    pub places: Vec<Place>,
+    pub types: Vec<TypeArgument>,
+    pub in_clause: bool,
+    /// The clause is known to hold, so nothing in it traps.
+    pub assuming: bool,
+    /// The runtime's frame for the handler whose arm this is.
+    pub handler: Option<Held>,
+    /// Expressions whose values a failed test shows, and which must not run again.
+    pub evaluated: Vec<(&'a Expr, Value)>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(body: &'a Body, types: Vec<TypeArgument>) -> Self {
+        let places = vec![Place::Unbound; body.locals.len()];
+        Scope {
+            locals: &body.locals,
+            usages: analysis::usages(body),
+            places,
+            types,
+            ..Scope::default()
+        }
+    }
+
+    pub fn place(&mut self, local: LocalId) -> &mut Place {
+        &mut self.places[local.0 as usize]
+    }
+
+    pub fn usage(&self, local: LocalId) -> Usage {
+        self.usages[local.0 as usize]
+    }
+
+    pub fn local(&self, local: LocalId) -> &'a Local {
+        &self.locals[local.0 as usize]
+    }
+
+    pub fn already(&self, expr: &Expr) -> Option<Value> {
+        self.evaluated
+            .iter()
+            .find(|(known, _)| std::ptr::eq(*known, expr))
+            .map(|(_, value)| *value)
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn within<T>(&mut self, scope: Scope<'a>, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let result = build(self);
+        self.scope = outer;
+        result
+    }
+
+    pub fn hold(&self, value: Value) -> Held {
+        Held {
+            frame: self.frames.len().saturating_sub(1),
+            value,
+        }
+    }
+
+    /// The held value in the current frame, captured by each closure on the way.
+    pub fn reach(&mut self, held: Held) -> Value {
+        let Value::Var(var) = held.value else {
+            return held.value;
+        };
+        Value::Var(
+            self.frames[held.frame + 1..]
+                .iter_mut()
+                .fold(var, |var, frame| frame.capture(var)),
+        )
+    }
+
+    pub fn bind(&mut self, id: LocalId, value: Value) {
+        let (local, usage) = (self.scope.local(id), self.scope.usage(id));
+        let before = *self.scope.place(id);
+        let place = match before {
+            Place::Alternative(var) => return self.assign(var, value),
+            Place::Late(cell) => {
+                let cell = self.reach(cell);
+                self.store(cell, ZERO, value);
+                return self.store(cell, ONE, ONE);
+            }
+            _ if local.mutable && usage.captured => {
+                let cell = self.word(Op::New(vec![value]));
+                Place::Cell(self.hold(cell))
+            }
+            _ if local.mutable => {
+                let in_place = usage.self_updated && !self.world.debug();
+                let state = in_place.then(|| self.var_with(Kind::Word, ZERO));
+                Place::Variable {
+                    var: self.named_var(local, value),
+                    state,
+                }
+            }
+            _ if self.world.debug() && !self.scope.in_clause => {
+                let var = self.named_var(local, value);
+                Place::Fixed(self.hold(Value::Var(var)))
+            }
+            _ => Place::Fixed(self.hold(value)),
+        };
+        *self.scope.place(id) = place;
+    }
+
+    pub fn bind_all(&mut self, locals: impl IntoIterator<Item = LocalId>, values: &[Value]) {
+        locals
+            .into_iter()
+            .zip(values)
+            .for_each(|(local, value)| self.bind(local, *value));
+    }
+
+    fn named_var(&mut self, local: &Local, value: Value) -> Var {
+        let var = self.var_with(kind(&local.ty), value);
+        if self.world.debug() {
+            self.frame().function.names.push((var, local.name.clone()));
+        }
+        var
+    }
+
+    /// The local's value, which anything may now keep.
+    pub fn read(&mut self, id: LocalId) -> Value {
+        let local = self.scope.local(id);
+        match *self.scope.place(id) {
+            Place::Fixed(held) | Place::Function(held, _) => self.reach(held),
+            Place::Variable { var, state } => {
+                state.into_iter().for_each(|state| self.assign(state, ZERO));
+                self.snapshot(var)
+            }
+            Place::Cell(cell) => {
+                let cell = self.reach(cell);
+                self.compute(kind(&local.ty), Op::Load(cell, ZERO))
+            }
+            Place::Late(cell) => {
+                let cell = self.reach(cell);
+                let bound = self.word(Op::Load(cell, ONE));
+                let message =
+                    Template::new(&format!("'{}' is used before it has a value", local.name));
+                self.check(CheckKind::Other, bound, |this| this.trap(message));
+                self.compute(kind(&local.ty), Op::Load(cell, ZERO))
+            }
+            // Its binding was in code that can never run, so neither can this.
+            Place::Unbound | Place::Alternative(_) => ZERO,
+        }
+    }
+
+    /// The value of `expr`, for a use that keeps no reference to it and ends once `later` has run.
+    pub fn borrow(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
+        if let ExprKind::Local(local) = expr.kind
+            && let Place::Variable {
+                var,
+                state: Some(_),
+            } = *self.scope.place(local)
+            && self.scope.already(expr).is_none()
+            && !later.into_iter().any(|later| tree::assigns(later, local))
+        {
+            return self.snapshot(var);
+        }
+        self.value(expr)
+    }
+
+    pub fn write(&mut self, id: LocalId, value: Value) {
+        match *self.scope.place(id) {
+            Place::Variable { var, state } => {
+                self.assign(var, value);
+                state.into_iter().for_each(|state| self.assign(state, ZERO));
+            }
+            Place::Cell(cell) | Place::Late(cell) => {
+                let cell = self.reach(cell);
+                self.store(cell, ZERO, value);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Text with holes, which the runtime fills in: interpolated strings and the messages of traps.
+
+use super::Lowerer;
+use crate::code::{Global, Value};
+use sspur_check::hir::{Expr, ExprKind};
+use sspur_check::ty::Ty;
+use sspur_library::abi::marker;
+
+#[derive(Default)]
+pub(super) struct Template {
+    bytes: Vec<u8>,
+    holes: Vec<Hole>,
+}
+
+enum Hole {
+    Word(Value),
+    /// The descriptor is made only where the template is used.
+    Type(Ty),
+}
+
+impl Template {
+    pub fn new(text: &str) -> Self {
+        Template::default().text(text)
+    }
+
+    pub fn text(mut self, text: &str) -> Self {
+        self.bytes.extend(text.as_bytes());
+        self
+    }
+
+    /// A name, which has its package in front unless that is the program's root.
+    pub fn name(mut self, package: &str, name: &str) -> Self {
+        self.bytes.push(marker::PACKAGE);
+        self.bytes.extend(package.as_bytes());
+        self.bytes.push(marker::PACKAGE);
+        self.text(name)
+    }
+
+    /// A value, displayed in the `form` of one of the markers that take a type.
+    pub fn show(mut self, form: u8, ty: &Ty, value: Value) -> Self {
+        match ty.bare() {
+            Ty::Int => self.bytes.push(marker::INT),
+            Ty::Str if form == marker::PLAIN => self.bytes.push(marker::STR),
+            other => {
+                self.bytes.push(form);
+                self.holes.push(Hole::Type(other.clone()));
+            }
+        }
+        self.holes.push(Hole::Word(value));
+        self
+    }
+
+    /// As [`Self::show`], for a type that is known only at run time.
+    pub fn show_dynamic(mut self, form: u8, descriptor: Value, value: Value) -> Self {
+        self.bytes.push(form);
+        self.holes
+            .extend([Hole::Word(descriptor), Hole::Word(value)]);
+        self
+    }
+
+    pub fn string(self, value: Value) -> Self {
+        self.show(marker::PLAIN, &Ty::Str, value)
+    }
+
+    /// ` (a = V, b = V)`, or nothing if there are no values.
+    pub fn listing<'t>(
+        mut self,
+        values: impl IntoIterator<Item = (&'t str, &'t Ty, Value)>,
+    ) -> Self {
+        let mut close = "";
+        for (name, ty, value) in values {
+            self = self.text(if close.is_empty() { " (" } else { ", " });
+            self = self.text(name).text(" = ").show(marker::NESTED, ty, value);
+            close = ")";
+        }
+        self.text(close)
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    fn template_arguments(&mut self, template: Template) -> [Value; 2] {
+        let Template { mut bytes, holes } = template;
+        bytes.push(marker::END);
+        let words = holes.into_iter().map(|hole| match hole {
+            Hole::Word(word) => word,
+            Hole::Type(ty) => self.descriptor(&ty),
+        });
+        let words = words.collect();
+        [
+            self.constants.global(Global::Bytes(bytes)),
+            self.scratch(words),
+        ]
+    }
+
+    pub fn format(&mut self, template: Template) -> Value {
+        let arguments = self.template_arguments(template);
+        self.runtime("ss_format", &arguments)
+    }
+
+    pub fn trap(&mut self, template: Template) {
+        let arguments = self.template_arguments(template);
+        self.runtime_trap("ss_trap", &arguments);
+    }
+
+    pub fn overflow_message(&mut self) -> Value {
+        let mut message = Template::new("stack overflow in ")
+            .name(self.world.package(), &self.name)
+            .bytes;
+        message.push(marker::END);
+        self.constants.global(Global::Bytes(message))
+    }
+
+    /// The plain displays of `parts`, joined.
+    pub fn text(&mut self, parts: &[&'a Expr]) -> Value {
+        if let [only] = parts
+            && only.ty == Ty::Str
+        {
+            return self.value(only);
+        }
+        let template = parts
+            .iter()
+            .fold(Template::default(), |template, part| match &part.kind {
+                ExprKind::Str(text) => template.text(text),
+                _ => template.show(marker::PLAIN, &part.ty, self.value(part)),
+            });
+        self.format(template)
+    }
+}

@@ -1,0 +1,181 @@
+//! `with` and assignment, and the updates of a `var` that can be made in place.
+//!
+//! A `var` that is given changed copies of itself has a state word. It is zeroed whenever the
+//! variable is otherwise assigned or anything else may come to see its value. The runtime's
+//! `_owned` functions use it to record which parts are the variable's alone, and change those
+//! without copying. For a list, a negative state means all of it, and then no call is needed.
+
+use super::builder::{ONE, ZERO};
+use super::locals::Place;
+use super::world::{library_kind, substitute};
+use super::{Lowerer, tree};
+use crate::code::{Binary, Op, Value, Var};
+use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Step, Update};
+use sspur_check::ty::Ty;
+use sspur_library::{Lower, abi};
+
+/// An assignment that gives a variable a changed copy of itself.
+pub(super) enum SelfUpdate<'a> {
+    /// `x := x.push(y)`, or another built-in that has an `_owned` form.
+    Method(&'a Call),
+    /// `s := s + t`, on strings.
+    Append(&'a Expr),
+    /// `x[i] := y`, or `x := x with [i] := y`.
+    Elements(&'a [Update]),
+}
+
+pub(super) fn self_update(local: LocalId, update: &Update) -> Option<SelfUpdate<'_>> {
+    let is_self = |expr: &Expr| matches!(expr.kind, ExprKind::Local(found) if found == local);
+    let at_index = |update: &Update| matches!(update.path.first(), Some(Step::Index(_)));
+    if !update.path.is_empty() {
+        return at_index(update).then_some(SelfUpdate::Elements(std::slice::from_ref(update)));
+    }
+    match &update.value.kind {
+        ExprKind::Call(call) if tree::builtin(call)?.owned && is_self(call.args.first()?) => {
+            Some(SelfUpdate::Method(call))
+        }
+        ExprKind::Binary(BinaryOp::Add, left, right) if left.ty == Ty::Str && is_self(left) => {
+            Some(SelfUpdate::Append(right))
+        }
+        // Several updates are stored only at the end, so none may need what an earlier one made.
+        ExprKind::With(base, updates)
+            if is_self(base)
+                && updates
+                    .iter()
+                    .all(|each| at_index(each) && (updates.len() == 1 || each.path.len() == 1)) =>
+        {
+            Some(SelfUpdate::Elements(updates))
+        }
+        _ => None,
+    }
+}
+
+/// A step of a path, with its index evaluated.
+#[derive(Clone, Copy)]
+enum At {
+    Field(u32),
+    Index(Value),
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn assignment(&mut self, local: LocalId, update: &'a Update) {
+        let ty = &self.scope.local(local).ty;
+        if let Place::Variable {
+            var,
+            state: Some(state),
+        } = *self.scope.place(local)
+            && let Some(form) = self_update(local, update)
+            && !tree::operands(update).any(|operand| tree::assigns(operand, local))
+        {
+            return self.update_in_place(var, state, ty, form);
+        }
+        let value = if update.path.is_empty() {
+            self.value(&update.value)
+        } else {
+            let base = self.read(local);
+            self.with(base, ty, update)
+        };
+        self.write(local, value);
+    }
+
+    pub fn with(&mut self, base: Value, ty: &Ty, update: &'a Update) -> Value {
+        let (path, value) = self.evaluate_update(update);
+        self.replaced(base, ty, &path, value)
+    }
+
+    fn evaluate_update(&mut self, update: &'a Update) -> (Vec<At>, Value) {
+        let path = update.path.iter().map(|step| match step {
+            Step::Field(position) => At::Field(*position),
+            Step::Index(index) => At::Index(self.value(index)),
+        });
+        (path.collect(), self.value(&update.value))
+    }
+
+    /// A copy of `base` with `value` at `path`.
+    fn replaced(&mut self, base: Value, ty: &Ty, path: &[At], value: Value) -> Value {
+        match (path, ty.bare()) {
+            ([At::Index(index), rest @ ..], _) => {
+                let element = self.replaced_element(base, ty, *index, rest, value);
+                self.runtime("ss_list_set", &[base, *index, element])
+            }
+            ([At::Field(position), rest @ ..], ty @ Ty::Named(name, args)) => {
+                let slots = self.world.fields(name, 0);
+                let mut fields: Vec<Value> = (0..slots.len() as u32)
+                    .map(|word| self.word(Op::Field(base, word)))
+                    .collect();
+                let at = *position as usize;
+                fields[at] =
+                    self.replaced(fields[at], &substitute(&slots[at].ty, args), rest, value);
+                self.check_fields(ty, 0, &fields, Some(at));
+                self.object(fields)
+            }
+            _ => value,
+        }
+    }
+
+    fn replaced_element(
+        &mut self,
+        list: Value,
+        ty: &Ty,
+        index: Value,
+        rest: &[At],
+        value: Value,
+    ) -> Value {
+        let element = &ty.args()[0];
+        let old = self.index(list, index, element);
+        self.replaced(old, element, rest, value)
+    }
+
+    fn update_in_place(&mut self, var: Var, state: Var, ty: &Ty, form: SelfUpdate<'a>) {
+        match form {
+            SelfUpdate::Append(text) => {
+                let text = self.value(text);
+                self.call_owned("ss_str_concat", var, vec![text], state);
+            }
+            SelfUpdate::Method(call) => {
+                let mut args = self.values(&call.args[1..]);
+                if let (Callee::Builtin { types, .. }, Some(Lower::Call { symbol, .. })) =
+                    (&call.callee, tree::builtin(call).map(|row| row.lower))
+                {
+                    args.extend(types.iter().map(|ty| self.descriptor(ty)));
+                    self.call_owned(symbol, var, args, state);
+                }
+            }
+            SelfUpdate::Elements(updates) => {
+                debug_assert_eq!(library_kind(ty), Some(abi::Kind::List));
+                let mut stores = Vec::new();
+                for update in updates {
+                    let (path, value) = self.evaluate_update(update);
+                    if let [At::Index(index), rest @ ..] = &path[..] {
+                        let list = self.snapshot(var);
+                        stores.push((*index, self.replaced_element(list, ty, *index, rest, value)));
+                    }
+                }
+                stores
+                    .into_iter()
+                    .for_each(|(index, element)| self.store_element(var, state, index, element));
+            }
+        }
+    }
+
+    fn store_element(&mut self, var: Var, state: Var, index: Value, element: Value) {
+        let is_owned = self.binary(Binary::Lt, Value::Var(state), ZERO);
+        let store = |this: &mut Self| {
+            let data = this.word(Op::Load(Value::Var(var), ONE));
+            this.store(data, index, element);
+        };
+        self.branch(is_owned, store, |this| {
+            this.call_owned("ss_list_set", var, vec![index, element], state)
+        });
+    }
+
+    /// The state goes through scratch memory, so that it can otherwise stay in a register.
+    fn call_owned(&mut self, symbol: &str, var: Var, args: Vec<Value>, state: Var) {
+        let slot = self.scratch(vec![Value::Var(state)]);
+        let args = [&[Value::Var(var)], &args[..], &[slot]].concat();
+        let updated = self.runtime(&format!("{symbol}_owned"), &args);
+        let new_state = self.word(Op::Load(slot, ZERO));
+        self.assign(state, new_state);
+        self.assign(var, updated);
+    }
+}
