@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub(crate) struct Constants {
     ids: FxHashMap<Global, GlobalId>,
+    /// The length of each constant string and list.
+    lengths: FxHashMap<Value, Value>,
 }
 
 impl Constants {
@@ -17,13 +19,24 @@ impl Constants {
     pub fn string(&mut self, text: &str) -> Value {
         let data = self.global(Global::Bytes(text.into()));
         let [bytes, characters] = [text.len(), text.chars().count()].map(|n| Value::Int(n as i64));
-        self.global(Global::Words(vec![bytes, data, characters, Value::Int(0)]))
+        self.sequence(vec![bytes, data, characters, Value::Int(0)])
     }
 
     pub fn list(&mut self, elements: Vec<Value>) -> Value {
         let length = Value::Int(elements.len() as i64);
         let data = self.global(Global::Words(elements));
-        self.global(Global::Words(vec![length, data, Value::Int(0)]))
+        self.sequence(vec![length, data, Value::Int(0)])
+    }
+
+    fn sequence(&mut self, header: Vec<Value>) -> Value {
+        let length = header[0];
+        let address = self.global(Global::Words(header));
+        self.lengths.insert(address, length);
+        address
+    }
+
+    pub fn length(&self, sequence: Value) -> Option<Value> {
+        self.lengths.get(&sequence).copied()
     }
 
     pub fn flag(&mut self) -> Value {

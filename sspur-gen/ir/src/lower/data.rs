@@ -79,7 +79,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn length(&mut self, sequence: Value) -> Value {
-        self.word(Op::Length(sequence))
+        self.constants
+            .length(sequence)
+            .unwrap_or_else(|| self.word(Op::Length(sequence)))
     }
 
     /// Traps through `symbol` unless `index` is inside the list or string.

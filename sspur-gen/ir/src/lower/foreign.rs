@@ -81,6 +81,8 @@ impl Lowerer<'_> {
                 result: in_c(&foreign.result),
             };
             let target = this.constants.global(target);
+            // C may write to the same streams, and what was logged comes first.
+            this.runtime("ss_ffi_flush", &[]);
             let result = this.call(target, args, Returns::Plain(world::kind(&signature.result)));
             let result = this.convert_result(&foreign.result, result);
             this.emit(Stmt::Return(result));

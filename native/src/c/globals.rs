@@ -1,0 +1,224 @@
+//! Declares each function and constant that a unit uses, once, when it is first used.
+
+use super::literal;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_ir::code::{Code, Export, Function, FunctionId, Global, GlobalId, Kind, Returns, Value};
+use std::fmt::Write;
+
+/// The top of a unit's C.
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub text: String,
+    symbols: FxHashSet<String>,
+    /// Equal constants share a name, whichever definitions they come from.
+    constants: FxHashMap<String, String>,
+    names: u32,
+}
+
+impl Declarations {
+    /// Adds `declaration` unless `symbol` has one.
+    pub fn declare(&mut self, symbol: &str, declaration: impl FnOnce() -> String) {
+        if !self.symbols.contains(symbol) {
+            self.symbols.insert(symbol.to_owned());
+            self.text += &declaration();
+            self.text += ";\n";
+        }
+    }
+
+    /// Declares a function of the runtime.
+    pub fn runtime(&mut self, symbol: &str, params: usize, returns: Returns) {
+        self.declare(symbol, || {
+            prototype(symbol, &vec![Kind::Word; params], returns)
+        });
+    }
+
+    fn fresh_name(&mut self) -> String {
+        self.names += 1;
+        format!("G{}", self.names)
+    }
+
+    fn constant(&mut self, initializer: String) -> String {
+        if let Some(name) = self.constants.get(&initializer) {
+            return name.clone();
+        }
+        let name = self.fresh_name();
+        let _ = writeln!(self.text, "static const W {name}[]={initializer};");
+        self.constants.insert(initializer, name.clone());
+        name
+    }
+}
+
+pub(super) fn c_type(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Word => "W",
+        Kind::Float => "double",
+    }
+}
+
+pub(super) fn result_type(returns: Returns) -> &'static str {
+    match returns {
+        Returns::Plain(kind) => c_type(kind),
+        Returns::Status => "R",
+        Returns::Never => "__attribute__((noreturn,cold))void",
+    }
+}
+
+/// A parenthesised list of parameters.
+pub(super) fn parameter_list(params: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let params: Vec<_> = params
+        .into_iter()
+        .map(|param| param.as_ref().to_owned())
+        .collect();
+    format!(
+        "({})",
+        if params.is_empty() {
+            "void".into()
+        } else {
+            params.join(",")
+        }
+    )
+}
+
+fn prototype(name: &str, params: &[Kind], returns: Returns) -> String {
+    format!(
+        "{} {name}{}",
+        result_type(returns),
+        parameter_list(params.iter().map(|kind| c_type(*kind)))
+    )
+}
+
+/// The globals of one definition.
+pub(super) struct Globals<'a> {
+    code: &'a Code,
+    pub declarations: &'a mut Declarations,
+    /// The C expression for each that has been declared.
+    names: Vec<Option<String>>,
+    declared: Vec<bool>,
+    undefined: Vec<FunctionId>,
+}
+
+impl<'a> Globals<'a> {
+    pub fn new(code: &'a Code, declarations: &'a mut Declarations) -> Self {
+        let (names, declared) = (
+            vec![None; code.globals.len()],
+            vec![false; code.functions.len()],
+        );
+        Globals {
+            code,
+            declarations,
+            names,
+            declared,
+            undefined: Vec::new(),
+        }
+    }
+
+    /// A function of this definition that something has used and that is not yet written.
+    pub fn next_undefined(&mut self) -> Option<FunctionId> {
+        self.undefined.pop()
+    }
+
+    pub fn is_exported(&self, id: FunctionId) -> bool {
+        matches!(self.code.export, Export::Function(exported) | Export::Main(exported) if exported == id)
+    }
+
+    pub fn local_function(&mut self, id: FunctionId) -> String {
+        let symbol = &self.code.symbol;
+        let (storage, name) = match self.is_exported(id) {
+            true => ("", symbol.to_string()),
+            false => ("static ", format!("{symbol}${}", id.0)),
+        };
+        if !std::mem::replace(&mut self.declared[id.0 as usize], true) {
+            let Function {
+                vars,
+                params,
+                returns,
+                ..
+            } = &self.code.functions[id.0 as usize];
+            self.declarations.declare(&name, || {
+                storage.to_owned() + &prototype(&name, &vars[..*params as usize], *returns)
+            });
+            self.undefined.push(id);
+        }
+        name
+    }
+
+    /// An expression of pointer or function type for the global's address.
+    pub fn name(&mut self, id: GlobalId) -> &str {
+        if self.names[id.0 as usize].is_none() {
+            self.names[id.0 as usize] = Some(self.declare(&self.code.globals[id.0 as usize]));
+        }
+        self.names[id.0 as usize].as_deref().unwrap_or_default()
+    }
+
+    fn declare(&mut self, global: &Global) -> String {
+        match global {
+            Global::Function {
+                symbol,
+                params,
+                returns,
+            } => {
+                self.declarations
+                    .declare(symbol, || prototype(symbol, params, *returns));
+                symbol.to_string()
+            }
+            Global::Runtime {
+                symbol,
+                params,
+                returns,
+            } => {
+                self.declarations
+                    .runtime(symbol, *params as usize, *returns);
+                symbol.to_string()
+            }
+            // Under a name of our own, so that C's idea of the symbol cannot conflict.
+            Global::Foreign {
+                symbol,
+                params,
+                result,
+            } => {
+                let name = self.declarations.fresh_name();
+                let (params, symbol) = (parameter_list(params), literal::string(symbol.as_bytes()));
+                let declaration = format!(
+                    "__attribute__((visibility(\"default\"))){result} {name}{params}__asm__({symbol})"
+                );
+                self.declarations.declare(&name, || declaration);
+                name
+            }
+            Global::Local(id) => self.local_function(*id),
+            Global::Data { symbol, offset } => {
+                self.declarations
+                    .declare(symbol, || format!("extern const W {symbol}[]"));
+                if *offset == 0 {
+                    symbol.to_string()
+                } else {
+                    format!("({symbol}+{offset})")
+                }
+            }
+            Global::Words(words) => {
+                let initializer = self.initializer(words);
+                self.declarations.constant(initializer)
+            }
+            Global::Bytes(bytes) => literal::string(bytes),
+            Global::Flag(_) => {
+                let name = self.declarations.fresh_name();
+                self.declarations
+                    .declare(&name, || format!("static W {name}[1]"));
+                name
+            }
+        }
+    }
+
+    pub fn initializer(&mut self, words: &[Value]) -> String {
+        let mut text = String::from(if words.is_empty() { "{0" } else { "{" });
+        for word in words {
+            match *word {
+                Value::Int(n) => text += &literal::int(n),
+                Value::Float(bits) => text += &literal::int(bits as i64),
+                Value::Global(id) => drop(write!(text, "(W){}", self.name(id))),
+                Value::Var(_) => unreachable!("static data holds only constants"),
+            }
+            text.push(',');
+        }
+        text + "}"
+    }
+}

@@ -1,0 +1,82 @@
+//! Writes a unit's IR as C.
+//!
+//! The text is for the C compiler's speed and not for people: it includes no header, declares
+//! only what it uses, and has no nesting, so no limit of the compiler's is ever near. Names from
+//! the source appear only inside symbols, which cannot clash with C's own.
+
+mod expression;
+mod function;
+mod globals;
+mod literal;
+mod names;
+mod slots;
+mod uses;
+
+use globals::{Declarations, Globals};
+use sspur_ir::code::{CheckId, Code, Export};
+use sspur_ir::{Proofs, Role, Unit};
+use std::fmt::Write;
+
+const PRELUDE: &str = "\
+typedef long W;typedef unsigned long U;typedef struct{W v,s;}R;typedef union{W w;double d;}B;
+#define P(x) ((W*)(x))
+#define D(x) ((double*)(x))
+#define FLOAT(x) ((B){.w=x}).d
+#define BITS(x) ((B){.d=x}).w
+#ifdef __clang__
+#define HUGE __attribute__((optnone,noinline))
+#else
+#define HUGE __attribute__((optimize(0),noinline))
+#endif
+#pragma GCC visibility push(hidden)
+";
+
+/// The C for `unit`, without the checks that `proofs` lists. It recurses as deeply as the source nests.
+pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
+    let mut declarations = Declarations::default();
+    let mut definitions = String::new();
+    for (position, (role, code)) in unit.parts.iter().enumerate() {
+        let proved = proofs.parts.get(position).map_or(&[][..], Vec::as_slice);
+        define(code, *role, proved, &mut declarations, &mut definitions);
+    }
+    let text = [PRELUDE, &declarations.text, &definitions].concat();
+    sspur_counters::count!("emit.bytes", text.len());
+    text
+}
+
+fn define(
+    code: &Code,
+    role: Role,
+    proved: &[CheckId],
+    declarations: &mut Declarations,
+    out: &mut String,
+) {
+    let mut globals = Globals::new(code, declarations);
+    let mut is_proved = vec![false; code.checks as usize];
+    for check in proved {
+        is_proved
+            .get_mut(check.0 as usize)
+            .into_iter()
+            .for_each(|slot| *slot = true);
+    }
+    let symbol = &code.symbol;
+    match &code.export {
+        Export::Function(id) => {
+            globals.local_function(*id);
+        }
+        Export::Main(id) => {
+            globals.local_function(*id);
+            let _ = writeln!(
+                out,
+                "int main(int count,char**words){{return {symbol}(count,(W)words);}}"
+            );
+        }
+        Export::Data(words) => {
+            let words = globals.initializer(words);
+            let _ = writeln!(out, "const W {symbol}[]={words};");
+        }
+    }
+    while let Some(id) = globals.next_undefined() {
+        function::define(code, id, role, &is_proved, &mut globals, out);
+    }
+}
