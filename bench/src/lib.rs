@@ -1,7 +1,9 @@
 //! Workload generators and benchmarks.
 
 pub mod big;
+pub mod differential;
 mod error;
+pub mod measure;
 mod random;
 
 pub use error::Error;

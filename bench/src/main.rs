@@ -1,11 +1,12 @@
 //! `sspur-bench`: writes workloads and measures the binaries on them.
 
-use clap::builder::RangedU64ValueParser;
-use clap::{Parser, Subcommand};
-use sspur_bench::Error;
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use sspur_bench::big::{BigPackage, Options};
+use sspur_bench::measure::{Section, Settings, cores, positive};
+use sspur_bench::{Error, differential};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Instant;
 
 #[derive(Parser)]
 #[command(about = "Workload generators and benchmarks for sspur")]
@@ -30,13 +31,81 @@ enum Command {
         #[arg(long, value_name = "REVISION")]
         edit: Option<u32>,
     },
+    /// Run the benchmarks and print Markdown tables
+    Run {
+        /// The sections to run, in this order; by default all
+        #[arg(value_enum)]
+        sections: Vec<Section>,
+        #[command(flatten)]
+        binaries: Binaries,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Check that random programs behave as an interpreter says, in every build mode
+    Differential {
+        #[command(flatten)]
+        binaries: Binaries,
+        /// The first program's seed
+        #[arg(long, default_value_t = 0)]
+        first: u32,
+        #[arg(long, default_value_t = 2_000)]
+        count: u32,
+        /// Work in this folder and leave the last package in it
+        #[arg(long, value_name = "FOLDER")]
+        keep: Option<PathBuf>,
+    },
 }
 
-fn positive() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..)
+#[derive(Args)]
+struct Binaries {
+    /// The folder that holds sspur and sspur-exec; by default the one that holds this program
+    #[arg(long = "bin", value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
 }
 
-fn run(command: Command) -> Result<(), Error> {
+impl Binaries {
+    fn folder(self) -> Result<PathBuf, Error> {
+        match self.binaries {
+            Some(folder) => folder.canonicalize().map_err(Error::at(folder)),
+            None => Ok(std::env::current_exe()
+                .map_err(Error::at("sspur-bench"))?
+                .with_file_name("")),
+        }
+    }
+}
+
+/// Prints each section as it ends. One that fails does not stop the others.
+fn benchmark(sections: &[Section], settings: &Settings) -> bool {
+    let Settings {
+        repetitions,
+        slow_repetitions,
+        ..
+    } = settings;
+    println!(
+        "{} cores; medians of {repetitions} repetitions, or {slow_repetitions} for slow work.\n",
+        cores()
+    );
+    let mut whole = true;
+    for section in if sections.is_empty() {
+        Section::value_variants()
+    } else {
+        sections
+    } {
+        let start = Instant::now();
+        match section.run(settings) {
+            Ok(tables) => tables.iter().for_each(|table| println!("{table}")),
+            Err(error) => {
+                eprintln!("error: {error}");
+                whole = false;
+            }
+        }
+        eprintln!("{section:?} took {:.0?}", start.elapsed());
+    }
+    whole
+}
+
+/// Returns whether everything passed.
+fn run(command: Command) -> Result<bool, Error> {
     match command {
         Command::Generate {
             folder,
@@ -59,14 +128,40 @@ fn run(command: Command) -> Result<(), Error> {
                     package.expected_output()
                 );
             }
-            Ok(())
+            Ok(true)
+        }
+        Command::Run {
+            sections,
+            binaries,
+            settings,
+        } => Ok(benchmark(
+            &sections,
+            &Settings {
+                binaries: binaries.folder()?,
+                ..settings
+            },
+        )),
+        Command::Differential {
+            binaries,
+            first,
+            count,
+            keep,
+        } => {
+            let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
+            let folder = keep.as_deref().unwrap_or(scratch.path());
+            let folder = std::path::absolute(folder).map_err(Error::at(folder))?;
+            let seeds = u64::from(first)..u64::from(first) + u64::from(count);
+            let report = differential::run(&binaries.folder()?.join("sspur"), &folder, seeds)?;
+            println!("{report}");
+            Ok(report.faults.is_empty())
         }
     }
 }
 
 fn main() -> ExitCode {
     match run(Arguments::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE

@@ -1,0 +1,92 @@
+//! The benchmarks. Each section alternates our runs with its peer's, checks their results, and gives Markdown tables.
+
+mod builds;
+mod executor;
+mod huge;
+mod probe;
+mod programs;
+mod table;
+mod trial;
+
+pub use programs::{PROGRAMS, Twins};
+pub use table::Table;
+
+use crate::Error;
+use clap::builder::RangedU64ValueParser;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Section {
+    /// The big package against its Go twin, with the cold build's figures
+    Go,
+    /// Hello world, cold and cached
+    Hello,
+    /// Five programs against C
+    RunTime,
+    /// sspur-exec against Ninja
+    Executor,
+    /// The four groupings, the switches and the memory budget
+    Groupings,
+    /// One huge function, with and without isolate
+    Isolate,
+    /// A table of records, constant and built by code
+    Table,
+    /// The big package at ten times the size
+    Scale,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The folder that holds sspur and sspur-exec
+    #[arg(skip)]
+    pub binaries: PathBuf,
+    /// Go 1.24 or later
+    #[arg(long, default_value = "go")]
+    pub go: PathBuf,
+    /// Ninja 1.13 or later
+    #[arg(long, default_value = "ninja")]
+    pub ninja: PathBuf,
+    #[arg(long, short, default_value_t = 3, value_parser = positive())]
+    pub repetitions: usize,
+    /// Repetitions of the groupings, the executor's cold builds, huge functions and ten times the size
+    #[arg(long, default_value_t = 1, value_parser = positive())]
+    pub slow_repetitions: usize,
+    /// Modules in the big package
+    #[arg(long, default_value_t = 200, value_parser = positive())]
+    pub modules: usize,
+    /// Commands given to the executor
+    #[arg(long, default_value_t = 20_000, value_parser = positive())]
+    pub steps: usize,
+    /// Arms of the huge match
+    #[arg(long, default_value_t = 4_000, value_parser = positive())]
+    pub arms: usize,
+    /// Records in the table
+    #[arg(long, default_value_t = 10_000, value_parser = positive())]
+    pub records: usize,
+    /// The argument of the five programs
+    #[arg(long, default_value_t = 100, value_parser = positive())]
+    pub program_size: usize,
+}
+
+pub fn positive() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+impl Section {
+    pub fn run(self, settings: &Settings) -> Result<Vec<Table>, Error> {
+        match self {
+            Section::Go => builds::against_go(settings),
+            Section::Hello => programs::hello(settings),
+            Section::RunTime => programs::run_time(settings),
+            Section::Executor => executor::against_ninja(settings),
+            Section::Groupings => builds::groupings(settings),
+            Section::Isolate => huge::isolate(settings),
+            Section::Table => huge::constant_table(settings),
+            Section::Scale => builds::ten_times(settings),
+        }
+    }
+}
