@@ -1,3 +1,30 @@
 //! Runs any build graph within core and memory budgets.
+//!
+//! [`Executor`] builds a graph on the [`Store`]. Under it, [`schedule`] decides what starts,
+//! [`dispatch`] and [`process`] run it, and [`files`] and [`journal`] know what the folder holds.
 
+pub mod budget;
+mod build;
 pub mod depfile;
+pub mod dispatch;
+mod error;
+pub mod files;
+pub mod journal;
+pub mod lock;
+mod printer;
+pub mod process;
+pub mod report;
+pub mod schedule;
+pub mod stamp;
+pub mod store;
+mod tool;
+pub mod why;
+
+pub use budget::{Budget, format_size, parse_size};
+pub use build::{Executor, Host, Options, STATE_DIR, longest_paths};
+pub use error::Error;
+pub use printer::{Event, Observer, PrintOptions, Printer};
+pub use report::{NodeReport, Outcome, Reason, Report, Status};
+pub use stamp::{Stamp, Witness};
+pub use store::Store;
+pub use tool::{Identity, identify};

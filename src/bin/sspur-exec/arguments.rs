@@ -1,0 +1,84 @@
+//! The command line of `sspur-exec`.
+
+use clap::{ColorChoice, Parser};
+use sspur_exec::{Budget, PrintOptions, parse_size};
+use std::path::PathBuf;
+
+/// Runs a build graph within core and memory budgets, reusing every result that is still valid.
+#[derive(Parser)]
+#[command(name = "sspur-exec", version, args_override_self = true)]
+pub struct Arguments {
+    /// Change to this folder first
+    #[arg(short = 'C', value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// The graph, in binary or JSON
+    #[arg(short = 'f', value_name = "FILE", default_value = "build.ninja")]
+    pub file: PathBuf,
+    /// Run this many commands at once; 0 sets no limit [default: the jobserver's tokens, or the cores]
+    #[arg(short = 'j', long, value_name = "N", env = "SSPUR_JOBS")]
+    pub jobs: Option<usize>,
+    /// Keep the running commands within this much memory, such as 4G [default: half of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory: Option<u64>,
+    /// Keep going until this many commands have failed; 0 never stops
+    #[arg(short = 'k', value_name = "N", default_value_t = 1)]
+    pub failures_allowed: usize,
+    /// Start no second command while the load average is above N
+    #[arg(short = 'l', value_name = "N")]
+    pub load: Option<f64>,
+    /// Print the commands that would run, and run none
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+    /// Print each command as it starts
+    #[arg(short = 'v', long)]
+    pub verbose: bool,
+    /// Say why each node is not up to date
+    #[arg(long)]
+    pub explain: bool,
+    /// Run every node, and store no result
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Give every node a process of its own
+    #[arg(long)]
+    pub no_batch: bool,
+    /// Offer commands the jobserver as a named pipe, which Ninja needs and make before 4.4 refuses
+    #[arg(long)]
+    pub jobserver_fifo: bool,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Write the build's counters to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Run a tool instead of building; all later words are its own (`-t list` names the tools)
+    #[arg(short = 't', value_name = "TOOL", num_args = 1.., allow_hyphen_values = true)]
+    pub tool: Vec<String>,
+    /// Outputs or node names [default: the graph's own targets]
+    #[arg(value_name = "TARGET")]
+    pub targets: Vec<String>,
+}
+
+/// Stands for `-j 0`. Each job takes a thread and some file descriptors.
+const UNLIMITED_JOBS: usize = 256;
+
+impl Arguments {
+    pub fn budget(&self) -> Budget {
+        Budget {
+            jobs: self
+                .jobs
+                .map(|jobs| if jobs == 0 { UNLIMITED_JOBS } else { jobs }),
+            memory: self.memory,
+            load: self.load.filter(|&load| load > 0.0),
+            fifo_jobserver: self.jobserver_fifo,
+        }
+    }
+
+    pub fn print_options(&self) -> PrintOptions {
+        PrintOptions {
+            verbose: self.verbose,
+            explain: self.explain,
+            color: (self.color != ColorChoice::Auto).then_some(self.color == ColorChoice::Always),
+            output_to_stderr: false,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Builds a graph file, or runs a `-t` tool on it.
+
+use crate::arguments::Arguments;
+use sspur_exec::{Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store};
+use sspur_graph::{Graph, Index, Text, dump, file};
+use std::error::Error;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const TOOLS: &str = "\
+clean       remove the graph's outputs
+commands    print every command, in an order in which they can run
+graph       print the graph for Graphviz
+targets     print every output and the node that makes it
+why [NAME]  say why the last build ran what it ran
+";
+
+pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result<ExitCode> {
+    if let [tool, words @ ..] = &arguments.tool[..] {
+        return run_tool(tool, words, &load(arguments, bytes)?, printer);
+    }
+    let store = Store::from_env()?;
+    let options = Options {
+        budget: arguments.budget(),
+        failures_allowed: arguments.failures_allowed,
+        no_cache: arguments.no_cache,
+        no_batch: arguments.no_batch,
+        dry_run: arguments.dry_run,
+        witnesses: false,
+        ..Options::default()
+    };
+    // Reading the graph and reading the folder's state take about equally long.
+    let (index, executor) = std::thread::scope(|scope| {
+        let executor = scope.spawn(|| Executor::open(Path::new("."), &store, options, printer));
+        (load(arguments, bytes), executor.join())
+    });
+    let (index, mut executor) = (
+        index?,
+        executor.unwrap_or_else(|cause| std::panic::resume_unwind(cause))?,
+    );
+    let targets: Vec<_> = arguments.targets.iter().map(Text::new).collect();
+    let report = executor.run_indexed(&index, &targets, &(), printer)?;
+    printer.say(&summary(&report));
+    if let Some(path) = &arguments.stats {
+        std::fs::write(path, sspur_exec::report::counters_json(&report.counters()))
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+    }
+    let code = report.outcome.exit_code();
+    // The process is about to end, which frees these faster.
+    std::mem::forget((index, report));
+    Ok(code.into())
+}
+
+fn load(arguments: &Arguments, bytes: &[u8]) -> Result<Index<'static>> {
+    let in_file = |cause: &dyn Display| format!("{}: {cause}", arguments.file.display());
+    let graph: &Graph = Box::leak(Box::new(
+        file::parse(bytes).map_err(|cause| in_file(&cause))?,
+    ));
+    Ok(Index::new(graph).map_err(|cause| in_file(&cause))?)
+}
+
+fn summary(report: &Report) -> String {
+    let parts = [
+        (Status::Failed, "failed"),
+        (Status::Ran, "ran"),
+        (Status::WouldRun, "would run"),
+        (Status::Cached, "from the store"),
+        (Status::Remote, "remote"),
+        (Status::UpToDate, "up to date"),
+        (Status::Skipped, "not built"),
+    ];
+    let counts = parts.map(|(status, label)| (report.count(status), label));
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, label)| format!("{count} {label}"))
+        .collect();
+    match report.outcome {
+        Outcome::Interrupted(_) => format!("sspur-exec: interrupted: {}", counts.join(", ")),
+        _ if counts.is_empty() => "sspur-exec: the graph is empty".into(),
+        _ => format!("sspur-exec: {}", counts.join(", ")),
+    }
+}
+
+fn run_tool(
+    tool: &str,
+    words: &[String],
+    index: &Index,
+    printer: &mut Printer,
+) -> Result<ExitCode> {
+    let outputs = index.node_ids().flat_map(|id| {
+        index
+            .outputs(id)
+            .iter()
+            .map(move |&file| (index.path(file), id))
+    });
+    let text = match (tool, words) {
+        ("list", []) => TOOLS.into(),
+        ("commands", []) => index
+            .order()
+            .iter()
+            .map(|&id| index.node(id).command_line() + "\n")
+            .collect(),
+        ("graph", []) => dump::dot(index, &[]),
+        ("targets", []) => outputs
+            .map(|(path, id)| format!("{path}: {}\n", index.node(id).name))
+            .collect(),
+        ("why", [] | [_]) => {
+            sspur_exec::why::last_build(STATE_DIR.as_ref(), words.first().map(String::as_str))?
+        }
+        ("clean", []) => {
+            let store = Store::from_env()?;
+            let removed = Executor::open(Path::new("."), &store, Options::default(), printer)?
+                .clean(index)?;
+            format!("removed {removed} files\n")
+        }
+        _ => {
+            printer.error(&format!("`-t {tool}` is unknown or takes other arguments; the tools for a graph are:\n{TOOLS}"));
+            return Ok(ExitCode::from(2));
+        }
+    };
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

@@ -1,0 +1,146 @@
+//! Decides whether a node's result is known already, and if it is not, says why.
+
+use super::result::{self, Memo, NodeResult};
+use super::workspace::Workspace;
+use crate::error::Error;
+use crate::report::Reason;
+use crate::tool::Identity;
+use sspur_graph::key::{self, Change};
+use sspur_graph::{Content, FileId, Key, NodeId, Text};
+use std::sync::Arc;
+
+pub(super) enum Verdict {
+    /// The folder's last result still holds, though its outputs may not be in place.
+    Remembered(NodeResult),
+    Stored(NodeResult, Vec<Reason>),
+    Unknown(Vec<Reason>),
+    /// A depfile named an output of this node, which has no result yet.
+    After(NodeId),
+}
+
+impl Workspace<'_> {
+    /// Leaves the node's recipe in `self.recipe`. Its inputs must have their expected contents.
+    pub fn write_recipe(&mut self, id: NodeId) -> Result<Arc<Identity>, Error> {
+        let tool = self.tools.identity(self.index.node(id), self.journal)?;
+        key::write_recipe(&mut self.recipe, self.index, id, tool.digest, |file| {
+            self.files[file.index()].content()
+        });
+        Ok(tool)
+    }
+
+    pub fn look_up(&mut self, id: NodeId) -> Result<Verdict, Error> {
+        self.write_recipe(id)?;
+        let memo = Memo::load(self.journal, self.index, id);
+        let same_recipe = memo.as_ref().is_some_and(|memo| memo.recipe == self.recipe);
+        let mut reasons = match &memo {
+            None => vec![Reason::NeverBuilt],
+            Some(_) if same_recipe => Vec::new(),
+            Some(memo) => key::changes(memo.recipe, &self.recipe)
+                .into_iter()
+                .map(Reason::Changed)
+                .collect(),
+        };
+        if let Some(last) = memo.map(|memo| memo.result) {
+            for (path, content) in &last.discovered {
+                match self.discovered_content(path) {
+                    Err(producer) => return Ok(Verdict::After(producer)),
+                    Ok(now) if now != Some(*content) => {
+                        reasons.push(Reason::Changed(Change::Input(path.clone())))
+                    }
+                    Ok(_) => {}
+                }
+            }
+            if same_recipe && reasons.is_empty() && !self.options.no_cache {
+                return Ok(Verdict::Remembered(last));
+            }
+        }
+        if self.options.no_cache {
+            return Ok(Verdict::Unknown(vec![Reason::CacheOff]));
+        }
+        Ok(match self.fetch(id) {
+            Some(result) => Verdict::Stored(result, reasons),
+            None => Verdict::Unknown(reasons),
+        })
+    }
+
+    fn fetch(&mut self, id: NodeId) -> Option<NodeResult> {
+        let key = Key::of(&self.recipe);
+        let found = if self.index.node(id).depfile.is_none() {
+            NodeResult::fetch(self.store, key, &[])
+        } else {
+            result::input_lists(self.store, key)
+                .into_iter()
+                .find_map(|paths| {
+                    let current = |path: Text| {
+                        self.discovered_content(&path)
+                            .ok()?
+                            .map(|content| (path, content))
+                    };
+                    let discovered: Vec<_> =
+                        paths.into_iter().map(current).collect::<Option<_>>()?;
+                    NodeResult::fetch(self.store, key, &discovered)
+                })
+        };
+        found.filter(|result| result.outputs.len() == self.index.outputs(id).len())
+    }
+
+    /// What a discovered input holds now, or the node that has yet to produce it.
+    fn discovered_content(&mut self, path: &Text) -> Result<Option<Content>, NodeId> {
+        if let Some((file, producer)) = self.built_here(path) {
+            return self.files[file.index()]
+                .expected
+                .map(|output| Some(output.content))
+                .ok_or(producer);
+        }
+        if !self.discovered.contains_key(path) {
+            let snapshot = self
+                .folder
+                .observe(path, self.journal)
+                .ok()
+                .and_then(|observed| observed.file().copied());
+            snapshot.inspect(|snapshot| snapshot.remember(path, self.journal));
+            self.discovered.insert(path.clone(), snapshot);
+        }
+        Ok(self.discovered[path].map(|snapshot| snapshot.content))
+    }
+
+    /// The file at `path` and its producer, if this build has one for it.
+    pub fn built_here(&self, path: &str) -> Option<(FileId, NodeId)> {
+        let file = self.index.file(path)?;
+        Some((
+            file,
+            self.index
+                .producer(file)
+                .filter(|producer| self.needed[producer.index()])?,
+        ))
+    }
+
+    /// Whether a built file is in place or the store lists it.
+    pub fn is_obtainable(&self, file: FileId) -> bool {
+        let state = &self.files[file.index()];
+        let stored =
+            |output: result::Output| output.size == 0 || self.store.has_blob(output.content.digest);
+        state.is_in_place() || state.restorable && state.expected.is_some_and(stored)
+    }
+
+    /// For each node, whether it and all before it have results whose outputs can be had.
+    pub fn probe(&mut self) -> Vec<bool> {
+        let index = self.index;
+        let mut held = vec![false; self.needed.len()];
+        for &id in index.order() {
+            if index
+                .dependencies(id)
+                .all(|producer| held[producer.index()])
+                && let Ok(Verdict::Remembered(result) | Verdict::Stored(result, _)) =
+                    self.look_up(id)
+            {
+                self.expect(id, &result);
+                held[id.index()] = index
+                    .outputs(id)
+                    .iter()
+                    .all(|&file| self.is_obtainable(file));
+            }
+        }
+        held
+    }
+}

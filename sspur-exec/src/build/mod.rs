@@ -1,0 +1,232 @@
+//! Builds a graph: finds each node's result in the folder or the store, or else runs the node.
+
+mod estimate;
+mod job;
+mod lookup;
+mod outputs;
+mod result;
+mod run;
+mod settle;
+mod tools;
+mod workspace;
+
+use crate::budget::Budget;
+use crate::error::Error;
+use crate::files::Folder;
+use crate::journal::{Journal, table};
+use crate::lock::FolderLock;
+use crate::printer::{Event, Observer};
+use crate::report::Report;
+use crate::store::Store;
+use sspur_graph::{Graph, Index, Node, Text};
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+use workspace::Workspace;
+
+pub use estimate::longest_paths;
+
+/// Where a build folder keeps its state unless [`Options::state_dir`] says otherwise.
+pub const STATE_DIR: &str = ".sspur-exec";
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub budget: Budget,
+    /// Start nothing more after this many failures; 0 means never stop.
+    pub failures_allowed: usize,
+    /// Run every node, and store no result.
+    pub no_cache: bool,
+    pub no_batch: bool,
+    /// Report what would run, and change no output.
+    pub dry_run: bool,
+    /// Fill in [`Report::witnesses`].
+    pub witnesses: bool,
+    /// Relative to the build folder.
+    pub state_dir: PathBuf,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            budget: Budget::default(),
+            failures_allowed: 1,
+            no_cache: false,
+            no_batch: false,
+            dry_run: false,
+            witnesses: true,
+            state_dir: STATE_DIR.into(),
+        }
+    }
+}
+
+/// Lets the program that made a graph spare the executor files and processes. Keys are the same either way.
+pub trait Host: Sync {
+    /// Whether the bytes of this source input, whose digest is in [`Graph::digests`], come from
+    /// [`Self::provide`]. The file is then written only if a process that reads it runs.
+    fn provides(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn provide(&self, _path: &str) -> io::Result<Cow<'_, [u8]>> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    /// Whether [`Self::run`] does what this node's command would.
+    fn runs(&self, _node: &Node) -> bool {
+        false
+    }
+
+    /// Writes the node's outputs under `dir`, on a worker thread. Its provided inputs are not on disk.
+    fn run(&self, node: &Node, _dir: &Path) -> Result<(), String> {
+        Err(format!("`{}` cannot run inside the executor", node.name))
+    }
+}
+
+/// Provides nothing and runs nothing.
+impl Host for () {}
+
+/// A build folder, locked for as long as this lives.
+pub struct Executor<'s> {
+    folder: Folder,
+    state_dir: PathBuf,
+    store: &'s Store,
+    options: Options,
+    journal: Journal,
+    lock: FolderLock,
+}
+
+impl<'s> Executor<'s> {
+    /// Waits for any other build in `dir`, and loads what earlier ones left.
+    pub fn open(
+        dir: &Path,
+        store: &'s Store,
+        options: Options,
+        observer: &mut dyn Observer,
+    ) -> Result<Self, Error> {
+        let folder = Folder::open(dir).map_err(|cause| Error::Folder {
+            path: dir.into(),
+            cause,
+        })?;
+        let state_dir = folder.path().join(&options.state_dir);
+        let lock =
+            FolderLock::acquire(&state_dir, || observer.event(Event::Waiting(folder.path())))
+                .map_err(|cause| Error::Folder {
+                    path: state_dir.clone(),
+                    cause,
+                })?;
+        let journal = Journal::open(&state_dir.join("state"));
+        Ok(Self {
+            folder,
+            state_dir,
+            store,
+            options,
+            journal,
+            lock,
+        })
+    }
+
+    /// For each node, whether it and all that it depends on would be served without running anything.
+    pub fn probe(&mut self, graph: &Graph, host: &dyn Host) -> Result<Vec<bool>, Error> {
+        let index = Index::new(graph)?;
+        let mut workspace = Workspace::new(
+            &index,
+            &self.folder,
+            self.store,
+            &mut self.journal,
+            host,
+            &self.options,
+        );
+        workspace.survey(index.node_ids().collect(), &[])?;
+        Ok(workspace.probe())
+    }
+
+    /// Brings `targets` up to date: outputs or node names, or if there are none the graph's own.
+    pub fn run(
+        &mut self,
+        graph: &Graph,
+        targets: &[Text],
+        host: &dyn Host,
+        observer: &mut dyn Observer,
+    ) -> Result<Report, Error> {
+        self.run_indexed(&Index::new(graph)?, targets, host, observer)
+    }
+
+    /// [`Self::run`], for a caller that has validated the graph already.
+    pub fn run_indexed(
+        &mut self,
+        index: &Index,
+        targets: &[Text],
+        host: &dyn Host,
+        observer: &mut dyn Observer,
+    ) -> Result<Report, Error> {
+        let everything = targets.is_empty() && index.graph.targets.is_empty();
+        let targets = index.targets(targets)?;
+        let mut workspace = Workspace::new(
+            index,
+            &self.folder,
+            self.store,
+            &mut self.journal,
+            host,
+            &self.options,
+        );
+        let roots = if everything {
+            index.node_ids().collect()
+        } else {
+            targets
+                .iter()
+                .filter_map(|&file| index.producer(file))
+                .collect()
+        };
+        workspace.survey(roots, &targets)?;
+        let report = run::run(workspace, &targets, &self.lock, observer);
+        if let (Ok(report), false) = (&report, self.options.dry_run) {
+            if let Err(error) = self.save(report) {
+                let dir = self.state_dir.display();
+                observer.event(Event::Warning(&format!(
+                    "cannot save the build's state in {dir}: {error}"
+                )));
+            }
+            self.store.trim_if_full();
+        }
+        if let Some(warning) = self.store.take_warning() {
+            observer.event(Event::Warning(&warning));
+        }
+        observer.event(Event::Ended);
+        report
+    }
+
+    /// Removes the graph's outputs and depfiles, and returns how many there were.
+    pub fn clean(&mut self, index: &Index) -> Result<usize, Error> {
+        let mut removed = 0;
+        for path in index
+            .graph
+            .nodes
+            .iter()
+            .flat_map(|node| node.outputs.iter().chain(&node.depfile))
+        {
+            let path = self.folder.path().join(path);
+            if path
+                .symlink_metadata()
+                .is_ok_and(|data| data.is_file() || data.is_symlink())
+            {
+                std::fs::remove_file(&path).map_err(|cause| Error::Remove { path, cause })?;
+                removed += 1;
+            }
+        }
+        Ok(removed)
+    }
+
+    fn save(&mut self, report: &Report) -> io::Result<()> {
+        if self.journal.is_wasteful() && !self.lock.is_nested() {
+            let exists = |path: &[u8]| {
+                str::from_utf8(path)
+                    .is_ok_and(|path| matches!(self.folder.stamp(path), Ok(Some(_))))
+            };
+            self.journal.compact(|table, key| {
+                !matches!(table, table::FILES | table::NODES) || exists(key)
+            })?;
+        }
+        self.journal.flush()?;
+        report.save(&self.state_dir)
+    }
+}

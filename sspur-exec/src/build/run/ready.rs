@@ -1,0 +1,258 @@
+//! What happens to a node whose inputs are known: it is served, made to wait, or queued to run.
+
+use super::{Run, State};
+use crate::build::estimate::Estimates;
+use crate::build::lookup::Verdict;
+use crate::build::result::{Memo, NodeResult};
+use crate::printer::Event;
+use crate::report::{Reason, Status};
+use crate::schedule::{Queue, QueueId, Scheduler, Task};
+use sspur_graph::{FileId, NodeId};
+
+impl Run<'_, '_> {
+    pub(super) fn consider(&mut self, id: NodeId, scheduler: &mut Scheduler) {
+        let verdict = match self.workspace.look_up(id) {
+            Ok(verdict) => verdict,
+            // The tool may be one that a real run would have built by now.
+            Err(_) if self.workspace.options.dry_run => Verdict::Unknown(vec![Reason::NeverBuilt]),
+            Err(error) => return self.fail(id, &error.to_string(), &[]),
+        };
+        let reasons = match verdict {
+            Verdict::Remembered(result) => self.serve(id, &result, Vec::new(), false),
+            Verdict::Stored(result, reasons) => self.serve(id, &result, reasons, true),
+            Verdict::Unknown(reasons) => Err(reasons),
+            Verdict::After(producer) if self.progress[id.index()].impatient => {
+                let output = &self.workspace.index.node(producer).outputs[0];
+                Err(vec![Reason::InputPending(output.clone())])
+            }
+            Verdict::After(producer) => {
+                self.undeclared_waits.push((id, producer));
+                return self.wait_for(id, &[producer]);
+            }
+        };
+        let Err(reasons) = reasons else { return };
+        if self.workspace.options.dry_run {
+            return self.would_run(id, reasons);
+        }
+        let lost = self.gather_inputs(id);
+        if lost.is_empty() {
+            self.explain(id, reasons);
+            self.enqueue(id, scheduler);
+        } else {
+            self.wait_for(id, &lost);
+        }
+    }
+
+    /// Resolves a node with a known result, or says why it must run after all.
+    fn serve(
+        &mut self,
+        id: NodeId,
+        result: &NodeResult,
+        mut reasons: Vec<Reason>,
+        stored: bool,
+    ) -> Result<(), Vec<Reason>> {
+        let index = self.workspace.index;
+        self.workspace.expect(id, result);
+        let unchanged = reasons.is_empty();
+        for &file in index.outputs(id) {
+            let state = &self.workspace.files[file.index()];
+            if !state.wanted || state.is_in_place() {
+                continue;
+            }
+            if unchanged {
+                let reason = if state.disk.is_some() {
+                    Reason::OutputChanged
+                } else {
+                    Reason::OutputMissing
+                };
+                reasons.push(reason(index.path(file).into()));
+            }
+            if !self.obtain(file) {
+                reasons.push(Reason::NotInStore(index.path(file).into()));
+                if !self.progress[id.index()].announced {
+                    // Nodes that found this file through a depfile must wait for the new one.
+                    index
+                        .outputs(id)
+                        .iter()
+                        .for_each(|file| self.workspace.files[file.index()].expected = None);
+                }
+                return Err(reasons);
+            }
+        }
+        if stored {
+            Memo::save(
+                self.workspace.journal,
+                index,
+                id,
+                &self.workspace.recipe,
+                result,
+            );
+        }
+        let status = if stored || !reasons.is_empty() {
+            Status::Cached
+        } else {
+            Status::UpToDate
+        };
+        self.explain(id, reasons);
+        self.resolve(id, status, result);
+        Ok(())
+    }
+
+    fn obtain(&mut self, file: FileId) -> bool {
+        if self.workspace.options.dry_run {
+            self.workspace.is_obtainable(file)
+        } else {
+            self.workspace.put_in_place(file)
+        }
+    }
+
+    fn explain(&mut self, id: NodeId, reasons: Vec<Reason>) {
+        let node = &mut self.report.nodes[id.index()];
+        if !reasons.is_empty() {
+            self.observer.event(Event::Explained {
+                name: &node.name,
+                reasons: &reasons,
+            });
+            node.reasons.extend(reasons);
+        }
+    }
+
+    /// Unpacks the node's built inputs, and returns the producers that must run again for that.
+    fn gather_inputs(&mut self, id: NodeId) -> Vec<NodeId> {
+        let index = self.workspace.index;
+        let mut lost = Vec::new();
+        for &file in index.inputs(id) {
+            let Some(producer) = index.producer(file) else {
+                continue;
+            };
+            let state = &mut self.progress[producer.index()].state;
+            if *state == State::Resolved && self.workspace.put_in_place(file) {
+                continue;
+            }
+            self.workspace.files[file.index()].wanted = true;
+            if *state == State::Resolved {
+                *state = State::Waiting(0);
+                self.resolved -= 1;
+                self.ready.push_back(producer);
+            }
+            lost.push(producer);
+        }
+        lost
+    }
+
+    fn wait_for(&mut self, id: NodeId, producers: &[NodeId]) {
+        self.progress[id.index()].state = State::Waiting(producers.len() as u32);
+        for &producer in producers {
+            self.late_readers.entry(producer).or_default().push(id);
+        }
+    }
+
+    /// An old depfile may name the output of a node that now waits for its reader. When nothing else
+    /// can move, such a reader goes first.
+    pub(super) fn break_undeclared_wait(&mut self) -> Option<NodeId> {
+        if self.queued > 0 || self.failures > 0 || self.workspace.options.dry_run {
+            return None;
+        }
+        while let Some((id, producer)) = self.undeclared_waits.pop() {
+            if let Some(readers) = self.late_readers.get_mut(&producer)
+                && let Some(position) = readers.iter().rposition(|&reader| reader == id)
+            {
+                readers.swap_remove(position);
+                self.progress[id.index()].impatient = true;
+                return Some(id);
+            }
+        }
+        None
+    }
+
+    pub(super) fn enqueue(&mut self, id: NodeId, scheduler: &mut Scheduler) {
+        let node = self.workspace.index.node(id);
+        let hosted = self.workspace.host.runs(node);
+        let progress = &mut self.progress[id.index()];
+        progress.state = State::Queued;
+        self.queued += 1;
+        let singly = hosted || progress.single || self.workspace.options.no_batch;
+        let queue = node
+            .batch
+            .filter(|_| !singly)
+            .map_or(QueueId::DEFAULT, |batch| {
+                let queue = Queue {
+                    batch: Some(batch.worthwhile_size),
+                    ..Queue::default()
+                };
+                *self
+                    .batch_queues
+                    .entry((&node.command[..batch.shared], &node.env))
+                    .or_insert_with(|| scheduler.add_queue(queue))
+            });
+        let estimates = self
+            .estimates
+            .get_or_insert_with(|| Estimates::new(&self.workspace));
+        // Hosted nodes are quick and go first, so that batches form from all that they make ready.
+        let head_start = if hosted { u64::MAX / 2 } else { 0 };
+        scheduler.push(Task {
+            id: id.0,
+            priority: estimates.priorities[id.index()].saturating_add(head_start),
+            size: node.size.max(1),
+            memory: estimates.memory(&self.workspace, id),
+            queue,
+            // Running again for one lost output takes away the others, which may have readers.
+            alone: progress.starved || progress.announced && node.outputs.len() > 1,
+        });
+    }
+
+    /// Tells the node's readers that its outputs' contents are known.
+    pub(super) fn resolve(&mut self, id: NodeId, status: Status, result: &NodeResult) {
+        let node = &mut self.report.nodes[id.index()];
+        (node.status, node.cost) = (status, result.cost.micros);
+        let progress = &mut self.progress[id.index()];
+        progress.state = State::Resolved;
+        self.resolved += 1;
+        let first_time = !std::mem::replace(&mut progress.announced, true);
+        if first_time && !result.printed.is_empty() {
+            self.report.repeatable = false;
+            self.observer.event(Event::Output {
+                name: &node.name,
+                output: &result.printed,
+            });
+        }
+        let from = self.edges.partition_point(|&(producer, _)| producer < id);
+        let declared = self.edges[from..]
+            .iter()
+            .take_while(|&&(producer, _)| first_time && producer == id);
+        let late = self.late_readers.remove(&id).unwrap_or_default();
+        for reader in declared.map(|&(_, reader)| reader).chain(late) {
+            if let State::Waiting(count) = &mut self.progress[reader.index()].state {
+                *count -= 1;
+                self.ready.extend((*count == 0).then_some(reader));
+            }
+        }
+    }
+
+    fn would_run(&mut self, id: NodeId, reasons: Vec<Reason>) {
+        self.explain(id, reasons);
+        self.report.nodes[id.index()].status = Status::WouldRun;
+        self.observer.event(Event::WouldRun {
+            command: &self.workspace.index.node(id).command_line(),
+        });
+    }
+
+    /// In a dry run, lists the nodes behind those that would run.
+    pub(super) fn list_pending(&mut self) {
+        let index = self.workspace.index;
+        for &id in index.order() {
+            if self.report.nodes[id.index()].status == Status::Skipped {
+                let pending = index
+                    .inputs(id)
+                    .iter()
+                    .filter(|file| self.workspace.files[file.index()].expected.is_none());
+                self.would_run(
+                    id,
+                    pending
+                        .map(|&file| Reason::InputPending(index.path(file).into()))
+                        .collect(),
+                );
+            }
+        }
+    }
+}

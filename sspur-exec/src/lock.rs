@@ -1,0 +1,60 @@
+//! One build at a time in a folder, except for builds that the running one starts.
+
+use crate::process::tree;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+/// Held until dropped, or until the process dies in any way.
+pub struct FolderLock {
+    file: File,
+    depth: usize,
+}
+
+impl FolderLock {
+    /// Creates `state_dir` if need be, and calls `on_wait` before waiting for another build.
+    ///
+    /// Commands get no variable that could tell them of the build around them, so the lock file
+    /// names its holder. A descendant of the holder takes the next lock down instead.
+    pub fn acquire(state_dir: &Path, on_wait: impl FnOnce()) -> io::Result<Self> {
+        fs::create_dir_all(state_dir)?;
+        let mut depth = 0;
+        let file = loop {
+            let path = state_dir.join(format!("lock-{depth}"));
+            let file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)?;
+            match file.try_lock() {
+                Ok(()) => break file,
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) if holder(&path).is_some_and(tree::is_ancestor) => {
+                    depth += 1
+                }
+                Err(TryLockError::WouldBlock) => {
+                    on_wait();
+                    file.lock()?;
+                    break file;
+                }
+            }
+        };
+        file.write_all_at(format!("{:<10}\n", std::process::id()).as_bytes(), 0)?;
+        Ok(Self { file, depth })
+    }
+
+    /// Whether this process was started by a build in the same folder.
+    pub fn is_nested(&self) -> bool {
+        self.depth > 0
+    }
+
+    /// Another handle that keeps the folder locked while it is open.
+    pub(crate) fn share(&self) -> io::Result<File> {
+        self.file.try_clone()
+    }
+}
+
+fn holder(path: &Path) -> Option<u32> {
+    fs::read_to_string(path).ok()?.trim().parse().ok()
+}

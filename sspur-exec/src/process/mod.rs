@@ -1,0 +1,254 @@
+//! Starts commands, measures them and ends them. What is particular to Linux processes is here.
+
+mod group;
+pub(crate) mod jobserver;
+pub(crate) mod signals;
+pub(crate) mod tree;
+
+use crate::lock::FolderLock;
+use group::Group;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::Signal;
+use signals::Signals;
+use std::io::{self, PipeReader, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+const FIRST_SAMPLE: Duration = Duration::from_millis(5);
+const LONGEST_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A command that has ended.
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Standard output and error, in the order written.
+    pub output: Vec<u8>,
+    pub wall: Duration,
+    pub cpu: Duration,
+    /// The most resident memory that one of its processes was seen to have, in bytes.
+    pub peak: u64,
+    /// None of its processes had more than this.
+    pub peak_ceiling: u64,
+    /// It failed in the way that a process does which the kernel kills for memory.
+    pub out_of_memory: bool,
+}
+
+/// Runs commands for the worker threads of one build.
+pub struct Runner<'a> {
+    group: Group,
+    makeflags: String,
+    signals: &'a Signals,
+    memory_kills_at_start: Option<u64>,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(
+        makeflags: String,
+        signals: &'a Signals,
+        lock: Option<&FolderLock>,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            group: Group::new(lock)?,
+            makeflags,
+            signals,
+            memory_kills_at_start: memory_kills(),
+        })
+    }
+
+    /// Whether the build was told to stop. What a command made after that cannot be trusted.
+    pub fn interrupted(&self) -> bool {
+        self.signals.received().is_some()
+    }
+
+    pub(crate) fn signal_all(&self, signal: Signal) {
+        self.group.signal(signal);
+    }
+
+    pub(crate) fn kill_all(&self) {
+        self.group.kill();
+    }
+
+    /// Runs `command` to the end of its own process, offering it the jobserver. A `console`
+    /// command has our terminal; any other reads nothing and has its output collected.
+    pub fn run(&self, mut command: Command, console: bool) -> io::Result<Finished> {
+        if !command.get_envs().any(|(name, _)| name == "MAKEFLAGS") {
+            command.env("MAKEFLAGS", &self.makeflags);
+        }
+        let mut pipe = None;
+        if !console {
+            let (reader, writer) = io::pipe()?;
+            command
+                .stdin(Stdio::null())
+                .stdout(writer.try_clone()?)
+                .stderr(writer);
+            command.process_group(self.group.id());
+            pipe = Some(reader);
+        }
+        let started = Instant::now();
+        let mut watch = Watch {
+            pid: self.spawn(command)?.id(),
+            output: Vec::new(),
+            sampled_peak: 0,
+        };
+        let (status, usage) = watch.until_exit(pipe, started)?;
+        let seconds =
+            |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        // A new process starts with our own peak as its own, so only a higher figure is about it.
+        let peak_ceiling = usage.ru_maxrss as u64 * 1024;
+        let peak = if peak_ceiling > own_peak() + (1 << 20) {
+            peak_ceiling
+        } else {
+            watch.sampled_peak
+        };
+        Ok(Finished {
+            status,
+            output: watch.output,
+            wall: started.elapsed(),
+            cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+            peak,
+            peak_ceiling,
+            out_of_memory: self.was_killed_for_memory(status),
+        })
+    }
+
+    /// Takes the command so that its copies of the pipe's writing end are closed.
+    fn spawn(&self, mut command: Command) -> io::Result<Child> {
+        let mut attempts = 0;
+        loop {
+            if self.interrupted() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            match command.spawn() {
+                // A program that we just wrote is open in another thread's child until that execs.
+                Err(error)
+                    if error.kind() == io::ErrorKind::ExecutableFileBusy && attempts < 200 =>
+                {
+                    attempts += 1;
+                    std::thread::sleep(FIRST_SAMPLE);
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// A shell reports its child's SIGKILL as 137; a compiler driver reports it as any failure.
+    fn was_killed_for_memory(&self, status: ExitStatus) -> bool {
+        !status.success()
+            && !self.interrupted()
+            && (status.signal() == Some(libc::SIGKILL)
+                || status.code() == Some(128 + libc::SIGKILL)
+                || memory_kills() != self.memory_kills_at_start)
+    }
+}
+
+struct Watch {
+    pid: u32,
+    output: Vec<u8>,
+    sampled_peak: u64,
+}
+
+impl Watch {
+    fn until_exit(
+        &mut self,
+        pipe: Option<PipeReader>,
+        started: Instant,
+    ) -> io::Result<(ExitStatus, libc::rusage)> {
+        if let Some(mut pipe) = pipe {
+            let mut next_look = FIRST_SAMPLE;
+            while self.read_some(&mut pipe, next_look.saturating_sub(started.elapsed()))? {
+                let elapsed = started.elapsed();
+                if elapsed < next_look {
+                    continue;
+                }
+                // A background child may keep the pipe open long after the command has ended.
+                if let Some(exit) = wait(self.pid, libc::WNOHANG)? {
+                    let pending = rustix::io::ioctl_fionread(&pipe)?;
+                    pipe.take(pending).read_to_end(&mut self.output)?;
+                    return Ok(exit);
+                }
+                let status = format!("/proc/{}/status", self.pid);
+                self.sampled_peak = self
+                    .sampled_peak
+                    .max(proc_number(&status, "VmHWM:").unwrap_or(0) * 1024);
+                next_look = elapsed + (elapsed / 2).min(LONGEST_SAMPLE_INTERVAL);
+            }
+        }
+        loop {
+            if let Some(exit) = wait(self.pid, 0)? {
+                return Ok(exit);
+            }
+        }
+    }
+
+    /// Returns whether the pipe is still open.
+    fn read_some(&mut self, pipe: &mut PipeReader, patience: Duration) -> io::Result<bool> {
+        let timeout = Timespec::try_from(patience).ok();
+        let mut watched = [PollFd::new(pipe, PollFlags::IN)];
+        match poll(&mut watched, timeout.as_ref()) {
+            Ok(0) | Err(Errno::INTR) => Ok(true),
+            Err(error) => Err(error.into()),
+            Ok(_) if !watched[0].revents().contains(PollFlags::IN) => Ok(false),
+            Ok(_) => {
+                let mut buffer = [0; 16 << 10];
+                let count = pipe.read(&mut buffer)?;
+                self.output.extend_from_slice(&buffer[..count]);
+                Ok(count > 0)
+            }
+        }
+    }
+}
+
+/// Reaps the process if it has ended. `std` has no wait that reports the resources used.
+fn wait(pid: u32, flags: i32) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain numbers, and both pointers are to live locals of the right type.
+    let (reaped, usage) = unsafe {
+        let mut usage = std::mem::zeroed();
+        (
+            libc::wait4(pid as i32, &mut status, flags, &mut usage),
+            usage,
+        )
+    };
+    match reaped {
+        0 => Ok(None),
+        1.. => Ok(Some((ExitStatus::from_raw(status), usage))),
+        _ => match io::Error::last_os_error() {
+            error if error.kind() == io::ErrorKind::Interrupted => Ok(None),
+            error => Err(error),
+        },
+    }
+}
+
+/// The most resident memory that this process has had, in bytes.
+pub fn own_peak() -> u64 {
+    // SAFETY: `rusage` is plain numbers, and the pointer is to a live local.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as u64 * 1024
+}
+
+/// The processor time that the calling thread has used.
+pub(crate) fn thread_cpu_time() -> Duration {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+    time.try_into().unwrap_or_default()
+}
+
+/// How many processes the kernel has killed for memory since it started.
+fn memory_kills() -> Option<u64> {
+    proc_number("/proc/vmstat", "oom_kill ")
+}
+
+fn proc_number(path: &str, label: &str) -> Option<u64> {
+    let text = std::fs::read_to_string(path).ok()?;
+    text.lines()
+        .find_map(|line| line.strip_prefix(label))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
+}

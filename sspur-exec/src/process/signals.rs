@@ -1,0 +1,101 @@
+//! Catches INT, TERM and HUP while commands run, and wakes the thread that waits for them.
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::{SigId, flag, low_level};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// How many builds are catching signals, and the flag that gives signals their default effect
+/// when none is. A handler cannot be taken out again.
+static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
+
+pub(crate) struct Signals {
+    received: Arc<AtomicUsize>,
+    registrations: Vec<SigId>,
+    alarm: UnixStream,
+    bell: UnixStream,
+}
+
+impl Signals {
+    pub fn catch() -> io::Result<Self> {
+        let (alarm, bell) = UnixStream::pair()?;
+        alarm.set_nonblocking(true)?;
+        bell.set_nonblocking(true)?;
+        let received = Arc::new(AtomicUsize::new(0));
+        let caught = if hangup_is_ignored() {
+            &[SIGINT, SIGTERM][..]
+        } else {
+            &[SIGINT, SIGTERM, SIGHUP]
+        };
+        let mut registrations = Vec::new();
+        for &signal in caught {
+            registrations.push(flag::register_usize(
+                signal,
+                received.clone(),
+                signal as usize,
+            )?);
+            registrations.push(low_level::pipe::register(signal, bell.try_clone()?)?);
+        }
+        let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(by_default) = &catchers.1 {
+            by_default.store(false, Ordering::SeqCst);
+        } else {
+            let by_default = catchers.1.insert(Arc::default());
+            for &signal in caught {
+                flag::register_conditional_default(signal, by_default.clone())?;
+            }
+        }
+        catchers.0 += 1;
+        Ok(Self {
+            received,
+            registrations,
+            alarm,
+            bell,
+        })
+    }
+
+    pub fn received(&self) -> Option<i32> {
+        Some(self.received.load(Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
+    }
+
+    /// Readable after a signal or a [`Self::ring`].
+    pub fn alarm(&self) -> BorrowedFd<'_> {
+        self.alarm.as_fd()
+    }
+
+    pub fn ring(&self) {
+        // A full socket rings already.
+        let _ = (&self.bell).write(&[0]);
+    }
+
+    pub fn silence(&self) {
+        // An empty socket is silent already.
+        let _ = (&self.alarm).read(&mut [0; 256]);
+    }
+}
+
+impl Drop for Signals {
+    fn drop(&mut self) {
+        let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+        catchers.0 -= 1;
+        if let (0, Some(by_default)) = &*catchers {
+            by_default.store(true, Ordering::SeqCst);
+        }
+        for &registration in &self.registrations {
+            low_level::unregister(registration);
+        }
+    }
+}
+
+/// True under `nohup`.
+fn hangup_is_ignored() -> bool {
+    // SAFETY: with no new action, `sigaction` only fills in the zeroed local.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}

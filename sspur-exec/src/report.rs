@@ -1,0 +1,254 @@
+//! The record of a build: what ran, when, why, and what held the other cores back.
+
+use crate::schedule::Idle;
+use crate::stamp::Witness;
+use serde::{Deserialize, Serialize};
+use sspur_graph::key::Change;
+use sspur_graph::{Text, binary};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+const MAGIC: &[u8] = b"sspur build record 1\n";
+const LAST: &str = "last-build";
+const PREVIOUS: &str = "previous-build";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    #[default]
+    Success,
+    Failed,
+    /// By this signal.
+    Interrupted(i32),
+}
+
+impl Outcome {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failed => 1,
+            Self::Interrupted(signal) => 128 + signal as u8,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    /// No target needs it.
+    #[default]
+    NotNeeded,
+    /// The folder held its result already.
+    UpToDate,
+    /// Its result came from the store.
+    Cached,
+    /// Its result came from another machine.
+    Remote,
+    Ran,
+    Failed,
+    /// The build stopped before it had a result.
+    Skipped,
+    /// A dry run would have run it.
+    WouldRun,
+}
+
+/// Why a node was not up to date.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    NeverBuilt,
+    Changed(Change),
+    OutputMissing(Text),
+    OutputChanged(Text),
+    /// The store no longer has a good copy of this output.
+    NotInStore(Text),
+    CacheOff,
+    /// In a dry run: this input's producer would run first.
+    InputPending(Text),
+    Other(Text),
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NeverBuilt => f.write_str("this folder has no record of a successful run"),
+            Self::Changed(change) => change.fmt(f),
+            Self::OutputMissing(path) => write!(f, "output `{path}` is missing"),
+            Self::OutputChanged(path) => write!(f, "output `{path}` was changed"),
+            Self::NotInStore(path) => write!(f, "the store has no good copy of `{path}`"),
+            Self::CacheOff => f.write_str("the cache is switched off"),
+            Self::InputPending(path) => write!(f, "input `{path}` would be rebuilt"),
+            Self::Other(text) => f.write_str(text),
+        }
+    }
+}
+
+/// One run of a node. Times are microseconds from the start of the build. The members of a batch
+/// divide their process's time by size, and each has its peak.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub start: u64,
+    pub end: u64,
+    pub cpu: u64,
+    pub lane: u32,
+    /// In bytes; 0 if it ran inside the executor or ended too soon to be measured.
+    pub peak: u64,
+    /// How many nodes shared the process.
+    pub batch: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NodeReport {
+    pub name: Text,
+    pub kind: Text,
+    pub package: Text,
+    pub members: Vec<Text>,
+    /// Its first output.
+    pub output: Text,
+    pub size: u64,
+    /// Positions in [`Report::nodes`].
+    pub dependencies: Vec<u32>,
+    pub status: Status,
+    pub reasons: Vec<Reason>,
+    pub run: Option<Run>,
+    /// The microseconds that its result took to make, whichever build made it.
+    pub cost: u64,
+}
+
+/// A time, in microseconds from the start of the build, in which some cores had nothing to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IdleSpan {
+    pub start: u64,
+    pub end: u64,
+    pub cores: u32,
+    pub reason: Idle,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub outcome: Outcome,
+    /// In microseconds.
+    pub wall: u64,
+    pub cores: usize,
+    pub memory_budget: u64,
+    /// The executor's own peak, in bytes.
+    pub own_peak: u64,
+    pub processes: u64,
+    /// In the order of the graph's nodes.
+    pub nodes: Vec<NodeReport>,
+    pub idle: Vec<IdleSpan>,
+    /// The tools, libraries, source inputs and targets that the result rests on. Not saved.
+    #[serde(skip)]
+    pub witnesses: Vec<Witness>,
+    /// While every witness holds, running the same graph again would do and print nothing.
+    #[serde(skip)]
+    pub repeatable: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error("no build has been recorded in {}", .0.display())]
+    Absent(PathBuf),
+    #[error("cannot read the build record {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: String },
+}
+
+/// Counters as one flat JSON object, in which whole numbers have no fraction.
+pub fn counters_json(counters: &BTreeMap<String, f64>) -> String {
+    let fields: Vec<_> = counters
+        .iter()
+        .map(|(name, value)| format!("  {}: {value}", serde_json::json!(name)))
+        .collect();
+    format!("{{\n{}\n}}\n", fields.join(",\n"))
+}
+
+impl Report {
+    pub fn count(&self, status: Status) -> usize {
+        self.nodes
+            .iter()
+            .filter(|node| node.status == status)
+            .count()
+    }
+
+    /// The executor's peak plus the highest sum of the peaks of commands that ran at one time.
+    pub fn memory_peak(&self) -> u64 {
+        let runs = self.nodes.iter().filter_map(|node| node.run);
+        let mut steps: Vec<_> = runs
+            .flat_map(|run| [(run.start, run.peak as i64), (run.end, -(run.peak as i64))])
+            .collect();
+        steps.sort_unstable();
+        let totals = steps.iter().scan(0, |total, (_, step)| {
+            *total += step;
+            Some(*total)
+        });
+        self.own_peak + totals.max().unwrap_or(0) as u64
+    }
+
+    /// The executor's share of `--stats`.
+    pub fn counters(&self) -> BTreeMap<String, f64> {
+        let totals = [
+            (
+                "nodes.total",
+                self.nodes.len() - self.count(Status::NotNeeded),
+            ),
+            (
+                "nodes.run",
+                self.count(Status::Ran) + self.count(Status::Failed),
+            ),
+            ("nodes.failed", self.count(Status::Failed)),
+            (
+                "nodes.cached",
+                self.count(Status::UpToDate) + self.count(Status::Cached),
+            ),
+            ("nodes.remote", self.count(Status::Remote)),
+            ("processes", self.processes as usize),
+            ("memory.peak", self.memory_peak() as usize),
+            ("memory.budget", self.memory_budget as usize),
+            ("jobs", self.cores),
+        ];
+        let mut counters: BTreeMap<_, _> = totals
+            .map(|(name, count)| (name.to_owned(), count as f64))
+            .into();
+        let mut kinds: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
+        for node in self.nodes.iter().filter(|node| !node.kind.is_empty()) {
+            let (runs, cpu) = kinds.entry(&node.kind).or_default();
+            *runs += u64::from(matches!(node.status, Status::Ran | Status::Failed));
+            *cpu += node.run.map_or(0, |run| run.cpu);
+        }
+        for (kind, (runs, cpu)) in kinds {
+            counters.insert(format!("nodes.run.{kind}"), runs as f64);
+            counters.insert(format!("cpu_seconds.{kind}"), cpu as f64 / 1e6);
+        }
+        counters
+    }
+
+    /// Makes this the last build of `state_dir`, and the last one the previous.
+    pub fn save(&self, state_dir: &Path) -> io::Result<()> {
+        let (last, previous) = (state_dir.join(LAST), state_dir.join(PREVIOUS));
+        // Renaming over a file makes ext4 write the new one out first. Neither file need exist.
+        let _ = fs::remove_file(&previous);
+        let _ = fs::rename(&last, &previous);
+        fs::write(last, binary::seal(MAGIC, self))
+    }
+
+    /// The last build of `state_dir`.
+    pub fn load(state_dir: &Path) -> Result<Self, RecordError> {
+        Self::read(state_dir, LAST)
+    }
+
+    /// The build before the last.
+    pub fn load_previous(state_dir: &Path) -> Result<Self, RecordError> {
+        Self::read(state_dir, PREVIOUS)
+    }
+
+    fn read(state_dir: &Path, name: &str) -> Result<Self, RecordError> {
+        let path = state_dir.join(name);
+        let cause = match fs::read(&path).map(|bytes| binary::unseal(MAGIC, &bytes)) {
+            Ok(Ok(report)) => return Ok(report),
+            Ok(Err(error)) => error.to_string(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(RecordError::Absent(state_dir.into()));
+            }
+            Err(error) => error.to_string(),
+        };
+        Err(RecordError::Unreadable { path, cause })
+    }
+}

@@ -1,0 +1,309 @@
+//! Finds a tool and digests all that decides what it does: its contents, its interpreter, the
+//! libraries that it loads and the helpers that it starts. Its path is no part of that.
+
+use crate::error::Error;
+use crate::stamp::{Stamp, Witness};
+use crate::store::Store;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sspur_graph::{Digest, FIXED_PATH, Node, Tool, binary};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Large files are hashed in pieces of this size, side by side.
+const SEGMENT: u64 = 2 << 20;
+/// The kernel follows no longer chain of `#!` lines.
+const MAX_INTERPRETERS: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    /// Absolute, with symbolic links kept, as a program may act on the name that it is called by.
+    pub path: PathBuf,
+    pub digest: Digest,
+    /// The files that were read, and the places where one would have been found first.
+    pub witnesses: Vec<Witness>,
+    /// Whether the witnesses are sure to notice every change.
+    pub settled: bool,
+}
+
+/// The variables of a command that decide which files make up its tool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct Search<'a> {
+    path: Option<&'a str>,
+    library_path: Option<&'a str>,
+    preload: Option<&'a str>,
+}
+
+impl<'a> Search<'a> {
+    pub fn of(node: &'a Node) -> Self {
+        let get = |name: &str| node.env.get(name).map(|value| value.as_str());
+        Self {
+            path: get("PATH"),
+            library_path: get("LD_LIBRARY_PATH"),
+            preload: get("LD_PRELOAD"),
+        }
+    }
+}
+
+/// Identifies a declared tool as a build in `dir` would. The digests of large files stay in the
+/// store, so calling this early takes that time out of the build.
+pub fn identify(name: &str, tool: &Tool, dir: &Path, store: &Store) -> Result<Identity, Error> {
+    Request {
+        name,
+        tool: Some(tool),
+        search: Search::default(),
+        dir,
+    }
+    .identify(store)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub name: &'a str,
+    pub tool: Option<&'a Tool>,
+    pub search: Search<'a>,
+    pub dir: &'a Path,
+}
+
+impl Request<'_> {
+    /// Equal for requests that have the same answer while its witnesses hold.
+    pub fn fingerprint(&self) -> Digest {
+        let beside = self.beside_us().unwrap_or_default();
+        let fields = binary::encode(&(self.name, self.tool, self.search));
+        Digest::of_parts([
+            &fields,
+            self.dir.as_os_str().as_bytes(),
+            beside.as_os_str().as_bytes(),
+        ])
+    }
+
+    fn beside_us(&self) -> Option<PathBuf> {
+        self.tool.filter(|tool| tool.path.is_none())?;
+        Some(std::env::current_exe().ok()?.with_file_name(self.name))
+    }
+
+    pub fn identify(&self, store: &Store) -> Result<Identity, Error> {
+        let mut survey = Survey {
+            request: self,
+            store,
+            witnesses: Vec::new(),
+            digests: Vec::new(),
+            settled: true,
+        };
+        let name = self
+            .tool
+            .and_then(|tool| tool.path.as_deref())
+            .unwrap_or(self.name);
+        let path = survey.locate(name.as_ref(), self.beside_us())?;
+        let undeclared = Tool::default();
+        let tool = self.tool.unwrap_or(&undeclared);
+        if let Some(stated) = tool.identity {
+            survey.digests.push(stated);
+        } else {
+            survey.add_program(&path, MAX_INTERPRETERS)?;
+            for helper in &tool.helpers {
+                let helper = survey.locate(helper.as_ref(), None)?;
+                survey.add_program(&helper, MAX_INTERPRETERS)?;
+            }
+        }
+        let called = path.file_name().unwrap_or_default().as_bytes();
+        let contents = survey.digests.iter().map(|digest| &digest.0[..]);
+        let digest = Digest::of_parts([called, tool.target.as_bytes()].into_iter().chain(contents));
+        Ok(Identity {
+            path,
+            digest,
+            witnesses: survey.witnesses,
+            settled: survey.settled,
+        })
+    }
+}
+
+struct Survey<'a> {
+    request: &'a Request<'a>,
+    store: &'a Store,
+    witnesses: Vec<Witness>,
+    digests: Vec<Digest>,
+    settled: bool,
+}
+
+impl Survey<'_> {
+    fn witness(&mut self, path: &Path) -> Option<Stamp> {
+        if let Some(known) = self.witnesses.iter().find(|witness| witness.path == path) {
+            return known.stamp;
+        }
+        let witness = Witness::of(path.into());
+        let stamp = witness.stamp;
+        self.settled &= stamp.is_none_or(|stamp| stamp.wait_until_settled());
+        self.witnesses.push(witness);
+        stamp
+    }
+
+    fn locate(&mut self, name: &OsStr, first: Option<PathBuf>) -> Result<PathBuf, Error> {
+        let Request { dir, search, .. } = self.request;
+        let search_path = search.path.unwrap_or(FIXED_PATH);
+        let is_path = name.as_bytes().contains(&b'/');
+        let folders = if is_path { "" } else { search_path };
+        let mut candidates = first
+            .into_iter()
+            .chain(folders.split(':').map(|folder| dir.join(folder).join(name)));
+        let found = candidates.find(|path| {
+            self.witness(path)
+                .is_some_and(|stamp| stamp.is_file() && stamp.is_executable())
+        });
+        found.ok_or_else(|| Error::ToolNotFound {
+            name: name.to_string_lossy().into(),
+            place: if is_path {
+                "no executable file has that path".into()
+            } else {
+                format!("it is not in {search_path}")
+            },
+        })
+    }
+
+    fn add_program(&mut self, path: &Path, interpreters_left: usize) -> Result<(), Error> {
+        let unreadable = |cause| Error::ToolUnreadable {
+            path: path.into(),
+            cause,
+        };
+        let mut head = Vec::new();
+        let file = File::open(path).map_err(unreadable)?;
+        (&file)
+            .take(4096)
+            .read_to_end(&mut head)
+            .map_err(unreadable)?;
+        let mut files = vec![path.to_owned()];
+        if let Some(loader) = elf_loader(&file, &head) {
+            files.extend(self.libraries(&loader, path).map_err(unreadable)?);
+        }
+        for file in files {
+            let stamp = self.witness(&file);
+            let digest = self
+                .digest(&file, stamp)
+                .map_err(|cause| Error::ToolUnreadable { path: file, cause })?;
+            self.digests.push(digest);
+        }
+        for interpreter in script_interpreters(&head)
+            .into_iter()
+            .filter(|_| interpreters_left > 0)
+        {
+            let interpreter = self.locate(interpreter, None)?;
+            self.add_program(&interpreter, interpreters_left - 1)?;
+        }
+        Ok(())
+    }
+
+    /// Asks the program's own loader, which alone knows its rules. Nothing of the program is run.
+    fn libraries(&mut self, loader: &Path, program: &Path) -> io::Result<Vec<PathBuf>> {
+        let Request { dir, search, .. } = self.request;
+        self.witness("/etc/ld.so.cache".as_ref());
+        self.witness("/etc/ld.so.preload".as_ref());
+        let mut command = Command::new(loader);
+        command
+            .arg("--list")
+            .arg(program.canonicalize()?)
+            .current_dir(dir)
+            .env_clear()
+            .env("LD_DEBUG", "libs");
+        command.envs(search.library_path.map(|value| ("LD_LIBRARY_PATH", value)));
+        command.envs(search.preload.map(|value| ("LD_PRELOAD", value)));
+        let listing = command.output()?;
+        let mut libraries = Vec::new();
+        for line in String::from_utf8_lossy(&listing.stderr).lines() {
+            if let Some((_, tried)) = line.split_once("trying file=") {
+                self.witness(&dir.join(tried));
+            }
+        }
+        for line in String::from_utf8_lossy(&listing.stdout).lines() {
+            let entry = line
+                .rsplit_once(" (0x")
+                .map_or("", |(entry, _)| entry.trim_start());
+            let path = dir.join(entry.split_once(" => ").map_or(entry, |(_, path)| path));
+            // The kernel's own library is listed too, and is no file.
+            if path.is_file() {
+                libraries.push(path);
+            }
+        }
+        Ok(libraries)
+    }
+
+    fn digest(&self, path: &Path, stamp: Option<Stamp>) -> io::Result<Digest> {
+        let key = Digest::of_parts([
+            b"tool file",
+            path.as_os_str().as_bytes(),
+            &binary::encode(&stamp),
+        ]);
+        let worth_keeping = self.settled && stamp.is_some_and(|stamp| stamp.size > SEGMENT);
+        if worth_keeping && let Some(Ok(known)) = self.store.get(key).map(<[u8; 32]>::try_from) {
+            return Ok(Digest(known));
+        }
+        let digest = digest_in_segments(&File::open(path)?)?;
+        if worth_keeping && Stamp::of(path) == stamp {
+            self.store.put(key, &digest.0);
+        }
+        Ok(digest)
+    }
+}
+
+fn digest_in_segments(file: &File) -> io::Result<Digest> {
+    let length = file.metadata()?.len();
+    let segment = |number: u64| {
+        let end = length.min((number + 1) * SEGMENT);
+        let (mut hasher, mut buffer) = (blake3::Hasher::new(), [0; 64 << 10]);
+        for start in (number * SEGMENT..end).step_by(buffer.len()) {
+            let chunk = &mut buffer[..(end - start).min(64 << 10) as usize];
+            file.read_exact_at(chunk, start)?;
+            hasher.update(chunk);
+        }
+        Ok(*hasher.finalize().as_bytes())
+    };
+    let segments: io::Result<Vec<_>> = match length.div_ceil(SEGMENT) {
+        count @ 0..=1 => (0..count).map(segment).collect(),
+        count => (0..count).into_par_iter().map(segment).collect(),
+    };
+    Ok(Digest::of_parts(segments?))
+}
+
+/// The interpreter on a `#!` line, and the program that it names if it is `env`.
+fn script_interpreters(head: &[u8]) -> Vec<&OsStr> {
+    let line = head
+        .strip_prefix(b"#!")
+        .and_then(|rest| rest.split(|&byte| byte == b'\n').next());
+    let mut words = line
+        .unwrap_or_default()
+        .split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty());
+    let first = words.next();
+    let through_env = first.is_some_and(|first| first.ends_with(b"/env"));
+    let second = words.find(|word| through_env && !word.starts_with(b"-") && !word.contains(&b'='));
+    first
+        .into_iter()
+        .chain(second)
+        .map(OsStr::from_bytes)
+        .collect()
+}
+
+/// The dynamic loader that a 64-bit little-endian ELF program asks for in its `PT_INTERP` header.
+fn elf_loader(file: &File, head: &[u8]) -> Option<PathBuf> {
+    const PT_INTERP: u32 = 3;
+    const HEADER_SIZE: usize = 56;
+    let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let read = |offset: u64, length: usize| {
+        let mut bytes = vec![0; length];
+        file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
+    };
+    head.strip_prefix(b"\x7fELF\x02\x01")?;
+    let headers = read(
+        word(head, 32)?,
+        usize::from(word(head, 56)? as u16) * HEADER_SIZE,
+    )?;
+    let header = headers
+        .chunks(HEADER_SIZE)
+        .find(|header| header.starts_with(&PT_INTERP.to_le_bytes()))?;
+    let name = read(word(header, 8)?, word(header, 32)?.min(4096) as usize)?;
+    Some(OsStr::from_bytes(name.split(|&byte| byte == 0).next()?).into())
+}
