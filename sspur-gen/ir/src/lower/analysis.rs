@@ -115,8 +115,7 @@ impl Analysis {
             ExprKind::Local(local) => self.mention(*local),
             ExprKind::Assign(local, update) => {
                 self.mention(*local);
-                self.usages[local.0 as usize].self_updated |=
-                    updates::self_update(*local, update).is_some();
+                self.usages[local.0 as usize].self_updated |= updates::updates_self(*local, update);
             }
             _ => {}
         }

@@ -5,7 +5,7 @@ use super::builder::UNIT;
 use super::template::Template;
 use super::world::kind;
 use crate::code::{Stmt, Value, Var};
-use sspur_check::hir::{Expr, ExprKind};
+use sspur_check::hir::{Expr, ExprKind, LocalId};
 use sspur_check::ty::Ty;
 
 /// What becomes of an expression's value.
@@ -13,6 +13,8 @@ use sspur_check::ty::Ty;
 pub(super) enum Dest {
     Discard,
     Var(Var),
+    /// It is assigned to a variable that may be updated in place.
+    Update(LocalId),
     /// It is the current function's result.
     Return,
     /// It is a test's result, and the variable gets the verdict that `explain.rs` describes.
@@ -30,6 +32,7 @@ impl<'a> Lowerer<'a> {
             (ExprKind::Catch { body, error, arms }, _) => {
                 self.catch(body, error.as_ref(), arms, dest)
             }
+            (_, Dest::Update(local)) => self.update(local, expr),
             (_, Dest::Verdict(verdict)) => self.explain(expr, verdict),
             _ => {
                 let value = self.value(expr);
@@ -42,6 +45,7 @@ impl<'a> Lowerer<'a> {
         match dest {
             Dest::Discard => {}
             Dest::Var(var) => self.assign(var, value),
+            Dest::Update(local) => self.write(local, value),
             Dest::Return => self.emit(Stmt::Return(value)),
             Dest::Verdict(verdict) => self.unexplained(value, verdict),
         }

@@ -7,6 +7,7 @@
 use super::builder::{ONE, ZERO};
 use super::closures::Applicable;
 use super::contracts::is_by_constant;
+use super::expr::Dest;
 use super::loops::Elements;
 use super::options::is_written_function;
 use super::world::kind;
@@ -81,9 +82,7 @@ impl<'a> Lowerer<'a> {
                     false,
                 );
                 let (start, function) = (self.value(start), self.applicable(function));
-                self.reduce(&stream, &expr.ty, start, |this, so_far, element| {
-                    this.apply(function, &[so_far, element])
-                })
+                self.fold(&stream, &expr.ty, start, function)
             }
             (Inline::ListAny | Inline::ListAll, [list, function]) => {
                 let decisive = inline == Inline::ListAny;
@@ -198,6 +197,27 @@ impl<'a> Lowerer<'a> {
             }
             consume(this, element, next);
         });
+    }
+
+    fn fold(
+        &mut self,
+        stream: &Stream<'a>,
+        ty: &Ty,
+        start: Value,
+        function: Applicable<'a>,
+    ) -> Value {
+        if let Applicable::Lambda(&[so_far, next], body) = function
+            && let Some(accumulator) = self.accumulate_in_place(so_far, body, start)
+        {
+            self.run(stream, |this, element, _| {
+                this.bind(next, element);
+                this.put(body, Dest::Update(so_far));
+            });
+            return Value::Var(accumulator);
+        }
+        self.reduce(stream, ty, start, |this, so_far, element| {
+            this.apply(function, &[so_far, element])
+        })
     }
 
     fn reduce(

@@ -6,16 +6,17 @@
 //! without copying. For a list, a negative state means all of it, and then no call is needed.
 
 use super::builder::{ONE, ZERO};
+use super::expr::Dest;
 use super::locals::Place;
-use super::world::{library_kind, substitute};
+use super::world::substitute;
 use super::{Lowerer, tree};
-use crate::code::{Binary, Op, Value, Var};
-use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Step, Update};
+use crate::code::{Binary, Kind, Op, Value, Var};
+use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Statement, Step, Update};
 use sspur_check::ty::Ty;
-use sspur_library::{Lower, abi};
+use sspur_library::Lower;
 
 /// An assignment that gives a variable a changed copy of itself.
-pub(super) enum SelfUpdate<'a> {
+enum SelfUpdate<'a> {
     /// `x := x.push(y)`, or another built-in that has an `_owned` form.
     Method(&'a Call),
     /// `s := s + t`, on strings.
@@ -24,13 +25,37 @@ pub(super) enum SelfUpdate<'a> {
     Elements(&'a [Update]),
 }
 
-pub(super) fn self_update(local: LocalId, update: &Update) -> Option<SelfUpdate<'_>> {
-    let is_self = |expr: &Expr| matches!(expr.kind, ExprKind::Local(found) if found == local);
-    let at_index = |update: &Update| matches!(update.path.first(), Some(Step::Index(_)));
-    if !update.path.is_empty() {
-        return at_index(update).then_some(SelfUpdate::Elements(std::slice::from_ref(update)));
+fn at_index(update: &Update) -> bool {
+    matches!(update.path.first(), Some(Step::Index(_)))
+}
+
+/// Whether `update` may give `local` a changed copy of itself.
+pub(super) fn updates_self(local: LocalId, update: &Update) -> bool {
+    if update.path.is_empty() {
+        may_be_changed_copy(local, &update.value)
+    } else {
+        at_index(update)
     }
-    match &update.value.kind {
+}
+
+/// Whether `value`, or a branch of it, is a changed copy of `local`.
+fn may_be_changed_copy(local: LocalId, value: &Expr) -> bool {
+    let is_copy = |branch: &Expr| may_be_changed_copy(local, branch);
+    match &value.kind {
+        ExprKind::If(_, then, otherwise) => {
+            is_copy(then) || otherwise.as_deref().is_some_and(is_copy)
+        }
+        ExprKind::Match(_, arms) => arms.iter().any(|arm| is_copy(&arm.body)),
+        ExprKind::Block(statements) => {
+            matches!(statements.last(), Some(Statement::Expr(last)) if is_copy(last))
+        }
+        _ => self_update(local, value).is_some(),
+    }
+}
+
+fn self_update(local: LocalId, value: &Expr) -> Option<SelfUpdate<'_>> {
+    let is_self = |expr: &Expr| matches!(expr.kind, ExprKind::Local(found) if found == local);
+    match &value.kind {
         ExprKind::Call(call) if tree::builtin(call)?.owned && is_self(call.args.first()?) => {
             Some(SelfUpdate::Method(call))
         }
@@ -59,23 +84,68 @@ enum At {
 
 impl<'a> Lowerer<'a> {
     pub fn assignment(&mut self, local: LocalId, update: &'a Update) {
-        let ty = &self.scope.local(local).ty;
         if let Place::Variable {
             var,
             state: Some(state),
         } = *self.scope.place(local)
-            && let Some(form) = self_update(local, update)
+            && updates_self(local, update)
             && !tree::operands(update).any(|operand| tree::assigns(operand, local))
         {
-            return self.update_in_place(var, state, ty, form);
+            if update.path.is_empty() {
+                return self.put(&update.value, Dest::Update(local));
+            }
+            let form = SelfUpdate::Elements(std::slice::from_ref(update));
+            return self.update_in_place(var, state, &self.scope.local(local).ty, form);
         }
         let value = if update.path.is_empty() {
             self.value(&update.value)
         } else {
             let base = self.read(local);
-            self.with(base, ty, update)
+            self.with(base, &self.scope.local(local).ty, update)
         };
         self.write(local, value);
+    }
+
+    /// Gives a variable that has a state word the value of `expr`, which does not assign it.
+    pub fn update(&mut self, local: LocalId, expr: &'a Expr) {
+        match (*self.scope.place(local), self_update(local, expr)) {
+            (
+                Place::Variable {
+                    var,
+                    state: Some(state),
+                },
+                Some(form),
+            ) => self.update_in_place(var, state, &expr.ty, form),
+            _ if matches!(expr.kind, ExprKind::Local(same) if same == local) => {}
+            _ => {
+                let value = self.value(expr);
+                self.write(local, value);
+            }
+        }
+    }
+
+    /// Makes the accumulator of a `fold` a variable with a state word, if `body` updates it.
+    pub fn accumulate_in_place(
+        &mut self,
+        local: LocalId,
+        body: &Expr,
+        start: Value,
+    ) -> Option<Var> {
+        if self.world.debug()
+            || self.scope.usage(local).captured
+            || !may_be_changed_copy(local, body)
+        {
+            return None;
+        }
+        let (var, state) = (
+            self.var_with(Kind::Word, start),
+            self.var_with(Kind::Word, ZERO),
+        );
+        *self.scope.place(local) = Place::Variable {
+            var,
+            state: Some(state),
+        };
+        Some(var)
     }
 
     pub fn with(&mut self, base: Value, ty: &Ty, update: &'a Update) -> Value {
@@ -142,7 +212,6 @@ impl<'a> Lowerer<'a> {
                 }
             }
             SelfUpdate::Elements(updates) => {
-                debug_assert_eq!(library_kind(ty), Some(abi::Kind::List));
                 let mut stores = Vec::new();
                 for update in updates {
                     let (path, value) = self.evaluate_update(update);
