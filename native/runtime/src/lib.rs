@@ -33,6 +33,8 @@ mod sort;
 mod stack;
 mod tasks;
 mod template;
+#[cfg(test)]
+mod tests;
 mod text;
 mod traits;
 mod trap;

@@ -12,7 +12,7 @@ pub fn repeat_count(count: W, len: usize) -> usize {
     let count = usize::try_from(count).unwrap_or_else(|_| trap("repeat count must be >= 0"));
     match count.saturating_mul(len) {
         0 => 0,
-        ..=LONGEST_REPEAT => count,
+        1..=LONGEST_REPEAT => count,
         _ => ss_trap_memory(),
     }
 }

@@ -11,7 +11,7 @@ mod trie;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub use buffer::Builder;
-pub use methods::repeat_count;
+pub use methods::*;
 
 use crate::memory;
 use crate::value::{Ownership, W, fields};

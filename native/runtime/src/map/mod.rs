@@ -11,6 +11,7 @@ mod tree;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
+pub use methods::*;
 pub use table::Index;
 
 use crate::compare::Order;

@@ -10,8 +10,10 @@ use super::mark::Marker;
 use super::threads::Threads;
 use crate::machine::lock;
 
-/// Between two collections a program may allocate as much as the first found alive, or this much.
+/// Between two collections a program may allocate at least this much.
 const LEAST_BUDGET: usize = 4 << 20;
+/// It may also allocate as much as is alive, and up to this much more while memory is cheap.
+const MOST_SLACK: usize = 24 << 20;
 /// A block with fewer free bytes is not worth allocating from.
 const WORTH_REUSING: usize = BLOCK_BYTES / 8;
 
@@ -152,7 +154,8 @@ impl Collector {
                 marker.mark_from(stack);
             }
         });
-        self.budget = LEAST_BUDGET.max(self.sweep() + stack_bytes);
+        let live = self.sweep() + stack_bytes;
+        self.budget = LEAST_BUDGET.max(live + MOST_SLACK.min(3 * live));
     }
 
     /// Sorts the blocks by their marks, and gives the number of bytes that stay in use.

@@ -4,6 +4,10 @@ use std::ops::Range;
 
 use super::blocks::{BLOCK_BYTES, Space, Use};
 
+const BATCH: usize = 8;
+/// An entry of the mark stack holds an object's address, and above it the size of a small one.
+const ADDRESS_BITS: u32 = 48;
+
 pub struct Marker {
     space: Space,
     heap_bytes: usize,
@@ -29,20 +33,29 @@ impl Marker {
 
     /// Marks what the words at these addresses lead to.
     pub fn mark_from(&mut self, roots: Range<usize>) {
-        let mut words = roots.start.next_multiple_of(8)..roots.end;
-        loop {
-            // Backwards, so that the object that the first field points to is scanned first.
-            while words.end > words.start {
-                words.end -= 8;
-                // SAFETY: the address lies in a stack or in the heap, and its writers are stopped.
-                self.mark(unsafe { (words.end as *const usize).read_volatile() });
+        self.scan(roots.start.next_multiple_of(8)..roots.end);
+        while self.waiting > 0 {
+            // Objects are taken several at a time, so that the processor can overlap their loads.
+            let mut batch = [0; BATCH];
+            let taken = self.waiting.min(BATCH);
+            batch[..taken].fill_with(|| self.pop());
+            for &entry in &batch[..taken] {
+                let (object, mut bytes) = (entry % (1 << ADDRESS_BITS), entry >> ADDRESS_BITS);
+                if bytes == 0 {
+                    bytes =
+                        self.space.block(self.space.index_of(object)).span as usize * BLOCK_BYTES;
+                }
+                self.scan(object..object + bytes);
             }
-            let Some(object) = self.pop() else { return };
-            let block = self.space.block(self.space.index_of(object));
-            words = match block.used_as {
-                Use::Large => object..object + block.span as usize * BLOCK_BYTES,
-                _ => object..object + usize::from(block.object_bytes),
-            };
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, mut words: Range<usize>) {
+        while words.start < words.end {
+            // SAFETY: the address lies in a stack or in the heap, and its writers are stopped.
+            self.mark(unsafe { (words.start as *const usize).read_volatile() });
+            words.start += 8;
         }
     }
 
@@ -54,9 +67,10 @@ impl Marker {
         }
         let mut index = offset / BLOCK_BYTES;
         let mut block = self.space.block(index);
-        let mut object = 0;
+        let (mut object, mut bytes) = (0, 0);
         if block.used_as == Use::Small {
             object = block.object_at(offset % BLOCK_BYTES);
+            bytes = usize::from(block.object_bytes);
             if object >= usize::from(block.objects) {
                 return;
             }
@@ -70,30 +84,30 @@ impl Marker {
         if *marks & bit == 0 {
             *marks |= bit;
             if !block.leaf {
-                self.push(self.space.address_of(index) + object * usize::from(block.object_bytes));
+                self.push((self.space.address_of(index) + object * bytes) | bytes << ADDRESS_BITS);
             }
         }
     }
 
     #[inline(always)]
-    fn push(&mut self, object: usize) {
+    fn push(&mut self, entry: usize) {
         // SAFETY: the stack has a word for every object, and each is pushed once.
         unsafe {
             (self.space.mark_stack as *mut usize)
                 .add(self.waiting)
-                .write(object)
+                .write(entry)
         };
         self.waiting += 1;
     }
 
     #[inline(always)]
-    fn pop(&mut self) -> Option<usize> {
-        self.waiting = self.waiting.checked_sub(1)?;
+    fn pop(&mut self) -> usize {
+        self.waiting -= 1;
         // SAFETY: `push` wrote this word.
-        Some(unsafe {
+        unsafe {
             (self.space.mark_stack as *const usize)
                 .add(self.waiting)
                 .read()
-        })
+        }
     }
 }

@@ -70,10 +70,27 @@ pub fn keep_alive<T>(value: T) {
     std::hint::black_box(value);
 }
 
+#[cfg(test)]
+thread_local! {
+    static ALLOCATED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// How much this thread has allocated, to within its unfinished runs.
+#[cfg(test)]
+pub fn allocated_bytes() -> usize {
+    ALLOCATED.get()
+}
+
+fn count_allocated(_bytes: usize) {
+    #[cfg(test)]
+    ALLOCATED.set(ALLOCATED.get().saturating_add(_bytes));
+}
+
 /// Serves what the fast path in `machine.c` cannot.
 #[unsafe(no_mangle)]
 extern "C" fn sspur_allocate_slowly(words: usize, leaf: bool) -> *mut W {
     let Some(class) = Class::of(words, leaf) else {
+        count_allocated(words.saturating_mul(8));
         return collector::allocate_large(words, leaf).unwrap_or_else(|| ss_trap_memory())
             as *mut W;
     };
@@ -102,6 +119,7 @@ fn refill(run: &mut Run, class: Class) {
         free = blocks::space().free_run(block, blocks::space().address_of(block));
     }
     if let Some(free) = free {
+        count_allocated(free.len());
         *run = Run {
             next: free.start,
             limit: free.end,

@@ -8,6 +8,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicUsize};
 
+#[cfg(test)]
+pub use {methods::*, positions::*};
+
 use crate::memory;
 use crate::value::{Ownership, W};
 

@@ -1,0 +1,23 @@
+//! Seeded tests of the data structures against Rust's own. They run side by side, so each is
+//! also stopped by the collections of the others.
+
+mod lists;
+mod maps;
+mod memory;
+mod text;
+
+use fastrand::Rng;
+
+/// Runs `body` once per seed, as a program would be run.
+fn for_seeds(seeds: u64, body: impl Fn(&mut Rng)) {
+    for seed in 0..seeds {
+        let run = || {
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                body(&mut Rng::with_seed(seed))
+            }))
+        };
+        let ended =
+            crate::stack::enter(|| crate::trap::catch(0, run)).expect("there is room for a stack");
+        assert!(ended.expect("no trap").is_ok(), "seed {seed}");
+    }
+}
