@@ -17,13 +17,35 @@ pub struct Item {
 #[derive(Clone, Debug)]
 pub enum ItemKind {
     /// A function or rule. Its signature is in the interface, as are those of the next three.
-    Function { name: SmolStr, body: Body },
-    Extern { name: SmolStr, foreign: Foreign },
-    ImplMethod { head: Head, of_trait: Name, name: SmolStr, body: Body },
-    DefaultMethod { of_trait: SmolStr, name: SmolStr, body: Body },
-    Test { name: SmolStr, body: Body },
+    Function {
+        name: SmolStr,
+        body: Body,
+    },
+    Extern {
+        name: SmolStr,
+        foreign: Foreign,
+    },
+    ImplMethod {
+        head: Head,
+        of_trait: Name,
+        name: SmolStr,
+        body: Body,
+    },
+    DefaultMethod {
+        of_trait: SmolStr,
+        name: SmolStr,
+        body: Body,
+    },
+    Test {
+        name: SmolStr,
+        body: Body,
+    },
     /// The `ex` clause of `function` with this number, from 1.
-    Example { function: SmolStr, number: u32, body: Body },
+    Example {
+        function: SmolStr,
+        number: u32,
+        body: Body,
+    },
 }
 
 /// The C side of an `extern fn`.
@@ -95,7 +117,10 @@ pub enum ExprKind {
     /// A value of the expression's type: a record or newtype (variant 0), a sum, an `Opt` (`none`
     /// is 0, `some` 1) or a `Res` (`ok` is 0, `err` 1). Fields are in written order, each with its
     /// position in the declaration.
-    Construct { variant: u32, fields: Vec<(u32, Expr)> },
+    Construct {
+        variant: u32,
+        fields: Vec<(u32, Expr)>,
+    },
     /// A part of a tuple, a field of a record or library record, or `.raw` (0) of a newtype.
     Field(Box<Expr>, u32),
     /// On a list. For other types, indexing is a call of the trait's method.
@@ -114,7 +139,10 @@ pub enum ExprKind {
     /// Calls a function value, a local function included.
     Apply(Box<Expr>, Vec<Expr>),
     /// Written, or made by `_`. A `return` in its tail position is already removed.
-    Lambda { params: Vec<LocalId>, body: Box<Expr> },
+    Lambda {
+        params: Vec<LocalId>,
+        body: Box<Expr>,
+    },
     If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
     Match(Box<Expr>, Vec<Arm>),
     /// The whole body of a rule.
@@ -127,7 +155,11 @@ pub enum ExprKind {
     Return(Box<Expr>),
     Raise(Box<Expr>),
     /// `error` is the type that it is for, or `None` if it takes every error.
-    Catch { body: Box<Expr>, error: Option<Ty>, arms: Vec<Arm> },
+    Catch {
+        body: Box<Expr>,
+        error: Option<Ty>,
+        arms: Vec<Arm>,
+    },
     Handle(Box<Handler>),
     /// With `()` filled in for a missing operand.
     Resume(Box<Expr>),
@@ -167,12 +199,23 @@ pub struct Call {
 pub enum Callee {
     /// A function, rule or extern, with one type per [`Signature::generics`]. The first `explicit`
     /// of those were written at the call.
-    Function { name: Name, types: Vec<Ty>, explicit: u32 },
+    Function {
+        name: Name,
+        types: Vec<Ty>,
+        explicit: u32,
+    },
     /// A method of any trait, built-in ones too. `types` is `Self`, the trait's arguments, then
     /// the method's own.
-    Method { of_trait: Name, name: SmolStr, types: Vec<Ty> },
+    Method {
+        of_trait: Name,
+        name: SmolStr,
+        types: Vec<Ty>,
+    },
     /// A row of the library's table. `types` follows the `types` of its `Lower::Call`.
-    Builtin { id: BuiltinId, types: Vec<Ty> },
+    Builtin {
+        id: BuiltinId,
+        types: Vec<Ty>,
+    },
     Operation(Operation),
 }
 
@@ -215,7 +258,11 @@ pub struct RuleRow {
 pub enum Statement {
     Expr(Expr),
     /// Any binding, `var` included. `otherwise` is the `else` of a guard.
-    Let { pattern: Pattern, value: Expr, otherwise: Option<Expr> },
+    Let {
+        pattern: Pattern,
+        value: Expr,
+        otherwise: Option<Expr>,
+    },
     Function(Box<LocalFunction>),
 }
 
@@ -267,6 +314,7 @@ pub struct HandlerArm {
 pub struct Pattern {
     pub kind: PatternKind,
     pub ty: Ty,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -278,8 +326,15 @@ pub enum PatternKind {
     Str(SmolStr),
     Tuple(Vec<Pattern>),
     /// Numbered as in [`ExprKind::Construct`]. Fields may be left out.
-    Construct { variant: u32, fields: Vec<(u32, Pattern)> },
+    Construct {
+        variant: u32,
+        fields: Vec<(u32, Pattern)>,
+    },
     /// `rest` is a wildcard or a binding, and is there if `..` was written. `after` follows it.
-    List { before: Vec<Pattern>, rest: Option<Box<Pattern>>, after: Vec<Pattern> },
+    List {
+        before: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
+        after: Vec<Pattern>,
+    },
     Or(Vec<Pattern>),
 }

@@ -1,6 +1,7 @@
 //! What a package's dependents know of it: every declaration, no body and no position.
 
 use crate::hir::Contract;
+use crate::holds::Holds;
 use crate::ty::{Name, Row, Ty};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -16,7 +17,19 @@ pub struct Interface {
     pub effects: BTreeMap<SmolStr, EffectDef>,
     pub traits: BTreeMap<SmolStr, TraitDef>,
     /// Written impls, by the type that they are for. Derived ones are in [`TypeDef::derives`].
+    /// Each list is sorted by trait.
     pub impls: BTreeMap<Head, Vec<ImplDef>>,
+    /// The variants of sums, the operations of effects and the methods of traits, by name.
+    pub variants: BTreeMap<SmolStr, Member>,
+    pub operations: BTreeMap<SmolStr, Member>,
+    pub methods: BTreeMap<SmolStr, Member>,
+}
+
+/// Where a variant, operation or method is declared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Member {
+    pub owner: SmolStr,
+    pub index: u32,
 }
 
 /// The interfaces of the packages that one package reaches, directly or not.
@@ -29,6 +42,8 @@ pub trait Interfaces {
 pub struct Generic {
     pub name: SmolStr,
     pub bounds: Vec<TraitRef>,
+    /// Whether the function decodes JSON into it, which each call then has to allow.
+    pub decoded: bool,
 }
 
 /// A trait with its arguments. Built-in traits have an empty package.
@@ -44,6 +59,10 @@ pub struct TypeDef {
     pub generics: Vec<Generic>,
     pub shape: Shape,
     pub derives: Vec<SmolStr>,
+    /// Which of an alias's written arguments are rows.
+    pub row_positions: Vec<u32>,
+    /// What its fields contain, apart from its type arguments.
+    pub holds: Holds,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,7 +71,10 @@ pub enum Shape {
     Record(Variant),
     Sum(Vec<Variant>),
     Newtype(Ty),
-    Alias { target: Ty, clause: Option<Contract> },
+    Alias {
+        target: Ty,
+        clause: Option<Contract>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +98,7 @@ pub struct Signature {
     /// Every type parameter in scope, which is what a call supplies. For an impl's method: the
     /// impl's, then the method's own. For a trait's: `Self`, the trait's, then the method's own.
     pub generics: Vec<Generic>,
+    pub row_params: u32,
     pub params: Vec<Slot>,
     pub result: Ty,
     pub row: Row,
@@ -137,5 +160,29 @@ impl Head {
             Ty::Named(name, _) => Some(Head::Named(Name::clone(name))),
             _ => None,
         }
+    }
+}
+
+impl Shape {
+    /// The variants of a sum, or the one of a record.
+    pub fn variants(&self) -> &[Variant] {
+        match self {
+            Shape::Record(variant) => std::slice::from_ref(variant),
+            Shape::Sum(variants) => variants,
+            Shape::Newtype(_) | Shape::Alias { .. } => &[],
+        }
+    }
+
+    /// The types of all fields, or the type that a newtype wraps.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Ty> {
+        let wrapped = match self {
+            Shape::Newtype(ty) => Some(ty),
+            _ => None,
+        };
+        self.variants()
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .map(|field| &field.ty)
+            .chain(wrapped)
     }
 }

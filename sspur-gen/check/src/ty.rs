@@ -76,7 +76,9 @@ impl Row {
     /// Whether a call can be left other than by returning: by an error, or by a handler that
     /// does not resume.
     pub fn may_unwind(&self) -> bool {
-        self.effects.iter().any(|effect| !matches!(effect, Effect::System(_)))
+        self.effects
+            .iter()
+            .any(|effect| !matches!(effect, Effect::System(_)))
     }
 }
 

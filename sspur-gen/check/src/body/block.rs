@@ -1,0 +1,282 @@
+//! Blocks and their statements: bindings, guards, assignments and loops.
+
+use super::demand::Demand;
+use super::local_function::Hoisted;
+use super::{Checker, Tail, Want, faulty, typed};
+use crate::hir::{Expr, ExprKind, ForLoop, Source, Statement};
+use crate::report::Advise;
+use crate::rewrite::ERROR;
+use crate::ty::{Effect, Ty};
+use sspur_syntax::{Span, ast};
+
+fn is_guard(statement: &ast::Statement) -> bool {
+    matches!(
+        statement.kind,
+        ast::StatementKind::Let {
+            otherwise: Some(_),
+            ..
+        }
+    )
+}
+
+impl Checker<'_> {
+    pub(super) fn block(&mut self, statements: &[ast::Statement], want: Want, span: Span) -> Expr {
+        let has_functions = statements
+            .iter()
+            .any(|statement| matches!(statement.kind, ast::StatementKind::Function(_)));
+        let mut hoisted = has_functions.then(|| self.begin_hoisting());
+        let block = self.scoped(|this| this.statements(statements, hoisted.as_mut(), want, span));
+        if let Some(hoisted) = hoisted {
+            self.end_hoisting(hoisted);
+        }
+        block
+    }
+
+    fn statements(
+        &mut self,
+        statements: &[ast::Statement],
+        mut hoisted: Option<&mut Hoisted>,
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let mut join = self.join(want);
+        let mut checked = Vec::with_capacity(statements.len());
+        for run in statements.split_inclusive(is_guard) {
+            if let Some(hoisted) = &mut hoisted {
+                self.hoist(run, hoisted);
+            }
+            for statement in run {
+                if let Some(hoisted) = &mut hoisted {
+                    self.note_statement(hoisted);
+                }
+                let is_last = checked.len() + 1 == statements.len();
+                checked.extend(match &statement.kind {
+                    ast::StatementKind::Expr(value) if is_last => {
+                        Some(Statement::Expr(self.branch(&mut join, value)))
+                    }
+                    ast::StatementKind::Function(function) => hoisted
+                        .as_mut()
+                        .and_then(|hoisted| self.local_function(function, hoisted)),
+                    _ => self.statement(statement, &mut join),
+                });
+            }
+        }
+        if let Some(last) = statements
+            .last()
+            .filter(|last| !matches!(last.kind, ast::StatementKind::Expr(_)))
+        {
+            self.branch(
+                &mut join,
+                &ast::Expr {
+                    kind: ast::ExprKind::Tuple(Vec::new()),
+                    span: last.span,
+                },
+            );
+        }
+        typed(ExprKind::Block(checked), self.joined(join), span)
+    }
+
+    /// Any statement but a local function or the block's last expression.
+    fn statement(
+        &mut self,
+        statement: &ast::Statement,
+        join: &mut super::control::Join,
+    ) -> Option<Statement> {
+        let span = statement.span;
+        Some(match &statement.kind {
+            ast::StatementKind::Expr(value) => {
+                let actions = self.actions;
+                let value = self.statement_value(value, None, &mut join.tail);
+                if matches!(value.kind, ExprKind::Call(_)) && self.actions == actions {
+                    self.demand(Demand::Discarded, &value.ty, span);
+                }
+                Statement::Expr(value)
+            }
+            ast::StatementKind::Let {
+                pattern,
+                ty,
+                value,
+                otherwise: Some(otherwise),
+            } => {
+                let value = self.statement_value(value, ty.as_deref(), &mut Tail::No);
+                let otherwise = Some(self.branch(join, otherwise));
+                Statement::Let {
+                    pattern: self.refutable(pattern, &value, "guard"),
+                    value,
+                    otherwise,
+                }
+            }
+            ast::StatementKind::Let {
+                pattern, ty, value, ..
+            }
+            | ast::StatementKind::Var { pattern, ty, value } => {
+                let value = self.statement_value(value, ty.as_deref(), &mut join.tail);
+                let mutable = matches!(statement.kind, ast::StatementKind::Var { .. });
+                let (pattern, can_fail) = self.irrefutable(pattern, &value.ty, mutable);
+                if can_fail {
+                    self.report
+                        .error(
+                            "E_REFUTABLE_LET",
+                            pattern.span,
+                            "this pattern can fail to match",
+                        )
+                        .hint("add 'else' with the value that the block then has, or use 'match'");
+                }
+                Statement::Let {
+                    pattern,
+                    value,
+                    otherwise: None,
+                }
+            }
+            ast::StatementKind::Assign { name, path, value } => {
+                Statement::Expr(self.assign(name, path, value, span))
+            }
+            ast::StatementKind::For {
+                pattern,
+                source,
+                body,
+            } => Statement::Expr(self.for_loop(pattern, source, body, span)),
+            ast::StatementKind::While { condition, body } => {
+                self.perform(Effect::system("div"), span);
+                let (condition, body) = self
+                    .scoped(|this| (this.condition(condition, true), this.check(body, &Ty::Unit)));
+                Statement::Expr(typed(
+                    ExprKind::While(Box::new(condition), Box::new(body)),
+                    Ty::Unit,
+                    span,
+                ))
+            }
+            ast::StatementKind::Function(_) => return None,
+        })
+    }
+
+    /// A statement's expression, which in a handler's arm may be the arm's one `resume`.
+    fn statement_value(
+        &mut self,
+        value: &ast::Expr,
+        annotation: Option<&ast::Type>,
+        block_tail: &mut Tail,
+    ) -> Expr {
+        let resumes = *block_tail == Tail::Arm && self.is_resume_call(value);
+        let tail = if resumes {
+            std::mem::replace(block_tail, Tail::No)
+        } else {
+            Tail::No
+        };
+        match annotation.map(|ty| self.written().ty(ty).unrefined()) {
+            Some(ty) => Expr {
+                ty: ty.clone(),
+                ..self.check_in(value, &ty, tail)
+            },
+            None => self.expr(value, Want { ty: None, tail }),
+        }
+    }
+
+    fn assign(
+        &mut self,
+        ast::Ident { name, span: at }: &ast::Ident,
+        path: &[ast::Step],
+        value: &ast::Expr,
+        span: Span,
+    ) -> Expr {
+        self.actions += 1;
+        let Some(&local) = self.visible.get(name) else {
+            self.report
+                .error("E_UNKNOWN_NAME", *at, format!("unknown variable '{name}'"))
+                .hint(format!("declare it with 'var {name} = ...'"));
+            self.update(&ERROR, path, value);
+            return faulty(span);
+        };
+        if !self.locals[local.0 as usize].mutable {
+            self.report
+                .error(
+                    "E_ASSIGN_IMMUTABLE",
+                    *at,
+                    format!("'{name}' cannot be assigned"),
+                )
+                .hint(format!("declare it with 'var {name} = ...'"));
+        } else if self.is_outside_task(local) {
+            self.report
+                .error(
+                    "E_PAR_RACE",
+                    *at,
+                    format!("a task cannot assign '{name}', which is declared outside it"),
+                )
+                .hint("give the value as the task's result, or use an atomic or a channel");
+        }
+        let target = self.local(local, *at);
+        typed(
+            ExprKind::Assign(local, Box::new(self.update(&target.ty, path, value))),
+            Ty::Unit,
+            span,
+        )
+    }
+
+    fn for_loop(
+        &mut self,
+        pattern: &ast::Pattern,
+        source: &ast::Expr,
+        body: &ast::Expr,
+        span: Span,
+    ) -> Expr {
+        let (source, over, element) = self.loop_source(source);
+        let round = |this: &mut Self| {
+            (
+                this.pattern(pattern, &element, false),
+                this.check(body, &Ty::Unit),
+            )
+        };
+        let (pattern, body) = if over == Source::Tasks {
+            self.task(round)
+        } else {
+            self.scoped(round)
+        };
+        typed(
+            ExprKind::For(Box::new(ForLoop {
+                pattern,
+                over,
+                source,
+                body,
+            })),
+            Ty::Unit,
+            span,
+        )
+    }
+
+    /// The source, what sort it is, and the type of its elements.
+    fn loop_source(&mut self, source: &ast::Expr) -> (Expr, Source, Ty) {
+        if let ast::ExprKind::Par(lists) = &source.kind
+            && let [list] = &lists[..]
+        {
+            let element = self.unknowns.fresh();
+            let list = self.check(list, &Ty::list(element.clone()));
+            self.demand(Demand::Shared, &element, list.span);
+            return (list, Source::Tasks, element);
+        }
+        let (source, mut performed) = self.gathering_effects(|this| this.infer(source));
+        let (ty, span) = (self.head(&source.ty), source.span);
+        let mut yielded = None;
+        if ty.args_of("List").or(ty.args_of("Chan")).is_none() {
+            performed = self.sealed(performed);
+            yielded = self.take_yield(&mut performed, span);
+        }
+        self.pass_on(performed);
+        if let Some(element) = yielded {
+            return (source, Source::Generator, element);
+        } else if let Some([element]) = ty.args_of("Chan") {
+            self.perform(Effect::system("conc"), span);
+            return (source, Source::Channel, element.clone());
+        }
+        let element = self.element_type(&ty).unwrap_or_else(|| {
+            let message = format!(
+                "expected a list, a channel or a generator, found {}",
+                self.show(&ty)
+            );
+            self.report
+                .error("E_TYPE_MISMATCH", span, message)
+                .hint("loop over '.items' of a map or set, or '.chars' of a string");
+            ERROR
+        });
+        (source, Source::List, element)
+    }
+}

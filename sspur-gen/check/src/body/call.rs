@@ -1,0 +1,452 @@
+//! Calls: instantiating a signature, checking the arguments, and performing the callee's effects.
+
+use super::demand::Demand;
+use super::handler::FoundOperation;
+use super::traits::FoundMethod;
+use super::{Checker, Want, faulty, typed};
+use crate::generic_calls::GenericUse;
+use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
+use crate::interface::{Signature, TraitRef};
+use crate::library;
+use crate::report::{Advise, counted};
+use crate::rewrite::{Rewrite, Substitution};
+use crate::ty::{Name, Row, Ty};
+use sspur_library::BuiltinId;
+use sspur_syntax::{Severity, Span, ast};
+
+/// Something with a signature that a name can stand for.
+pub(super) enum Named<'a> {
+    Function(Name, &'a Signature),
+    Builtin(BuiltinId),
+    Operation(FoundOperation<'a>),
+    Method(FoundMethod<'a>),
+}
+
+impl<'a> Named<'a> {
+    pub fn signature(&self) -> &'a Signature {
+        match self {
+            Named::Function(_, signature)
+            | Named::Operation(FoundOperation { signature, .. })
+            | Named::Method(FoundMethod { signature, .. }) => signature,
+            Named::Builtin(id) => &library::signature(*id).signature,
+        }
+    }
+
+    /// How many of the type parameters come from the receiver or the trait, and so cannot be written.
+    fn implied_generics(&self) -> usize {
+        match self {
+            Named::Function(..) | Named::Operation(_) => 0,
+            Named::Builtin(id) => library::signature(*id).receiver_generics,
+            Named::Method(method) => 1 + method.trait_generics,
+        }
+    }
+}
+
+/// A call or a mention, as written. A receiver is not among the arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'s> {
+    pub name: &'s str,
+    pub types: &'s [ast::Type],
+    pub args: &'s [ast::Expr],
+    pub has_parentheses: bool,
+    /// Whether it has the form `x.m`.
+    pub is_member: bool,
+    pub want: Want<'s>,
+    pub span: Span,
+}
+
+impl<'s> Site<'s> {
+    pub fn plain(name: &'s str, args: &'s [ast::Expr], want: Want<'s>, span: Span) -> Self {
+        Site {
+            name,
+            types: &[],
+            args,
+            has_parentheses: true,
+            is_member: false,
+            want,
+            span,
+        }
+    }
+
+    pub fn bare(name: &'s str, want: Want<'s>, span: Span) -> Self {
+        Site {
+            has_parentheses: false,
+            ..Site::plain(name, &[], want, span)
+        }
+    }
+}
+
+/// The arguments for one use of a signature's type and row parameters.
+pub(super) struct Instance {
+    pub types: Vec<Ty>,
+    pub rows: Vec<Row>,
+    /// The types written at the call, with their refinements.
+    written: Vec<Ty>,
+}
+
+impl Instance {
+    pub fn substitution(&self) -> Substitution<'_> {
+        Substitution {
+            types: &self.types,
+            rows: &self.rows,
+            keep_refined: false,
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn instantiate(&mut self, signature: &Signature) -> Instance {
+        Instance {
+            types: signature
+                .generics
+                .iter()
+                .map(|_| self.unknowns.fresh())
+                .collect(),
+            rows: (0..signature.row_params)
+                .map(|_| self.unknowns.fresh_row())
+                .collect(),
+            written: Vec::new(),
+        }
+    }
+
+    /// Fixes the first of `parameters` to the types written at the site, and gives those.
+    pub(super) fn explicit_types(&mut self, parameters: &[Ty], site: &Site) -> Vec<Ty> {
+        if site.types.len() > parameters.len() {
+            let code = if site.is_member && parameters.is_empty() {
+                "E_UNSUPPORTED"
+            } else {
+                "E_TYPE_ARITY"
+            };
+            self.report.error(
+                code,
+                site.span,
+                format!(
+                    "'{}' takes {}, found {}",
+                    site.name,
+                    counted(parameters.len(), "type argument"),
+                    site.types.len()
+                ),
+            );
+        }
+        let fix = |(written, parameter): (&ast::Type, &Ty)| {
+            let ty = self.written().ty(written);
+            self.fit(&ty.unrefined(), parameter, written.span);
+            ty
+        };
+        site.types.iter().zip(parameters).map(fix).collect()
+    }
+
+    fn instantiate_at(&mut self, callee: &Named, site: &Site) -> Instance {
+        let mut instance = self.instantiate(callee.signature());
+        instance.written = self.explicit_types(&instance.types[callee.implied_generics()..], site);
+        instance
+    }
+
+    pub(super) fn wrong_arity(&mut self, site: &Site, takes: usize, receivers: usize) -> Expr {
+        let message = format!(
+            "'{}' takes {}, found {}",
+            site.name,
+            counted(takes.saturating_sub(receivers), "argument"),
+            site.args.len()
+        );
+        self.report.error("E_ARITY", site.span, message);
+        self.skim(site.args);
+        faulty(site.span)
+    }
+
+    pub(super) fn call_method(
+        &mut self,
+        method: FoundMethod<'a>,
+        receiver: Expr,
+        site: &Site,
+    ) -> Expr {
+        self.call_named(Named::Method(method), Some(receiver), site)
+    }
+
+    pub(super) fn call_named(
+        &mut self,
+        callee: Named<'a>,
+        receiver: Option<Expr>,
+        site: &Site,
+    ) -> Expr {
+        let signature = callee.signature();
+        let receivers = usize::from(receiver.is_some());
+        if signature.params.len() != receivers + site.args.len() {
+            return self.wrong_arity(site, signature.params.len(), receivers);
+        }
+        let instance = self.instantiate_at(&callee, site);
+        let mut substitution = instance.substitution();
+        let mut params = signature
+            .params
+            .iter()
+            .map(|param| instance.substitution().apply(&param.ty));
+        let mut written = site.args.iter();
+        let mut args = Vec::with_capacity(signature.params.len());
+
+        // A method's impl depends on its first argument, and may decide the types of the others.
+        let first = receiver.or_else(|| {
+            matches!(callee, Named::Method(_))
+                .then(|| written.next())
+                .flatten()
+                .map(|first| self.infer(first))
+        });
+        if let Some(first) = first {
+            params
+                .next()
+                .into_iter()
+                .for_each(|param| self.fit(&first.ty, &param, first.span));
+            args.push(first);
+        }
+        let bounded_early = usize::from(matches!(callee, Named::Method(_)));
+        self.demand_bounds(signature, &instance, 0..bounded_early, site.span);
+        let result = substitution.apply(&signature.result);
+        if let Some(expected) = site.want.ty.filter(|_| !instance.types.is_empty()) {
+            self.unknowns.unify_shapes(&result, expected);
+        }
+        args.extend(
+            written
+                .zip(params)
+                .map(|(arg, param)| self.check(arg, &param)),
+        );
+        self.demand_bounds(
+            signature,
+            &instance,
+            bounded_early..instance.types.len(),
+            site.span,
+        );
+
+        instance
+            .rows
+            .iter()
+            .flat_map(|row| &row.effects)
+            .for_each(|open| self.unknowns.seal(open));
+        let row = self.row_of(&callee, &instance);
+        self.perform_row(&row, site.span);
+        if let Named::Builtin(id) = callee {
+            self.check_reason(id, &args, site.span);
+        }
+        let method = (site.is_member && site.has_parentheses).then(|| site.name.into());
+        let callee = self.resolved(callee, instance, site.span);
+        typed(
+            ExprKind::Call(Box::new(Call {
+                callee,
+                args,
+                method,
+            })),
+            result,
+            site.span,
+        )
+    }
+
+    pub(super) fn callable_value(&mut self, callee: Named<'a>, site: &Site) -> Expr {
+        let signature = callee.signature();
+        let instance = self.instantiate_at(&callee, site);
+        let params: Vec<_> = signature
+            .params
+            .iter()
+            .map(|param| instance.substitution().apply(&param.ty))
+            .collect();
+        let result = instance.substitution().apply(&signature.result);
+        match self.expected(site.want) {
+            Some(expected) => drop(self.unknowns.unify_shapes(
+                &Ty::function(params.clone(), result.clone(), Row::default()),
+                &expected,
+            )),
+            None if matches!(callee, Named::Method(_)) => {
+                self.report
+                    .error(
+                        "E_TRAIT_AMBIGUOUS",
+                        site.span,
+                        format!("nothing here tells which type's '{}' is meant", site.name),
+                    )
+                    .hint(format!(
+                        "write a lambda with a typed parameter, as in '(x: T) => x.{}'",
+                        site.name
+                    ));
+                return faulty(site.span);
+            }
+            None => {}
+        }
+        self.demand_bounds(signature, &instance, 0..instance.types.len(), site.span);
+        let ty = Ty::function(params, result, self.row_of(&callee, &instance));
+        typed(
+            ExprKind::Callable(Box::new(self.resolved(callee, instance, site.span))),
+            ty,
+            site.span,
+        )
+    }
+
+    fn demand_bounds(
+        &mut self,
+        signature: &Signature,
+        instance: &Instance,
+        generics: std::ops::Range<usize>,
+        span: Span,
+    ) {
+        for (generic, ty) in signature.generics[generics.clone()]
+            .iter()
+            .zip(&instance.types[generics])
+        {
+            for bound in &generic.bounds {
+                let args = bound
+                    .args
+                    .iter()
+                    .map(|arg| instance.substitution().apply(arg))
+                    .collect();
+                self.demand(
+                    Demand::Implements(TraitRef {
+                        name: bound.name.clone(),
+                        args,
+                    }),
+                    ty,
+                    span,
+                );
+            }
+        }
+    }
+
+    fn row_of(&self, callee: &Named, instance: &Instance) -> Row {
+        let of_impl = match callee {
+            Named::Method(method) => self.impl_row(method, instance),
+            _ => None,
+        };
+        of_impl.unwrap_or_else(|| instance.substitution().row(&callee.signature().row))
+    }
+
+    /// The callee as the typed tree has it. Also makes the demands that signatures cannot express.
+    fn resolved(
+        &mut self,
+        callee: Named,
+        Instance {
+            mut types, written, ..
+        }: Instance,
+        span: Span,
+    ) -> Callee {
+        match callee {
+            Named::Function(name, _) => {
+                for (index, ty) in (0..).zip(&types) {
+                    self.note_generic_use(
+                        Some((name.clone(), index)),
+                        written.get(index as usize).unwrap_or(ty),
+                        span,
+                    );
+                }
+                Callee::Function {
+                    name,
+                    types,
+                    explicit: written.len() as u32,
+                }
+            }
+            Named::Method(FoundMethod { of_trait, name, .. }) => Callee::Method {
+                of_trait,
+                name: name.clone(),
+                types,
+            },
+            Named::Operation(operation) => Callee::Operation(Operation {
+                name: operation.name,
+                types,
+            }),
+            Named::Builtin(id) => {
+                let row = sspur_library::get(id);
+                match (row.name(), &mut types[..]) {
+                    ("sum", [element]) if row.receiver_name() == Some("List") => {
+                        self.demand(Demand::Summed, element, span)
+                    }
+                    ("json.encode", [value]) => self.demand(Demand::Encoded, value, span),
+                    ("json.decode", [value]) => {
+                        written.into_iter().for_each(|refined| *value = refined);
+                        self.note_generic_use(None, value, span);
+                    }
+                    _ => {}
+                }
+                Callee::Builtin {
+                    id,
+                    types: library::signature(id)
+                        .passed
+                        .iter()
+                        .map(|at| types[*at].clone())
+                        .collect(),
+                }
+            }
+        }
+    }
+
+    fn note_generic_use(&mut self, callee: Option<(Name, u32)>, ty: &Ty, span: Span) {
+        let def = self.report.def.clone().unwrap_or_default();
+        self.generic_uses.push(GenericUse {
+            def,
+            in_function: self.in_function,
+            callee,
+            ty: ty.clone(),
+            span,
+        });
+    }
+
+    /// Unwrapping a guarded value takes a literal reason, and leaves an audit note.
+    fn check_reason(&mut self, id: BuiltinId, args: &[Expr], span: Span) {
+        let [_, reason] = args else { return };
+        let row = sspur_library::get(id);
+        let (method @ ("expose" | "trust" | "accept"), Some(wrapper)) =
+            (row.name(), row.receiver_name())
+        else {
+            return;
+        };
+        self.actions += 1;
+        match &reason.kind {
+            ExprKind::Str(why) if !why.trim().is_empty() => {
+                self.report.add(
+                    Severity::Audit,
+                    "A_DECLASSIFY",
+                    span,
+                    format!("{wrapper}.{method}: {why}"),
+                );
+            }
+            _ => {
+                self.report.error(
+                    "E_REASON_REQUIRED",
+                    reason.span,
+                    format!("'{method}' needs its reason as a string literal that is not blank"),
+                );
+            }
+        }
+    }
+
+    /// Calls a function value.
+    pub(super) fn apply(&mut self, function: Expr, site: &Site) -> Expr {
+        if self.unknowns.is_unknown(&function.ty) {
+            let params = site.args.iter().map(|_| self.unknowns.fresh()).collect();
+            let ty = Ty::function(params, self.unknowns.fresh(), self.unknowns.fresh_row());
+            self.unknowns.unify(&function.ty, &ty);
+        }
+        match self.head(&function.ty) {
+            Ty::Function(ty) if ty.params.len() == site.args.len() => {
+                let args = site
+                    .args
+                    .iter()
+                    .zip(&ty.params)
+                    .map(|(arg, param)| self.check(arg, param))
+                    .collect();
+                self.perform_row(&ty.row, site.span);
+                // It may assign to variables that it captured, which no row shows.
+                self.actions += 1;
+                typed(
+                    ExprKind::Apply(Box::new(function), args),
+                    ty.result.clone(),
+                    site.span,
+                )
+            }
+            other => {
+                if !other.is_error() {
+                    let message = format!(
+                        "a value of type {} cannot be called with {}",
+                        self.show(&other),
+                        counted(site.args.len(), "argument")
+                    );
+                    self.report.error("E_NOT_CALLABLE", site.span, message);
+                }
+                self.skim(site.args);
+                faulty(site.span)
+            }
+        }
+    }
+}

@@ -1,0 +1,387 @@
+//! `if`, `is`, `match`, `raise`, `return` and `catch`.
+
+use super::demand::Demand;
+use super::effects::Performed;
+use super::{Checker, Returns, Tail, Want, typed};
+use crate::hir::{Arm, BinaryOp, Expr, ExprKind};
+use crate::report::Advise;
+use crate::rewrite::ERROR;
+use crate::ty::{Effect, Ty};
+use sspur_syntax::{Span, ast};
+
+/// The one type of several branches: the expected type if there is one, or else that of the first.
+pub(super) struct Join {
+    ty: Option<Ty>,
+    pub tail: Tail,
+    /// Lets later branches that are functions perform more than the first.
+    widening: Option<Effect>,
+}
+
+fn is_wildcard(arm: &ast::Arm) -> bool {
+    arm.pattern.kind == ast::PatternKind::Wildcard
+}
+
+/// The first constructor that a pattern names at its top.
+fn top_constructor(pattern: &ast::Pattern) -> Option<&str> {
+    match &pattern.kind {
+        ast::PatternKind::Constructor { name, .. } => Some(name),
+        ast::PatternKind::Or(alternatives) => alternatives.iter().find_map(top_constructor),
+        _ => None,
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn join(&self, want: Want) -> Join {
+        Join {
+            ty: self.expected(want),
+            tail: want.tail,
+            widening: None,
+        }
+    }
+
+    pub(super) fn branch(&mut self, join: &mut Join, branch: &ast::Expr) -> Expr {
+        if let Some(ty) = &join.ty {
+            return self.check_in(branch, ty, join.tail);
+        }
+        let first = self.expr(
+            branch,
+            Want {
+                ty: None,
+                tail: join.tail,
+            },
+        );
+        join.ty = Some(match self.head(&first.ty) {
+            Ty::Function(function) => {
+                let mut row = self.unknowns.fresh_row();
+                join.widening = row.effects.first().cloned();
+                row.effects
+                    .splice(..0, function.row.effects.iter().cloned());
+                Ty::function(function.params.clone(), function.result.clone(), row)
+            }
+            other => other,
+        });
+        first
+    }
+
+    pub(super) fn joined(&mut self, join: Join) -> Ty {
+        join.widening
+            .iter()
+            .for_each(|open| self.unknowns.seal(open));
+        join.ty.unwrap_or_else(|| self.unknowns.fresh())
+    }
+
+    /// A `Bool`. Names that its `is` tests bind stay in scope; `seen_after` is whether any code follows there.
+    pub(super) fn condition(&mut self, condition: &ast::Expr, seen_after: bool) -> Expr {
+        let span = condition.span;
+        let (subject, pattern, and) = match &condition.kind {
+            ast::ExprKind::Is {
+                subject,
+                pattern,
+                and,
+            } => (subject, pattern, and),
+            ast::ExprKind::Binary(ast::BinaryOp::And, left, right) => {
+                return self.conjunction(left, right, seen_after, span);
+            }
+            _ => return self.check(condition, &Ty::Bool),
+        };
+        let subject = self.infer(subject);
+        let bound = self.hidden.len();
+        let pattern = self.refutable(pattern, &subject, "test");
+        if let Some((name, _)) = self
+            .hidden
+            .get(bound)
+            .filter(|_| !seen_after && and.is_none())
+        {
+            self.report
+                .error(
+                    "E_IS_BINDS",
+                    pattern.span,
+                    format!("this test binds '{name}', which no code can see"),
+                )
+                .hint("write '_' in its place, or use it after 'and' or in the 'then' of an 'if'");
+        }
+        let test_span = subject.span.to(pattern.span);
+        let test = typed(
+            ExprKind::Is(Box::new(subject), Box::new(pattern)),
+            Ty::Bool,
+            test_span,
+        );
+        match and {
+            Some(rest) => typed(
+                ExprKind::Binary(
+                    BinaryOp::And,
+                    Box::new(test),
+                    Box::new(self.condition(rest, seen_after)),
+                ),
+                Ty::Bool,
+                span,
+            ),
+            None => test,
+        }
+    }
+
+    pub(super) fn conjunction(
+        &mut self,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        seen_after: bool,
+        span: Span,
+    ) -> Expr {
+        let (left, right) = (
+            self.condition(left, true),
+            self.condition(right, seen_after),
+        );
+        typed(
+            ExprKind::Binary(BinaryOp::And, Box::new(left), Box::new(right)),
+            Ty::Bool,
+            span,
+        )
+    }
+
+    pub(super) fn if_else(
+        &mut self,
+        condition: &ast::Expr,
+        then: &ast::Expr,
+        otherwise: Option<&ast::Expr>,
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let mut join = self.join(if otherwise.is_some() {
+            want
+        } else {
+            Want {
+                ty: Some(&Ty::Unit),
+                ..want
+            }
+        });
+        let (condition, then) = self.scoped(|this| {
+            (
+                this.condition(condition, true),
+                this.branch(&mut join, then),
+            )
+        });
+        let otherwise = otherwise.map(|otherwise| Box::new(self.branch(&mut join, otherwise)));
+        typed(
+            ExprKind::If(Box::new(condition), Box::new(then), otherwise),
+            self.joined(join),
+            span,
+        )
+    }
+
+    /// The arms, and whether all their patterns are sound.
+    fn arms(&mut self, arms: &[ast::Arm], subject: &Ty, join: &mut Join) -> (Vec<Arm>, bool) {
+        let mut sound = true;
+        let arm = |arm: &ast::Arm| {
+            self.scoped(|this| {
+                let errors = this.report.errors;
+                let pattern = this.pattern(&arm.pattern, subject, false);
+                sound &= this.report.errors == errors;
+                let guard = arm.guard.as_ref().map(|guard| this.condition(guard, true));
+                Arm {
+                    pattern,
+                    guard,
+                    body: this.branch(join, &arm.body),
+                }
+            })
+        };
+        (arms.iter().map(arm).collect(), sound)
+    }
+
+    /// Warns of arms that cannot be reached, and gives the patterns that none covers.
+    fn uncovered(&mut self, arms: &[Arm], span: Span) -> Option<Vec<String>> {
+        let arms: Vec<_> = arms
+            .iter()
+            .map(|arm| (&arm.pattern, arm.guard.is_some()))
+            .collect();
+        let coverage = self.coverage(&arms, span)?;
+        for span in coverage.unreachable {
+            self.report.warning(
+                "W_ARM_UNREACHABLE",
+                span,
+                "earlier patterns already cover this one",
+            );
+        }
+        Some(coverage.missing)
+    }
+
+    pub(super) fn match_arms(
+        &mut self,
+        subject: &ast::Expr,
+        arms: &[ast::Arm],
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let subject = self.infer(subject);
+        let mut join = self.join(want);
+        let (arms, sound) = self.arms(arms, &subject.ty, &mut join);
+        if sound
+            && let Some(missing) = self
+                .uncovered(&arms, span)
+                .filter(|missing| !missing.is_empty())
+        {
+            self.report
+                .error(
+                    "E_NONEXHAUSTIVE",
+                    span,
+                    format!("match does not cover: {}", missing.join(", ")),
+                )
+                .hint("add an arm for each, or end with '| _ => ...'");
+        }
+        typed(
+            ExprKind::Match(Box::new(subject), arms),
+            self.joined(join),
+            span,
+        )
+    }
+
+    pub(super) fn raise(&mut self, error: &ast::Expr, span: Span) -> Expr {
+        let error = self.infer(error);
+        let errors = self.report.errors;
+        self.demand(Demand::Raised, &error.ty, error.span);
+        self.perform(
+            Effect::Fail(if self.report.errors == errors {
+                error.ty.clone()
+            } else {
+                ERROR
+            }),
+            span,
+        );
+        typed(
+            ExprKind::Raise(Box::new(error)),
+            self.unknowns.fresh(),
+            span,
+        )
+    }
+
+    pub(super) fn return_value(&mut self, value: &ast::Expr, want: Want, span: Span) -> Expr {
+        let (code, message) = match self.context.returns.clone() {
+            _ if want.tail == Tail::Lambda => return self.expr(value, want),
+            Returns::Function(result) => {
+                self.actions += 1;
+                let value = self.check(value, &result);
+                return typed(
+                    ExprKind::Return(Box::new(value)),
+                    self.unknowns.fresh(),
+                    span,
+                );
+            }
+            Returns::Lambda => (
+                "E_RETURN_IN_LAMBDA",
+                "in a lambda, 'return' can only give the last value",
+            ),
+            Returns::Clause => ("E_RETURN_IN_LAMBDA", "a contract cannot 'return'"),
+            Returns::HandlerArm => ("E_RETURN_IN_HANDLER", "an arm of a handler cannot 'return'"),
+            Returns::Task => ("E_RETURN_IN_PAR", "a task cannot 'return'"),
+        };
+        self.report.error(code, span, message);
+        self.check(value, &ERROR);
+        super::faulty(span)
+    }
+
+    pub(super) fn catch(
+        &mut self,
+        body: &ast::Expr,
+        arms: &[ast::Arm],
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let errors = self.report.errors;
+        let mut join = self.join(Want {
+            tail: Tail::No,
+            ..want
+        });
+        let (body, performed) = self.gathering_effects(|this| this.branch(&mut join, body));
+        let mut performed = self.sealed(performed);
+        let error = (!arms.iter().all(is_wildcard)).then(|| self.caught_type(arms, &performed));
+        join.tail = if want.tail == Tail::Lambda {
+            Tail::Lambda
+        } else {
+            Tail::No
+        };
+        let ((arms, sound), of_arms) = self.gathering_effects(|this| {
+            this.arms(arms, error.as_ref().unwrap_or(&Ty::Unit), &mut join)
+        });
+        let mut complete = !sound
+            || self
+                .uncovered(&arms, span)
+                .is_none_or(|missing| missing.is_empty());
+
+        let raised: Vec<_> = performed.iter().map(|(effect, _)| effect.clone()).collect();
+        let only_error = raised
+            .iter()
+            .filter(|effect| matches!(effect, Effect::Fail(_)))
+            .count()
+            == 1;
+        let caught = match &error {
+            Some(ty) if self.unknowns.is_unknown(ty) && !only_error => {
+                if self.report.errors == errors {
+                    self.report
+                        .error("E_CATCH_TYPE", span, "cannot tell which type of error this 'catch' is for")
+                        .hint("name a variant in one of the arms, or use '_' alone to catch every error");
+                }
+                complete = true;
+                None
+            }
+            Some(ty) if sound && !self.unknowns.head(ty).is_error() => {
+                let caught = Effect::Fail(ty.clone());
+                self.unknowns.find_effect(&caught, &raised);
+                Some(self.unknowns.known_effect(&caught))
+            }
+            _ => None,
+        };
+        let is_caught = |effect: &Effect| {
+            matches!(effect, Effect::Fail(_))
+                && caught
+                    .as_ref()
+                    .is_none_or(|caught| self.unknowns.known_effect(effect) == *caught)
+        };
+        let may_raise = raised
+            .iter()
+            .any(|effect| is_caught(effect) || matches!(effect, Effect::Param(_)));
+        performed.retain(|(effect, _)| !(complete && is_caught(effect)));
+        if !may_raise && self.report.errors == errors {
+            let what = error
+                .as_ref()
+                .map_or("an error".to_owned(), |ty| self.show(ty));
+            self.report.warning(
+                "W_CATCH_UNUSED",
+                span,
+                format!("the body of this 'catch' never raises {what}"),
+            );
+        }
+        self.pass_on(performed);
+        self.pass_on(of_arms);
+        typed(
+            ExprKind::Catch {
+                body: Box::new(body),
+                error,
+                arms,
+            },
+            self.joined(join),
+            span,
+        )
+    }
+
+    /// What is known, before the arms are checked, of the type that they are for.
+    fn caught_type(&mut self, arms: &[ast::Arm], performed: &Performed) -> Ty {
+        let named = arms
+            .iter()
+            .find_map(|arm| top_constructor(&arm.pattern))
+            .map(|name| self.type_built_by(name));
+        let raised = performed.iter().filter_map(|(effect, _)| match effect {
+            Effect::Fail(ty) => Some(ty),
+            _ => None,
+        });
+        let ty = named.unwrap_or_else(|| self.unknowns.fresh());
+        let mut candidates: Vec<_> = raised
+            .filter(|raised| self.unknowns.could_unify(raised, &ty))
+            .collect();
+        if candidates.len() > 1 {
+            candidates.retain(|raised| !self.unknowns.is_unknown(raised));
+        }
+        if let [only] = candidates[..] {
+            self.unknowns.unify(only, &ty);
+        }
+        ty
+    }
+}

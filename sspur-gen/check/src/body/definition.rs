@@ -1,0 +1,317 @@
+//! The entry points: a function's body, a test, a clause.
+
+use super::{Checker, Context, Returns, Want};
+use crate::hir::{Body, Contract, Expr};
+use crate::interface::{Generic, Shape, Signature, TypeDef};
+use crate::report::Advise;
+use crate::ty::{Effect, Ty};
+use crate::unify::Unknowns;
+use crate::walk::Walk;
+use crate::written::TypeScope;
+use smol_str::SmolStr;
+use sspur_syntax::{Span, ast};
+
+/// What follows a function's header.
+#[derive(Clone, Copy)]
+pub(crate) enum Code<'f> {
+    Body(&'f ast::Expr),
+    Table(&'f [ast::RuleRow]),
+}
+
+/// The checked clauses of one header.
+pub(crate) struct Clauses {
+    /// One for each parameter.
+    on_params: Vec<Option<Contract>>,
+    pre: Vec<Contract>,
+    post: Vec<Contract>,
+}
+
+/// What a clause can see.
+#[derive(Clone, Copy)]
+pub(super) enum Sees<'s> {
+    Subject(&'s Ty),
+    Parameters(&'s Signature),
+    Result(&'s Signature),
+}
+
+impl Sees<'_> {
+    pub fn count(self) -> usize {
+        match self {
+            Sees::Subject(_) => 1,
+            Sees::Parameters(signature) => signature.params.len(),
+            Sees::Result(signature) => signature.params.len() + 1,
+        }
+    }
+}
+
+impl Clauses {
+    pub(super) fn of(
+        header: &ast::Header,
+        signature: &Signature,
+        mut check: impl FnMut(&ast::Expr, Sees) -> Contract,
+    ) -> Clauses {
+        let params = header.params.iter().zip(&signature.params);
+        Clauses {
+            on_params: params
+                .map(|(written, param)| {
+                    Some(check(
+                        written.refinement.as_ref()?,
+                        Sees::Subject(&param.ty),
+                    ))
+                })
+                .collect(),
+            pre: header
+                .pres
+                .iter()
+                .map(|clause| check(clause, Sees::Parameters(signature)))
+                .collect(),
+            post: header
+                .posts
+                .iter()
+                .map(|clause| check(clause, Sees::Result(signature)))
+                .collect(),
+        }
+    }
+
+    /// In the order in which [`Self::of`] checked them.
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Contract> {
+        self.on_params
+            .iter_mut()
+            .flatten()
+            .chain(&mut self.pre)
+            .chain(&mut self.post)
+    }
+
+    pub fn put_into(self, signature: &mut Signature) {
+        signature
+            .params
+            .iter_mut()
+            .zip(self.on_params)
+            .for_each(|(param, clause)| param.clause = clause);
+        signature.pre = self.pre;
+        signature.post = self.post;
+    }
+}
+
+/// Replaces unknown types by what they came to be.
+struct Settler<'a> {
+    unknowns: &'a Unknowns,
+    too_large_at: Option<Span>,
+}
+
+impl Walk for Settler<'_> {
+    fn ty(&mut self, ty: &mut Ty, span: Span) {
+        if !matches!(ty, Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit) {
+            self.unknowns.settle(ty);
+        }
+        if self.unknowns.too_large() {
+            self.too_large_at.get_or_insert(span);
+        }
+    }
+}
+
+struct SpanEraser;
+
+impl Walk for SpanEraser {
+    fn span(&mut self, span: &mut Span) {
+        *span = Span::default();
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Moves on to another definition. `in_function` is whether it is a top-level function.
+    pub fn enter(
+        &mut self,
+        name: &SmolStr,
+        scope: TypeScope,
+        generics: &'a [Generic],
+        in_function: bool,
+    ) {
+        self.report.def = Some(name.clone());
+        (self.scope, self.generics, self.in_function) = (scope, generics, in_function);
+    }
+
+    /// Checks some code that shares no unknowns with any other.
+    fn body(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Body {
+        self.unknowns.clear();
+        let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
+        let expr = self.scoped(check);
+        self.meet_waiting_demands();
+        for each in &mut self.generic_uses[first_use..] {
+            self.unknowns.settle(&mut each.ty);
+        }
+        let mut body = Body {
+            locals: std::mem::take(&mut self.locals),
+            expr,
+        };
+        let mut settler = Settler {
+            unknowns: &self.unknowns,
+            too_large_at: None,
+        };
+        settler.body(&mut body);
+        if let Some(span) = settler.too_large_at {
+            self.report.found.truncate(first_diagnostic);
+            self.report.too_large(span);
+        }
+        body
+    }
+
+    pub fn function(
+        &mut self,
+        header: &ast::Header,
+        signature: &Signature,
+        code: Code,
+        warn_unused: bool,
+    ) -> Body {
+        self.body(|this| {
+            let errors = this.report.errors;
+            let (expr, performed) = this.function_code(header, signature, code);
+            this.meet_waiting_demands();
+            let performed = this.without_impossible_errors(performed, &signature.row);
+            this.compare_row(
+                header,
+                &signature.row,
+                performed,
+                warn_unused && this.report.errors == errors,
+            );
+            expr
+        })
+    }
+
+    /// The parameters become the next locals.
+    pub(super) fn function_code(
+        &mut self,
+        header: &ast::Header,
+        signature: &Signature,
+        code: Code,
+    ) -> (Expr, Vec<(Effect, Span)>) {
+        let result = signature.result.unrefined();
+        self.within(self.returning(Returns::Function(result.clone())), |this| {
+            this.bind_parameters(signature);
+            this.gathering_effects(|this| match code {
+                Code::Body(body) => this.check(body, &result),
+                Code::Table(rows) => this.rule(header, rows, &result),
+            })
+        })
+    }
+
+    fn bind_parameters(&mut self, signature: &Signature) {
+        for param in &signature.params {
+            self.bind(&param.name, param.ty.unrefined());
+        }
+    }
+
+    /// A test or an `ex` clause, and whether it reaches outside the program.
+    pub fn test(&mut self, name: &SmolStr, expr: &ast::Expr) -> (Body, bool) {
+        self.enter(name, TypeScope::default(), &[], false);
+        let mut impure = false;
+        let body = self.body(|this| {
+            let (checked, performed) = this.test_code(expr);
+            let reaches_out = |effect: &Effect| matches!(effect, Effect::System(name) if name != "div" && name != "conc");
+            impure = this.sealed(performed).iter().any(|(effect, _)| reaches_out(effect));
+            checked
+        });
+        (body, impure)
+    }
+
+    pub(super) fn test_code(&mut self, expr: &ast::Expr) -> (Expr, Vec<(Effect, Span)>) {
+        let first = self.report.found.len();
+        let context = self.returning(Returns::Function(Ty::Bool));
+        let checked = self.within(context, |this| {
+            this.gathering_effects(|this| this.check(expr, &Ty::Bool))
+        });
+        if let ast::ExprKind::Catch { body, .. } = &expr.kind
+            && let Some(found) = self
+                .report
+                .found
+                .get_mut(first)
+                .filter(|found| found.code == "E_TYPE_MISMATCH" && found.span == body.span)
+        {
+            found.code = "N_FOREIGN".into();
+            found.msg = format!(
+                "a test that is a 'catch' needs a Bool inside it: {}",
+                found.msg
+            );
+            found.hint("put the comparison inside, as in 'catch f(x) == 1', and give each arm true or false");
+        }
+        checked
+    }
+
+    pub fn clauses(&mut self, header: &ast::Header, signature: &Signature) -> Clauses {
+        Clauses::of(header, signature, |clause, sees| {
+            self.contract(clause, sees)
+        })
+    }
+
+    /// The clause of an alias, or the clauses of all the fields of all the variants.
+    pub fn type_clauses(
+        &mut self,
+        written: &ast::TypeDef,
+        definition: &'a TypeDef,
+    ) -> Vec<Option<Contract>> {
+        self.enter(
+            &written.name.name,
+            TypeScope::of(&written.generics),
+            &definition.generics,
+            false,
+        );
+        let clauses: Vec<_> = match &written.body {
+            ast::TypeBody::Record(fields) => fields.iter().map(|field| &field.refinement).collect(),
+            ast::TypeBody::Sum(variants) => variants
+                .iter()
+                .flat_map(|variant| &variant.fields)
+                .map(|field| &field.refinement)
+                .collect(),
+            ast::TypeBody::Alias { refinement, .. } => vec![refinement],
+            ast::TypeBody::Newtype(_) | ast::TypeBody::BareName(_) => Vec::new(),
+        };
+        let types = match &definition.shape {
+            Shape::Alias { target, .. } => vec![target],
+            shape => shape.parts().collect(),
+        };
+        clauses
+            .into_iter()
+            .zip(types)
+            .map(|(clause, ty)| Some(self.contract(clause.as_ref()?, Sees::Subject(ty))))
+            .collect()
+    }
+
+    fn contract(&mut self, clause: &ast::Expr, sees: Sees) -> Contract {
+        let mut body = self.body(|this| this.clause(clause, sees));
+        SpanEraser.body(&mut body);
+        Contract {
+            text: sspur_syntax::print::clause(clause),
+            body,
+        }
+    }
+
+    /// What the clause sees becomes the next locals.
+    pub(super) fn clause(&mut self, clause: &ast::Expr, sees: Sees) -> Expr {
+        let context = Context {
+            task_start: self.context.task_start,
+            ..Context::default()
+        };
+        let (expr, performed) = self.within(context, |this| {
+            match sees {
+                Sees::Subject(ty) => {
+                    this.context.subject = Some(this.new_local(&"_".into(), ty.unrefined(), false))
+                }
+                Sees::Parameters(signature) => this.bind_parameters(signature),
+                Sees::Result(signature) => {
+                    this.bind_parameters(signature);
+                    this.bind(&"r".into(), signature.result.unrefined());
+                }
+            }
+            this.gathering_effects(|this| this.expr(clause, Want::of(&Ty::Bool)))
+        });
+        self.fit(&expr.ty, &Ty::Bool, expr.span);
+        if let Some((effect, span)) = self.sealed(performed).first() {
+            let message = format!(
+                "a contract must be pure, but this performs '{}'",
+                self.show_effect(effect)
+            );
+            self.report.error("E_IMPURE_CONTRACT", *span, message);
+        }
+        expr
+    }
+}

@@ -1,0 +1,119 @@
+//! Tracks what code performs, and compares that with what its function declares.
+
+use super::Checker;
+use crate::report::Advise;
+use crate::ty::{Effect, Row, Ty};
+use sspur_syntax::{Fix, Span, ast};
+
+/// Effects, each with the first place that performs it.
+pub(super) type Performed = Vec<(Effect, Span)>;
+
+impl Checker<'_> {
+    pub(super) fn perform(&mut self, effect: Effect, span: Span) {
+        self.actions += 1;
+        let effect = self.unknowns.known_effect(&effect);
+        if !self.performed.iter().any(|(other, _)| *other == effect) {
+            self.performed.push((effect, span));
+        }
+    }
+
+    pub(super) fn perform_row(&mut self, row: &Row, span: Span) {
+        for effect in self.unknowns.flatten(row) {
+            self.perform(effect, span);
+        }
+    }
+
+    pub(super) fn pass_on(&mut self, performed: Performed) {
+        for (effect, span) in performed {
+            self.perform(effect, span);
+        }
+    }
+
+    /// Runs `check` and gives what it performs, in place of adding that to the enclosing code's effects.
+    pub(super) fn gathering_effects<T>(
+        &mut self,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Performed) {
+        let outer = std::mem::take(&mut self.performed);
+        let result = check(self);
+        (result, std::mem::replace(&mut self.performed, outer))
+    }
+
+    /// The same effects with no repeats and no unknown part, for a decision that rests on all of them.
+    pub(super) fn sealed(&mut self, performed: Performed) -> Performed {
+        let flatten = |this: &mut Self| {
+            for (effect, span) in performed {
+                for part in this.unknowns.flatten(&Row {
+                    effects: vec![effect],
+                }) {
+                    match part {
+                        Effect::Unknown(_) => this.unknowns.seal(&part),
+                        known => this.perform(known, span),
+                    }
+                }
+            }
+        };
+        self.gathering_effects(flatten).1
+    }
+
+    /// Drops errors of a type that nothing settled, as in `ok(1).get`: no such value was ever made.
+    pub(super) fn without_impossible_errors(
+        &mut self,
+        performed: Performed,
+        declared: &Row,
+    ) -> Performed {
+        let mut performed = self.sealed(performed);
+        performed.retain(|(effect, _)| {
+            !matches!(effect, Effect::Fail(ty) if self.unknowns.is_unknown(ty))
+                || self
+                    .unknowns
+                    .find_effect(effect, &declared.effects)
+                    .is_some()
+        });
+        performed
+    }
+
+    pub(super) fn compare_row(
+        &mut self,
+        header: &ast::Header,
+        declared: &Row,
+        performed: Performed,
+        warn_unused: bool,
+    ) {
+        let name = &header.name.name;
+        let mut used = vec![false; declared.effects.len()];
+        for (effect, span) in self.sealed(performed) {
+            if let Some(at) = self.unknowns.find_effect(&effect, &declared.effects) {
+                used[at] = true;
+            } else if !effect.args().iter().any(Ty::is_error) {
+                let effect = self.show_effect(&effect);
+                self.report
+                    .error(
+                        "E_EFFECT_MISSING",
+                        span,
+                        format!("performs '{effect}' but the signature does not declare it"),
+                    )
+                    .hint(format!("add '{effect}' to the effect row of {name}"))
+                    .fix
+                    .push(Fix::refine_effect(name.clone(), format!("+{effect}")));
+            }
+        }
+        for (effect, used) in declared.effects.iter().zip(used) {
+            if warn_unused
+                && !used
+                && !matches!(effect, Effect::Param(_))
+                && !effect.args().iter().any(Ty::is_error)
+            {
+                let effect = self.show_effect(effect);
+                let diagnostic = self.report.warning(
+                    "W_EFFECT_UNUSED",
+                    header.span,
+                    format!("declares '{effect}' but never performs it"),
+                );
+                diagnostic
+                    .fix
+                    .push(Fix::refine_effect(name.clone(), format!("-{effect}")));
+            }
+        }
+    }
+}

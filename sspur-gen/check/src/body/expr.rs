@@ -1,0 +1,434 @@
+//! Literals, operators, lambdas, and the dispatch on every other form of expression.
+
+use super::demand::Demand;
+use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
+use crate::hir::{BinaryOp, Expr, ExprKind, LocalId};
+use crate::report::{Advise, counted};
+use crate::rewrite::ERROR;
+use crate::ty::{Name, Row, Ty};
+use sspur_counters::count;
+use sspur_syntax::{Severity, Span, ast};
+
+fn operator(written: ast::BinaryOp) -> Option<BinaryOp> {
+    use ast::BinaryOp as Written;
+    Some(match written {
+        Written::Or => BinaryOp::Or,
+        Written::And => BinaryOp::And,
+        Written::Eq => BinaryOp::Eq,
+        Written::Ne => BinaryOp::Ne,
+        Written::Lt => BinaryOp::Lt,
+        Written::Le => BinaryOp::Le,
+        Written::Gt => BinaryOp::Gt,
+        Written::Ge => BinaryOp::Ge,
+        Written::Add => BinaryOp::Add,
+        Written::Sub => BinaryOp::Sub,
+        Written::Mul => BinaryOp::Mul,
+        Written::Div => BinaryOp::Div,
+        Written::Rem => BinaryOp::Rem,
+        Written::Pow => BinaryOp::Pow,
+        Written::Range => return None,
+    })
+}
+
+impl Checker<'_> {
+    /// The wanted type only guides this. Whether the result fits it is for the caller to check.
+    pub(super) fn expr(&mut self, expr: &ast::Expr, want: Want) -> Expr {
+        count!("check.expressions");
+        let span = expr.span;
+        match &expr.kind {
+            ast::ExprKind::Int(value) => typed(ExprKind::Int(*value), Ty::Int, span),
+            ast::ExprKind::Float(value) => typed(ExprKind::Float(*value), Ty::F64, span),
+            ast::ExprKind::Bool(value) => typed(ExprKind::Bool(*value), Ty::Bool, span),
+            ast::ExprKind::Str(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
+            ast::ExprKind::Interpolation(segments) => self.interpolation(segments, span),
+            ast::ExprKind::Name(name) => self.name(name, want, span),
+            ast::ExprKind::Subject => self.underscore(self.context.subject, span),
+            ast::ExprKind::Placeholder => self.underscore(self.context.placeholder, span),
+            ast::ExprKind::StrayPlaceholder => self.underscore(None, span),
+            ast::ExprKind::Section(body) => self.section(body, want, span),
+            ast::ExprKind::Tuple(parts) => self.tuple(parts, want, span),
+            ast::ExprKind::List(elements) => self.list(elements, want, span),
+            ast::ExprKind::Record { name, fields } => {
+                self.record(name.as_ref(), fields, want, span)
+            }
+            ast::ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
+            ast::ExprKind::Binary(operator, left, right) => {
+                self.binary(*operator, left, right, want, span)
+            }
+            ast::ExprKind::Member(member) => self.member(member, want, span),
+            ast::ExprKind::Call { callee, args } => self.call(callee, args, want, span),
+            ast::ExprKind::Instantiate { name, as_index, .. } => {
+                self.indexed_name(name, as_index.as_deref(), span)
+            }
+            ast::ExprKind::Index { base, index } => self.index(base, index, span),
+            ast::ExprKind::With { base, updates } => self.with(base, updates, want, span),
+            ast::ExprKind::Is { .. } => self.scoped(|this| this.condition(expr, false)),
+            ast::ExprKind::Lambda { params, body } => self.lambda(Some(params), body, want, span),
+            ast::ExprKind::If {
+                condition,
+                then,
+                otherwise,
+            } => self.if_else(condition, then, otherwise.as_deref(), want, span),
+            ast::ExprKind::Match { subject, arms } => self.match_arms(subject, arms, want, span),
+            ast::ExprKind::Catch { body, arms } => self.catch(body, arms, want, span),
+            ast::ExprKind::Handle { body, arms } => self.handle(body, arms, want, span),
+            ast::ExprKind::Block(statements) => self.block(statements, want, span),
+            ast::ExprKind::Raise(error) => self.raise(error, span),
+            ast::ExprKind::Return(value) => self.return_value(value, want, span),
+            ast::ExprKind::Par(tasks) => self.par(tasks, want, span),
+            ast::ExprKind::Hole => self.hole(want, span),
+        }
+    }
+
+    fn hole(&mut self, want: Want, span: Span) -> Expr {
+        let ty = want.ty.cloned().unwrap_or_else(|| self.unknowns.fresh());
+        self.demand(Demand::Hole, &ty, span);
+        typed(ExprKind::Hole, ty, span)
+    }
+
+    pub(super) fn report_hole(&mut self, ty: &Ty, span: Span) {
+        let message = format!("a hole of type {}", self.show(ty));
+        self.report
+            .add(Severity::Hole, "E_HOLE", span, message)
+            .hint("holes are not filled in; the program traps if it reaches this one");
+    }
+
+    fn underscore(&mut self, local: Option<LocalId>, span: Span) -> Expr {
+        if let Some(local) = local {
+            return self.local(local, span);
+        }
+        self.report
+            .error(
+                "E_PLACEHOLDER",
+                span,
+                "this '_' belongs to no call argument, list element or 'where'",
+            )
+            .hint("write a lambda, as in 'x => x + 1'");
+        faulty(span)
+    }
+
+    fn interpolation(&mut self, segments: &[ast::Segment], span: Span) -> Expr {
+        let part = |segment: &ast::Segment| match segment {
+            ast::Segment::Text(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
+            ast::Segment::Value(value) => {
+                let value = self.infer(value);
+                self.demand(Demand::Interpolated, &value.ty, value.span);
+                value
+            }
+        };
+        typed(
+            ExprKind::Text(segments.iter().map(part).collect()),
+            Ty::Str,
+            span,
+        )
+    }
+
+    /// The expected types of the parts of a tuple of that size.
+    pub(super) fn expected_parts(&self, want: Want, size: usize) -> Vec<Option<Ty>> {
+        match self.expected(want) {
+            Some(Ty::Tuple(parts)) if parts.len() == size => {
+                parts.iter().cloned().map(Some).collect()
+            }
+            Some(ty) if ty.is_error() => vec![Some(ERROR); size],
+            _ => vec![None; size],
+        }
+    }
+
+    fn tuple(&mut self, parts: &[ast::Expr], want: Want, span: Span) -> Expr {
+        if parts.is_empty() {
+            return typed(ExprKind::Unit, Ty::Unit, span);
+        }
+        let expected = self.expected_parts(want, parts.len());
+        let parts: Vec<_> = parts
+            .iter()
+            .zip(&expected)
+            .map(|(part, ty)| {
+                self.expr(
+                    part,
+                    Want {
+                        ty: ty.as_ref(),
+                        tail: Tail::No,
+                    },
+                )
+            })
+            .collect();
+        let ty = Ty::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
+        typed(ExprKind::Tuple(parts), ty, span)
+    }
+
+    fn list(&mut self, elements: &[ast::Expr], want: Want, span: Span) -> Expr {
+        let expected = self.expected(want).and_then(|ty| {
+            if ty.is_error() {
+                Some(ERROR)
+            } else {
+                ty.args_of("List")?.first().cloned()
+            }
+        });
+        let mut join = self.join(Want {
+            ty: expected.as_ref(),
+            tail: Tail::No,
+        });
+        let elements = elements
+            .iter()
+            .map(|element| self.branch(&mut join, element))
+            .collect();
+        typed(ExprKind::List(elements), Ty::list(self.joined(join)), span)
+    }
+
+    fn unary(&mut self, operator: ast::UnaryOp, operand: &ast::Expr, span: Span) -> Expr {
+        if operator == ast::UnaryOp::Not {
+            return typed(
+                ExprKind::Not(Box::new(self.check(operand, &Ty::Bool))),
+                Ty::Bool,
+                span,
+            );
+        }
+        let operand = self.infer(operand);
+        let ty = operand.ty.clone();
+        self.demand(Demand::Negated, &ty, span);
+        typed(ExprKind::Negate(Box::new(operand)), ty, span)
+    }
+
+    fn binary(
+        &mut self,
+        written: ast::BinaryOp,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let Some(operator) = operator(written) else {
+            let (from, to) = (self.check(left, &Ty::Int), self.check(right, &Ty::Int));
+            return typed(
+                ExprKind::Range(Box::new(from), Box::new(to)),
+                Ty::list(Ty::Int),
+                span,
+            );
+        };
+        if operator == BinaryOp::And {
+            return self.scoped(|this| this.conjunction(left, right, false, span));
+        }
+        let is_arithmetic = matches!(
+            operator,
+            BinaryOp::Add
+                | BinaryOp::Sub
+                | BinaryOp::Mul
+                | BinaryOp::Div
+                | BinaryOp::Rem
+                | BinaryOp::Pow
+        );
+        let left = match operator {
+            BinaryOp::Or => self.check(left, &Ty::Bool),
+            // The elements of `[a] + [b]` may need the expected type; numbers never do.
+            BinaryOp::Add
+                if want
+                    .ty
+                    .is_some_and(|ty| self.unknowns.head(ty).args_of("List").is_some()) =>
+            {
+                self.expr(
+                    left,
+                    Want {
+                        tail: Tail::No,
+                        ..want
+                    },
+                )
+            }
+            _ => self.infer(left),
+        };
+        let right = self.check(
+            right,
+            if operator == BinaryOp::Or {
+                &Ty::Bool
+            } else {
+                &left.ty
+            },
+        );
+        match operator {
+            BinaryOp::Or => {}
+            BinaryOp::Eq | BinaryOp::Ne => self.demand(Demand::Compared, &left.ty, span),
+            _ => self.demand(Demand::Operator(written), &left.ty, span),
+        }
+        let ty = if is_arithmetic {
+            left.ty.clone()
+        } else {
+            Ty::Bool
+        };
+        typed(
+            ExprKind::Binary(operator, Box::new(left), Box::new(right)),
+            ty,
+            span,
+        )
+    }
+
+    fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Expr {
+        let base = self.infer(base);
+        if let Some(element) = self.element_type(&base.ty) {
+            let index = self.check(index, &Ty::Int);
+            return typed(
+                ExprKind::Index(Box::new(base), Box::new(index)),
+                element,
+                span,
+            );
+        }
+        let of_trait = Name::builtin("Index");
+        if self.has_declared_impl(&base.ty, &of_trait)
+            && let Some(method) = self.trait_method(&of_trait, "index")
+        {
+            return self.call_method(
+                method,
+                base,
+                &super::call::Site::plain("index", std::slice::from_ref(index), Want::ANY, span),
+            );
+        }
+        let hint = match self.unknowns.head(&base.ty) {
+            Ty::Named(..) | Ty::Param(_) => "indexing a program's own type takes an impl of Index",
+            _ => "only lists can be indexed; strings and maps have '.get'",
+        };
+        let message = format!("{} cannot be indexed", self.show(&base.ty));
+        self.report.error("E_OPERATOR", span, message).hint(hint);
+        self.skim(std::slice::from_ref(index));
+        faulty(span)
+    }
+
+    /// The type of the elements, if `ty` is a list. An unknown type becomes one.
+    pub(super) fn element_type(&mut self, ty: &Ty) -> Option<Ty> {
+        if let Ty::Unknown(_) = self.unknowns.head(ty) {
+            let element = self.unknowns.fresh();
+            self.unknowns.unify(ty, &Ty::list(element.clone()));
+            return Some(element);
+        }
+        self.unknowns.head(ty).args_of("List")?.first().cloned()
+    }
+
+    fn section(&mut self, body: &ast::Expr, want: Want, span: Span) -> Expr {
+        match self.expected(want) {
+            Some(ty) if !matches!(ty, Ty::Function(_)) && !ty.is_error() => {
+                let message = format!(
+                    "'_' makes this argument a function, but {} is expected",
+                    self.show(&ty)
+                );
+                self.report.error("N_FOREIGN", span, message).hint(
+                    "'_' belongs to the innermost call; write a lambda, as in 'xs.map(x => f(x))'",
+                );
+                faulty(span)
+            }
+            _ => self.lambda(None, body, want, span),
+        }
+    }
+
+    /// With no `params`, the one parameter is `_`.
+    fn lambda(
+        &mut self,
+        params: Option<&[ast::LambdaParam]>,
+        body: &ast::Expr,
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let count = params.map_or(1, <[_]>::len);
+        let (expected, is_faulty) = match self.expected(want) {
+            Some(Ty::Function(function)) if function.params.len() == count => {
+                (Some(function), false)
+            }
+            Some(Ty::Function(function)) => {
+                let message = format!(
+                    "expected a function of {}, found one of {count}",
+                    counted(function.params.len(), "parameter")
+                );
+                let diagnostic = self.report.error("E_ARITY", span, message);
+                if function.params.len() == 1 && count > 1 {
+                    diagnostic
+                        .hint("parameters are not patterns; take one pair and use '.0' and '.1'");
+                }
+                (None, true)
+            }
+            other => (None, other.is_some_and(|ty| ty.is_error())),
+        };
+        let context = Context {
+            resume: None,
+            ..self.returning(Returns::Lambda)
+        };
+        let ((locals, result, body), performed) = self.within(context, |this| {
+            let given = |at: usize| {
+                expected
+                    .as_ref()
+                    .map(|function| function.params[at].clone())
+                    .or(is_faulty.then_some(ERROR))
+            };
+            let locals: Vec<_> = (0..count)
+                .map(|at| this.lambda_param(params.map(|params| &params[at]), given(at)))
+                .collect();
+            this.gathering_effects(|this| {
+                match expected
+                    .as_ref()
+                    .map(|function| &function.result)
+                    .filter(|ty| !this.unknowns.is_unknown(ty))
+                {
+                    Some(result) => (
+                        locals,
+                        result.clone(),
+                        this.check_in(body, result, Tail::Lambda),
+                    ),
+                    None => {
+                        let body = this.expr(
+                            body,
+                            Want {
+                                ty: None,
+                                tail: Tail::Lambda,
+                            },
+                        );
+                        (locals, body.ty.clone(), body)
+                    }
+                }
+            })
+        });
+        let row = Row {
+            effects: performed.iter().map(|(effect, _)| effect.clone()).collect(),
+        };
+        let excess = expected
+            .as_ref()
+            .and_then(|function| self.unknowns.excess(&row, &function.row));
+        if let Some(effect) = &excess {
+            let at = performed
+                .iter()
+                .find(|(other, _)| other == effect)
+                .map_or(span, |(_, at)| *at);
+            let message = format!(
+                "this function performs '{}', which is not allowed here",
+                self.show_effect(effect)
+            );
+            self.report.error("E_EFFECT_NOT_ALLOWED", at, message);
+        }
+        let param_types = locals
+            .iter()
+            .map(|local| self.locals[local.0 as usize].ty.clone())
+            .collect();
+        let ty = match (is_faulty, excess) {
+            (true, _) => ERROR,
+            (false, Some(_)) => Ty::function(param_types, result, Row::default()),
+            (false, None) => Ty::function(param_types, result, row),
+        };
+        typed(
+            ExprKind::Lambda {
+                params: locals,
+                body: Box::new(body),
+            },
+            ty,
+            span,
+        )
+    }
+
+    fn lambda_param(&mut self, written: Option<&ast::LambdaParam>, given: Option<Ty>) -> LocalId {
+        let annotated = written
+            .and_then(|param| param.ty.as_ref())
+            .map(|ty| self.written().ty(ty).unrefined());
+        let ty = annotated.or(given).unwrap_or_else(|| self.unknowns.fresh());
+        match written {
+            Some(param) => self.bind(&param.name.name, ty),
+            None => {
+                let local = self.new_local(&"_".into(), ty, false);
+                self.context.placeholder = Some(local);
+                local
+            }
+        }
+    }
+}

@@ -1,0 +1,341 @@
+//! `handle`, `resume`, and the loops that consume a generator.
+
+use super::call::Site;
+use super::effects::Performed;
+use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
+use crate::hir::{Expr, ExprKind, Handler, HandlerArm, Operation, Pattern};
+use crate::interface::{Interface, Signature};
+use crate::library::PRELUDE;
+use crate::names::{Kind, Lookup};
+use crate::report::{Advise, counted};
+use crate::rewrite::{ERROR, Rewrite, Substitution};
+use crate::ty::{Effect, Name, Ty};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_syntax::{Span, ast};
+
+/// An operation, with the name of its effect.
+#[derive(Clone)]
+pub(super) struct FoundOperation<'a> {
+    pub name: Name,
+    pub effect: Name,
+    pub signature: &'a Signature,
+}
+
+impl<'a> FoundOperation<'a> {
+    pub fn of(home: &'a Interface, name: &str) -> Option<Self> {
+        let member = home.operations.get(name)?;
+        let (_, signature) = home
+            .effects
+            .get(&member.owner)?
+            .operations
+            .get(member.index as usize)?;
+        Some(FoundOperation {
+            name: home.name(name),
+            effect: Name::new(&home.package, &member.owner),
+            signature,
+        })
+    }
+}
+
+fn is_return_arm(arm: &ast::HandlerArm) -> bool {
+    arm.operation.name == "return"
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn handle(
+        &mut self,
+        body: &ast::Expr,
+        arms: &[ast::HandlerArm],
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let errors = self.report.errors;
+        let arms = self.without_repeats(arms);
+        let on_return = arms.iter().find(|arm| is_return_arm(arm));
+        let mut join = self.join(Want {
+            tail: Tail::No,
+            ..want
+        });
+        let (body, performed) = self.gathering_effects(|this| match on_return {
+            Some(_) => this.infer(body),
+            None => this.branch(&mut join, body),
+        });
+        let mut performed = self.sealed(performed);
+        let found: Vec<_> = arms
+            .iter()
+            .filter(|arm| !is_return_arm(arm))
+            .map(|arm| (*arm, self.arm_operation(&arm.operation)))
+            .collect();
+        let mut instances: FxHashMap<Name, Vec<Ty>> = FxHashMap::default();
+        let handled: FxHashSet<_> = found
+            .iter()
+            .filter_map(|(_, operation)| Some(&operation.as_ref()?.name))
+            .collect();
+        for (arm, operation) in &found {
+            if let Some(operation) = operation
+                .as_ref()
+                .filter(|operation| !instances.contains_key(&operation.effect))
+            {
+                self.require_all_operations(&operation.effect, &handled, span);
+                let types =
+                    self.take_handled(operation, &mut performed, arm.operation.span, errors);
+                instances.insert(operation.effect.clone(), types);
+            }
+        }
+        self.pass_on(performed);
+
+        let context = Context {
+            resume: None,
+            ..self.returning(Returns::HandlerArm)
+        };
+        let on_return = on_return.and_then(|arm| {
+            self.within(context.clone(), |this| {
+                let pattern = this.arm_params(arm, std::slice::from_ref(&body.ty)).pop();
+                Some((pattern?, this.branch(&mut join, &arm.body)))
+            })
+        });
+        let ty = self.joined(join);
+        let arm = |(arm, operation): &(&ast::HandlerArm, Option<FoundOperation>)| {
+            let types = operation
+                .as_ref()
+                .map_or(&[][..], |operation| &instances[&operation.effect]);
+            self.within(context.clone(), |this| {
+                this.handler_arm(arm, operation.as_ref(), types, &ty)
+            })
+        };
+        let arms = found.iter().filter_map(arm).collect();
+        typed(
+            ExprKind::Handle(Box::new(Handler {
+                body,
+                arms,
+                on_return,
+            })),
+            ty,
+            span,
+        )
+    }
+
+    fn without_repeats<'h>(&mut self, arms: &'h [ast::HandlerArm]) -> Vec<&'h ast::HandlerArm> {
+        let mut seen = FxHashSet::default();
+        let (first, repeats): (Vec<_>, _) = arms
+            .iter()
+            .partition(|arm| seen.insert(&arm.operation.name));
+        for ast::Ident { name, span } in repeats.iter().map(|arm| &arm.operation) {
+            self.report.error(
+                "E_DUPLICATE",
+                *span,
+                format!("this handler already has an arm for '{name}'"),
+            );
+        }
+        first
+    }
+
+    fn arm_operation(
+        &mut self,
+        ast::Ident { name, span }: &ast::Ident,
+    ) -> Option<FoundOperation<'a>> {
+        match self
+            .names
+            .find(name, &[Kind::Operation], *span, self.report)
+        {
+            Lookup::Found(home, _, name) => FoundOperation::of(home, name),
+            Lookup::Absent => FoundOperation::of(&PRELUDE, name).or_else(|| {
+                self.report
+                    .error(
+                        "E_UNKNOWN_OP",
+                        *span,
+                        format!("'{name}' is not an operation of any effect"),
+                    )
+                    .hint("to handle a dependency's effect, import the effect with 'use'");
+                None
+            }),
+            Lookup::Reported => None,
+        }
+    }
+
+    fn require_all_operations(&mut self, effect: &Name, handled: &FxHashSet<&Name>, span: Span) {
+        let Some(definition) = self
+            .names
+            .package(&effect.package)
+            .and_then(|home| home.effects.get(&effect.name))
+        else {
+            return;
+        };
+        let names = definition.operations.iter().map(|(name, _)| name);
+        let missing: Vec<_> = names
+            .filter(|name| !handled.contains(&Name::new(&effect.package, name)))
+            .map(|name| name.as_str())
+            .collect();
+        if !missing.is_empty() {
+            let message = format!(
+                "this handler serves '{}' but has no arm for: {}",
+                effect.name,
+                missing.join(", ")
+            );
+            self.report.error("E_HANDLE_PARTIAL", span, message);
+        }
+    }
+
+    /// Takes the operation's effect out of `performed`, and gives its type arguments.
+    fn take_handled(
+        &mut self,
+        operation: &FoundOperation,
+        performed: &mut Performed,
+        span: Span,
+        errors: usize,
+    ) -> Vec<Ty> {
+        let types: Vec<_> = operation
+            .signature
+            .generics
+            .iter()
+            .map(|_| self.unknowns.fresh())
+            .collect();
+        for effect in Substitution::of(&types)
+            .row(&operation.signature.row)
+            .effects
+        {
+            let used = self.take_instances(&effect, performed, span)
+                || performed
+                    .iter()
+                    .any(|(effect, _)| matches!(effect, Effect::Param(_)));
+            if !used && self.report.errors == errors {
+                self.report.warning(
+                    "W_HANDLE_UNUSED",
+                    span,
+                    format!(
+                        "the body of this 'handle' never performs '{}'",
+                        operation.effect.name
+                    ),
+                );
+            }
+        }
+        types
+    }
+
+    /// Takes every instance of an effect out of `performed`. They must all be the same as `effect`.
+    fn take_instances(&mut self, effect: &Effect, performed: &mut Performed, span: Span) -> bool {
+        let taken: Vec<_> = performed
+            .extract_if(.., |(other, _)| other.same_kind(effect))
+            .collect();
+        if let Some((other, _)) = taken.iter().find(|(other, _)| {
+            self.unknowns
+                .find_effect(other, std::slice::from_ref(effect))
+                .is_none()
+        }) {
+            let message = format!(
+                "this performs both '{}' and '{}', but only one can be handled",
+                self.show_effect(effect),
+                self.show_effect(other)
+            );
+            self.report.error("E_HANDLE_AMBIGUOUS", span, message);
+        }
+        !taken.is_empty()
+    }
+
+    /// Takes `yield` out of what a generator performs, and gives the type of what it yields.
+    pub(super) fn take_yield(&mut self, performed: &mut Performed, span: Span) -> Option<Ty> {
+        let element = self.unknowns.fresh();
+        self.take_instances(&Effect::Yield(element.clone()), performed, span)
+            .then_some(element)
+    }
+
+    fn handler_arm(
+        &mut self,
+        arm: &ast::HandlerArm,
+        operation: Option<&FoundOperation>,
+        types: &[Ty],
+        ty: &Ty,
+    ) -> Option<HandlerArm> {
+        let mut substitution = Substitution::of(types);
+        let (params, result) = match operation {
+            Some(FoundOperation { signature, .. }) => (
+                signature
+                    .params
+                    .iter()
+                    .map(|param| substitution.apply(&param.ty))
+                    .collect(),
+                substitution.apply(&signature.result),
+            ),
+            None => (vec![ERROR; arm.params.len()], ERROR),
+        };
+        let params = self.arm_params(arm, &params);
+        self.context.resume = Some((result, ty.clone()));
+        let body = self.check_in(&arm.body, ty, Tail::Arm);
+        Some(HandlerArm {
+            operation: Operation {
+                name: operation?.name.clone(),
+                types: types.to_vec(),
+            },
+            params,
+            body,
+        })
+    }
+
+    fn arm_params(&mut self, arm: &ast::HandlerArm, types: &[Ty]) -> Vec<Pattern> {
+        let ast::Ident { name, span } = &arm.operation;
+        if arm.params.len() != types.len() {
+            let message = format!(
+                "'{name}' has {}, but this arm binds {}",
+                counted(types.len(), "parameter"),
+                arm.params.len()
+            );
+            self.report.error("E_PATTERN_ARITY", *span, message);
+        }
+        let param = |(at, written): (usize, &ast::Pattern)| {
+            let (pattern, can_fail) =
+                self.irrefutable(written, types.get(at).unwrap_or(&ERROR), false);
+            if can_fail {
+                self.report.error(
+                    "E_PATTERN_TYPE",
+                    written.span,
+                    "a handler's arm binds its arguments with names, '_' or tuples of those",
+                );
+            }
+            pattern
+        };
+        arm.params.iter().enumerate().map(param).collect()
+    }
+
+    /// Whether the name `resume` here is the predefined one.
+    pub(super) fn means_resume(&self, name: &str) -> bool {
+        name == "resume"
+            && !self.visible.contains_key(name)
+            && (self.context.resume.is_some()
+                || [Kind::Function, Kind::Operation, Kind::Method]
+                    .iter()
+                    .all(|kind| self.names.home(*kind, name).is_none()))
+    }
+
+    pub(super) fn is_resume_call(&self, expr: &ast::Expr) -> bool {
+        matches!(&expr.kind, ast::ExprKind::Call { callee, .. } if matches!(&callee.kind, ast::ExprKind::Name(name) if self.means_resume(name)))
+    }
+
+    pub(super) fn misplaced_resume(&mut self, span: Span) -> Expr {
+        self.report
+            .error("E_RESUME_POSITION", span, "'resume' cannot stand here")
+            .hint("call it once in a handler's arm: as the arm's value, or as a statement 'resume(v)' or 'x = resume(v)'");
+        faulty(span)
+    }
+
+    pub(super) fn resume(&mut self, site: &Site) -> Expr {
+        let Some((takes, gives)) = self
+            .context
+            .resume
+            .clone()
+            .filter(|_| site.want.tail == Tail::Arm)
+        else {
+            self.skim(site.args);
+            return self.misplaced_resume(site.span);
+        };
+        let value = match site.args {
+            [] => {
+                self.fit(&Ty::Unit, &takes, site.span);
+                typed(ExprKind::Unit, Ty::Unit, site.span)
+            }
+            [value] => self.check(value, &takes),
+            _ => return self.wrong_arity(site, 1, 0),
+        };
+        self.actions += 1;
+        typed(ExprKind::Resume(Box::new(value)), gives, site.span)
+    }
+}

@@ -1,0 +1,305 @@
+//! `x.m`: fields, methods, and names qualified by a package or a library namespace.
+
+use super::call::{Named, Site};
+use super::demand::Demand;
+use super::name::Global;
+use super::record::Among;
+use super::{Checker, Want, faulty, foreign, typed};
+use crate::hir::{Expr, ExprKind};
+use crate::interface::{Interface, Shape};
+use crate::library;
+use crate::names::Kind;
+use crate::report::{Advise, counted};
+use crate::rewrite::{Rewrite, Substitution};
+use crate::ty::Ty;
+use sspur_syntax::{Span, ast};
+
+/// The most parts that the path of a module can have, which keeps long chains of members cheap.
+const MAX_MODULE_PATH: usize = 8;
+
+fn library_name(ty: &Ty) -> Option<&str> {
+    Some(match ty {
+        Ty::Int => "Int",
+        Ty::F64 => "F64",
+        Ty::Str => "Str",
+        Ty::Bool => "Bool",
+        Ty::Library(name, _) => name,
+        _ => return None,
+    })
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn member(&mut self, member: &ast::Member, want: Want, span: Span) -> Expr {
+        let site = Site {
+            types: &member.types,
+            has_parentheses: member.args.is_some(),
+            ..Site::plain(
+                &member.name.name,
+                member.args.as_deref().unwrap_or_default(),
+                want,
+                span,
+            )
+        };
+        if let Some(path) = self.qualifier(&member.receiver, MAX_MODULE_PATH)
+            && let Some(global) = self.qualified(&path, &site)
+        {
+            // `dep.f` calls `f` if it has no parameters.
+            let takes_nothing = match &global {
+                Global::Callable(callee) => callee.signature().params.is_empty(),
+                _ => false,
+            };
+            return if site.has_parentheses || takes_nothing {
+                self.call_global(global, &site)
+            } else {
+                self.global_value(global, &site)
+            };
+        }
+        let receiver = self.infer(&member.receiver);
+        self.select(receiver, &site)
+    }
+
+    /// The text of a receiver like `a` or `a.b`, if `a` is not a local.
+    fn qualifier(&self, receiver: &ast::Expr, parts: usize) -> Option<String> {
+        match &receiver.kind {
+            ast::ExprKind::Name(name) if !self.visible.contains_key(name) => Some(name.to_string()),
+            ast::ExprKind::Member(member) if parts > 1 && member.args.is_none() => Some(format!(
+                "{}.{}",
+                self.qualifier(&member.receiver, parts - 1)?,
+                member.name.name
+            )),
+            _ => None,
+        }
+    }
+
+    /// What `path.name` stands for, unless `path` is a value.
+    fn qualified(&mut self, path: &str, site: &Site) -> Option<Global<'a>> {
+        let Site { name, span, .. } = *site;
+        if let Some(home) = self.names.outside.dependencies.get(path).copied() {
+            let kind = home.export(
+                name,
+                &[
+                    Kind::Function,
+                    Kind::Operation,
+                    Kind::Method,
+                    Kind::Variant,
+                    Kind::Type,
+                ],
+                span,
+                self.report,
+            );
+            return Some(kind.map_or(Global::Faulty, |kind| self.declared(home, kind, name, span)));
+        }
+        if sspur_library::NAMESPACES.contains(&path)
+            && let Some(id) = sspur_library::function(&format!("{path}.{name}"))
+        {
+            return Some(Global::Callable(Named::Builtin(id)));
+        }
+        if path.contains('.')
+            || [Kind::Function, Kind::Operation, Kind::Variant]
+                .iter()
+                .any(|kind| self.names.home(*kind, path).is_some())
+        {
+            return None;
+        }
+        if sspur_library::NAMESPACES.contains(&path) {
+            self.report.error(
+                "E_UNKNOWN_METHOD",
+                span,
+                format!("'{path}' has no function '{name}'"),
+            );
+        } else if sspur_library::REFUSED_NAMESPACES.contains(&path) {
+            self.report
+                .out_of_scope("library function", &format!("{path}.{name}"), span);
+        } else if path != self.names.own.package
+            && self.names.outside.interfaces.get(path).is_some()
+        {
+            self.names.outside.dependency(path, span, self.report);
+        } else {
+            return None;
+        }
+        Some(Global::Faulty)
+    }
+
+    /// A field or a method of a value.
+    pub(super) fn select(&mut self, receiver: Expr, site: &Site) -> Expr {
+        let site = &Site {
+            is_member: true,
+            ..*site
+        };
+        let Site { name, span, .. } = *site;
+        if self.unknowns.head(&receiver.ty).is_error() {
+            self.skim(site.args);
+            return faulty(span);
+        }
+        let imported = self.names.imported(Kind::Function, name).filter(|home| {
+            !self.visible.contains_key(name)
+                && (site.has_parentheses || home.functions[name].params.len() == 1)
+        });
+        if let Some(function) =
+            imported.and_then(|home| self.function_taking(home, name, &receiver.ty))
+        {
+            return self.call_named(function, Some(receiver), site);
+        }
+        let may_be_field = !site.has_parentheses && site.types.is_empty();
+        if may_be_field {
+            self.infer_from_field(&receiver.ty, name, Among::OwnAndImported);
+            if let Some((at, ty)) = self.field(&receiver.ty, name) {
+                return typed(ExprKind::Field(Box::new(receiver), at), ty, span);
+            }
+        }
+        if let Some(method) = self.method(&receiver.ty, name) {
+            return self.call_named(method, Some(receiver), site);
+        }
+        if name == "str" && site.args.is_empty() {
+            self.explicit_types(&[], site);
+            self.demand(Demand::Displayed, &receiver.ty, span);
+            return typed(ExprKind::Text(vec![receiver]), Ty::Str, span);
+        }
+        self.infer_from_field(&receiver.ty, name, Among::OwnAndImported);
+        self.infer_from_field(&receiver.ty, name, Among::Dependencies);
+        match self
+            .field(&receiver.ty, name)
+            .filter(|(_, ty)| may_be_field || matches!(self.unknowns.head(ty), Ty::Function(_)))
+        {
+            Some((at, ty)) => {
+                let field = typed(ExprKind::Field(Box::new(receiver), at), ty, span);
+                if may_be_field {
+                    field
+                } else {
+                    self.apply(field, site)
+                }
+            }
+            None => {
+                self.no_member(&receiver.ty, site);
+                self.skim(site.args);
+                faulty(span)
+            }
+        }
+    }
+
+    /// The position and type of a tuple's part, a record's field, or what a newtype wraps.
+    fn field(&mut self, ty: &Ty, name: &str) -> Option<(u32, Ty)> {
+        match self.unknowns.head(ty) {
+            Ty::Tuple(parts) => name
+                .parse()
+                .ok()
+                .and_then(|at: u32| Some((at, parts.get(at as usize)?.clone()))),
+            Ty::Library(library_type, args) if args.is_empty() => {
+                library::field(library_type, name)
+            }
+            Ty::Named(_, args) => match self.shape_of(ty).filter(|_| name == "raw") {
+                Some(Shape::Newtype(wrapped)) => Some((0, Substitution::of(args).apply(wrapped))),
+                _ => self.record_field(ty, name),
+            },
+            _ => None,
+        }
+    }
+
+    /// The function of that name, if its first parameter can take a `ty`.
+    fn function_taking(&mut self, home: &'a Interface, name: &str, ty: &Ty) -> Option<Named<'a>> {
+        let signature = home.functions.get(name)?;
+        let first = self
+            .instantiate(signature)
+            .substitution()
+            .apply(&signature.params.first()?.ty);
+        self.unknowns
+            .could_unify(ty, &first)
+            .then(|| Named::Function(home.name(name), signature))
+    }
+
+    fn method(&mut self, ty: &Ty, name: &str) -> Option<Named<'a>> {
+        if let Some(method) = self
+            .methods_named(name)
+            .find(|method| self.has_declared_impl(ty, &method.of_trait))
+        {
+            return Some(Named::Method(method));
+        }
+        if let Some(function) = self
+            .names
+            .home(Kind::Function, name)
+            .and_then(|home| self.function_taking(home, name, ty))
+        {
+            return Some(function);
+        }
+        let head = self.head(ty);
+        let rows = library_name(&head).map_or(&[][..], |library_type| {
+            sspur_library::methods(library_type, name)
+        });
+        let takes_receiver = |id: &&sspur_library::BuiltinId| {
+            let signature = &library::signature(**id).signature;
+            rows.len() == 1 || {
+                let receiver = self
+                    .instantiate(signature)
+                    .substitution()
+                    .apply(&signature.params[0].ty);
+                self.unknowns.could_unify(ty, &receiver)
+            }
+        };
+        if let Some(id) = rows.iter().find(takes_receiver).or(rows.first()) {
+            return Some(Named::Builtin(*id));
+        }
+        let natural = |method: &super::traits::FoundMethod| {
+            method.of_trait.package.is_empty()
+                && super::implements_by_nature(&head, &method.of_trait.name)
+        };
+        self.methods_named(name)
+            .find(natural)
+            .or_else(|| self.method_of_an_impl(&head, name))
+            .map(Named::Method)
+    }
+
+    fn no_member(&mut self, ty: &Ty, site: &Site) {
+        let Site { name, span, .. } = *site;
+        let (head, shown) = (self.head(ty), self.show(ty));
+        let trait_method = self.methods_named(name).next();
+        if let Ty::Tuple(parts) = &head
+            && name.starts_with(|first: char| first.is_ascii_digit())
+        {
+            self.report.error(
+                "E_TUPLE_INDEX",
+                span,
+                format!(
+                    "a tuple of {} has no position {name}",
+                    counted(parts.len(), "part")
+                ),
+            );
+        } else if let Ty::Unknown(_) = head {
+            self.report
+                .error(
+                    "E_INFER",
+                    span,
+                    format!(
+                        "the type of this value is not known yet, so '.{name}' cannot be resolved"
+                    ),
+                )
+                .hint("give it a type, as in '(x: Str) => ...' or 'var xs: List[Int] = []'");
+        } else if let Some(library_type) =
+            library_name(&head).filter(|of| sspur_library::REFUSED_METHODS.contains(&(of, name)))
+        {
+            self.report
+                .out_of_scope("method", &format!("{library_type}.{name}"), span);
+        } else if let Some(method) = trait_method {
+            self.missing_impl(ty, &method.of_trait, span);
+        } else if let Some(ours) =
+            foreign::method(name).filter(|ours| *ours == "str" || self.method(ty, ours).is_some())
+        {
+            self.report
+                .error(
+                    "N_FOREIGN",
+                    span,
+                    format!("{shown} has no '{name}' in SSPUR"),
+                )
+                .hint(format!("use '.{ours}'"));
+        } else {
+            let is_sum = matches!(self.shape_of(ty), Some(Shape::Sum(_)));
+            let diagnostic = self.report.error(
+                "E_UNKNOWN_METHOD",
+                span,
+                format!("{shown} has no field or method '{name}'"),
+            );
+            if is_sum {
+                diagnostic.hint("the fields of a variant are reached with 'match'");
+            }
+        }
+    }
+}

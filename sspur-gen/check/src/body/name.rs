@@ -1,0 +1,274 @@
+//! What a name stands for, as a value or as the callee of a call.
+
+use super::call::{Named, Site};
+use super::handler::FoundOperation;
+use super::{Checker, Want, faulty, foreign, typed};
+use crate::hir::{Expr, ExprKind, LocalId};
+use crate::interface::{Interface, Shape};
+use crate::library::PRELUDE;
+use crate::names::{Kind, Lookup};
+use crate::report::Advise;
+use crate::rewrite::{Rewrite, Substitution};
+use crate::ty::{Row, Ty};
+use sspur_syntax::{Span, ast};
+
+/// What a name other than a local's stands for.
+pub(super) enum Global<'a> {
+    Callable(Named<'a>),
+    /// `some`, `ok`, `err` or a newtype: the type built, the variant's number, and the type that it takes.
+    Wrapper(Ty, u32, Ty),
+    /// `none`, or a variant with no fields.
+    Constant(Ty, u32),
+    /// Nothing, and that has been reported.
+    Faulty,
+}
+
+impl<'a> Checker<'a> {
+    /// Resolves a name that is no local's.
+    fn global(&mut self, written: &str, span: Span) -> Global<'a> {
+        let kinds: &[Kind] = match written {
+            "none" => &[],
+            _ if ast::is_upper(written) => &[Kind::Variant, Kind::Function, Kind::Type],
+            _ => &[Kind::Function, Kind::Operation],
+        };
+        match self.names.find(written, kinds, span, self.report) {
+            Lookup::Found(home, kind, name) => self.declared(home, kind, name, span),
+            Lookup::Absent => self
+                .predefined(written)
+                .unwrap_or_else(|| self.unknown_name(written, span)),
+            Lookup::Reported => Global::Faulty,
+        }
+    }
+
+    pub(super) fn declared(
+        &mut self,
+        home: &'a Interface,
+        kind: Kind,
+        name: &str,
+        span: Span,
+    ) -> Global<'a> {
+        let found = match kind {
+            Kind::Function => Some(Named::Function(home.name(name), &home.functions[name])),
+            Kind::Operation => FoundOperation::of(home, name).map(Named::Operation),
+            Kind::Method => super::traits::FoundMethod::of(home, name).map(Named::Method),
+            Kind::Variant => return self.bare_variant(home, name, span),
+            Kind::Type | Kind::Effect | Kind::Trait => return self.newtype(home, name, span),
+        };
+        found.map_or(Global::Faulty, Global::Callable)
+    }
+
+    fn bare_variant(&mut self, home: &'a Interface, name: &str, span: Span) -> Global<'a> {
+        let Some(found) = self.variant(home, name) else {
+            return Global::Faulty;
+        };
+        let Some(first) = found.variant.fields.first() else {
+            return Global::Constant(found.ty, found.index);
+        };
+        self.report
+            .error("E_CTOR_FIELDS", span, format!("{name} needs its fields"))
+            .hint(format!("write '{name}{{{}: ...}}'", first.name));
+        Global::Faulty
+    }
+
+    fn newtype(&mut self, home: &'a Interface, name: &str, span: Span) -> Global<'a> {
+        let ty = self.fresh_instance(home, name);
+        if let Some(Shape::Newtype(wrapped)) = self.shape_of(&ty) {
+            let wrapped = Substitution::of(ty.args()).apply(wrapped);
+            return Global::Wrapper(ty, 0, wrapped);
+        }
+        if !ty.is_error() {
+            self.report
+                .error(
+                    "E_UNKNOWN_NAME",
+                    span,
+                    format!("{name} is a type, not a value"),
+                )
+                .hint("build a record with braces, and a sum by one of its variants");
+        }
+        Global::Faulty
+    }
+
+    fn predefined(&mut self, name: &str) -> Option<Global<'a>> {
+        if let Some((ty, variant, payload)) = self.builtin_constructor(name) {
+            return Some(match payload {
+                Some(payload) => Global::Wrapper(ty, variant, payload),
+                None => Global::Constant(ty, variant),
+            });
+        }
+        let builtin = sspur_library::function(name).map(Named::Builtin);
+        let operation = || FoundOperation::of(&PRELUDE, name).map(Named::Operation);
+        let method = self.methods_named(name).next().map(Named::Method);
+        // A trait of the program hides a library function, as its functions do.
+        match method {
+            Some(Named::Method(method)) if !method.of_trait.package.is_empty() => {
+                Some(Named::Method(method))
+            }
+            method => builtin.or_else(operation).or(method),
+        }
+        .map(Global::Callable)
+    }
+
+    fn unknown_name(&mut self, name: &str, span: Span) -> Global<'a> {
+        if !foreign::refuse_name(name, span, self.report) {
+            let is_method = ["List", "Str", "Int", "F64", "Opt", "Map"]
+                .iter()
+                .any(|ty| !sspur_library::methods(ty, name).is_empty());
+            let diagnostic =
+                self.report
+                    .error("E_UNKNOWN_NAME", span, format!("unknown name '{name}'"));
+            if is_method {
+                diagnostic.hint(format!(
+                    "'{name}' is a built-in method; call it on a value, as in 'x.{name}'"
+                ));
+            }
+        }
+        Global::Faulty
+    }
+
+    /// For `row.ID`, where `row` is a local: that local, and the rest.
+    fn local_path<'n>(&self, name: &'n str) -> Option<(LocalId, &'n str)> {
+        let (first, rest) = name.split_once('.')?;
+        Some((*self.visible.get(first)?, rest))
+    }
+
+    /// The members `path` of a local. Only the last can have arguments.
+    fn members_of_local(&mut self, local: LocalId, path: &str, last: &Site) -> Expr {
+        let receiver = self.local(local, last.span);
+        let (before, name) = path.rsplit_once('.').unwrap_or(("", path));
+        let receiver = before
+            .split_terminator('.')
+            .fold(receiver, |receiver, name| {
+                self.select(receiver, &Site::bare(name, Want::ANY, last.span))
+            });
+        self.select(receiver, &Site { name, ..*last })
+    }
+
+    pub(super) fn name(&mut self, name: &str, want: Want, span: Span) -> Expr {
+        if let Some(&local) = self.visible.get(name) {
+            return self.local(local, span);
+        } else if let Some((local, path)) = self.local_path(name) {
+            return self.members_of_local(local, path, &Site::bare(name, want, span));
+        } else if self.means_resume(name) {
+            return self.misplaced_resume(span);
+        }
+        let global = self.global(name, span);
+        self.global_value(global, &Site::bare(name, want, span))
+    }
+
+    pub(super) fn global_value(&mut self, global: Global<'a>, site: &Site) -> Expr {
+        let span = site.span;
+        match global {
+            Global::Callable(callee) => self.callable_value(callee, site),
+            Global::Constant(ty, variant) => typed(
+                ExprKind::Construct {
+                    variant,
+                    fields: Vec::new(),
+                },
+                ty,
+                span,
+            ),
+            Global::Wrapper(ty, variant, payload) => {
+                let param = self.new_local(&"_".into(), payload.clone(), false);
+                let fields = vec![(0, typed(ExprKind::Local(param), payload.clone(), span))];
+                let body = Box::new(typed(
+                    ExprKind::Construct { variant, fields },
+                    ty.clone(),
+                    span,
+                ));
+                typed(
+                    ExprKind::Lambda {
+                        params: vec![param],
+                        body,
+                    },
+                    Ty::function(vec![payload], ty, Row::default()),
+                    span,
+                )
+            }
+            Global::Faulty => faulty(span),
+        }
+    }
+
+    /// `f[T]` where `f` is a value, so that the brackets index it.
+    pub(super) fn indexed_name(
+        &mut self,
+        name: &str,
+        as_index: Option<&ast::Expr>,
+        span: Span,
+    ) -> Expr {
+        as_index.map(|index| self.infer(index)).unwrap_or_else(|| {
+            self.report.error(
+                "E_TYPE_ARITY",
+                span,
+                format!("'{name}' takes no type arguments"),
+            );
+            faulty(span)
+        })
+    }
+
+    pub(super) fn call(
+        &mut self,
+        callee: &ast::Expr,
+        args: &[ast::Expr],
+        want: Want,
+        span: Span,
+    ) -> Expr {
+        let site = Site::plain("this function", args, want, span);
+        let site = match &callee.kind {
+            ast::ExprKind::Name(name) if !self.visible.contains_key(name) => Site { name, ..site },
+            ast::ExprKind::Instantiate { name, types, .. }
+                if !self.visible.contains_key(name) && self.local_path(name).is_none() =>
+            {
+                Site {
+                    name,
+                    types,
+                    ..site
+                }
+            }
+            _ => {
+                let function = self.infer(callee);
+                return self.apply(function, &site);
+            }
+        };
+        if let Some((local, path)) = self.local_path(site.name) {
+            return self.members_of_local(local, path, &site);
+        } else if self.means_resume(site.name) {
+            return self.resume(&site);
+        }
+        let global = self.global(site.name, callee.span);
+        self.call_global(global, &site)
+    }
+
+    pub(super) fn call_global(&mut self, global: Global<'a>, site: &Site) -> Expr {
+        match (global, site.args) {
+            (Global::Callable(callee), _) => return self.call_named(callee, None, site),
+            (Global::Wrapper(ty, variant, payload), [value]) => {
+                self.explicit_types(ty.args(), site);
+                if let Some(expected) = site.want.ty {
+                    self.unknowns.unify_shapes(&ty, expected);
+                }
+                return typed(
+                    ExprKind::Construct {
+                        variant,
+                        fields: vec![(0, self.check(value, &payload))],
+                    },
+                    ty,
+                    site.span,
+                );
+            }
+            (Global::Wrapper(..), _) => return self.wrong_arity(site, 1, 0),
+            (Global::Constant(..), _) => {
+                self.report.error(
+                    "E_NOT_CALLABLE",
+                    site.span,
+                    format!(
+                        "{0} is not a function; write '{0}' without parentheses",
+                        site.name
+                    ),
+                );
+            }
+            (Global::Faulty, _) => {}
+        }
+        self.skim(site.args);
+        faulty(site.span)
+    }
+}

@@ -1,0 +1,366 @@
+//! Finds trait methods, and decides whether a type implements a trait.
+
+use super::Checker;
+use super::call::Instance;
+use super::demand::Demand;
+use crate::holds::Holds;
+use crate::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
+use crate::library::{DERIVABLE, PRELUDE};
+use crate::names::Kind;
+use crate::report::Advise;
+use crate::rewrite::{ERROR, Rewrite, Substitution};
+use crate::ty::{Name, Row, Ty};
+use crate::written::TypeScope;
+use smol_str::SmolStr;
+use sspur_counters::count;
+use sspur_syntax::{Span, ast};
+
+pub(super) struct FoundMethod<'a> {
+    pub of_trait: Name,
+    /// How many type parameters the trait has, besides `Self`.
+    pub trait_generics: usize,
+    pub name: &'a SmolStr,
+    pub signature: &'a Signature,
+}
+
+impl<'a> FoundMethod<'a> {
+    pub fn of(home: &'a Interface, name: &str) -> Option<Self> {
+        let member = home.methods.get(name)?;
+        let definition = home.traits.get(&member.owner)?;
+        let method = definition.methods.get(member.index as usize)?;
+        Some(FoundMethod {
+            of_trait: Name::new(&home.package, &member.owner),
+            trait_generics: definition.generics.len(),
+            name: &method.name,
+            signature: &method.signature,
+        })
+    }
+}
+
+/// Whether a built-in type has a built-in trait, provided that its parts do.
+pub(crate) fn implements_by_nature(ty: &Ty, of_trait: &str) -> bool {
+    let library_type = match ty {
+        Ty::Library(name, _) => name.as_str(),
+        Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit | Ty::Tuple(_) => "",
+        _ => return of_trait == "Copy",
+    };
+    let is_number =
+        matches!(ty, Ty::Int | Ty::F64) || matches!(library_type, "BigInt" | "Ratio" | "Dec");
+    match of_trait {
+        "Eq" | "Ord" | "Show" | "Hash" | "Json" => {
+            !matches!(library_type, "Atomic" | "Chan" | "Secret" | "File")
+        }
+        "Add" => is_number || *ty == Ty::Str || library_type == "List",
+        "Sub" | "Mul" | "Neg" => is_number,
+        "Div" => is_number && library_type != "Dec",
+        "Index" => library_type == "List",
+        _ => of_trait == "Copy",
+    }
+}
+
+/// What an impl's type parameters are when it serves `ty`.
+fn impl_arguments(definition: &ImplDef, ty: &Ty) -> Vec<Ty> {
+    let mut types = vec![ERROR; definition.generics.len()];
+    for (param, arg) in definition.target.args().iter().zip(ty.args()) {
+        if let Ty::Param(index) = param {
+            types[*index as usize] = arg.clone();
+        }
+    }
+    types
+}
+
+/// The most impls that one question may go through.
+const MAX_STEPS: u32 = 10 * crate::MAX_TYPE_SIZE;
+
+/// The type that lacks an impl, and the trait.
+pub(super) type Lacking = (Ty, Name);
+
+impl<'a> Checker<'a> {
+    pub(super) fn trait_method(&self, of_trait: &Name, name: &str) -> Option<FoundMethod<'a>> {
+        FoundMethod::of(self.names.package(&of_trait.package)?, name)
+            .filter(|method| method.of_trait == *of_trait)
+    }
+
+    /// The trait methods of that name that are in scope: declared, imported, from a bound, built in.
+    pub(super) fn methods_named<'s>(
+        &'s self,
+        name: &'s str,
+    ) -> impl Iterator<Item = FoundMethod<'a>> + 's {
+        let homes = [
+            Some(self.names.own),
+            self.names.imported(Kind::Method, name),
+        ];
+        let bounds = self.generics.iter().flat_map(|generic| &generic.bounds);
+        let declared = homes
+            .into_iter()
+            .filter_map(|home| FoundMethod::of(home?, name));
+        declared
+            .chain(bounds.filter_map(|bound| self.trait_method(&bound.name, name)))
+            .chain(FoundMethod::of(&PRELUDE, name))
+    }
+
+    /// A method of a trait that is not in scope, but that the type's own package implements for it.
+    pub(super) fn method_of_an_impl(&self, ty: &Ty, name: &str) -> Option<FoundMethod<'a>> {
+        let Ty::Named(type_name, _) = ty else {
+            return None;
+        };
+        let impls = self
+            .names
+            .package(&type_name.package)?
+            .impls
+            .get(&Head::of(ty)?)?;
+        let is_public = |of_trait: &Name| {
+            self.names
+                .trait_def(of_trait)
+                .is_some_and(|definition| definition.public)
+        };
+        impls
+            .iter()
+            .find_map(|each| self.trait_method(&each.implements.name, name))
+            .filter(|method| is_public(&method.of_trait))
+    }
+
+    fn bounds_of(&self, index: u32) -> &'a [TraitRef] {
+        self.generics
+            .get(index as usize)
+            .map_or(&[], |generic| &generic.bounds)
+    }
+
+    /// Whether the type has a written or derived impl of the trait, or is a parameter bounded by it.
+    pub(super) fn has_declared_impl(&self, ty: &Ty, of_trait: &Name) -> bool {
+        match self.unknowns.head(ty) {
+            Ty::Param(index) => self
+                .bounds_of(*index)
+                .iter()
+                .any(|bound| bound.name == *of_trait),
+            Ty::Named(name, _) if self.names.derives(name, of_trait) => true,
+            other => Head::of(other)
+                .is_some_and(|head| self.names.written_impl(of_trait, &head).is_some()),
+        }
+    }
+
+    /// The row of the impl that a call of `method` reaches, if that is known and has the method.
+    pub(super) fn impl_row(&self, method: &FoundMethod, instance: &Instance) -> Option<Row> {
+        if method.signature.row.effects.is_empty() {
+            return None;
+        }
+        let ty = self.unknowns.head(instance.types.first()?);
+        let (definition, _) = self.names.written_impl(&method.of_trait, &Head::of(ty)?)?;
+        let (_, signature) = definition
+            .methods
+            .iter()
+            .find(|(name, _)| name == method.name)?;
+        let mut types = impl_arguments(definition, ty);
+        types.extend_from_slice(&instance.types[1 + method.trait_generics..]);
+        (signature.row_params as usize == instance.rows.len()).then(|| {
+            Substitution {
+                types: &types,
+                ..instance.substitution()
+            }
+            .row(&signature.row)
+        })
+    }
+
+    /// Decides whether `ty` implements a trait. Parts of it that are still unknown are left to wait.
+    pub(super) fn implements(
+        &mut self,
+        ty: &Ty,
+        wanted: &TraitRef,
+        span: Span,
+    ) -> Result<(), Lacking> {
+        self.implements_within(ty, wanted, span, &mut { MAX_STEPS }, false)
+    }
+
+    /// `steps` bounds the work, which impls with several bounds could otherwise double at each level.
+    fn implements_within(
+        &mut self,
+        ty: &Ty,
+        wanted: &TraitRef,
+        span: Span,
+        steps: &mut u32,
+        for_derive: bool,
+    ) -> Result<(), Lacking> {
+        count!("check.impl_lookups");
+        let Some(left) = steps.checked_sub(1) else {
+            self.unknowns.give_up();
+            return Ok(());
+        };
+        *steps = left;
+        let ty = self.head(ty);
+        let builtin = wanted
+            .name
+            .package
+            .is_empty()
+            .then_some(wanted.name.name.as_str());
+        let holds = match &ty {
+            _ if builtin == Some("Copy") || ty.is_error() => true,
+            Ty::Unknown(_) => {
+                self.wait(Demand::Implements(wanted.clone()), &ty, span);
+                true
+            }
+            // A derived impl exists for just those arguments that have the trait.
+            Ty::Param(_) if for_derive => true,
+            Ty::Param(index) => self.bounds_of(*index).iter().any(|bound| {
+                bound.name == wanted.name && self.same_arguments(&bound.args, &wanted.args)
+            }),
+            Ty::Named(name, args) if self.names.derives(name, &wanted.name) => {
+                return args.iter().try_for_each(|arg| {
+                    self.implements_within(arg, wanted, span, steps, for_derive)
+                });
+            }
+            _ if let Some(name) = builtin.filter(|name| implements_by_nature(&ty, name)) => {
+                match name {
+                    "Json" => {
+                        self.demand_json_parts(&ty, span, for_derive)?;
+                        !self.holds(&ty).any_of(Holds::NOT_JSON)
+                    }
+                    "Index" => self.same_arguments(&[Ty::Int, ty.args()[0].clone()], &wanted.args),
+                    _ if DERIVABLE.contains(&name) => {
+                        return ty.args().iter().try_for_each(|arg| {
+                            self.implements_within(arg, wanted, span, steps, for_derive)
+                        });
+                    }
+                    _ => true,
+                }
+            }
+            _ => {
+                match Head::of(&ty).and_then(|head| self.names.written_impl(&wanted.name, &head)) {
+                    Some((definition, true)) => {
+                        return self.impl_applies(definition, &ty, wanted, span, steps, for_derive);
+                    }
+                    _ => false,
+                }
+            }
+        };
+        if holds {
+            Ok(())
+        } else {
+            Err((ty, wanted.name.clone()))
+        }
+    }
+
+    fn impl_applies(
+        &mut self,
+        definition: &ImplDef,
+        ty: &Ty,
+        wanted: &TraitRef,
+        span: Span,
+        steps: &mut u32,
+        for_derive: bool,
+    ) -> Result<(), Lacking> {
+        let types = impl_arguments(definition, ty);
+        let applied = |of: &TraitRef| TraitRef {
+            name: of.name.clone(),
+            args: of
+                .args
+                .iter()
+                .map(|arg| Substitution::of(&types).apply(arg))
+                .collect(),
+        };
+        if !self.same_arguments(&applied(&definition.implements).args, &wanted.args) {
+            return Err((ty.clone(), wanted.name.clone()));
+        }
+        for (generic, arg) in definition.generics.iter().zip(&types) {
+            for bound in &generic.bounds {
+                self.implements_within(
+                    arg,
+                    &applied(bound),
+                    span,
+                    steps,
+                    for_derive && bound.name == wanted.name,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn same_arguments(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        a.is_empty()
+            || self
+                .unknowns
+                .unify(&Ty::Tuple(a.into()), &Ty::Tuple(b.into()))
+    }
+
+    /// JSON needs no impl for a program's types, but does need the bound on a type parameter.
+    pub(super) fn demand_json_parts(
+        &mut self,
+        ty: &Ty,
+        span: Span,
+        for_derive: bool,
+    ) -> Result<(), Lacking> {
+        let json = Name::builtin("Json");
+        let mut open = Vec::new();
+        self.unknowns.known(ty).any(&mut |part| {
+            open.extend(matches!(part, Ty::Param(_) | Ty::Unknown(_)).then(|| part.clone()));
+            false
+        });
+        for part in open {
+            match part {
+                Ty::Unknown(_) => self.demand(Demand::Encoded, &part, span),
+                _ if for_derive || self.has_declared_impl(&part, &json) => {}
+                _ => return Err((part, json)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn missing_impl(&mut self, ty: &Ty, of_trait: &Name, span: Span) {
+        let (shown, name) = (self.show(ty), self.notation().name(of_trait));
+        let written = Head::of(self.unknowns.head(ty))
+            .and_then(|head| self.names.written_impl(of_trait, &head));
+        let hint = match (self.unknowns.head(ty), written) {
+            (_, Some((_, false))) => {
+                Some("its impl is private to another package; mark it 'pub' there".to_owned())
+            }
+            (_, Some(_)) => Some("its impl is for other arguments of the trait".to_owned()),
+            (Ty::Param(_), _) => Some(format!("add the bound, as in '[{shown}: {name}]'")),
+            (Ty::Named(..), _) if DERIVABLE.contains(&name.as_str()) => {
+                Some(format!("add 'derive {name}' to the type, or write an impl"))
+            }
+            _ => None,
+        };
+        self.report
+            .error(
+                "E_TRAIT_MISSING",
+                span,
+                format!("{shown} does not implement {name}"),
+            )
+            .hint = hint;
+    }
+
+    pub fn check_derive(
+        &mut self,
+        written: &ast::TypeDef,
+        definition: &'a TypeDef,
+        derived: &ast::Ident,
+    ) {
+        self.enter(
+            &written.name.name,
+            TypeScope::of(&written.generics),
+            &definition.generics,
+            false,
+        );
+        self.unknowns.clear();
+        let wanted = TraitRef {
+            name: PRELUDE.name(&derived.name),
+            args: Vec::new(),
+        };
+        let mut parts = definition.shape.parts().map(Ty::unrefined);
+        let lacking = parts.find_map(|part| {
+            self.implements_within(&part, &wanted, derived.span, &mut { MAX_STEPS }, true)
+                .err()
+        });
+        if let Some((ty, of_trait)) = lacking {
+            let message = format!(
+                "{} cannot derive {}: it holds {}, which does not implement {}",
+                written.name.name,
+                derived.name,
+                self.show(&ty),
+                of_trait.name
+            );
+            self.report
+                .error("E_DERIVE_FIELD", derived.span, message)
+                .hint("derive or implement the trait for that type too");
+        }
+    }
+}

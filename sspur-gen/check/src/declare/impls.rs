@@ -1,0 +1,272 @@
+//! Declares impls, and checks each against its trait.
+
+use super::{Declarer, Detail};
+use crate::display::Notation;
+use crate::interface::{Head, ImplDef, Signature, TraitRef};
+use crate::names::Names;
+use crate::report::{Advise, Report};
+use crate::rewrite::{Rewrite, Substitution};
+use crate::ty::{Name, Row, Ty};
+use crate::unify::Unknowns;
+use crate::written::TypeScope;
+use rustc_hash::FxHashSet;
+use sspur_syntax::ast;
+
+/// The pairs of type and trait that have an impl so far.
+pub(super) type Implemented = FxHashSet<(Head, Name)>;
+
+impl Declarer<'_> {
+    pub(super) fn declare_impl(
+        &mut self,
+        block: &ast::Impl,
+        public: bool,
+        implemented: &mut Implemented,
+    ) -> Option<Detail> {
+        let target_name = match &block.target.kind {
+            ast::TypeKind::Named(named) => named.name.name.as_str(),
+            _ => "_",
+        };
+        self.report.def =
+            Some(format!("impl {} for {target_name}", block.of_trait.name.name).into());
+        let errors = self.report.errors;
+        self.require_type_parameters(&block.generics, "E_IMPL_TARGET", "an impl", true);
+        let mut scope = TypeScope::of(&block.generics);
+        let target = self.written(&scope).ty(&block.target).unrefined();
+        scope.this = Some(target.clone());
+        let generics = self.written(&scope).generics(&block.generics);
+        let implements = self
+            .written(&scope)
+            .trait_ref(&block.of_trait)
+            .filter(|_| self.report.errors == errors)?;
+        let head = self.impl_head(block, &implements.name, &target, generics.len())?;
+
+        let names = Names {
+            own: &self.own,
+            outside: self.outside,
+        };
+        let derived = matches!(&head, Head::Named(name) if names.derives(name, &implements.name));
+        if derived || !implemented.insert((head.clone(), implements.name.clone())) {
+            let how = if derived { "derives" } else { "implements" };
+            self.report.error(
+                "E_IMPL_DUP",
+                block.of_trait.span,
+                format!("{target_name} already {how} {}", implements.name.name),
+            );
+            return None;
+        }
+        let mut definition = ImplDef {
+            public,
+            generics,
+            implements,
+            target,
+            methods: Vec::new(),
+        };
+        for ast::Function { header, .. } in &block.methods {
+            let signature = self
+                .written(&scope.clone().with(&header.generics))
+                .signature(header, &definition.generics, public);
+            definition
+                .methods
+                .push((header.name.name.clone(), signature));
+        }
+        self.check_methods(block, &definition, &scope);
+        let of_trait = definition.implements.name.clone();
+        self.own
+            .impls
+            .entry(head.clone())
+            .or_default()
+            .push(definition);
+        Some(Detail::Impl(head, of_trait))
+    }
+
+    /// The type that an impl is for, if this package may write that impl.
+    fn impl_head(
+        &mut self,
+        block: &ast::Impl,
+        of_trait: &Name,
+        target: &Ty,
+        generics: usize,
+    ) -> Option<Head> {
+        if *of_trait == Name::builtin("Copy") {
+            self.report.error(
+                "E_IMPL_BUILTIN",
+                block.of_trait.span,
+                "every type implements Copy already",
+            );
+            return None;
+        }
+        let params: FxHashSet<_> = target
+            .args()
+            .iter()
+            .filter(|arg| matches!(arg, Ty::Param(_)))
+            .collect();
+        let whole = params.len() == target.args().len() && params.len() == generics;
+        let Some(head) = Head::of(target).filter(|_| whole) else {
+            self.report
+                .error("E_IMPL_TARGET", block.target.span, "an impl must be for a whole named type")
+                .hint("its type arguments must be the impl's own parameters, as in 'impl[T] Trait for Box[T]'");
+            return None;
+        };
+        let owns_type = matches!(&head, Head::Named(name) if name.package == self.own.package);
+        if owns_type || of_trait.package == self.own.package {
+            return Some(head);
+        }
+        if of_trait.package.is_empty() && crate::body::implements_by_nature(target, &of_trait.name)
+        {
+            self.report.error(
+                "E_IMPL_DUP",
+                block.of_trait.span,
+                format!("this built-in type already implements {}", of_trait.name),
+            );
+        } else {
+            self.report
+                .error(
+                    "E_IMPL_ORPHAN",
+                    block.of_trait.span,
+                    "an impl must be in the package of its trait or of its type",
+                )
+                .hint("wrap the type in a newtype of this package");
+        }
+        None
+    }
+
+    fn check_methods(&mut self, block: &ast::Impl, definition: &ImplDef, scope: &TypeScope) {
+        let names = Names {
+            own: &self.own,
+            outside: self.outside,
+        };
+        let of_trait = &definition.implements.name;
+        let (Some(home), Some(trait_def)) =
+            (names.package(&of_trait.package), names.trait_def(of_trait))
+        else {
+            return;
+        };
+        let mut given = FxHashSet::default();
+        for ((name, signature), ast::Function { header, .. }) in
+            definition.methods.iter().zip(&block.methods)
+        {
+            let member = home
+                .methods
+                .get(name)
+                .filter(|member| member.owner == of_trait.name);
+            let declared = member.map(|member| &trait_def.methods[member.index as usize]);
+            if !given.insert(name) {
+                self.report.error(
+                    "E_DUPLICATE",
+                    header.name.span,
+                    format!("the method '{name}' is given twice"),
+                );
+            } else if let Some(declared) =
+                declared.or_else(|| trait_def.methods.iter().find(|method| method.name == *name))
+            {
+                let notation = Notation {
+                    package: &self.own.package,
+                    scope: &scope.clone().with(&header.generics),
+                };
+                compare(
+                    definition,
+                    signature,
+                    &declared.signature,
+                    header,
+                    &notation,
+                    self.report,
+                );
+            } else {
+                self.report.error(
+                    "E_IMPL_EXTRA",
+                    header.name.span,
+                    format!("the trait {} has no method '{name}'", of_trait.name),
+                );
+            }
+        }
+        for method in trait_def
+            .methods
+            .iter()
+            .filter(|method| !method.has_default && !given.contains(&method.name))
+        {
+            self.report.error(
+                "E_IMPL_MISSING",
+                block.of_trait.span,
+                format!(
+                    "this impl of {} lacks the method '{}'",
+                    of_trait.name, method.name
+                ),
+            );
+        }
+    }
+}
+
+/// Checks an impl's method against the trait's declaration of it.
+fn compare(
+    of: &ImplDef,
+    given: &Signature,
+    declared: &Signature,
+    header: &ast::Header,
+    notation: &Notation,
+    report: &mut Report,
+) {
+    let own_given = &given.generics[of.generics.len()..];
+    let own_declared = &declared.generics[1 + of.implements.args.len()..];
+    let own = (of.generics.len()..)
+        .take(own_declared.len())
+        .map(|at| Ty::Param(at as u32));
+    let types: Vec<Ty> = std::iter::once(of.target.clone())
+        .chain(of.implements.args.iter().cloned())
+        .chain(own)
+        .collect();
+    let mut substitution = Substitution::of(&types);
+    let without_row = |signature: &Signature| {
+        Ty::function(
+            signature
+                .params
+                .iter()
+                .map(|param| param.ty.clone())
+                .collect(),
+            signature.result.clone(),
+            Row::default(),
+        )
+    };
+    let (wanted, found) = (
+        substitution.apply(&without_row(declared)),
+        without_row(given).unrefined(),
+    );
+    if wanted.is_too_large() {
+        return report.too_large(header.span);
+    }
+    let same_generics = own_given.len() == own_declared.len()
+        && given.row_params == declared.row_params
+        && own_given.iter().zip(own_declared).all(|(given, declared)| {
+            let bound = |bound: &TraitRef| TraitRef {
+                name: bound.name.clone(),
+                args: bound
+                    .args
+                    .iter()
+                    .map(|arg| substitution.apply(arg))
+                    .collect(),
+            };
+            let allowed: Vec<_> = declared.bounds.iter().map(bound).collect();
+            given.bounds.iter().all(|bound| allowed.contains(bound))
+        });
+    let name = &header.name.name;
+    let mut unknowns = Unknowns::default();
+    if !same_generics {
+        report.error(
+            "E_IMPL_SIG",
+            header.span,
+            format!("'{name}' must have the type parameters and bounds that the trait gives it"),
+        );
+    } else if !unknowns.unify(&found, &wanted) || unknowns.too_large() {
+        let message = format!(
+            "the trait wants '{name}' to have the type {}, found {}",
+            notation.ty(&wanted),
+            notation.ty(&found)
+        );
+        report.error("E_IMPL_SIG", header.span, message);
+    } else if let Some(effect) = unknowns.excess(&given.row, &substitution.row(&declared.row)) {
+        let message = format!(
+            "'{name}' declares '{}', which the trait's method does not",
+            notation.effect(&effect)
+        );
+        report.error("E_IMPL_EFFECT", header.span, message);
+    }
+}

@@ -1,0 +1,272 @@
+//! Checks the code of every definition, in source order, and completes the interface with its clauses.
+
+use crate::body::{Checker, Clauses, Code};
+use crate::declare::{Declared, Detail};
+use crate::generic_calls;
+use crate::hir::{Contract, Item, ItemKind};
+use crate::interface::{Head, Interface, Shape, Signature};
+use crate::names::{Names, Outside};
+use crate::report::Report;
+use crate::ty::Name;
+use crate::written::TypeScope;
+use smol_str::SmolStr;
+use sspur_syntax::ast;
+
+/// Where in the interface some checked clauses belong. They are put there last, as checking reads it.
+enum Pending<'f> {
+    /// One entry for an alias, or one for each field of each variant.
+    Type(&'f SmolStr, Vec<Option<Contract>>),
+    Function(&'f SmolStr, Clauses),
+    TraitMethod(&'f SmolStr, usize, Clauses),
+    ImplMethod(&'f Head, &'f Name, usize, Clauses),
+}
+
+struct Definitions<'a, 'f> {
+    names: Names<'a>,
+    checker: Checker<'a>,
+    items: Vec<Item>,
+    impure_tests: Vec<SmolStr>,
+    pending: Vec<Pending<'f>>,
+}
+
+/// Gives the typed items, and the names of the tests that reach outside the program.
+pub(crate) fn check_all(
+    declared: &[Declared],
+    own: &mut Interface,
+    outside: &Outside,
+    report: &mut Report,
+) -> (Vec<Item>, Vec<SmolStr>) {
+    let names = Names { own, outside };
+    let mut definitions = Definitions {
+        names,
+        checker: Checker::new(names, report),
+        items: Vec::new(),
+        impure_tests: Vec::new(),
+        pending: Vec::new(),
+    };
+    declared
+        .iter()
+        .for_each(|declared| definitions.check(declared));
+    let Definitions {
+        checker,
+        items,
+        impure_tests,
+        pending,
+        ..
+    } = definitions;
+    let uses = checker.into_generic_uses();
+    generic_calls::check_recursion(&uses, names, report);
+    for (function, index) in generic_calls::check_decoding(&uses, names, report) {
+        own.functions
+            .entry(function)
+            .and_modify(|signature| signature.generics[index as usize].decoded = true);
+    }
+    for clauses in pending {
+        clauses.put_into(own);
+    }
+    (items, impure_tests)
+}
+
+impl<'f> Definitions<'_, 'f> {
+    fn check(&mut self, Declared { item, detail }: &'f Declared) {
+        let span = item.span;
+        match (&item.kind, detail) {
+            (ast::ItemKind::Type(definition), _) => {
+                let name = &definition.name.name;
+                let clauses = self
+                    .checker
+                    .type_clauses(definition, &self.names.own.types[name]);
+                self.pending.push(Pending::Type(name, clauses));
+            }
+            (ast::ItemKind::Function(function), _) => {
+                self.function(&function.header, Code::Body(&function.body), span)
+            }
+            (ast::ItemKind::Rule(rule), _) => {
+                self.function(&rule.header, Code::Table(&rule.rows), span)
+            }
+            (ast::ItemKind::Extern(function), Detail::Extern(foreign)) => {
+                self.items.push(Item {
+                    span,
+                    kind: ItemKind::Extern {
+                        name: function.header.name.name.clone(),
+                        foreign: foreign.clone(),
+                    },
+                });
+            }
+            (ast::ItemKind::Trait(definition), _) => self.trait_methods(definition),
+            (ast::ItemKind::Impl(block), Detail::Impl(head, of_trait)) => {
+                self.impl_methods(block, head, of_trait)
+            }
+            (ast::ItemKind::Test(ast::Test { name, body }), _) => {
+                let (body, impure) = self.checker.test(&name.name, body);
+                self.impure_tests.extend(impure.then(|| name.name.clone()));
+                self.items.push(Item {
+                    span,
+                    kind: ItemKind::Test {
+                        name: name.name.clone(),
+                        body,
+                    },
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn function(&mut self, header: &'f ast::Header, code: Code, span: sspur_syntax::Span) {
+        let name = &header.name.name;
+        let signature = &self.names.own.functions[name];
+        self.checker.enter(
+            name,
+            TypeScope::of(&header.generics),
+            &signature.generics,
+            true,
+        );
+        let clauses = self.checker.clauses(header, signature);
+        let body = self
+            .checker
+            .function(header, signature, code, name != "main");
+        self.items.push(Item {
+            span,
+            kind: ItemKind::Function {
+                name: name.clone(),
+                body,
+            },
+        });
+        self.pending.push(Pending::Function(name, clauses));
+        self.examples(name, header);
+    }
+
+    fn examples(&mut self, function: &SmolStr, header: &ast::Header) {
+        for (number, example) in (1..).zip(&header.examples) {
+            let (body, impure) = self.checker.test(function, example);
+            self.impure_tests
+                .extend(impure.then(|| format!("{function}.ex{number}").into()));
+            self.items.push(Item {
+                span: example.span,
+                kind: ItemKind::Example {
+                    function: function.clone(),
+                    number,
+                    body,
+                },
+            });
+        }
+    }
+
+    fn trait_methods(&mut self, definition: &'f ast::TraitDef) {
+        let of_trait = &definition.name.name;
+        for (at, (method, declared)) in definition
+            .methods
+            .iter()
+            .zip(&self.names.own.traits[of_trait].methods)
+            .enumerate()
+        {
+            let (header, signature) = (&method.header, &declared.signature);
+            let full_name = SmolStr::from(format!("{of_trait}.{}", declared.name));
+            self.checker.enter(
+                &full_name,
+                TypeScope::of_trait(&definition.generics).with(&header.generics),
+                &signature.generics,
+                false,
+            );
+            self.pending.push(Pending::TraitMethod(
+                of_trait,
+                at,
+                self.checker.clauses(header, signature),
+            ));
+            if let Some(default) = &method.default {
+                // The row of a trait's method is a limit for impls, so a default need not use it all.
+                let body = self
+                    .checker
+                    .function(header, signature, Code::Body(default), false);
+                let kind = ItemKind::DefaultMethod {
+                    of_trait: of_trait.clone(),
+                    name: declared.name.clone(),
+                    body,
+                };
+                self.items.push(Item {
+                    span: header.span.to(default.span),
+                    kind,
+                });
+            }
+            self.examples(&full_name, header);
+        }
+    }
+
+    fn impl_methods(&mut self, block: &ast::Impl, head: &'f Head, of_trait: &'f Name) {
+        let Some((definition, _)) = self.names.written_impl(of_trait, head) else {
+            return;
+        };
+        let (Head::Builtin(target) | Head::Named(Name { name: target, .. })) = head;
+        let scope = TypeScope {
+            this: Some(definition.target.clone()),
+            ..TypeScope::of(&block.generics)
+        };
+        for (at, (ast::Function { header, body }, (name, signature))) in
+            block.methods.iter().zip(&definition.methods).enumerate()
+        {
+            let full_name = SmolStr::from(format!("{target}.{name}"));
+            let span = header.span.to(body.span);
+            self.checker.enter(
+                &full_name,
+                scope.clone().with(&header.generics),
+                &signature.generics,
+                false,
+            );
+            self.pending.push(Pending::ImplMethod(
+                head,
+                of_trait,
+                at,
+                self.checker.clauses(header, signature),
+            ));
+            let body = self
+                .checker
+                .function(header, signature, Code::Body(body), true);
+            self.items.push(Item {
+                span,
+                kind: ItemKind::ImplMethod {
+                    head: head.clone(),
+                    of_trait: of_trait.clone(),
+                    name: name.clone(),
+                    body,
+                },
+            });
+            self.examples(&full_name, header);
+        }
+    }
+}
+
+impl Pending<'_> {
+    fn put_into(self, own: &mut Interface) -> Option<()> {
+        let (signature, clauses): (&mut Signature, _) = match self {
+            Pending::Type(name, clauses) => {
+                let variants = match &mut own.types.get_mut(name)?.shape {
+                    Shape::Alias { clause, .. } => {
+                        return clauses.into_iter().next().map(|checked| *clause = checked);
+                    }
+                    Shape::Record(variant) => std::slice::from_mut(variant),
+                    Shape::Sum(variants) => variants,
+                    Shape::Newtype(_) => return None,
+                };
+                let fields = variants.iter_mut().flat_map(|variant| &mut variant.fields);
+                fields
+                    .zip(clauses)
+                    .for_each(|(field, checked)| field.clause = checked);
+                return Some(());
+            }
+            Pending::Function(name, clauses) => (own.functions.get_mut(name)?, clauses),
+            Pending::TraitMethod(name, at, clauses) => (
+                &mut own.traits.get_mut(name)?.methods[at].signature,
+                clauses,
+            ),
+            Pending::ImplMethod(head, of_trait, at, clauses) => {
+                let impls = own.impls.get_mut(head)?;
+                let found = impls
+                    .binary_search_by(|other| other.implements.name.cmp(of_trait))
+                    .ok()?;
+                (&mut impls[found].methods[at].1, clauses)
+            }
+        };
+        clauses.put_into(signature);
+        Some(())
+    }
+}

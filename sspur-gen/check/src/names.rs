@@ -1,0 +1,253 @@
+//! Finds the declaration that a written name stands for, here or in a dependency.
+
+use crate::holds::Holds;
+use crate::interface::{Head, ImplDef, Interface, Interfaces, TraitDef, TypeDef};
+use crate::library::PRELUDE;
+use crate::report::{Advise, Report};
+use crate::ty::Name;
+use rustc_hash::FxHashMap;
+use sspur_counters::count;
+use sspur_syntax::Span;
+
+/// The sorts of thing that a package declares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Type,
+    Function,
+    Effect,
+    Trait,
+    Variant,
+    Operation,
+    Method,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 7] = [
+        Kind::Type,
+        Kind::Function,
+        Kind::Effect,
+        Kind::Trait,
+        Kind::Variant,
+        Kind::Operation,
+        Kind::Method,
+    ];
+
+    pub fn noun(self) -> &'static str {
+        [
+            "a type",
+            "a function",
+            "an effect",
+            "a trait",
+            "a variant",
+            "an operation",
+            "a trait method",
+        ][self as usize]
+    }
+}
+
+impl Interface {
+    /// Whether that declaration is public, if there is one.
+    pub(crate) fn is_public(&self, kind: Kind, name: &str) -> Option<bool> {
+        match kind {
+            Kind::Type => Some(self.types.get(name)?.public),
+            Kind::Function => Some(self.functions.get(name)?.public),
+            Kind::Effect => Some(self.effects.get(name)?.public),
+            Kind::Trait => Some(self.traits.get(name)?.public),
+            Kind::Variant => self.is_public(Kind::Type, &self.variants.get(name)?.owner),
+            Kind::Operation => self.is_public(Kind::Effect, &self.operations.get(name)?.owner),
+            Kind::Method => self.is_public(Kind::Trait, &self.methods.get(name)?.owner),
+        }
+    }
+
+    /// The first of `kinds` that a dependent finds under `name`. Reports why if there is none.
+    pub(crate) fn export(
+        &self,
+        name: &str,
+        kinds: &[Kind],
+        span: Span,
+        report: &mut Report,
+    ) -> Option<Kind> {
+        let public = |kind: &Kind| self.is_public(*kind, name) == Some(true);
+        if let Some(kind) = kinds.iter().copied().find(public) {
+            return Some(kind);
+        }
+        let package = &self.package;
+        if let Some(other) = Kind::ALL.into_iter().find(public) {
+            report.package_error(
+                "E_PKG_KIND",
+                span,
+                format!(
+                    "{package}.{name} is {}, not {}",
+                    other.noun(),
+                    kinds[0].noun()
+                ),
+            );
+        } else if Kind::ALL
+            .iter()
+            .any(|kind| self.is_public(*kind, name).is_some())
+        {
+            report
+                .package_error(
+                    "E_PKG_PRIVATE",
+                    span,
+                    format!("{package}.{name} is private to {package}"),
+                )
+                .hint("mark its definition 'pub' to use it from other packages");
+        } else {
+            report.package_error(
+                "E_PKG_NAME",
+                span,
+                format!("package {package} has no '{name}'"),
+            );
+        }
+        None
+    }
+
+    pub(crate) fn name(&self, name: &str) -> Name {
+        Name {
+            package: self.package.clone(),
+            name: name.into(),
+        }
+    }
+}
+
+/// What a package can see of others.
+pub(crate) struct Outside<'a> {
+    pub interfaces: &'a dyn Interfaces,
+    /// By what source code writes before the dot.
+    pub dependencies: FxHashMap<&'a str, &'a Interface>,
+    /// For each [`Kind`], the names that `use` lines bring in, and from where.
+    pub imports: [FxHashMap<&'a str, &'a Interface>; Kind::ALL.len()],
+    /// How many packages the `use` lines name.
+    pub used_packages: usize,
+}
+
+impl<'a> Outside<'a> {
+    pub fn new(interfaces: &'a dyn Interfaces) -> Self {
+        Outside {
+            interfaces,
+            dependencies: FxHashMap::default(),
+            imports: Default::default(),
+            used_packages: 0,
+        }
+    }
+
+    pub fn dependency(&self, path: &str, span: Span, report: &mut Report) -> Option<&'a Interface> {
+        let found = self.dependencies.get(path).copied();
+        if found.is_none() {
+            report
+                .package_error("E_PKG_UNKNOWN", span, format!("'{path}' is not a dependency of this package"))
+                .hint("list it under [deps] in sspur.toml; a dependency's module must also be marked public there");
+        }
+        found
+    }
+
+    pub fn holds(&self, name: &Name) -> Holds {
+        let definition = self
+            .interfaces
+            .get(&name.package)
+            .and_then(|home| home.types.get(&name.name));
+        definition.map_or(Holds::NOTHING, |definition| definition.holds)
+    }
+}
+
+pub(crate) enum Lookup<'a, 'w> {
+    /// The declaring package, and the name there.
+    Found(&'a Interface, Kind, &'w str),
+    Absent,
+    /// A qualified name that is wrong, and has been reported.
+    Reported,
+}
+
+/// Every declaration that one package can reach.
+#[derive(Clone, Copy)]
+pub(crate) struct Names<'a> {
+    pub own: &'a Interface,
+    pub outside: &'a Outside<'a>,
+}
+
+impl<'a> Names<'a> {
+    pub fn imported(&self, kind: Kind, name: &str) -> Option<&'a Interface> {
+        self.outside.imports[kind as usize].get(name).copied()
+    }
+
+    /// The package whose declaration an unqualified name stands for, built-in ones aside.
+    pub fn home(&self, kind: Kind, name: &str) -> Option<&'a Interface> {
+        count!("check.name_lookups");
+        self.own
+            .is_public(kind, name)
+            .map(|_| self.own)
+            .or_else(|| self.imported(kind, name))
+    }
+
+    /// Looks a name up, qualified or not, as each of `kinds` in turn.
+    pub fn find<'w>(
+        &self,
+        written: &'w str,
+        kinds: &[Kind],
+        span: Span,
+        report: &mut Report,
+    ) -> Lookup<'a, 'w> {
+        let Some((path, name)) = written.rsplit_once('.') else {
+            let found = kinds
+                .iter()
+                .find_map(|kind| Some(Lookup::Found(self.home(*kind, written)?, *kind, written)));
+            return found.unwrap_or(Lookup::Absent);
+        };
+        count!("check.name_lookups");
+        let home = self.outside.dependency(path, span, report);
+        let found = home.and_then(|home| {
+            Some(Lookup::Found(
+                home,
+                home.export(name, kinds, span, report)?,
+                name,
+            ))
+        });
+        found.unwrap_or(Lookup::Reported)
+    }
+
+    pub fn package(&self, package: &str) -> Option<&'a Interface> {
+        if package == self.own.package {
+            Some(self.own)
+        } else if package.is_empty() {
+            Some(&PRELUDE)
+        } else {
+            self.outside.interfaces.get(package)
+        }
+    }
+
+    pub fn type_def(&self, name: &Name) -> Option<&'a TypeDef> {
+        self.package(&name.package)?.types.get(&name.name)
+    }
+
+    pub fn trait_def(&self, name: &Name) -> Option<&'a TraitDef> {
+        self.package(&name.package)?.traits.get(&name.name)
+    }
+
+    /// The written impl of a trait for a type, and whether this package may use it. It can be only
+    /// in the package of one of the two.
+    pub fn written_impl(&self, of_trait: &Name, head: &Head) -> Option<(&'a ImplDef, bool)> {
+        let of_type = match head {
+            Head::Named(name) => Some(&name.package),
+            Head::Builtin(_) => None,
+        };
+        of_type
+            .into_iter()
+            .chain([&of_trait.package])
+            .find_map(|package| {
+                let impls = self.package(package)?.impls.get(head)?;
+                let found = &impls[impls
+                    .binary_search_by(|other| other.implements.name.cmp(of_trait))
+                    .ok()?];
+                Some((found, found.public || *package == self.own.package))
+            })
+    }
+
+    /// Whether the type derives that trait.
+    pub fn derives(&self, ty: &Name, of_trait: &Name) -> bool {
+        of_trait.package.is_empty()
+            && self
+                .type_def(ty)
+                .is_some_and(|definition| definition.derives.contains(&of_trait.name))
+    }
+}

@@ -1,0 +1,132 @@
+//! Gathers diagnostics, each under the definition being checked.
+
+use smol_str::SmolStr;
+use sspur_syntax::{Diagnostic, Severity, Span};
+
+#[derive(Default)]
+pub(crate) struct Report {
+    /// The definition that new diagnostics concern.
+    pub def: Option<SmolStr>,
+    pub found: Vec<Diagnostic>,
+    /// How many errors there have been. A check that would only add noise after one compares this.
+    pub errors: usize,
+    /// Errors in `use` lines and qualified names, which hide all others.
+    naming: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub fn add(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.errors += usize::from(severity == Severity::Error);
+        let def = self.def.clone();
+        self.found.push_mut(Diagnostic {
+            def,
+            ..Diagnostic::new(severity, code, span, message)
+        })
+    }
+
+    pub fn error(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.add(Severity::Error, code, span, message)
+    }
+
+    pub fn warning(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.add(Severity::Warning, code, span, message)
+    }
+
+    pub fn package_error(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.errors += 1;
+        self.naming.push_mut(Diagnostic::error(code, span, message))
+    }
+
+    /// Refuses a name of the public language that this compiler leaves out.
+    pub fn out_of_scope(&mut self, what: &str, name: &str, span: Span) {
+        const SYSTEMS: &[&str] = &[
+            "Ptr",
+            "Array",
+            "Mmio",
+            "unsafe",
+            "static",
+            "mmio",
+            "alloc",
+            "free",
+            "drop",
+            "leak",
+            "halt",
+            "wait_irq",
+            "irq_enable",
+            "timer_start",
+            "ticks",
+            "tick_hz",
+            "start_core",
+            "core_id",
+            "arch",
+        ];
+        if SYSTEMS.contains(&name) {
+            let message = format!(
+                "the {what} '{name}' belongs to the sys and bare profiles, which are not supported"
+            );
+            self.error("E_PROFILE", span, message);
+        } else {
+            self.error(
+                "E_UNSUPPORTED",
+                span,
+                format!("the {what} '{name}' is not supported by this compiler"),
+            );
+        }
+    }
+
+    pub fn too_large(&mut self, span: Span) {
+        let message = format!(
+            "a type here has more than {} parts, which is the limit",
+            crate::MAX_TYPE_SIZE
+        );
+        self.error("E_UNSUPPORTED", span, message)
+            .hint("declare a record for a part of it");
+    }
+
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        if self.naming.is_empty() {
+            return self.found;
+        }
+        self.naming.sort_by_key(|diagnostic| diagnostic.span);
+        self.naming.dedup();
+        self.naming
+    }
+}
+
+/// Adds advice to a diagnostic that is already reported.
+pub(crate) trait Advise {
+    fn hint(&mut self, hint: impl Into<String>) -> &mut Self;
+}
+
+impl Advise for Diagnostic {
+    fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
+        self.hint = Some(hint.into());
+        self
+    }
+}
+
+/// `1 argument`, `2 arguments`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,429 @@
+//! The unknown types and rows of one definition, and how they become known.
+//!
+//! An unknown type is fixed once. An unknown row is a set that grows while it is *open*, by taking
+//! in whatever is fitted to it, and is sealed as soon as a decision rests on its content.
+
+use crate::rewrite::{ERROR, MAX_TYPE_SIZE, Rewrite};
+use crate::ty::{Effect, FunctionTy, Row, Ty};
+use sspur_counters::count;
+use std::cell::Cell;
+
+#[derive(Default)]
+pub(crate) struct Unknowns {
+    types: Vec<UnknownTy>,
+    rows: Vec<UnknownRow>,
+    trail: Vec<Change>,
+    /// How many more parts the current walk over a type may visit.
+    fuel: Cell<u32>,
+    too_large: Cell<bool>,
+}
+
+struct UnknownTy {
+    value: Option<Ty>,
+    /// Keeps chains of unknowns short.
+    rank: u8,
+}
+
+struct UnknownRow {
+    effects: Vec<Effect>,
+    open: bool,
+}
+
+enum Change {
+    Fixed(u32),
+    Grew(u32),
+    Sealed(u32),
+}
+
+/// How the rows inside two types must relate.
+#[derive(Clone, Copy, PartialEq)]
+enum Rows {
+    Within,
+    Equal,
+    Ignored,
+}
+
+impl Unknowns {
+    pub fn clear(&mut self) {
+        self.types.clear();
+        self.rows.clear();
+        self.trail.clear();
+        self.too_large.set(false);
+    }
+
+    /// Whether some type passed [`MAX_TYPE_SIZE`], after which every answer is arbitrary.
+    pub fn too_large(&self) -> bool {
+        self.too_large.get()
+    }
+
+    /// Treats the definition as one with a type past the limit.
+    pub fn give_up(&self) {
+        self.too_large.set(true);
+    }
+
+    /// Starts a walk over a type.
+    fn refuel(&self) {
+        self.fuel
+            .set(if self.too_large() { 0 } else { MAX_TYPE_SIZE });
+    }
+
+    /// Counts one part of a type, and says whether the walk may go on.
+    fn spend(&self) -> bool {
+        match self.fuel.get().checked_sub(1) {
+            Some(left) => self.fuel.set(left),
+            None => self.too_large.set(true),
+        }
+        !self.too_large()
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.types.push(UnknownTy {
+            value: None,
+            rank: 0,
+        });
+        Ty::Unknown(self.types.len() as u32 - 1)
+    }
+
+    pub fn fresh_row(&mut self) -> Row {
+        self.rows.push(UnknownRow {
+            effects: Vec::new(),
+            open: true,
+        });
+        Row {
+            effects: vec![Effect::Unknown(self.rows.len() as u32 - 1)],
+        }
+    }
+
+    /// `ty` with its outermost part known, if it is yet.
+    pub fn head<'t>(&'t self, mut ty: &'t Ty) -> &'t Ty {
+        while let Ty::Unknown(id) = ty {
+            match self.types.get(*id as usize) {
+                Some(UnknownTy {
+                    value: Some(value), ..
+                }) => ty = value,
+                _ => break,
+            }
+        }
+        ty
+    }
+
+    pub fn is_unknown(&self, ty: &Ty) -> bool {
+        matches!(self.head(ty), Ty::Unknown(id) if *id != u32::MAX)
+    }
+
+    /// Makes a value of type `actual` usable as an `expected`, or changes nothing and fails.
+    pub fn fit(&mut self, actual: &Ty, expected: &Ty) -> bool {
+        self.attempt(|this| this.relate(actual, expected, Rows::Within))
+    }
+
+    /// Makes the two types the same, or changes nothing and fails.
+    pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
+        self.attempt(|this| this.relate(a, b, Rows::Equal))
+    }
+
+    /// As [`Self::unify`], but leaves rows to be compared later.
+    pub fn unify_shapes(&mut self, a: &Ty, b: &Ty) -> bool {
+        self.attempt(|this| this.relate(a, b, Rows::Ignored))
+    }
+
+    /// Whether [`Self::unify_shapes`] would succeed.
+    pub fn could_unify(&mut self, a: &Ty, b: &Ty) -> bool {
+        let mark = self.trail.len();
+        let unified = self.unify_shapes(a, b);
+        self.undo(mark);
+        unified
+    }
+
+    fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
+        count!("check.unifications");
+        self.refuel();
+        self.nested_attempt(change)
+    }
+
+    fn nested_attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
+        let mark = self.trail.len();
+        let succeeded = change(self);
+        if !succeeded {
+            self.undo(mark);
+        }
+        succeeded
+    }
+
+    fn undo(&mut self, mark: usize) {
+        for change in self.trail.drain(mark..).rev() {
+            match change {
+                Change::Fixed(id) => self.types[id as usize].value = None,
+                Change::Grew(id) => drop(self.rows[id as usize].effects.pop()),
+                Change::Sealed(id) => self.rows[id as usize].open = true,
+            }
+        }
+    }
+
+    fn relate(&mut self, actual: &Ty, expected: &Ty, rows: Rows) -> bool {
+        if !self.spend() {
+            return true;
+        }
+        let exact = if rows == Rows::Within {
+            Rows::Equal
+        } else {
+            rows
+        };
+        let (a, b, rows) = match (self.head(actual), self.head(expected)) {
+            (Ty::Int, Ty::Int)
+            | (Ty::F64, Ty::F64)
+            | (Ty::Bool, Ty::Bool)
+            | (Ty::Str, Ty::Str)
+            | (Ty::Unit, Ty::Unit) => {
+                return true;
+            }
+            (Ty::Param(a), Ty::Param(b)) => return a == b,
+            (&Ty::Unknown(a), &Ty::Unknown(b)) => {
+                self.merge(a, b);
+                return true;
+            }
+            (&Ty::Unknown(id), known) | (known, &Ty::Unknown(id)) => {
+                let known = known.clone();
+                return self.fix(id, known);
+            }
+            (Ty::Function(a), Ty::Function(b)) => {
+                let (a, b) = (a.clone(), b.clone());
+                return self.relate_functions(&a, &b, rows);
+            }
+            (Ty::Tuple(a), Ty::Tuple(b)) if a.len() == b.len() => (a, b, rows),
+            // A channel is written as well as read, and a program's type may take in its argument.
+            (Ty::Library(m, a), Ty::Library(n, b)) if m == n => {
+                (a, b, if m == "Chan" { exact } else { rows })
+            }
+            (Ty::Named(m, a), Ty::Named(n, b)) if m == n => (a, b, exact),
+            _ => return false,
+        };
+        if a.is_empty() {
+            return true;
+        }
+        let (a, b) = (a.clone(), b.clone());
+        self.relate_all(&a, &b, rows)
+    }
+
+    fn relate_all(&mut self, actual: &[Ty], expected: &[Ty], rows: Rows) -> bool {
+        actual
+            .iter()
+            .zip(expected)
+            .all(|(a, b)| self.relate(a, b, rows))
+    }
+
+    fn relate_functions(&mut self, actual: &FunctionTy, expected: &FunctionTy, rows: Rows) -> bool {
+        actual.params.len() == expected.params.len()
+            && self.relate_all(&expected.params, &actual.params, rows)
+            && self.relate(&actual.result, &expected.result, rows)
+            && (rows == Rows::Ignored || self.first_excess(&actual.row, &expected.row).is_none())
+            && (rows != Rows::Equal || self.first_excess(&expected.row, &actual.row).is_none())
+    }
+
+    fn merge(&mut self, a: u32, b: u32) {
+        if a == b {
+            return;
+        }
+        let rank = |id: u32| {
+            self.types
+                .get(id as usize)
+                .map_or(u8::MAX, |unknown| unknown.rank)
+        };
+        let (from, to) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
+        if rank(from) == rank(to) {
+            self.types[to as usize].rank = rank(to).saturating_add(1).min(u8::MAX - 1);
+        }
+        self.set(from, Ty::Unknown(to));
+    }
+
+    fn set(&mut self, id: u32, value: Ty) {
+        self.types[id as usize].value = Some(value);
+        self.trail.push(Change::Fixed(id));
+    }
+
+    fn fix(&mut self, id: u32, value: Ty) -> bool {
+        if id == u32::MAX {
+            self.poison(&value);
+            return true;
+        }
+        if self.occurs(id, &value) {
+            return self.too_large();
+        }
+        self.set(id, value);
+        true
+    }
+
+    /// Unknowns that only a faulty expression could have settled draw no errors of their own.
+    fn poison(&mut self, ty: &Ty) {
+        match self.head(ty).clone() {
+            _ if !self.spend() => {}
+            Ty::Unknown(id) => self.merge(id, u32::MAX),
+            Ty::Function(function) => function
+                .params
+                .iter()
+                .chain([&function.result])
+                .for_each(|ty| self.poison(ty)),
+            other => other.args().iter().for_each(|ty| self.poison(ty)),
+        }
+    }
+
+    fn occurs(&self, id: u32, ty: &Ty) -> bool {
+        ty.any(&mut |part| {
+            !self.spend()
+                || matches!(part, Ty::Unknown(_))
+                    && match self.head(part) {
+                        Ty::Unknown(other) => *other == id,
+                        known => self.occurs(id, known),
+                    }
+        })
+    }
+
+    /// The effects of `row` as known so far, with an [`Effect::Unknown`] for each open part.
+    pub fn flatten(&self, row: &Row) -> Vec<Effect> {
+        let mut flat = Row::default();
+        self.flatten_into(&row.effects, &mut flat, &mut Vec::new());
+        flat.effects
+    }
+
+    fn flatten_into(&self, effects: &[Effect], flat: &mut Row, seen: &mut Vec<u32>) {
+        for effect in effects {
+            let &Effect::Unknown(id) = effect else {
+                flat.add(effect.clone());
+                continue;
+            };
+            let unknown = &self.rows[id as usize];
+            if !unknown.effects.is_empty() && !seen.contains(&id) {
+                seen.push(id);
+                self.flatten_into(&unknown.effects, flat, seen);
+            }
+            if unknown.open {
+                flat.add(effect.clone());
+            }
+        }
+    }
+
+    /// Stops an unknown row from growing. Other effects are left alone.
+    pub fn seal(&mut self, effect: &Effect) {
+        if let &Effect::Unknown(id) = effect
+            && std::mem::take(&mut self.rows[id as usize].open)
+        {
+            self.trail.push(Change::Sealed(id));
+        }
+    }
+
+    /// Fits `actual` within `allowed`, and gives the first effect that has no place there.
+    pub fn excess(&mut self, actual: &Row, allowed: &Row) -> Option<Effect> {
+        self.refuel();
+        self.first_excess(actual, allowed)
+    }
+
+    fn first_excess(&mut self, actual: &Row, allowed: &Row) -> Option<Effect> {
+        if actual.effects.is_empty() {
+            return None;
+        }
+        let allowed = self.flatten(allowed);
+        let open = allowed.iter().rev().find_map(|effect| match effect {
+            Effect::Unknown(id) => Some(*id),
+            _ => None,
+        });
+        for effect in self.flatten(actual) {
+            if self.position(&effect, &allowed).is_some() {
+                continue;
+            }
+            match open {
+                Some(id) => {
+                    self.rows[id as usize].effects.push(effect);
+                    self.trail.push(Change::Grew(id));
+                }
+                None if matches!(effect, Effect::Unknown(_)) => self.seal(&effect),
+                None => return Some(effect),
+            }
+        }
+        None
+    }
+
+    /// Where `effect` is among `effects`, settling unknown type arguments if that is what it takes.
+    pub fn find_effect(&mut self, effect: &Effect, effects: &[Effect]) -> Option<usize> {
+        self.refuel();
+        self.position(effect, effects)
+    }
+
+    fn position(&mut self, effect: &Effect, effects: &[Effect]) -> Option<usize> {
+        let settled = Settle::keeping_unknowns(self).effect(effect);
+        let fuel = self.fuel.get();
+        let mut matches = |other: &Effect, may_settle: bool| {
+            self.fuel.set(fuel);
+            let mark = self.trail.len();
+            settled.same_kind(other)
+                && self.nested_attempt(|this| {
+                    this.relate_all(settled.args(), other.args(), Rows::Equal)
+                        && (may_settle || this.trail.len() == mark)
+                })
+        };
+        let exact = effects.iter().position(|other| matches(other, false));
+        exact.or_else(|| effects.iter().position(|other| matches(other, true)))
+    }
+
+    /// `ty` with all that is known put in.
+    pub fn known(&self, ty: &Ty) -> Ty {
+        self.refuel();
+        Settle::keeping_unknowns(self).apply(ty)
+    }
+
+    pub fn known_effect(&self, effect: &Effect) -> Effect {
+        self.refuel();
+        Settle::keeping_unknowns(self).effect(effect)
+    }
+
+    /// Puts in all that is known, and `Unit` for what is not.
+    pub fn settle(&self, ty: &mut Ty) {
+        self.refuel();
+        if let Some(settled) = (Settle {
+            unknowns: self,
+            last: true,
+        })
+        .ty(ty)
+        {
+            *ty = settled;
+        }
+    }
+}
+
+struct Settle<'a> {
+    unknowns: &'a Unknowns,
+    /// Whether nothing more will be learnt.
+    last: bool,
+}
+
+impl<'a> Settle<'a> {
+    fn keeping_unknowns(unknowns: &'a Unknowns) -> Self {
+        Settle {
+            unknowns,
+            last: false,
+        }
+    }
+}
+
+impl Rewrite for Settle<'_> {
+    fn ty(&mut self, ty: &Ty) -> Option<Ty> {
+        if !self.unknowns.spend() {
+            return Some(ERROR);
+        }
+        let Ty::Unknown(_) = ty else {
+            return self.parts(ty);
+        };
+        Some(match self.unknowns.head(ty) {
+            Ty::Unknown(_) if self.last => Ty::Unit,
+            known => self.parts(known).unwrap_or_else(|| known.clone()),
+        })
+    }
+
+    fn row(&mut self, row: &Row) -> Row {
+        let mut settled = Row::default();
+        for effect in self.unknowns.flatten(row) {
+            if !(self.last && matches!(effect, Effect::Unknown(_))) {
+                settled.add(self.effect(&effect));
+            }
+        }
+        settled
+    }
+}
