@@ -1,0 +1,179 @@
+// The timeline: a lane for each job, drawn on a canvas so that any number of bars stays quick.
+
+const time = (seconds) => (seconds < 1 ? `${(seconds * 1e3).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
+const percent = (share) => `${Math.round(share * 100)}%`;
+const megabytes = (bytes) => `${count(Math.ceil(bytes / 2 ** 20))} MB`;
+
+const KIND_COLOURS = ["#a9c5ee", "#cdb8ea", "#a6dbc3", "#f0d49a", "#f0b9cf", "#b5dde6"];
+const FUNCTION_COLOURS = ["#2f5fa8", "#4f83d1"];
+const [CRITICAL_COLOUR, FAILED_COLOUR, IDLE_COLOUR] = ["#d12f2f", "#f08a80", "#c9ced6"];
+const [GUTTER, AXIS, IDLE_HEIGHT] = [52, 22, 20];
+
+const kindColours = new Map(data.kinds.map(({ kind }, place) => [kind, KIND_COLOURS[place % KIND_COLOURS.length]]));
+
+function describeNode(node) {
+  const lines = [node.name, [time(node.seconds), node.state, node.memory && megabytes(node.memory)].filter(Boolean).join(", ")];
+  if (node.batch > 1) lines.push(`its share, by size, of a batch of ${node.batch}`);
+  if (node.function_share !== null) lines.push(`functions ${percent(node.function_share)}, the rest ${percent(1 - node.function_share)}`);
+  return [...lines, node.reason].filter(Boolean).join("\n");
+}
+
+function describeFunction(fn) {
+  return `${fn.package}.${fn.name}  ${fn.source}\n${time(fn.seconds)} in all, ${percent(fn.share)} of ${fn.unit}\n` +
+    `${count(fn.size)} instructions, ${count(fn.inlined)} more by inlining`;
+}
+
+class Timeline {
+  constructor(canvas, onSelect) {
+    Object.assign(this, { canvas, onSelect, selection: null });
+    const ran = data.nodes.filter((node) => node.start !== null);
+    this.lanes = [...new Set(ran.map((node) => node.lane))].sort((a, b) => a - b);
+    this.laneHeight = Math.max(14, Math.min(64, Math.floor(420 / this.lanes.length)));
+    this.height = AXIS + this.lanes.length * this.laneHeight + IDLE_HEIGHT;
+    this.whole = [0, Math.max(data.seconds, greatest(ran, (node) => node.start + node.seconds), 1e-6)];
+    this.view = this.whole;
+    this.bars = [...this.nodeBars(ran), ...this.functionBars(), ...this.idleBars()];
+    canvas.style.height = `${this.height}px`;
+    canvas.onpointerdown = (event) => (this.anchor = event.button === 0 ? event.clientX : undefined);
+    canvas.onpointerleave = () => (byId("tip").hidden = true);
+    addEventListener("pointermove", (event) => this.move(event));
+    addEventListener("pointerup", (event) => this.release(event));
+    addEventListener("resize", () => this.draw());
+    this.draw();
+  }
+
+  top(node) {
+    return AXIS + this.lanes.indexOf(node.lane) * this.laneHeight;
+  }
+
+  nodeBars(ran) {
+    const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
+    return ran.map((node) => ({
+      from: node.start, to: node.start + node.seconds, top: this.top(node), height: this.laneHeight - 3,
+      colour: node.state === "failed" ? FAILED_COLOUR : kindColours.get(node.kind),
+      label: node.name, ink: "#1d2430", critical: critical.has(node), describe: () => describeNode(node),
+    }));
+  }
+
+  functionBars() {
+    const inset = Math.floor(this.laneHeight * 0.42);
+    return data.functions.flatMap((fn, place) => fn.spans.map(([from, to]) => ({
+      from, to, top: this.top(data.nodes[fn.node]) + inset, height: this.laneHeight - inset - 6, inner: true,
+      colour: FUNCTION_COLOURS[place % 2], label: `${fn.package}.${fn.name}`, ink: "white", describe: () => describeFunction(fn),
+    })));
+  }
+
+  idleBars() {
+    return data.idle.flatMap((idle) => idle.spans.map(([from, to, cores]) => ({
+      from, to, top: this.height - IDLE_HEIGHT, height: IDLE_HEIGHT - 2, inner: true, colour: IDLE_COLOUR,
+      label: `${cores} idle: ${idle.cause}`, ink: "#1d2430", describe: () => `${counted(cores, "core")} idle: ${idle.explanation}`,
+    })));
+  }
+
+  x(seconds) {
+    const [from, to] = this.view;
+    return GUTTER + Math.min(1, Math.max(0, (seconds - from) / (to - from))) * (this.width - GUTTER);
+  }
+
+  secondsAt(clientX) {
+    const [from, to] = this.view;
+    const share = (clientX - this.canvas.getBoundingClientRect().left - GUTTER) / (this.width - GUTTER);
+    return from + Math.min(1, Math.max(0, share)) * (to - from);
+  }
+
+  draw() {
+    this.width = this.canvas.clientWidth;
+    this.canvas.width = this.width * devicePixelRatio;
+    this.canvas.height = this.height * devicePixelRatio;
+    const pen = this.canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = "11px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    this.drawAxes(pen);
+    const visible = this.bars.filter((bar) => bar.to >= this.view[0] && bar.from <= this.view[1]);
+    visible.forEach((bar) => this.drawBar(pen, bar));
+    Object.assign(pen, { strokeStyle: CRITICAL_COLOUR, lineWidth: 2 });
+    for (const bar of visible.filter((bar) => bar.critical)) {
+      pen.strokeRect(this.x(bar.from), bar.top, Math.max(1, this.x(bar.to) - this.x(bar.from) - 1), bar.height);
+    }
+    if (this.selection) {
+      const [left, right] = this.selection.map((seconds) => this.x(seconds));
+      pen.fillStyle = "#ffffffb0";
+      pen.fillRect(GUTTER, AXIS - 2, left - GUTTER, this.height);
+      pen.fillRect(right, AXIS - 2, this.width - right, this.height);
+    }
+  }
+
+  drawAxes(pen) {
+    const [from, to] = this.view;
+    const decade = 10 ** Math.floor(Math.log10((to - from) / 6));
+    const step = [1, 2, 5, 10].map((times) => times * decade).find((step) => (to - from) / step <= 12);
+    const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
+    for (let tick = Math.ceil(from / step); tick * step < to; tick++) {
+      pen.fillStyle = "#e6e9ef";
+      pen.fillRect(this.x(tick * step), 4, 1, this.height);
+      pen.fillStyle = "#667085";
+      pen.fillText(`${(tick * step).toFixed(digits)} s`, this.x(tick * step) + 4, 10);
+    }
+    this.lanes.forEach((lane, row) => pen.fillText(`job ${lane}`, 0, AXIS + (row + 0.5) * this.laneHeight));
+    pen.fillText("idle", 0, this.height - IDLE_HEIGHT / 2);
+  }
+
+  drawBar(pen, bar) {
+    const left = this.x(bar.from);
+    const width = this.x(bar.to) - left;
+    pen.fillStyle = bar.colour;
+    pen.fillRect(left, bar.top, width > 3 ? width - 1 : Math.max(width, bar.inner ? 0 : 0.5), bar.height);
+    if (width < 44 || bar.height < 11) return;
+    pen.save();
+    pen.beginPath();
+    pen.rect(left, bar.top, width - 4, bar.height);
+    pen.clip();
+    pen.fillStyle = bar.ink;
+    pen.fillText(bar.label, left + 5, bar.top + Math.min(bar.height / 2, 13));
+    pen.restore();
+  }
+
+  dragged(event) {
+    if (Math.abs(event.clientX - this.anchor) < 3) return null;
+    const span = [this.anchor, event.clientX].map((x) => this.secondsAt(x)).sort((a, b) => a - b);
+    return span[1] - span[0] > 1e-6 ? span : null;
+  }
+
+  move(event) {
+    const tip = byId("tip");
+    const bar = this.anchor === undefined && event.target === this.canvas && this.barAt(event);
+    tip.hidden = !bar;
+    if (bar) {
+      tip.textContent = bar.describe();
+      tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24))}px`;
+      tip.style.top = `${event.clientY + 16}px`;
+    } else if (this.anchor !== undefined) {
+      this.selection = this.dragged(event);
+      this.draw();
+    }
+  }
+
+  // The innermost bar under the pointer, or within a pixel of it.
+  barAt(event) {
+    const y = event.clientY - this.canvas.getBoundingClientRect().top;
+    const within = (slack) => {
+      const [from, to] = [-slack, slack].map((offset) => this.secondsAt(event.clientX + offset));
+      return this.bars.findLast((bar) => bar.top <= y && y <= bar.top + bar.height && bar.from <= to && from <= bar.to);
+    };
+    return within(0) ?? within(1);
+  }
+
+  release(event) {
+    if (this.anchor === undefined) return;
+    const selection = this.dragged(event);
+    this.anchor = undefined;
+    this.show(this.view, selection);
+  }
+
+  show(view, selection) {
+    Object.assign(this, { view, selection });
+    this.draw();
+    this.onSelect();
+  }
+}
