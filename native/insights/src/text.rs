@@ -270,7 +270,8 @@ fn inlinees(insights: &Insights, top: usize) -> String {
     )
 }
 
-fn notes(insights: &Insights) -> String {
+/// What is missing from the report, a line each.
+pub fn notes(insights: &Insights) -> String {
     insights
         .notes
         .iter()
