@@ -149,12 +149,7 @@ fn cold_build_figures(runs: &[Counters], seconds: f64, own_peak: f64) -> Result<
                 .collect::<Result<Vec<_>, _>>()?,
         ))
     };
-    let (compiling, total, asked) = (
-        counter("cpu_seconds.compile")?,
-        counter("checks.total")?,
-        counter("smt.asked")?,
-    );
-    let (by_intervals, removed) = (total - asked, counter("checks.removed")?);
+    let compiling = counter("cpu_seconds.compile")?;
     let mut table = Table::figures("The cold build of every function");
     table.figure(
         "functions compiled",
@@ -172,10 +167,14 @@ fn cold_build_figures(runs: &[Counters], seconds: f64, own_peak: f64) -> Result<
         own_peak / 1e6,
         Target::AtMost(200.0),
     );
-    table.figure("obligations", total, Target::None);
-    table.figure("settled by intervals", by_intervals, Target::None);
-    table.figure("settled by Z3", removed - by_intervals, Target::None);
-    table.figure("left as checks", total - removed, Target::None);
+    table.figure("obligations", counter("checks.total")?, Target::None);
+    table.figure(
+        "settled by intervals",
+        counter("checks.by_intervals")?,
+        Target::None,
+    );
+    table.figure("settled by Z3", counter("checks.by_z3")?, Target::None);
+    table.figure("left as checks", counter("checks.unproved")?, Target::None);
     table.figure(
         "CPU seconds in the prover",
         counter("cpu_seconds.prove")?,
