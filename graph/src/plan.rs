@@ -5,7 +5,6 @@ mod copies;
 mod dump;
 
 pub use copies::Copying;
-pub use dump::PlanNode;
 
 use smol_str::SmolStr;
 

@@ -1,1 +1,32 @@
-//! The front stage: packages in, graph out.
+//! The front stage: packages in, graph out. [`build`] follows one build from end to end.
+
+mod blueprint;
+mod depfile;
+pub mod deps;
+mod error;
+mod externs;
+mod files;
+pub mod front;
+pub mod node_commands;
+mod nodes;
+mod notice;
+mod observed;
+pub mod packages;
+mod pipeline;
+mod product;
+mod project;
+mod request;
+mod session;
+mod shortcut;
+pub mod suite;
+mod tools;
+mod work_folder;
+
+pub use depfile::write_depfile;
+pub use error::Error;
+pub use files::{replace, replace_if_changed};
+pub use notice::{Excerpt, Notice};
+pub use pipeline::{Emitted, Stage, Staged, build, emit, stage};
+pub use product::{Built, Product, Program, TestCase};
+pub use request::{Goal, Options, Request};
+pub use session::{Notify, Session};

@@ -2,42 +2,32 @@
 //! alone, that none has changed.
 
 use serde::{Deserialize, Serialize};
-use sspur_counters::count;
+use sspur_exec::{Stamp, Witness};
+use sspur_graph::Digest;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
-use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-/// File times advance in ticks, so a write in the tick of the one before it leaves no trace.
-const FINE_TICK: Duration = Duration::from_millis(20);
-/// The tick of file systems that keep whole seconds, of which FAT has the longest.
-const COARSE_TICK: Duration = Duration::from_secs(2);
-
-/// Files, with what was seen of each.
+/// Paths, with what was seen at each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observed {
-    files: Vec<(OsString, Seen)>,
+    paths: Vec<(OsString, Seen)>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Seen {
     Missing,
+    /// Nothing can vouch for it, as for a pipe.
+    Unknown,
     /// Only where the path leads matters, not what is in it.
-    Folder { device: u64, inode: u64 },
+    Folder {
+        inode: u64,
+    },
     File(Stamp),
-    /// Changed so lately that its stamp could survive another write; its contents decide.
-    Recent(Stamp, [u8; 32]),
-}
-
-/// The change time is here because, unlike the modification time, no program can set it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    inode: u64,
-    size: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
+    /// Written in the clock's current tick, so that its stamp could survive another write.
+    /// Its contents decide.
+    Recent(Stamp, Digest),
 }
 
 /// Whether observations still hold.
@@ -49,61 +39,34 @@ pub enum Verdict {
     Settled,
 }
 
-impl Stamp {
-    fn of(metadata: &Metadata) -> Stamp {
-        Stamp {
-            inode: metadata.ino(),
-            size: metadata.size(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
-
-    fn is_recent(&self) -> bool {
-        let (seconds, nanoseconds) = self.changed;
-        let tick = if nanoseconds == 0 { COARSE_TICK } else { FINE_TICK };
-        let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
-        SystemTime::now() < UNIX_EPOCH + changed + tick
-    }
-}
-
 impl Observed {
     /// Reads a file, and notes it or its absence.
     pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        count!("files.opened");
-        let mut file = fs::File::open(path).inspect_err(|_| self.push(path, Seen::Missing))?;
-        let stamp = Stamp::of(&file.metadata()?);
-        // Judged before reading: a write that comes after the judgement is then in a later tick.
-        let recent = stamp.is_recent();
-        let mut bytes = Vec::with_capacity(stamp.size as usize);
-        file.read_to_end(&mut bytes)?;
-        let seen = match recent {
-            true => Seen::Recent(stamp, blake3::hash(&bytes).into()),
-            false => Seen::File(stamp),
+        sspur_counters::count!("files.opened");
+        let stamp = Stamp::of(path);
+        // Judged before reading: any write after the judgement is then in a later tick.
+        let is_settled = stamp.is_some_and(|stamp| stamp.is_settled());
+        let bytes = fs::read(path);
+        let seen = match (stamp, &bytes) {
+            (None, Err(_)) => Seen::Missing,
+            (Some(stamp), _) if stamp.is_file() && is_settled => Seen::File(stamp),
+            (Some(stamp), Ok(bytes)) if stamp.is_file() => Seen::Recent(stamp, Digest::of(bytes)),
+            _ => Seen::Unknown,
         };
         self.push(path, seen);
-        Ok(bytes)
+        bytes
     }
 
     /// Notes a file, a folder or an absence, and says whether something is there.
     pub fn note(&mut self, path: &Path) -> bool {
-        let Ok(metadata) = fs::metadata(path) else {
-            self.push(path, Seen::Missing);
-            return false;
-        };
-        let stamp = Stamp::of(&metadata);
-        if metadata.is_dir() {
-            let (device, inode) = (metadata.dev(), metadata.ino());
-            self.push(path, Seen::Folder { device, inode });
-        } else if metadata.is_file() && stamp.is_recent() {
-            // A file that cannot be read is noted as missing, which never holds.
-            if self.read(path).is_err() {
-                self.push(path, Seen::Missing);
-            }
-        } else {
-            self.push(path, Seen::File(stamp));
+        let stamp = Stamp::of(path);
+        match stamp {
+            None => self.push(path, Seen::Missing),
+            Some(stamp) if stamp.is_dir() => self.push(path, Seen::Folder { inode: stamp.inode }),
+            Some(stamp) if stamp.is_file() && !stamp.is_settled() => drop(self.read(path)),
+            Some(stamp) => self.push(path, Seen::File(stamp)),
         }
-        true
+        stamp.is_some()
     }
 
     /// Says whether something is at `path`, and notes only an absence: what is there will be read.
@@ -115,35 +78,76 @@ impl Observed {
         exists
     }
 
-    /// Takes over another set of observations.
+    /// Notes a file that was just given these contents.
+    pub fn wrote(&mut self, path: &Path, bytes: &[u8]) {
+        let stamp = Stamp::of(path).filter(Stamp::is_file);
+        self.push(
+            path,
+            stamp.map_or(Seen::Unknown, |stamp| {
+                Seen::Recent(stamp, Digest::of(bytes))
+            }),
+        );
+    }
+
+    /// Takes over what the executor saw.
+    pub fn add_witnesses(&mut self, witnesses: &[Witness]) {
+        for Witness { path, stamp } in witnesses {
+            self.push(path, stamp.map_or(Seen::Missing, Seen::File));
+        }
+    }
+
     pub fn extend(&mut self, other: &Observed) {
-        self.files.extend_from_slice(&other.files);
+        self.paths.extend_from_slice(&other.paths);
     }
 
-    /// The files that were there, and the absences; no folder.
-    pub fn paths(&self) -> impl Iterator<Item = (&Path, bool)> {
-        self.files.iter().filter_map(|(path, seen)| match seen {
-            Seen::Folder { .. } => None,
-            Seen::Missing => Some((Path::new(path), false)),
-            Seen::File(_) | Seen::Recent(..) => Some((Path::new(path), true)),
-        })
+    /// The files that were there, as absolute paths.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let files = self
+            .paths
+            .iter()
+            .filter(|(_, seen)| matches!(seen, Seen::File(_) | Seen::Recent(..)));
+        let files: BTreeSet<_> = files
+            .filter_map(|(path, _)| std::path::absolute(path).ok())
+            .collect();
+        files.into_iter().collect()
     }
 
-    /// Looks at every file again.
+    /// The folders in which a change could make an observation false.
+    pub fn folders(&self) -> BTreeSet<PathBuf> {
+        let paths = self.paths.iter().map(|(path, _)| Path::new(path));
+        let spellings = paths
+            .flat_map(|path| [std::path::absolute(path), path.canonicalize()])
+            .flatten();
+        spellings
+            .filter_map(|path| {
+                path.ancestors()
+                    .skip(1)
+                    .find_map(|folder| folder.canonicalize().ok())
+            })
+            .collect()
+    }
+
+    /// Whether `path` leads to one of the files that were there.
+    pub fn has_file(&self, path: &Path) -> bool {
+        let stamp = Stamp::of(path);
+        self.paths.iter().any(|(_, seen)| matches!(seen, Seen::File(other) | Seen::Recent(other, _) if Some(*other) == stamp))
+    }
+
+    /// Looks at every path again.
     pub fn verify(&mut self) -> Verdict {
         let mut verdict = Verdict::Unchanged;
-        for (path, seen) in &mut self.files {
-            let holds = match (&*seen, fs::metadata(&*path)) {
-                (Seen::Missing, found) => found.is_err(),
-                (_, Err(_)) => false,
-                (Seen::Folder { device, inode }, Ok(now)) => (now.dev(), now.ino()) == (*device, *inode),
-                (Seen::File(stamp), Ok(now)) => *stamp == Stamp::of(&now),
-                (&Seen::Recent(stamp, digest), Ok(now)) => {
-                    if !stamp.is_recent() {
+        for (path, seen) in &mut self.paths {
+            let holds = match (*seen, Stamp::of(path.as_ref())) {
+                (Seen::Missing, now) => now.is_none(),
+                (Seen::Unknown, _) | (_, None) => false,
+                (Seen::Folder { inode }, Some(now)) => now.is_dir() && now.inode == inode,
+                (Seen::File(stamp), Some(now)) => stamp == now,
+                (Seen::Recent(stamp, digest), Some(now)) => {
+                    if stamp.is_settled() {
                         *seen = Seen::File(stamp);
                         verdict = Verdict::Settled;
                     }
-                    stamp == Stamp::of(&now) && fs::read(&*path).is_ok_and(|bytes| blake3::hash(&bytes) == digest)
+                    stamp == now && fs::read(&*path).is_ok_and(|bytes| Digest::of(&bytes) == digest)
                 }
             };
             if !holds {
@@ -154,7 +158,7 @@ impl Observed {
     }
 
     fn push(&mut self, path: &Path, seen: Seen) {
-        self.files.push((path.into(), seen));
+        self.paths.push((path.into(), seen));
     }
 }
 

@@ -3,24 +3,23 @@
 use super::{ItemId, ItemKind, Plan};
 use crate::dump::dot_string;
 use serde::Serialize;
-use std::io::{self, Write};
 
 #[derive(Debug, Serialize)]
-pub struct PlanNode {
-    pub name: String,
-    pub kind: &'static str,
-    pub size: u64,
-    pub huge: bool,
+struct PlanNode {
+    name: String,
+    kind: &'static str,
+    size: u64,
+    huge: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub members: Vec<String>,
+    members: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub copies: Vec<String>,
+    copies: Vec<String>,
     /// The nodes that it calls or otherwise needs.
-    pub uses: Vec<String>,
+    uses: Vec<String>,
 }
 
 impl Plan {
-    pub fn nodes(&self) -> Vec<PlanNode> {
+    fn nodes(&self) -> Vec<PlanNode> {
         let mut homes = vec![None; self.items.len()];
         for unit in &self.units {
             unit.members
@@ -72,44 +71,43 @@ impl Plan {
             .collect()
     }
 
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
         for node in self.nodes() {
             let huge = if node.huge { ", huge" } else { "" };
-            writeln!(
-                out,
-                "{} {} (size {}{huge})",
-                node.kind, node.name, node.size
-            )?;
+            text += &format!("{} {} (size {}{huge})\n", node.kind, node.name, node.size);
             for (heading, names) in [
                 ("members", &node.members),
                 ("copies", &node.copies),
                 ("uses", &node.uses),
             ] {
                 if !names.is_empty() {
-                    writeln!(out, "  {heading}: {}", names.join(" "))?;
+                    text += &format!("  {heading}: {}\n", names.join(" "));
                 }
             }
         }
-        Ok(())
+        text
     }
 
-    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(
-            &mut *out,
-            &serde_json::json!({"version": 1, "nodes": self.nodes()}),
-        )?;
-        writeln!(out)
+    pub fn to_json(&self) -> String {
+        format!(
+            "{:#}\n",
+            serde_json::json!({"version": 1, "nodes": self.nodes()})
+        )
     }
 
-    pub fn write_dot(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "digraph plan {{")?;
+    pub fn to_dot(&self) -> String {
+        let mut dot = String::from("digraph plan {\n");
         for node in self.nodes() {
-            writeln!(out, "  {};", dot_string(&node.name))?;
-            for used in &node.uses {
-                writeln!(out, "  {} -> {};", dot_string(&node.name), dot_string(used))?;
-            }
+            let name = dot_string(&node.name);
+            dot += &format!("  {name};\n");
+            dot.extend(
+                node.uses
+                    .iter()
+                    .map(|used| format!("  {name} -> {};\n", dot_string(used))),
+            );
         }
-        writeln!(out, "}}")
+        dot + "}\n"
     }
 }
 

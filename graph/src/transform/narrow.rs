@@ -4,19 +4,22 @@ use crate::plan::{Plan, Unit};
 
 /// `are_cached` is given the units that could shrink, and says of each whether the store holds it
 /// whole. Such a unit costs nothing as it is, so it stays.
-pub fn narrow(mut plan: Plan, are_cached: impl FnOnce(&Plan, &[&Unit]) -> Vec<bool>) -> Plan {
+pub fn narrow<E>(
+    mut plan: Plan,
+    are_cached: impl FnOnce(&Plan, &[&Unit]) -> Result<Vec<bool>, E>,
+) -> Result<Plan, E> {
     let could_shrink =
         |(_, unit): &(usize, &Unit)| unit.members.iter().any(|&member| !plan[member].reached);
     let (places, units): (Vec<usize>, Vec<&Unit>) =
         plan.units.iter().enumerate().filter(could_shrink).unzip();
-    let cached = are_cached(&plan, &units);
+    let cached = are_cached(&plan, &units)?;
     for (place, _) in places.into_iter().zip(cached).filter(|(_, cached)| !cached) {
         let items = &plan.items;
         plan.units[place]
             .members
             .retain(|member| items[member.index()].reached);
     }
-    plan
+    Ok(plan)
 }
 
 #[cfg(test)]
@@ -35,8 +38,9 @@ mod tests {
         plan.add_unit("all reached", &ids[4..]);
         let plan = narrow(plan, |_, units| {
             assert_eq!(units.len(), 2);
-            units.iter().map(|unit| unit.name == "cached").collect()
-        });
+            Ok::<_, ()>(units.iter().map(|unit| unit.name == "cached").collect())
+        })
+        .unwrap();
         let sizes: Vec<_> = plan.units.iter().map(|unit| unit.members.len()).collect();
         assert_eq!(sizes, [2, 1, 1]);
     }

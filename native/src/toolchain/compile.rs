@@ -15,7 +15,6 @@ const FLAGS: &[&str] = &[
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-strict-aliasing",
-    "-fwrapv",
     "-fno-builtin",
     "-fno-stack-protector",
     "-w",
@@ -59,18 +58,13 @@ pub struct CompileLine {
 }
 
 impl CompileLine {
-    /// `object` must be `source` with the extension `.o`.
-    pub fn command(&self, source: &str, object: &str) -> Vec<String> {
-        let files: &[&str] = if self.batches {
-            &[source]
+    /// What follows the prefix. `object` must be `source` with the extension `.o`.
+    pub fn file_arguments<'a>(&self, source: &'a str, object: &'a str) -> Vec<&'a str> {
+        if self.batches {
+            vec![source]
         } else {
-            &["-c", source, "-o", object]
-        };
-        self.prefix
-            .iter()
-            .cloned()
-            .chain(files.iter().map(|file| file.to_string()))
-            .collect()
+            vec!["-c", source, "-o", object]
+        }
     }
 }
 

@@ -12,7 +12,7 @@ const OUTPUT: &str = "sspur-probe-output";
 pub struct LinkLine {
     words: Vec<String>,
     /// Whether the program is the compiler driver, which wants linker flags wrapped.
-    through_driver: bool,
+    pub through_driver: bool,
     /// The programs that the first one starts.
     pub helpers: Vec<PathBuf>,
     /// The start files and libraries that the command reads by itself.

@@ -6,10 +6,12 @@
 mod compile;
 mod libraries;
 mod link;
+mod symbols;
 
 pub use compile::{CompileLine, Lto, Optimisation, Settings};
 pub use libraries::{Libraries, Library};
 pub use link::LinkLine;
+pub use symbols::Symbols;
 
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -247,7 +249,14 @@ mod tests {
             let settings = Settings::default();
             let compile = compiler.compile_line(&environment, settings, look).unwrap();
             assert!(compile.batches || cc != "clang");
-            assert_eq!(run(compile.command("a.c", "a.o")), Some(0));
+            let files = compile
+                .file_arguments("a.c", "a.o")
+                .into_iter()
+                .map(String::from);
+            assert_eq!(
+                run(compile.prefix.iter().cloned().chain(files).collect()),
+                Some(0)
+            );
             let link = compiler
                 .link_line(&environment, settings, &["-lm"], look)
                 .unwrap();

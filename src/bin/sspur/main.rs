@@ -1,3 +1,27 @@
-//! The `sspur` command.
+//! The `sspur` command: arguments and printing. The work is in `sspur_gen`.
 
-fn main() {}
+mod build;
+mod check;
+mod cli;
+mod deps;
+mod diagnostics;
+mod doctor;
+mod emit;
+mod failure;
+mod flags;
+mod graph;
+mod junit;
+mod new;
+mod output;
+mod run;
+mod test;
+mod watch;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match cli::parse(std::env::args_os().collect()).and_then(cli::Command::execute) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}

@@ -7,8 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Variables by which a caller, such as a git hook, would point our commands at its own repository.
-const REPOSITORY_VARIABLES: &[&str] =
-    &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+];
 
 pub(super) struct Checkout {
     pub folder: PathBuf,
@@ -21,48 +26,95 @@ pub(super) struct Checkout {
 pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
     let is_commit = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     let folder = checkouts.join(commit);
-    (is_commit && folder.is_dir()).then(|| Checkout { folder, commit: commit.into(), fetched: false })
+    (is_commit && folder.is_dir()).then(|| Checkout {
+        folder,
+        commit: commit.into(),
+        fetched: false,
+    })
 }
 
 /// Clones `url`, which may be a path from `base`, and checks out a tag, branch or commit.
-pub(super) fn fetch(checkouts: &Path, url: &str, base: &Path, revision: &str) -> Result<Checkout, PackageError> {
-    let cannot_write = |source| PackageError::Write { path: checkouts.into(), source };
-    let cannot_fetch = |reason| PackageError::Fetch { url: url.into(), reason };
+pub(super) fn fetch(
+    checkouts: &Path,
+    url: &str,
+    base: &Path,
+    revision: &str,
+) -> Result<Checkout, PackageError> {
+    let cannot_write = |source| PackageError::Write {
+        path: checkouts.into(),
+        source,
+    };
+    let cannot_fetch = |reason| PackageError::Fetch {
+        url: url.into(),
+        reason,
+    };
     if std::env::var_os("SSPUR_OFFLINE").is_some_and(|value| value == "1") {
-        return Err(cannot_fetch("it is not in the cache, and SSPUR_OFFLINE is set".into()));
+        return Err(cannot_fetch(
+            "it is not in the cache, and SSPUR_OFFLINE is set".into(),
+        ));
     }
     fs::create_dir_all(checkouts).map_err(cannot_write)?;
     let scratch = tempfile::tempdir_in(checkouts).map_err(cannot_write)?;
     let local = base.join(url);
-    let remote = if !url.contains("://") && local.is_dir() { local.as_os_str() } else { OsStr::new(url) };
-    run(git(scratch.path()).args(["clone", "--quiet", "--bare", "--"]).arg(remote).arg("repository"))
-        .map_err(cannot_fetch)?;
+    let remote = if !url.contains("://") && local.is_dir() {
+        local.as_os_str()
+    } else {
+        OsStr::new(url)
+    };
+    run(git(scratch.path())
+        .args(["clone", "--quiet", "--bare", "--"])
+        .arg(remote)
+        .arg("repository"))
+    .map_err(cannot_fetch)?;
 
     let repository = || {
         let mut command = git(scratch.path());
         command.arg("--git-dir=repository");
         command
     };
-    let commit = run(repository().args(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]))
-        .map_err(|reason| PackageError::NoRevision { url: url.into(), revision: revision.into(), reason })?;
+    let commit = run(repository().args([
+        "rev-parse",
+        "--verify",
+        "--end-of-options",
+        &format!("{revision}^{{commit}}"),
+    ]))
+    .map_err(|reason| PackageError::NoRevision {
+        url: url.into(),
+        revision: revision.into(),
+        reason,
+    })?;
     if let Some(checkout) = cached(checkouts, &commit) {
         return Ok(checkout);
     }
     let tree = scratch.path().join("tree");
     fs::create_dir(&tree).map_err(cannot_write)?;
-    run(repository().args(["--work-tree=tree", "checkout", "--quiet", "--force", "--detach", &commit]))
-        .map_err(cannot_fetch)?;
+    run(repository().args([
+        "--work-tree=tree",
+        "checkout",
+        "--quiet",
+        "--force",
+        "--detach",
+        &commit,
+    ]))
+    .map_err(cannot_fetch)?;
     let folder = checkouts.join(&commit);
     match fs::rename(&tree, &folder) {
         // A concurrent build may have put the same commit there first.
         Err(error) if !folder.is_dir() => Err(cannot_write(error)),
-        _ => Ok(Checkout { folder, commit, fetched: true }),
+        _ => Ok(Checkout {
+            folder,
+            commit,
+            fetched: true,
+        }),
     }
 }
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
+    command
+        .current_dir(folder)
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .stdin(Stdio::null());
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
@@ -71,8 +123,16 @@ fn git(folder: &Path) -> Command {
 
 /// The command's output, or the first line of its complaint.
 fn run(command: &mut Command) -> Result<String, String> {
-    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
-    let first_line = |bytes| String::from_utf8_lossy(bytes).lines().next().unwrap_or_default().to_string();
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot run git: {error}"))?;
+    let first_line = |bytes| {
+        String::from_utf8_lossy(bytes)
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_string()
+    };
     match output.status.success() {
         true => Ok(first_line(&output.stdout)),
         false => Err(first_line(&output.stderr)),

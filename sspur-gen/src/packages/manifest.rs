@@ -5,10 +5,10 @@ use toml::{Table, Value};
 pub const FILE_NAME: &str = "sspur.toml";
 
 const RESERVED: &[&str] = &[
-    "json", "db", "std", "sspur", "use", "pub", "self", "main", "and", "catch", "do", "else", "false", "fn", "for",
-    "handle", "if", "in", "match", "not", "or", "par", "raise", "return", "test", "then", "true", "type", "var",
-    "while", "with", "where", "profile", "derive", "pre", "post", "dec", "cost", "new", "ex", "rule", "trait",
-    "impl", "store", "svc", "queue", "effect",
+    "json", "db", "std", "sspur", "use", "pub", "self", "main", "and", "catch", "do", "else",
+    "false", "fn", "for", "handle", "if", "in", "match", "not", "or", "par", "raise", "return",
+    "test", "then", "true", "type", "var", "while", "with", "where", "profile", "derive", "pre",
+    "post", "dec", "cost", "new", "ex", "rule", "trait", "impl", "store", "svc", "queue", "effect",
 ];
 
 #[derive(Debug, PartialEq)]
@@ -44,7 +44,9 @@ pub enum ManifestError {
     Encoding(#[from] std::str::Utf8Error),
     #[error("sspur.toml needs [package] name")]
     NoName,
-    #[error("package name '{0}' must be lowercase letters, digits and single underscores, starting with a letter")]
+    #[error(
+        "package name '{0}' must be lowercase letters, digits and single underscores, starting with a letter"
+    )]
     BadName(String),
     #[error("package name '{0}' is reserved")]
     ReservedName(String),
@@ -52,7 +54,9 @@ pub enum ManifestError {
     DependsOnItself(String),
     #[error("dependency {0} needs exactly one of path, git or version")]
     NoSource(String),
-    #[error("dependency {0}: package = \"...\" goes with version = \"...\"; it names a published package")]
+    #[error(
+        "dependency {0}: package = \"...\" goes with version = \"...\"; it names a published package"
+    )]
     PackageWithoutVersion(String),
     #[error("dependency {0}: the package registry is not supported; depend on it by path or git")]
     Registry(String),
@@ -91,7 +95,10 @@ impl Manifest {
             }
         }
         dependencies.sort_by(|a, b| a.key.cmp(&b.key));
-        if let Some(pair) = dependencies.windows(2).find(|pair| pair[0].key == pair[1].key) {
+        if let Some(pair) = dependencies
+            .windows(2)
+            .find(|pair| pair[0].key == pair[1].key)
+        {
             return Err(ManifestError::Twice(pair[0].key.clone()));
         }
         Ok(Manifest {
@@ -109,7 +116,11 @@ pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result
     toml::from_str(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         ManifestError::Toml {
-            line: 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count(),
+            line: 1 + bytes
+                .iter()
+                .take(offset)
+                .filter(|&&byte| byte == b'\n')
+                .count(),
             message: error.message().trim().replace('\n', "; "),
         }
     })
@@ -128,7 +139,12 @@ pub fn check_plain_name(name: &str) -> Result<(), ManifestError> {
 }
 
 fn is_joined_by(text: &str, joint: char) -> bool {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
     text.split(joint).all(is_word)
 }
 
@@ -146,20 +162,37 @@ fn requirement(key: &str, value: &Value) -> Result<Requirement, ManifestError> {
     let key = key.to_string();
     let fields = match value {
         Value::String(path) => {
-            return Ok(Requirement { key, source: Source::Path(path.clone()), public: false });
+            return Ok(Requirement {
+                key,
+                source: Source::Path(path.clone()),
+                public: false,
+            });
         }
         Value::Table(fields) => fields,
         _ => return Err(ManifestError::NoSource(key)),
     };
-    let source = match (string(fields, "path")?, string(fields, "git")?, string(fields, "version")?) {
+    let source = match (
+        string(fields, "path")?,
+        string(fields, "git")?,
+        string(fields, "version")?,
+    ) {
         (None, None, Some(_)) => return Err(ManifestError::Registry(key)),
-        (_, _, None) if fields.contains_key("package") => return Err(ManifestError::PackageWithoutVersion(key)),
+        (_, _, None) if fields.contains_key("package") => {
+            return Err(ManifestError::PackageWithoutVersion(key));
+        }
         (Some(path), None, None) => Source::Path(path),
-        (None, Some(url), None) => Source::Git { url, rev: string(fields, "rev")?.or(string(fields, "tag")?) },
+        (None, Some(url), None) => Source::Git {
+            url,
+            rev: string(fields, "rev")?.or(string(fields, "tag")?),
+        },
         _ => return Err(ManifestError::NoSource(key)),
     };
     let public = typed(fields, "public", "true or false", Value::as_bool)?.unwrap_or(false);
-    Ok(Requirement { key, source, public })
+    Ok(Requirement {
+        key,
+        source,
+        public,
+    })
 }
 
 fn string(table: &Table, key: &str) -> Result<Option<String>, ManifestError> {
@@ -176,8 +209,14 @@ fn typed<'a, T>(
     expected: &'static str,
     convert: impl Fn(&'a Value) -> Option<T>,
 ) -> Result<Option<T>, ManifestError> {
-    let wrong = || ManifestError::WrongType { key: key.into(), expected };
-    table.get(key).map(|value| convert(value).ok_or_else(wrong)).transpose()
+    let wrong = || ManifestError::WrongType {
+        key: key.into(),
+        expected,
+    };
+    table
+        .get(key)
+        .map(|value| convert(value).ok_or_else(wrong))
+        .transpose()
 }
 
 #[cfg(test)]
@@ -189,8 +228,15 @@ mod tests {
         let text = "\u{feff}name = \"acme-1/geo\"\r\n[dependencies]\r\nz = \"../z\"\r\n[deps.a]\r\ngit = 'u'\r\ntag = 'v1'";
         let manifest = Manifest::parse(text.as_bytes()).unwrap();
         assert_eq!((&*manifest.name, &*manifest.version), ("geo", "0.0.0"));
-        let sources: Vec<_> = manifest.dependencies.into_iter().map(|d| d.source).collect();
-        let git = Source::Git { url: "u".into(), rev: Some("v1".into()) };
+        let sources: Vec<_> = manifest
+            .dependencies
+            .into_iter()
+            .map(|d| d.source)
+            .collect();
+        let git = Source::Git {
+            url: "u".into(),
+            rev: Some("v1".into()),
+        };
         assert_eq!(sources, [git, Source::Path("../z".into())]);
     }
 
@@ -203,11 +249,26 @@ mod tests {
             ("name = 'json'", "package name 'json' is reserved"),
             ("name = 3", "'name' must be a string"),
             ("name = 'a'\n[deps", "line 2: "),
-            ("name = 'a'\n[deps]\na = '.'", "package a can't depend on itself"),
-            ("name = 'a'\n[deps]\nb = {}", "dependency b needs exactly one of"),
-            ("name = 'a'\n[deps]\nb = {path = 'b', git = 'b'}", "dependency b needs exactly one of"),
-            ("name = 'a'\n[deps]\nb = {path = 'b', package = 'c'}", "dependency b: package = "),
-            ("name = 'a'\n[deps]\nb = {version = '1'}", "dependency b: the package registry is not"),
+            (
+                "name = 'a'\n[deps]\na = '.'",
+                "package a can't depend on itself",
+            ),
+            (
+                "name = 'a'\n[deps]\nb = {}",
+                "dependency b needs exactly one of",
+            ),
+            (
+                "name = 'a'\n[deps]\nb = {path = 'b', git = 'b'}",
+                "dependency b needs exactly one of",
+            ),
+            (
+                "name = 'a'\n[deps]\nb = {path = 'b', package = 'c'}",
+                "dependency b: package = ",
+            ),
+            (
+                "name = 'a'\n[deps]\nb = {version = '1'}",
+                "dependency b: the package registry is not",
+            ),
         ] {
             let error = Manifest::parse(text.as_bytes()).unwrap_err().to_string();
             assert!(error.starts_with(message), "{text}: {error}");

@@ -27,7 +27,7 @@ pub struct Package {
     pub path: PathBuf,
     pub source: Vec<u8>,
     pub role: Role,
-    /// How the first manifest to ask for it did so. The root has none.
+    /// How the root's manifest asks for it, or else the first that does. The root has none.
     pub origin: Option<Source>,
     /// For a git dependency, the commit in use.
     pub commit: Option<String>,
@@ -66,17 +66,35 @@ impl Packages {
         &self[self.root_id()]
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (PackageId, &Package)> + DoubleEndedIterator {
-        self.0.iter().enumerate().map(|(index, package)| (PackageId(index as u32), package))
+    pub fn replace_root_source(&mut self, source: &str) {
+        let root = self.root_id().index();
+        self.0[root].source = source.into();
+    }
+
+    pub fn iter(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (PackageId, &Package)> + DoubleEndedIterator {
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, package)| (PackageId(index as u32), package))
     }
 
     /// What a package's source can write before a dot, and the package so named: its dependencies
     /// and their public modules.
     pub fn visible_from(&self, id: PackageId) -> Vec<(SmolStr, SmolStr)> {
         let mut visible = Vec::new();
-        for direct in self[id].dependencies.iter().map(|dependency| &self[dependency.package]) {
+        for direct in self[id]
+            .dependencies
+            .iter()
+            .map(|dependency| &self[dependency.package])
+        {
             visible.push((direct.name.clone(), direct.name.clone()));
-            for module in direct.dependencies.iter().filter(|dependency| dependency.public) {
+            for module in direct
+                .dependencies
+                .iter()
+                .filter(|dependency| dependency.public)
+            {
                 let module = &self[module.package].name;
                 visible.push((format!("{}.{module}", direct.name).into(), module.clone()));
             }
@@ -100,8 +118,13 @@ impl PackageId {
 }
 
 /// The folder of the nearest manifest in `folder` or above it.
-pub fn nearest_manifest(folder: &Path, observed: &mut crate::observed::Observed) -> Option<PathBuf> {
-    let found = folder.ancestors().find(|folder| observed.exists(&folder.join(manifest::FILE_NAME)));
+pub fn nearest_manifest(
+    folder: &Path,
+    observed: &mut crate::observed::Observed,
+) -> Option<PathBuf> {
+    let found = folder
+        .ancestors()
+        .find(|folder| observed.exists(&folder.join(manifest::FILE_NAME)));
     found.map(Path::to_path_buf)
 }
 
@@ -112,11 +135,19 @@ pub enum PackageError {
     #[error("no sspur.toml here or above; name a file, or make a package with 'sspur new NAME'")]
     NoPackage,
     #[error("{}: {source}", path.display())]
-    Manifest { path: PathBuf, source: ManifestError },
+    Manifest {
+        path: PathBuf,
+        source: ManifestError,
+    },
     #[error("cannot open {}: {source}", path.display())]
     Open { path: PathBuf, source: io::Error },
     #[error("cannot open {}: {source} (dependency {key} of {})", path.display(), manifest.display())]
-    MissingDependency { path: PathBuf, key: String, manifest: PathBuf, source: io::Error },
+    MissingDependency {
+        path: PathBuf,
+        key: String,
+        manifest: PathBuf,
+        source: io::Error,
+    },
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("{}: no sspur.toml, so it is not a package", .0.display())]
@@ -124,17 +155,38 @@ pub enum PackageError {
     #[error("{}: no source; set src in sspur.toml or add lib.ssp", .0.display())]
     NoSource(PathBuf),
     #[error("the package at {} is named {name}, not {key}; list it under its own name", folder.display())]
-    Misnamed { folder: PathBuf, name: String, key: String },
+    Misnamed {
+        folder: PathBuf,
+        name: String,
+        key: String,
+    },
     #[error("E_DEP dependency cycle: {}", .0.join(" -> "))]
     Cycle(Vec<String>),
-    #[error("E_DEP_CONFLICT two versions of {name}: {first} and {second}; a graph holds one version of each package")]
-    Conflict { name: String, first: String, second: String },
-    #[error("E_DEP_STALE {name}: sspur.toml asks for {want} but {file} pins {have}; run 'sspur deps update {name}' to review the change")]
-    Stale { name: String, want: String, file: &'static str, have: String },
+    #[error(
+        "E_DEP_CONFLICT two versions of {name}: {first} and {second}; a graph holds one version of each package"
+    )]
+    Conflict {
+        name: String,
+        first: String,
+        second: String,
+    },
+    #[error(
+        "E_DEP_STALE {name}: sspur.toml asks for {want} but {file} pins {have}; run 'sspur deps update {name}' to review the change"
+    )]
+    Stale {
+        name: String,
+        want: String,
+        file: &'static str,
+        have: String,
+    },
     #[error("E_DEP cannot fetch {url}: {reason}")]
     Fetch { url: String, reason: String },
     #[error("{url}: no revision '{revision}' ({reason})")]
-    NoRevision { url: String, revision: String, reason: String },
+    NoRevision {
+        url: String,
+        revision: String,
+        reason: String,
+    },
     #[error("{}: format version {version} is newer than this sspur", path.display())]
     PinsVersion { path: PathBuf, version: u32 },
     #[error("no dependency '{0}'")]

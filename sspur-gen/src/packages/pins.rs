@@ -1,8 +1,8 @@
 //! The commits of git dependencies: read from `sspur.lock`, which is never written, and from
 //! `sspur.pins`, which holds those that the lock lacks or that `deps update` has moved.
 
-use super::manifest::parse_toml;
 use super::PackageError;
+use super::manifest::parse_toml;
 use crate::observed::Observed;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -53,10 +53,18 @@ impl Pin {
 
 impl Pins {
     pub(super) fn read(folder: &Path, observed: &mut Observed) -> Result<Pins, PackageError> {
-        let by_name = |file: PinFile| file.dep.into_iter().map(|pin| (pin.name.clone(), pin)).collect();
+        let by_name = |file: PinFile| {
+            file.dep
+                .into_iter()
+                .map(|pin| (pin.name.clone(), pin))
+                .collect()
+        };
         let saved = read_file(&folder.join(PINS), observed)?;
         if let Some(version) = saved.version.filter(|&version| version != VERSION) {
-            return Err(PackageError::PinsVersion { path: folder.join(PINS), version });
+            return Err(PackageError::PinsVersion {
+                path: folder.join(PINS),
+                version,
+            });
         }
         Ok(Pins {
             folder: folder.into(),
@@ -69,7 +77,9 @@ impl Pins {
     /// The entry that counts for `name`, and the file that holds it.
     fn entry(&self, name: &str) -> Option<(&Pin, &'static str)> {
         match (self.locked.get(name), self.saved.get(name)) {
-            (Some(lock), Some(pin)) if pin.overrides == Some(lock.fingerprint()) => Some((pin, PINS)),
+            (Some(lock), Some(pin)) if pin.overrides == Some(lock.fingerprint()) => {
+                Some((pin, PINS))
+            }
             (Some(lock), _) => Some((lock, LOCK)),
             (None, pin) => pin.map(|pin| (pin, PINS)),
         }
@@ -82,20 +92,42 @@ impl Pins {
     }
 
     /// The commit that `name` is held to, if it is pinned.
-    pub(super) fn commit(&self, name: &str, source: &str, reference: Option<&str>) -> Result<Option<String>, PackageError> {
+    pub(super) fn commit(
+        &self,
+        name: &str,
+        source: &str,
+        reference: Option<&str>,
+    ) -> Result<Option<String>, PackageError> {
         let Some((pin, file)) = self.entry(name) else {
             return Ok(None);
         };
         let want = describe(source, reference);
         if want != pin.wanted() {
-            return Err(PackageError::Stale { name: name.into(), want, file, have: pin.wanted() });
+            return Err(PackageError::Stale {
+                name: name.into(),
+                want,
+                file,
+                have: pin.wanted(),
+            });
         }
         Ok(pin.rev.clone())
     }
 
     /// Notes the commit that the graph uses for `name`.
-    pub(super) fn hold(&mut self, name: &str, source: String, reference: Option<String>, commit: String) {
-        let mut pin = Pin { name: name.into(), source, reference, rev: Some(commit), overrides: None };
+    pub(super) fn hold(
+        &mut self,
+        name: &str,
+        source: String,
+        reference: Option<String>,
+        commit: String,
+    ) {
+        let mut pin = Pin {
+            name: name.into(),
+            source,
+            reference,
+            rev: Some(commit),
+            overrides: None,
+        };
         let lock = self.locked.get(name);
         if lock != Some(&pin) {
             pin.overrides = lock.map(Pin::fingerprint);
@@ -109,7 +141,10 @@ impl Pins {
             return Ok(());
         }
         let path = self.folder.join(PINS);
-        let file = PinFile { version: Some(VERSION), dep: self.needed.values().cloned().collect() };
+        let file = PinFile {
+            version: Some(VERSION),
+            dep: self.needed.values().cloned().collect(),
+        };
         toml::to_string(&file)
             .map_err(io::Error::other)
             .and_then(|text| crate::files::replace(&path, format!("{HEADING}{text}").as_bytes()))
@@ -126,8 +161,14 @@ fn describe(source: &str, reference: Option<&str>) -> String {
 
 fn read_file(path: &Path, observed: &mut Observed) -> Result<PinFile, PackageError> {
     match observed.read(path) {
-        Ok(bytes) => parse_toml(&bytes).map_err(|source| PackageError::Manifest { path: path.into(), source }),
+        Ok(bytes) => parse_toml(&bytes).map_err(|source| PackageError::Manifest {
+            path: path.into(),
+            source,
+        }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(PinFile::default()),
-        Err(source) => Err(PackageError::Open { path: path.into(), source }),
+        Err(source) => Err(PackageError::Open {
+            path: path.into(),
+            source,
+        }),
     }
 }

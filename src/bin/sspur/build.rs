@@ -1,0 +1,78 @@
+//! `sspur build`.
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::BuildFlags;
+use crate::output::{self, plural};
+use crate::watch::Watch;
+use sspur_gen::{Goal, Product, Program, Session};
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Build {
+    /// Where to write the program [default: FILE's stem, or the package's name in its folder]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Also write the files that the program was made from to FILE, in Make's syntax
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    #[command(flatten)]
+    watch: Watch,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+impl Build {
+    pub fn execute(self) -> Outcome {
+        self.watch.instead(&self.flags.source)?;
+        self.flags.with_session(|session| self.build(session))
+    }
+
+    fn build(&self, session: &mut Session) -> Outcome {
+        let start = Instant::now();
+        let product = self
+            .flags
+            .build(
+                session,
+                Goal::Build {
+                    output: self.output.clone().map(Into::into),
+                },
+            )?
+            .product;
+        if let Some(depfile) = &self.depfile {
+            let Program::At(program) = &product.program else {
+                return Err(Failure::usage(
+                    "--depfile needs a program to be its target, and there is no 'main' function",
+                ));
+            };
+            sspur_gen::write_depfile(depfile, program, &product.sources)?;
+        }
+        let summary = summary(&product, session, start);
+        if self.flags.source.json {
+            output::complain(&summary);
+            return Ok(());
+        }
+        output::print(summary)
+    }
+}
+
+fn summary(product: &Product, session: &Session, start: Instant) -> String {
+    let what = match &product.program {
+        Program::At(program) => program.display().to_string(),
+        _ => format!("the objects of {}", product.name),
+    };
+    let counters = session.counters();
+    let remarks: String = product
+        .remarks
+        .iter()
+        .map(|remark| format!("; {remark}"))
+        .collect();
+    format!(
+        "built {what} in {:.2} s: compiled {} of {}, ran {} of {}{remarks}\n",
+        start.elapsed().as_secs_f64(),
+        counters["functions.compiled"],
+        plural(product.functions, "function"),
+        counters["nodes.run"],
+        plural(product.nodes, "node"),
+    )
+}

@@ -1,0 +1,163 @@
+//! The commands, and the reading of the command line.
+
+use crate::failure::{Failure, Outcome};
+use crate::{build, check, deps, doctor, emit, graph, new, output, run, test};
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, Parser};
+use std::ffi::OsString;
+
+/// What other SSPUR compilers have and this one does not.
+const REFUSED: &[&str] = &[
+    "--backend",
+    "--interp",
+    "--native",
+    "--pgo",
+    "--profile",
+    "--retrain",
+    "--target",
+    "add",
+    "api",
+    "apply",
+    "archive",
+    "bind",
+    "debug",
+    "debug-init",
+    "deploy",
+    "edit",
+    "explain-opt",
+    "export",
+    "export-c",
+    "fill",
+    "fix",
+    "fmt",
+    "fuzz",
+    "gpu",
+    "hash",
+    "init",
+    "log",
+    "lsp",
+    "mcp",
+    "native",
+    "publish",
+    "q",
+    "search",
+    "source",
+    "spec",
+    "src",
+    "start",
+    "suggest",
+    "sync",
+    "yank",
+];
+
+/// An independent compiler for the SSPUR language
+#[derive(Parser)]
+#[command(name = "sspur", version, args_override_self = true)]
+#[command(after_help = "Example:\n  sspur new hello && cd hello && sspur run")]
+pub enum Command {
+    /// Check a file or package, and compile nothing
+    #[command(after_help = "Example:\n  sspur check --all")]
+    Check(check::Check),
+    /// Compile a program and run it
+    #[command(after_help = "Example:\n  sspur run hello.ssp world -- --loud")]
+    Run(run::Run),
+    /// Run the tests and `ex` clauses
+    #[command(after_help = "Example:\n  sspur test --all --filter parse")]
+    Test(test::Test),
+    /// Write a program or, without a `main`, compile every function
+    #[command(after_help = "Example:\n  sspur build hello.ssp -o hello")]
+    Build(build::Build),
+    /// Write, show or explain the graph of a build
+    #[command(subcommand, after_help = "Example:\n  sspur graph dump --after group")]
+    Graph(graph::Graph),
+    /// Fetch, list or update dependencies
+    #[command(after_help = "Example:\n  sspur deps tree")]
+    Deps(deps::Deps),
+    #[command(hide = true)]
+    Update(deps::Update),
+    /// Make a package that runs, tests and builds
+    #[command(after_help = "Example:\n  sspur new hello")]
+    New(new::New),
+    /// List the tools, budgets and store in use, and what is missing
+    #[command(after_help = "Example:\n  CC=gcc sspur doctor")]
+    Doctor,
+    /// Print a script that completes commands and flags
+    #[command(after_help = "Example:\n  source <(sspur completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Version,
+    /// Write the C of one unit: the command of a graph's `emit` nodes
+    #[command(hide = true)]
+    Emit(emit::Emit),
+}
+
+pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
+    if words.get(1).is_some_and(|command| command == "run") {
+        run::separate_program_arguments(&mut words);
+    }
+    Command::try_parse_from(words).map_err(|error| {
+        let unknown =
+            [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].map(|kind| error.get(kind));
+        if let [Some(ContextValue::String(word)), _] | [_, Some(ContextValue::String(word))] =
+            unknown
+            && REFUSED.contains(&word.as_str())
+        {
+            return Failure::usage(format!(
+                "'{word}' is not supported by this compiler; 'sspur --help' lists what is"
+            ));
+        }
+        let _ = error.print();
+        Failure::silent(error.exit_code() as u8)
+    })
+}
+
+impl Command {
+    pub fn execute(self) -> Outcome {
+        match self {
+            Command::Check(command) => command.execute(),
+            Command::Run(command) => command.execute(),
+            Command::Test(command) => command.execute(),
+            Command::Build(command) => command.execute(),
+            Command::Graph(command) => command.execute(),
+            Command::Deps(command) => command.execute(),
+            Command::Update(command) => command.execute(),
+            Command::New(command) => command.execute(),
+            Command::Doctor => doctor::execute(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "sspur", &mut script);
+                output::print(script)
+            }
+            Command::Version => output::print(Command::command().render_version()),
+            Command::Emit(command) => command.execute(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed_and_its_help_has_an_example() {
+        Command::command().debug_assert();
+        let mut pending = vec![Command::command()];
+        while let Some(command) = pending.pop() {
+            let help = command
+                .get_after_help()
+                .map(|help| help.to_string())
+                .unwrap_or_default();
+            assert!(
+                help.contains("sspur "),
+                "{} has no example",
+                command.get_name()
+            );
+            pending.extend(
+                command
+                    .get_subcommands()
+                    .filter(|command| !command.is_hide_set())
+                    .cloned(),
+            );
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! `sspur deps`.
+
+use crate::failure::{Failure, Outcome};
+use crate::{diagnostics, flags, output};
+use clap::{Args, Subcommand};
+use sspur_gen::Session;
+use sspur_gen::deps::{self, Change, ExportChange, Release, TreeLine};
+
+#[derive(Args)]
+pub struct Deps {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Get the git dependencies that are not in the cache, and pin those that are not pinned
+    #[command(after_help = "Example:\n  sspur deps fetch && SSPUR_OFFLINE=1 sspur build")]
+    Fetch,
+    /// List the dependencies, depth first
+    #[command(after_help = "Example:\n  sspur deps tree")]
+    Tree,
+    /// Move git dependencies to what the manifest means today
+    #[command(after_help = "Example:\n  sspur deps update charts")]
+    Update(Update),
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// The dependencies to move [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Move them even if the package then has errors
+    #[arg(long)]
+    force: bool,
+}
+
+fn session() -> Outcome<Session> {
+    Ok(Session::open(flags::default_budget()?, true)?)
+}
+
+impl Deps {
+    pub fn execute(self) -> Outcome {
+        match self.action {
+            None => Err(Failure::new(
+                "usage: sspur deps fetch | update [NAME...] [--force] | tree",
+            )),
+            Some(Action::Fetch) => {
+                let (count, fetched) = deps::fetch(&mut session()?)?;
+                let fetched = if fetched.is_empty() {
+                    String::new()
+                } else {
+                    format!("; fetched {}", fetched.join(", "))
+                };
+                output::print(format!(
+                    "{count} dependencies verified against sspur.lock{fetched}\n"
+                ))
+            }
+            Some(Action::Tree) => output::print(
+                deps::tree(&mut session()?)?
+                    .iter()
+                    .map(tree_line)
+                    .collect::<String>(),
+            ),
+            Some(Action::Update(update)) => update.execute(),
+        }
+    }
+}
+
+fn tree_line(
+    TreeLine {
+        depth,
+        release,
+        repeated,
+    }: &TreeLine,
+) -> String {
+    let Release {
+        name,
+        version,
+        hash,
+        source,
+        ..
+    } = release;
+    match depth {
+        0 => format!("{name} {version}\n"),
+        _ => format!(
+            "{}{name} {version} #{hash} {source}{}\n",
+            "  ".repeat(*depth),
+            if *repeated { " (*)" } else { "" }
+        ),
+    }
+}
+
+impl Update {
+    pub fn execute(self) -> Outcome {
+        let update = deps::update(&mut session()?, &self.names)?;
+        if update.changes.is_empty() {
+            update.save()?;
+            return output::print(format!(
+                "up to date: {} dependencies\n",
+                update.dependencies
+            ));
+        }
+        let mut lines: Vec<String> = update.changes.iter().flat_map(change_lines).collect();
+        let breaks = !update.errors.is_empty();
+        if breaks {
+            lines.push(format!("breaks {}:", update.root));
+            lines.extend(
+                update
+                    .errors
+                    .iter()
+                    .map(|error| format!("  {}", diagnostics::first_line(error))),
+            );
+        }
+        if breaks && !self.force {
+            lines.push(
+                "refused: sspur.pins is unchanged (fix the code first, or pass --force)\n".into(),
+            );
+            output::print(lines.join("\n"))?;
+            return Err(Failure::silent(1));
+        }
+        update.save()?;
+        lines.extend(breaks.then(|| "forced".into()));
+        lines.push("updated sspur.pins\n".into());
+        output::print(lines.join("\n"))
+    }
+}
+
+fn change_lines(
+    Change {
+        name,
+        old,
+        new,
+        exports,
+        unchanged,
+    }: &Change,
+) -> Vec<String> {
+    if let (Some(old), Some(new), []) = (old, new, &exports[..]) {
+        let commit =
+            |release: &Release| format!("@{:.12}", release.commit.as_deref().unwrap_or("(none)"));
+        return vec![match old.version == new.version {
+            true => format!(
+                "~ {name} {} {} -> {} (no API change)",
+                old.version,
+                commit(old),
+                commit(new)
+            ),
+            false => format!(
+                "~ {name} {} -> {} (no API change)",
+                old.version, new.version
+            ),
+        }];
+    }
+    let side = |side: &Option<Release>| {
+        side.as_ref().map_or("(none)".into(), |release| {
+            format!("{} #{}", release.version, release.hash)
+        })
+    };
+    let mut lines = vec![format!("{name} {} -> {}", side(old), side(new))];
+    lines.extend(exports.iter().map(|change| match change {
+        ExportChange::Added {
+            name: export,
+            signature,
+        } => format!("  + {name}.{export}  {signature}"),
+        ExportChange::Removed { name: export } => format!("  - {name}.{export}"),
+        ExportChange::Changed {
+            name: export,
+            details,
+        } => format!("  ~ {name}.{export}  {}", details.join("; ")),
+    }));
+    lines.extend((*unchanged > 0).then(|| format!("  = {unchanged} unchanged")));
+    lines
+}

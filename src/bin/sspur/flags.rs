@@ -1,0 +1,218 @@
+//! The flags that several commands share, and the sessions and requests that they stand for.
+
+use crate::failure::{Failure, Outcome};
+use crate::{diagnostics, output};
+use clap::{Args, ValueEnum};
+use sspur_exec::{Budget, PrintOptions, Printer};
+use sspur_gen::{Built, Goal, Notice, Options, Request, Session};
+use sspur_graph::transform::{group::Grouping, isolate};
+use sspur_native::toolchain::{Lto, Optimisation, Settings};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// For every command that checks source.
+#[derive(Args)]
+pub struct SourceFlags {
+    /// The source file [default: that of the package around the current folder]
+    pub file: Option<PathBuf>,
+    /// Print diagnostics as lines of JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Write counters of the work done to FILE, as one JSON object
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Use at most N cores [default: SSPUR_JOBS, else a jobserver's tokens, else all]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Use no earlier result
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+/// For every command that plans a build.
+#[derive(Args)]
+pub struct BuildFlags {
+    #[command(flatten)]
+    pub source: SourceFlags,
+    /// Do not optimise, and map the program to its .ssp lines for a debugger
+    #[arg(long)]
+    debug: bool,
+    /// Optimise harder
+    #[arg(long = "O3")]
+    o3: bool,
+    /// Link-time optimisation: off, thin or full [default: SSPUR_LTO, else off]
+    #[arg(long, value_name = "MODE")]
+    lto: Option<String>,
+    /// Look in DIR for the libraries of externs
+    #[arg(short = 'L', long = "library-path", value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+    /// Keep running commands within SIZE, such as 2G [default: half of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = sspur_exec::parse_size)]
+    memory: Option<u64>,
+    /// Print each command as it starts
+    #[arg(long)]
+    verbose: bool,
+    /// Say why each node runs
+    #[arg(long)]
+    explain: bool,
+    /// How functions are gathered into units of compilation
+    #[arg(long, value_enum, default_value_t, help_heading = "Transforms")]
+    group: Group,
+    /// Give a function of more than N instructions its own unit and a cheaper optimiser
+    #[arg(long, value_name = "N", default_value_t = isolate::DEFAULT_THRESHOLD, help_heading = "Transforms")]
+    huge_threshold: u32,
+    /// Compile whole units, and not only the functions that are reached
+    #[arg(long, help_heading = "Transforms")]
+    no_narrow: bool,
+    /// Start a process for every node
+    #[arg(long, help_heading = "Transforms")]
+    no_batch: bool,
+    /// A failed native build is always an error here, and so has no warning to hide.
+    #[arg(long, alias = "quiet", hide = true, action = clap::ArgAction::Count)]
+    strict_native: u8,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Group {
+    Function,
+    #[default]
+    Hash,
+    Package,
+    Program,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The limits that apply when no flag sets any.
+pub fn default_budget() -> Outcome<Budget> {
+    let parse = |jobs: String| {
+        let wrong =
+            |_| Failure::usage(format!("SSPUR_JOBS must be a number above 0, not '{jobs}'"));
+        jobs.parse::<NonZeroUsize>().map(usize::from).map_err(wrong)
+    };
+    Ok(Budget {
+        jobs: variable("SSPUR_JOBS").map(parse).transpose()?,
+        ..Budget::default()
+    })
+}
+
+impl SourceFlags {
+    /// Gives `work` a session, and writes the statistics however it ends.
+    pub fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Outcome<T>) -> Outcome<T> {
+        if self.stats.is_some() {
+            sspur_counters::enable();
+        }
+        let budget = match self.jobs {
+            Some(jobs) => Budget {
+                jobs: Some(jobs.into()),
+                ..Budget::default()
+            },
+            None => default_budget()?,
+        };
+        let mut session = Session::open(budget, !self.no_cache)?;
+        let outcome = work(&mut session);
+        let saved = self.stats.as_ref().map(|path| {
+            session.refuse_input(path)?;
+            output::save(
+                path,
+                sspur_exec::report::counters_json(&session.counters()).as_bytes(),
+            )
+        });
+        let value = outcome?;
+        saved.transpose()?;
+        Ok(value)
+    }
+
+    /// Prints diagnostics in the form that was asked for.
+    pub fn notify(&self) -> impl FnMut(&[Notice]) + use<> {
+        let json = self.json;
+        move |notices| diagnostics::show(notices, json)
+    }
+}
+
+impl BuildFlags {
+    pub fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Outcome<T>) -> Outcome<T> {
+        self.source.with_session(|session| {
+            session.budget.memory = self.memory;
+            work(session)
+        })
+    }
+
+    pub fn request(&self, goal: Goal) -> Outcome<Request> {
+        let options = Options {
+            grouping: match self.group {
+                Group::Function => Grouping::Function,
+                Group::Hash => Grouping::Hash,
+                Group::Package => Grouping::Package,
+                Group::Program => Grouping::Program,
+            },
+            huge_threshold: self.huge_threshold,
+            narrow: !self.no_narrow,
+            batch: !self.no_batch,
+            settings: self.settings(&goal)?,
+            library_folders: self
+                .library_folders
+                .iter()
+                .map(|folder| folder.into())
+                .collect(),
+        };
+        Ok(Request {
+            file: self.source.file.clone().map(Into::into),
+            source: None,
+            goal,
+            options,
+        })
+    }
+
+    fn settings(&self, goal: &Goal) -> Outcome<Settings> {
+        let is_set = |name| variable(name).is_some_and(|value| value == "1");
+        let optimisation = match (self.debug || is_set("SSPUR_DEBUG"), self.o3) {
+            (true, _) => Optimisation::Debug,
+            (false, true) => Optimisation::Hard,
+            (false, false) => Optimisation::Standard,
+        };
+        let lto = match self
+            .lto
+            .clone()
+            .or_else(|| variable("SSPUR_LTO"))
+            .as_deref()
+        {
+            None | Some("off") => Lto::Off,
+            Some("thin") => Lto::Thin,
+            Some("full") => Lto::Full,
+            Some(other) => {
+                return Err(Failure::new(format!(
+                    "unknown --lto '{other}' (use off, thin or full)"
+                )));
+            }
+        };
+        let keep_frames = is_set("SSPUR_BACKTRACE") && !matches!(goal, Goal::Build { .. });
+        Ok(Settings {
+            optimisation,
+            lto,
+            keep_frames,
+        })
+    }
+
+    /// Shows progress and what commands print, all on standard error.
+    pub fn printer(&self) -> Printer {
+        Printer::new(PrintOptions {
+            verbose: self.verbose,
+            explain: self.explain,
+            output_to_stderr: true,
+            color: None,
+        })
+    }
+
+    /// Builds `goal`, with diagnostics and progress.
+    pub fn build(&self, session: &mut Session, goal: Goal) -> Outcome<Built> {
+        Ok(sspur_gen::build(
+            session,
+            &self.request(goal)?,
+            &mut self.source.notify(),
+            &mut self.printer(),
+        )?)
+    }
+}

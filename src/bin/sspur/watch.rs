@@ -1,0 +1,93 @@
+//! `--watch`: runs a command again whenever a file that it rests on changes.
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::SourceFlags;
+use crate::output;
+use notify::{RecursiveMode, Watcher};
+use rustix::process::{Pid, Signal};
+use sspur_exec::Budget;
+use sspur_gen::Session;
+use std::ffi::OsString;
+use std::process::{Child, Command};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+/// An editor's save is several events, between which the file may be absent or half written.
+const QUIET: Duration = Duration::from_millis(40);
+/// How long an outdated command has to stop its compilers and end by itself.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Watch {
+    /// Do it again whenever a source or manifest changes, until interrupted
+    #[arg(long)]
+    watch: bool,
+}
+
+impl Watch {
+    /// Returns at once without `--watch`, and with it only on failure.
+    pub fn instead(&self, source: &SourceFlags) -> Outcome {
+        if !self.watch {
+            return Ok(());
+        }
+        loop {
+            // What the packages rest on is known even if they fail to load; the command says why.
+            let mut session = Session::open(Budget::default(), true)?;
+            let _ = session.load(source.file.as_deref());
+            let (sender, events) = mpsc::channel();
+            let forward = move |event: notify::Result<notify::Event>| {
+                if !event.is_ok_and(|event| event.kind.is_access()) {
+                    let _ = sender.send(());
+                }
+            };
+            let cannot_watch = |error| Failure::new(format!("cannot watch for changes: {error}"));
+            let mut watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
+            for folder in session
+                .folders_seen()
+                .iter()
+                .filter(|folder| folder.read_dir().is_ok())
+            {
+                watcher
+                    .watch(folder, RecursiveMode::NonRecursive)
+                    .map_err(cannot_watch)?;
+            }
+            let child = start()?;
+            wait_for_change(&mut session, &events);
+            stop(child);
+            output::complain("\n--- a file changed; starting again\n");
+        }
+    }
+}
+
+/// Starts this same command, less `--watch`.
+fn start() -> Outcome<Child> {
+    let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let theirs = words.split_off(
+        words
+            .iter()
+            .position(|word| word == "--")
+            .unwrap_or(words.len()),
+    );
+    words.retain(|word| word != "--watch");
+    let child = std::env::current_exe()
+        .and_then(|sspur| Command::new(sspur).args(words).args(theirs).spawn());
+    child.map_err(|error| Failure::new(format!("cannot start sspur: {error}")))
+}
+
+fn wait_for_change(session: &mut Session, events: &Receiver<()>) {
+    // The first look catches a change made before the watches were in place.
+    while !session.is_outdated() && events.recv().is_ok() {
+        std::thread::sleep(QUIET);
+        events.try_iter().for_each(drop);
+    }
+}
+
+fn stop(mut child: Child) {
+    let _ = rustix::process::kill_process(Pid::from_child(&child), Signal::TERM);
+    let start = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
+        std::thread::sleep(QUIET / 8);
+    }
+    let _ = child.kill();
+    let _ = child.wait();
+}

@@ -1,0 +1,187 @@
+//! The work of `sspur deps`: fetching dependencies, listing them and moving their pins.
+
+mod exports;
+
+pub use exports::ExportChange;
+
+use crate::front::Depth;
+use crate::packages::manifest::Source;
+use crate::packages::{GitPolicy, Package, PackageError, PackageId, Packages, Pins, Resolved};
+use crate::{Error, Notice, Session};
+use sspur_graph::Digest;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// One package as these commands show it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Release {
+    pub name: String,
+    pub version: String,
+    /// Twelve characters that stand for its source.
+    pub hash: String,
+    /// `path+DIR` or `git+URL`.
+    pub source: String,
+    pub commit: Option<String>,
+}
+
+pub struct TreeLine {
+    pub depth: usize,
+    pub release: Release,
+    /// Whether an earlier line shows it, with its dependencies.
+    pub repeated: bool,
+}
+
+/// A package that an update adds, removes or moves.
+pub struct Change {
+    pub name: String,
+    pub old: Option<Release>,
+    pub new: Option<Release>,
+    pub exports: Vec<ExportChange>,
+    pub unchanged: usize,
+}
+
+/// An update that has been worked out and not yet saved.
+pub struct Update {
+    pub root: String,
+    pub dependencies: usize,
+    pub changes: Vec<Change>,
+    /// The errors that the root would have.
+    pub errors: Vec<Notice>,
+    pins: Option<Pins>,
+}
+
+/// Gets and pins what is missing. Gives the number of dependencies, and the names of those fetched.
+pub fn fetch(session: &mut Session) -> Result<(usize, Vec<String>), Error> {
+    let Resolved {
+        packages,
+        pins,
+        fetched,
+        ..
+    } = session.resolve(None, GitPolicy::Pinned)?;
+    pins.as_ref().map(Pins::save).transpose()?;
+    Ok((packages.iter().len() - 1, fetched))
+}
+
+/// The root, then its dependencies depth first.
+pub fn tree(session: &mut Session) -> Result<Vec<TreeLine>, Error> {
+    let packages = session.load(None)?;
+    let (mut lines, mut shown) = (Vec::new(), BTreeSet::new());
+    let mut pending = vec![(packages.root_id(), 0)];
+    while let Some((id, depth)) = pending.pop() {
+        let repeated = !shown.insert(id);
+        lines.push(TreeLine {
+            depth,
+            release: release(&packages, id),
+            repeated,
+        });
+        if !repeated {
+            pending.extend(
+                packages[id]
+                    .dependencies
+                    .iter()
+                    .rev()
+                    .map(|dependency| (dependency.package, depth + 1)),
+            );
+        }
+    }
+    Ok(lines)
+}
+
+/// Resolves the packages `names`, or all, afresh, and checks the root against the result.
+pub fn update(session: &mut Session, names: &[String]) -> Result<Update, Error> {
+    let Resolved { packages, pins, .. } = session.resolve(None, GitPolicy::Refresh(names))?;
+    let new = by_name(&packages, &[]);
+    if let Some(name) = names.iter().find(|name| !new.contains_key(name.as_str())) {
+        return Err(PackageError::NoDependency(name.clone()).into());
+    }
+    // An update is also the way out of pins that can no longer be fetched.
+    let previous = session.resolve(None, GitPolicy::Previous).ok();
+    let old = previous
+        .as_ref()
+        .map(|previous| by_name(&previous.packages, &previous.unpinned))
+        .unwrap_or_default();
+
+    let mut changes = Vec::new();
+    for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let [old, new] = [&old, &new].map(|side| side.get(name));
+        let [before, after] = [old, new].map(|side| {
+            side.map(|(release, _)| (&release.hash, &release.version, &release.commit))
+        });
+        if before != after {
+            let [before, after] =
+                [old, new].map(|side| side.map_or(&[][..], |(_, package)| &package.source));
+            let (exports, unchanged) = session
+                .threads()?
+                .install(|| exports::compare(before, after));
+            let [old, new] = [old, new].map(|side| side.map(|(release, _)| release.clone()));
+            changes.push(Change {
+                name: name.to_string(),
+                old,
+                new,
+                exports,
+                unchanged,
+            });
+        }
+    }
+    let mut errors = Vec::new();
+    if !changes.is_empty() {
+        errors = session
+            .check(&packages, Depth::Check)?
+            .notices(&packages, false, false);
+        errors.retain(|notice| notice.diagnostic.is_error());
+    }
+    Ok(Update {
+        root: packages.root().name.to_string(),
+        dependencies: new.len(),
+        changes,
+        errors,
+        pins,
+    })
+}
+
+impl Update {
+    pub fn save(&self) -> Result<(), Error> {
+        self.pins.as_ref().map(Pins::save).transpose()?;
+        Ok(())
+    }
+}
+
+fn by_name<'a>(
+    packages: &'a Packages,
+    except: &[String],
+) -> BTreeMap<&'a str, (Release, &'a Package)> {
+    let is_wanted = |(id, package): &(PackageId, &Package)| {
+        *id != packages.root_id() && !except.iter().any(|name| *name == package.name)
+    };
+    packages
+        .iter()
+        .filter(is_wanted)
+        .map(|(id, package)| (package.name.as_str(), (release(packages, id), package)))
+        .collect()
+}
+
+fn release(packages: &Packages, id: PackageId) -> Release {
+    let package = &packages[id];
+    let is_direct = || {
+        packages
+            .root()
+            .dependencies
+            .iter()
+            .any(|dependency| dependency.package == id)
+    };
+    let source = match &package.origin {
+        Some(origin) if matches!(origin, Source::Git { .. }) || is_direct() => origin.to_string(),
+        _ => format!("path+{}", package.folder.display()),
+    };
+    let letter =
+        |byte: &u8| char::from(b"abcdefghijklmnopqrstuvwxyz234567"[usize::from(byte % 32)]);
+    Release {
+        name: package.name.to_string(),
+        version: package.version.clone(),
+        hash: Digest::of(&package.source).0[..12]
+            .iter()
+            .map(letter)
+            .collect(),
+        source,
+        commit: package.commit.clone(),
+    }
+}

@@ -1,0 +1,64 @@
+//! The ways in which a build can end early.
+
+use crate::packages::PackageError;
+use sspur_exec::Outcome;
+use sspur_native::toolchain::ToolchainError;
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Package(#[from] PackageError),
+    #[error(transparent)]
+    Toolchain(#[from] ToolchainError),
+    #[error(transparent)]
+    Executor(#[from] sspur_exec::Error),
+    #[error(transparent)]
+    Store(#[from] sspur_exec::store::StoreError),
+    /// Its diagnostics have been passed on already.
+    #[error("the source has errors")]
+    Source,
+    /// The failed command has been shown to the observer already.
+    #[error("the native build failed")]
+    Build(Outcome),
+    #[error("{}: no 'main' function, so there is no program to write to {}", source_file.display(), output.display())]
+    NothingToBuild {
+        source_file: PathBuf,
+        output: PathBuf,
+    },
+    #[error("{}: 'main' must take no parameters", .0.display())]
+    MainHasParameters(PathBuf),
+    #[error("{} is an input of this build; choose another output with -o", .0.display())]
+    OutputIsInput(PathBuf),
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot {action}: {source}")]
+    System {
+        action: &'static str,
+        source: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |source| Error::Write {
+            path: path.into(),
+            source,
+        }
+    }
+
+    pub(crate) fn trying(action: &'static str) -> impl Fn(io::Error) -> Error {
+        move |source| Error::System { action, source }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Error::Package(PackageError::UnreadableFile { .. })
+            | Error::NothingToBuild { .. }
+            | Error::OutputIsInput(_) => 2,
+            Error::Build(outcome) => outcome.exit_code(),
+            _ => 1,
+        }
+    }
+}

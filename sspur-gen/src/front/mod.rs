@@ -1,0 +1,211 @@
+//! Checks and lowers packages in parallel, each once its dependencies' interfaces are known.
+
+mod code;
+mod package;
+
+pub use code::Code;
+pub(crate) use package::Cache;
+pub use package::{Extern, Summary};
+
+use crate::packages::{PackageId, Packages, Role};
+use crate::{Error, Notice, Notify};
+use rustc_hash::FxHashMap;
+use sspur_check::interface::{Interface, Interfaces};
+use sspur_graph::{Digest, binary};
+use sspur_syntax::Severity;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// How many errors of a dependency outside the package are shown.
+const DEPENDENCY_ERRORS: usize = 8;
+
+/// How far to take each package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Depth {
+    Check,
+    Lower,
+    /// Lower, with source lines.
+    Debug,
+    /// Lower, with what each obligation stands for.
+    Claims,
+}
+
+/// What became of each package. One whose dependency has errors is not checked.
+pub struct Front {
+    results: Vec<Option<(Summary, Option<Code>)>>,
+    /// How many packages the cache did not hold.
+    pub(crate) checked: usize,
+}
+
+/// A finished package, as its dependents see it.
+struct Done {
+    result: package::Outcome,
+    /// Covers its interface and those of all that it reaches.
+    closure: Digest,
+    /// Decoded only if a dependent has to be checked and asks for it.
+    interface: OnceLock<Option<Interface>>,
+}
+
+struct Stage<'a> {
+    packages: &'a Packages,
+    depth: Depth,
+    cache: &'a Cache<'a>,
+    ids: FxHashMap<&'a str, PackageId>,
+    dependents: Vec<Vec<PackageId>>,
+    waiting_for: Vec<AtomicUsize>,
+    done: Vec<OnceLock<Done>>,
+}
+
+/// Runs on the current thread pool, whose stacks must be large.
+pub(crate) fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
+    let mut dependents = vec![Vec::new(); packages.iter().len()];
+    for (id, package) in packages.iter() {
+        package
+            .dependencies
+            .iter()
+            .for_each(|dependency| dependents[dependency.package.index()].push(id));
+    }
+    let stage = Stage {
+        packages,
+        depth,
+        cache,
+        ids: packages
+            .iter()
+            .map(|(id, package)| (package.name.as_str(), id))
+            .collect(),
+        dependents,
+        waiting_for: packages
+            .iter()
+            .map(|(_, package)| package.dependencies.len().into())
+            .collect(),
+        done: packages.iter().map(|_| OnceLock::new()).collect(),
+    };
+    rayon::scope(|scope| {
+        for (id, _) in packages
+            .iter()
+            .filter(|(_, package)| package.dependencies.is_empty())
+        {
+            stage.start(id, scope);
+        }
+    });
+    let outcomes: Vec<_> = stage
+        .done
+        .into_iter()
+        .map(|done| done.into_inner().map(|done| done.result))
+        .collect();
+    Front {
+        checked: outcomes
+            .iter()
+            .flatten()
+            .filter(|outcome| !outcome.was_cached)
+            .count(),
+        results: outcomes
+            .into_iter()
+            .map(|outcome| outcome.map(|outcome| (outcome.summary, outcome.code)))
+            .collect(),
+    }
+}
+
+impl Stage<'_> {
+    fn start<'s>(&'s self, id: PackageId, scope: &rayon::Scope<'s>) {
+        scope.spawn(move |scope| {
+            let dependencies = self.packages[id].dependencies.iter();
+            let finished =
+                dependencies.filter_map(|dependency| self.done[dependency.package.index()].get());
+            let reached = Digest::of_parts(finished.map(|done| done.closure.0));
+            let result = package::process(self.packages, id, reached, self.depth, self, self.cache);
+            let closure = Digest::of_parts([reached.0, Digest::of(&result.interface).0]);
+            let done = self.done[id.index()].get_or_init(|| Done {
+                result,
+                closure,
+                interface: OnceLock::new(),
+            });
+            if done.result.summary.has_errors() {
+                return;
+            }
+            for &dependent in &self.dependents[id.index()] {
+                if self.waiting_for[dependent.index()].fetch_sub(1, Ordering::AcqRel) == 1 {
+                    self.start(dependent, scope);
+                }
+            }
+        });
+    }
+}
+
+impl Interfaces for Stage<'_> {
+    fn get(&self, package: &str) -> Option<&Interface> {
+        let done = self.done[self.ids.get(package)?.index()].get()?;
+        let decode = || {
+            sspur_counters::count!("front.interfaces_decoded");
+            binary::decode(&done.result.interface).ok()
+        };
+        done.interface.get_or_init(decode).as_ref()
+    }
+}
+
+impl Front {
+    pub fn summary(&self, id: PackageId) -> Option<&Summary> {
+        self.results[id.index()]
+            .as_ref()
+            .map(|(summary, _)| summary)
+    }
+
+    /// The package's code, if it was lowered.
+    pub fn code(&self, id: PackageId) -> Option<&Code> {
+        self.results[id.index()].as_ref()?.1.as_ref()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.results
+            .iter()
+            .flatten()
+            .any(|(summary, _)| summary.has_errors())
+    }
+
+    /// The root's diagnostics, after the errors of other packages. With `all`, modules count as the
+    /// root does; with `audits`, the audit notes of every package are included.
+    pub fn notices(&self, packages: &Packages, all: bool, audits: bool) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        for (id, package) in packages.iter() {
+            let Some(summary) = self.summary(id) else {
+                continue;
+            };
+            let failed = summary.has_errors();
+            let diagnostics = summary.diagnostics.iter();
+            match package.role {
+                Role::Dependency if failed => {
+                    let errors = diagnostics
+                        .filter(|diagnostic| diagnostic.is_error())
+                        .take(DEPENDENCY_ERRORS);
+                    let named = |notice| Notice {
+                        path: package.name.to_string(),
+                        ..notice
+                    };
+                    notices.extend(Notice::locate(package, errors).into_iter().map(named));
+                }
+                Role::Module if failed || all => {
+                    notices.extend(Notice::locate(package, diagnostics))
+                }
+                Role::Dependency | Role::Module => {
+                    let notes = diagnostics
+                        .filter(|diagnostic| audits && diagnostic.severity == Severity::Audit);
+                    notices.extend(Notice::locate(package, notes));
+                }
+                Role::Root | Role::OtherFile | Role::LoneFile => {
+                    notices.extend(Notice::locate(package, diagnostics))
+                }
+            }
+        }
+        notices
+    }
+
+    /// Passes `notices` on, and fails if any package has an error.
+    pub fn conclude(&self, notices: &[Notice], notify: Notify) -> Result<(), Error> {
+        notify(notices);
+        if self.has_errors() {
+            Err(Error::Source)
+        } else {
+            Ok(())
+        }
+    }
+}

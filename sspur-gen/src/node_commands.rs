@@ -1,0 +1,79 @@
+//! The work of an `emit` node, which runs the same in this process and as a command.
+
+use sspur_ir::{Damaged, Proofs, Unit};
+use sspur_smt::Tally;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Where an `emit` node learns which checks cannot fail.
+#[derive(Clone, Debug)]
+pub enum ProofSource {
+    None,
+    Intervals,
+    File(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EmitError {
+    #[error("{}: {source}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error("{}: {source}", path.display())]
+    Damaged { path: PathBuf, source: Damaged },
+    #[error("cannot start a thread: {0}")]
+    Thread(io::Error),
+}
+
+/// Writes the C of the unit in the file `unit`.
+pub fn emit_file(unit: &Path, proofs: &ProofSource, output: &Path) -> Result<(), EmitError> {
+    let work = || emit(unit, &read(unit)?, proofs, output).map(drop);
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(crate::session::STACK_BYTES)
+            .spawn_scoped(scope, work);
+        thread
+            .map_err(EmitError::Thread)?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Writes the C of `ir`, which is the contents of `path`, and says what intervals settled.
+pub(crate) fn emit(
+    path: &Path,
+    ir: &[u8],
+    proofs: &ProofSource,
+    output: &Path,
+) -> Result<Tally, EmitError> {
+    let unit = Unit::decode(ir).map_err(|source| EmitError::Damaged {
+        path: path.into(),
+        source,
+    })?;
+    let (proofs, tally) = match proofs {
+        ProofSource::None => Default::default(),
+        ProofSource::Intervals => {
+            let outcome = sspur_smt::prove_by_intervals(&unit);
+            (outcome.proofs, outcome.tally)
+        }
+        ProofSource::File(path) => {
+            let proofs = Proofs::decode(&read(path)?).map_err(|source| EmitError::Damaged {
+                path: path.clone(),
+                source,
+            })?;
+            (proofs, Tally::default())
+        }
+    };
+    std::fs::write(output, sspur_native::c::emit(&unit, &proofs)).map_err(|source| {
+        EmitError::File {
+            path: output.into(),
+            source,
+        }
+    })?;
+    Ok(tally)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, EmitError> {
+    std::fs::read(path).map_err(|source| EmitError::File {
+        path: path.into(),
+        source,
+    })
+}

@@ -1,0 +1,82 @@
+//! The node that joins objects, the runtime and libraries into a program.
+
+use super::host::{Inputs, Provided};
+use super::{MEGABYTE, Nodes};
+use crate::externs::Linkage;
+use crate::tools::Tools;
+use smol_str::format_smolstr;
+use sspur_graph::{Digest, Graph, Node, Text};
+use sspur_native::runtime;
+use std::collections::BTreeMap;
+
+impl Nodes<'_> {
+    /// Makes the program `name`, linked from the graph's targets, the graph's one target.
+    pub fn link(&self, graph: &mut Graph, inputs: &mut Inputs, name: &str, linkage: &Linkage) {
+        let line = &self.tools.link;
+        let program = format_smolstr!("{}/bin/{name}", self.folder);
+        let objects = std::mem::replace(&mut graph.targets, vec![program.clone()]);
+
+        // Thousands of objects would not fit in a command that a shell has to take as one word.
+        let list_path = format_smolstr!("{}/objects.txt", self.folder);
+        let quoted = |object: &Text| {
+            format!(
+                "\"{}\"\n",
+                object.replace('\\', "\\\\").replace('"', "\\\"")
+            )
+        };
+        let list: String = objects.iter().map(quoted).collect();
+        graph
+            .digests
+            .insert(list_path.clone(), Digest::of(list.as_bytes()));
+        inputs.add(list_path.clone(), Provided::Bytes(list.into_bytes().into()));
+
+        let archive = format_smolstr!("{}/runtime.a", self.folder);
+        let digest =
+            blake3::Hash::from_hex(runtime::DIGEST).expect("the build script writes a digest");
+        graph.digests.insert(archive.clone(), digest.into());
+        inputs.add(archive.clone(), Provided::Bytes(runtime::ARCHIVE.into()));
+
+        let mut words = vec![format!("@{list_path}"), archive.to_string()];
+        words.extend(
+            linkage
+                .arguments
+                .iter()
+                .flat_map(|argument| line.linker_argument(argument)),
+        );
+        let mut command: Vec<Text> = line
+            .command(&words, &program)
+            .into_iter()
+            .map(Text::from)
+            .collect();
+        command[0] = self.tools.linker_name();
+
+        let mut libraries: Vec<Text> = line
+            .files
+            .iter()
+            .chain(&linkage.files)
+            .map(|file| file.to_string_lossy().into())
+            .collect();
+        libraries.sort();
+        libraries.dedup();
+        graph.nodes.push(Node {
+            name: format_smolstr!("link:{name}"),
+            kind: "link".into(),
+            command,
+            size: 10_000 + 50 * objects.len() as u64,
+            inputs: objects
+                .into_iter()
+                .chain([list_path, archive])
+                .chain(libraries)
+                .collect(),
+            outputs: vec![program],
+            env: if line.through_driver {
+                Tools::driver_variables(&line.helpers)
+            } else {
+                BTreeMap::new()
+            },
+            memory: 100 * MEGABYTE,
+            memory_per_input_byte: 3,
+            ..Node::default()
+        });
+    }
+}

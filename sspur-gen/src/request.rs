@@ -1,0 +1,68 @@
+//! What a command asks to have built.
+
+use serde::Serialize;
+use sspur_graph::transform::{group::Grouping, isolate};
+use sspur_native::toolchain::{Optimisation, Settings};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Everything, besides files and variables, that decides what a build makes.
+#[derive(Clone, Debug, Serialize)]
+pub struct Request {
+    /// The root's source file. Without one, that of the package around the current folder.
+    pub file: Option<OsString>,
+    /// Stands in for the text of that file.
+    pub source: Option<String>,
+    pub goal: Goal,
+    pub options: Options,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Goal {
+    /// A program to run from the work folder.
+    Run,
+    /// A program that holds the tests of the root and, with `all`, of its modules.
+    Test { all: bool },
+    /// A program for the user to keep or, without a `main`, every object.
+    Build { output: Option<OsString> },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Options {
+    pub grouping: Grouping,
+    pub huge_threshold: u32,
+    pub narrow: bool,
+    pub batch: bool,
+    pub settings: Settings,
+    /// Where the libraries of externs are, besides the system's folders.
+    pub library_folders: Vec<OsString>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            grouping: Grouping::default(),
+            huge_threshold: isolate::DEFAULT_THRESHOLD,
+            narrow: true,
+            batch: true,
+            settings: Settings::default(),
+            library_folders: Vec::new(),
+        }
+    }
+}
+
+impl Request {
+    pub(crate) fn file(&self) -> Option<PathBuf> {
+        self.file.as_ref().map(PathBuf::from)
+    }
+
+    pub(crate) fn covers_modules(&self) -> bool {
+        self.goal == Goal::Test { all: true }
+    }
+}
+
+impl Options {
+    pub(crate) fn is_debug(&self) -> bool {
+        self.settings.optimisation == Optimisation::Debug
+    }
+}

@@ -1,0 +1,62 @@
+//! Answers a request that was just built, by looking at files without reading them.
+//!
+//! A record is found by all that decides a build besides files: the request, the folder, the
+//! variables and the compiler itself. It lists every file that the build read or looked for, and
+//! what it made.
+
+use crate::observed::{Observed, Verdict};
+use crate::tools::Variables;
+use crate::work_folder::WorkFolder;
+use crate::{Built, Product, Request, Session};
+use sspur_graph::{Digest, binary};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// Where the record of one request goes. Records are plain files, as opening the store proper takes
+/// longer than all the rest, and they share 4,096 names, which bounds their number.
+pub(crate) struct Shortcut {
+    key: Digest,
+    path: PathBuf,
+}
+
+impl Shortcut {
+    pub fn of(session: &Session, request: &Request) -> Shortcut {
+        let folder = std::env::current_dir().ok().map(OsString::from);
+        let key = Digest::of(&binary::encode(&(
+            session.own_stamp(),
+            folder,
+            Variables::current(),
+            request,
+        )));
+        Shortcut {
+            key,
+            path: session.store.folder().join(format!("shortcuts/{key:.3}")),
+        }
+    }
+
+    pub fn take(&self, session: &mut Session) -> Option<Built> {
+        let record = std::fs::read(&self.path).ok().filter(|_| session.reuse)?;
+        let (folder, mut observed, product): (OsString, Observed, Product) =
+            binary::unseal(&self.key.0, &record).ok()?;
+        let lock = WorkFolder::hold_if_idle(Path::new(&folder))?;
+        match observed.verify() {
+            Verdict::Changed => return None,
+            Verdict::Settled => self.leave(&folder, &observed, &product),
+            Verdict::Unchanged => {}
+        }
+        session.count("shortcuts.taken", 1);
+        session.count("packages.total", product.packages);
+        session.count("functions.total", product.functions);
+        session.count("nodes.total", product.nodes);
+        session.count("nodes.cached", product.nodes);
+        Some(Built { product, lock })
+    }
+
+    pub fn leave(&self, folder: &OsStr, observed: &Observed, product: &Product) {
+        // Without a record the next build is only slower.
+        let _ = crate::replace(
+            &self.path,
+            &binary::seal(&self.key.0, &(folder, observed, product)),
+        );
+    }
+}

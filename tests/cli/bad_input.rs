@@ -1,0 +1,159 @@
+//! Each kind of bad input gets one clear message, and loses nothing.
+
+use crate::sandbox::{HELLO, Ran, Sandbox};
+
+#[track_caller]
+fn one_line(ran: Ran, code: i32, message: &str) {
+    let ran = ran.fails(code, message);
+    assert_eq!(
+        (ran.stderr.lines().count(), &*ran.stdout),
+        (1, ""),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn a_broken_package_graph_gives_one_message() {
+    let sandbox = Sandbox::with(&[("empty/readme", ""), ("bare/sspur.toml", "name = 'bare'")]);
+    sandbox.package("a", "a", "b = '../b'", "");
+    sandbox.package("b", "b", "a = '../a'", "");
+    sandbox.package("one", "lib", "", "pub fn f() -> Int = 1\n");
+    sandbox.package("two", "lib", "", "pub fn f() -> Int = 2\n");
+    sandbox.package("user", "user", "lib = '../two'", "");
+    for (deps, message) in [
+        ("x = ", "app/sspur.toml: line 4: "),
+        ("gone = '../gone'", "cannot open "),
+        (
+            "empty = '../empty'",
+            "empty: no sspur.toml, so it is not a package",
+        ),
+        (
+            "bare = '../bare'",
+            "bare: no source; set src in sspur.toml or add lib.ssp",
+        ),
+        ("other = '../one'", "one is named lib, not other"),
+        ("a = '../a'", "dependency cycle: a -> b -> a"),
+        (
+            "lib = '../one'\nuser = '../user'",
+            "E_DEP_CONFLICT two versions of lib",
+        ),
+        (
+            "http = { version = '1' }",
+            "the package registry is not supported",
+        ),
+    ] {
+        sandbox.package("app", "app", deps, HELLO);
+        one_line(sandbox.sspur_in("app", "build"), 1, message);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let sandbox = Sandbox::with(&[]);
+    one_line(
+        sandbox.sspur("run gone.ssp"),
+        2,
+        "cannot read gone.ssp: No such file",
+    );
+    one_line(sandbox.sspur("check"), 1, "no sspur.toml here or above");
+    sandbox.write("a.ssp", b"// ok\n// caf\xe9\n");
+    sandbox
+        .sspur("check a.ssp")
+        .fails(1, "a.ssp:2:7 E_LEX_CHAR invalid UTF-8 at byte offset 12");
+}
+
+#[test]
+fn a_damaged_graph_file_gives_one_message() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    sandbox.sspur("graph emit a.ssp -o build.graph").ok();
+    let whole = sandbox.read("build.graph");
+    sandbox.write("build.graph", &whole[..whole.len() / 2]);
+    one_line(sandbox.sspur("graph dump build.graph"), 1, "build.graph");
+}
+
+#[test]
+fn a_missing_compiler_gives_one_message_and_does_not_stop_check() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    let with = |words, name, value| Ran::of(sandbox.command("", words).env(name, value));
+    one_line(
+        with("run a.ssp", "CC", "no-such-cc"),
+        1,
+        "cannot find the C compiler 'no-such-cc'",
+    );
+    one_line(with("run a.ssp", "CC", "false"), 1, "does not work");
+    one_line(with("run a.ssp", "PATH", "none"), 1, "no C compiler");
+    one_line(
+        with("run a.ssp", "SSPUR_CFLAGS", "--no-such-flag"),
+        1,
+        "--no-such-flag",
+    );
+    with("check a.ssp", "PATH", "none").ok();
+}
+
+#[test]
+fn a_failed_build_leaves_the_previous_output_whole() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    sandbox.sspur("build a.ssp -o out").ok();
+    let before = sandbox.read("out");
+    sandbox.edit("a.ssp", "hello", "goodbye");
+    for flags in ["-include no-such-header.h", "-Wl,--no-such-flag"] {
+        Ran::of(
+            sandbox
+                .command("", "build a.ssp -o out")
+                .env("SSPUR_CFLAGS", flags),
+        )
+        .fails(1, "no-such-");
+    }
+    sandbox.edit("a.ssp", "log(", "lag(");
+    sandbox
+        .sspur("build a.ssp -o out")
+        .fails(1, "E_UNKNOWN_NAME");
+    assert!(sandbox.read("out") == before);
+}
+
+#[test]
+fn an_output_never_replaces_a_source() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("bare", HELLO)]);
+    for words in [
+        "build a.ssp -o ./a.ssp",
+        "build bare",
+        "graph emit a.ssp -o a.ssp",
+        "graph dump a.ssp -o a.ssp",
+        "check a.ssp --stats a.ssp",
+    ] {
+        sandbox.sspur(words).fails(2, "is an input of this build");
+    }
+    assert_eq!([sandbox.text("a.ssp"), sandbox.text("bare")], [HELLO; 2]);
+}
+
+#[test]
+fn a_flag_or_command_that_is_lacking_is_refused_by_name() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    one_line(
+        sandbox.sspur("run a.ssp --interp"),
+        2,
+        "'--interp' is not supported",
+    );
+    one_line(
+        sandbox.sspur("build a.ssp --target aarch64-qemu"),
+        2,
+        "'--target' is not supported",
+    );
+    one_line(
+        sandbox.sspur("publish --dry-run"),
+        2,
+        "'publish' is not supported",
+    );
+    one_line(
+        sandbox.sspur("run a.ssp --lto fat"),
+        1,
+        "unknown --lto 'fat' (use off, thin or full)",
+    );
+    sandbox.sspur("run a.ssp --colour").fails(2, "--colour");
+    sandbox.sspur("").fails(2, "Usage");
+    assert_eq!(
+        sandbox.sspur("version").ok().stdout,
+        format!("sspur {}\n", env!("CARGO_PKG_VERSION"))
+    );
+}

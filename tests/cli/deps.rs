@@ -1,0 +1,149 @@
+//! Git dependencies, their pins, and `sspur deps`, on local repositories.
+
+use crate::sandbox::{Ran, Sandbox, has_tool};
+
+const APP: &str = "fn main() -> Unit ! log\n= log(\"{units.cm(3)}\")\n";
+
+fn git(sandbox: &Sandbox, words: &str) -> String {
+    let identity = [
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.org",
+        "-C",
+        "units",
+    ];
+    let mut git = sandbox.program("git");
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_INDEX_FILE");
+    Ran::of(git.args(identity).args(words.split(' ')))
+        .ok()
+        .stdout
+        .trim()
+        .into()
+}
+
+fn commit(sandbox: &Sandbox, source: &str) -> String {
+    sandbox.package("units", "units", "", source);
+    for words in ["init -q", "add .", "commit -qm change"] {
+        git(sandbox, words);
+    }
+    git(sandbox, "rev-parse HEAD")
+}
+
+fn project() -> Option<(Sandbox, String)> {
+    has_tool("git").then(|| {
+        let sandbox = Sandbox::with(&[]);
+        sandbox.package("app", "app", "units = { git = '../units' }", APP);
+        let first = commit(
+            &sandbox,
+            "pub fn cm(n: Int) -> Int = n * 10\npub fn mile() -> Int = 1\n",
+        );
+        (sandbox, first)
+    })
+}
+
+#[test]
+fn a_branch_that_moves_changes_nothing_until_an_update() {
+    let Some((sandbox, first)) = project() else {
+        return;
+    };
+    assert_eq!(
+        sandbox.sspur_in("app", "deps fetch").ok().stdout,
+        "1 dependencies verified against sspur.lock; fetched units\n"
+    );
+    assert!(
+        sandbox.text("app/sspur.pins").contains(&first) && !sandbox.path("app/sspur.lock").exists()
+    );
+    assert_eq!(
+        sandbox.sspur_in("app", "deps update").ok().stdout,
+        "up to date: 1 dependencies\n"
+    );
+
+    commit(
+        &sandbox,
+        "pub fn cm(n: Int) -> Int\n  pre n >= 0\n= n * 100\npub fn inch() -> Int = 25\n",
+    );
+    sandbox.empty_store();
+    Ran::of(sandbox.command("app", "run").env("SSPUR_OFFLINE", "1")).fails(1, "SSPUR_OFFLINE");
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "30\n");
+    let update = sandbox.sspur_in("app", "deps update units").ok().stdout;
+    let changes = "  ~ units.cm  contracts: + pre n >= 0\n  + units.inch  fn inch() -> Int\n  - units.mile\nupdated sspur.pins\n";
+    assert_eq!(update.split_once('\n').unwrap().1, changes);
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "300\n");
+    sandbox
+        .sspur_in("app", "deps update other")
+        .fails(1, "no dependency 'other'");
+}
+
+#[test]
+fn an_update_that_breaks_the_root_is_refused_unless_forced() {
+    let Some((sandbox, first)) = project() else {
+        return;
+    };
+    sandbox.sspur_in("app", "check").ok();
+    commit(&sandbox, "pub fn mile() -> Int = 1\n");
+    let refused = sandbox.sspur_in("app", "deps update").fails(1, "").stdout;
+    assert!(
+        refused.contains("breaks app:\n") && refused.contains("\nrefused: "),
+        "{refused}"
+    );
+    assert!(sandbox.text("app/sspur.pins").contains(&first));
+    assert!(
+        sandbox
+            .sspur_in("app", "update --force")
+            .ok()
+            .stdout
+            .ends_with("forced\nupdated sspur.pins\n")
+    );
+    sandbox.sspur_in("app", "check").fails(1, "E_PKG_NAME");
+}
+
+#[test]
+fn a_locks_commit_is_honoured_and_the_lock_never_written() {
+    let Some((sandbox, first)) = project() else {
+        return;
+    };
+    commit(&sandbox, "pub fn cm(n: Int) -> Int = n * 100\n");
+    git(&sandbox, "tag v2");
+    let lock = format!(
+        "[[dep]]\nname = \"units\"\nsource = \"git+../units\"\nrev = \"{first}\"\nhash = \"abc\"\ndeps = []\n"
+    );
+    sandbox.write("app/sspur.lock", &lock);
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "30\n");
+    assert!(!sandbox.path("app/sspur.pins").exists());
+
+    sandbox.edit("app/sspur.toml", "' }", "', tag = 'v3' }");
+    sandbox.sspur_in("app", "run").fails(
+        1,
+        "E_DEP_STALE units: sspur.toml asks for git+../units@v3 but sspur.lock pins git+../units;",
+    );
+    sandbox
+        .sspur_in("app", "deps update")
+        .fails(1, "../units: no revision 'v3'");
+    sandbox.edit("app/sspur.toml", "v3", "v2");
+    sandbox.sspur_in("app", "deps update").ok();
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "300\n");
+    assert_eq!(sandbox.text("app/sspur.lock"), lock);
+}
+
+#[test]
+fn the_tree_shows_a_package_in_full_once() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.package("units", "units", "", "");
+    sandbox.package("charts", "charts", "units = './../units'", "");
+    sandbox.package(
+        "plan",
+        "plan",
+        "units = '../units'\ncharts = '../charts'",
+        "",
+    );
+    let tree = sandbox.sspur_in("plan", "deps tree").ok().stdout;
+    let without_hashes: Vec<_> = tree
+        .split(' ')
+        .filter(|word| !word.starts_with('#'))
+        .collect();
+    let expected = "plan 0.0.0\n  charts 0.0.0 path+../charts\n    units 0.0.0 path+../units\n  units 0.0.0 path+../units (*)\n";
+    assert_eq!(without_hashes.join(" "), expected);
+}

@@ -1,0 +1,96 @@
+//! The symbols of externs are found at build time, through the libraries that libraries need.
+
+use crate::sandbox::{Ran, Sandbox};
+
+fn library(sandbox: &Sandbox, name: &str, value: i32, needs: &[&str]) {
+    sandbox.write(
+        "libs/x.c",
+        format!("long in_{name}(void) {{ return {value}; }}"),
+    );
+    let output = format!("libs/lib{name}.so");
+    let needs = needs.iter().map(|name| format!("-l{name}"));
+    Ran::of(
+        sandbox
+            .program("cc")
+            .args([
+                "-shared",
+                "-fPIC",
+                "-nostdlib",
+                "libs/x.c",
+                "-o",
+                &output,
+                "-Llibs",
+                "-Wl,--no-as-needed",
+            ])
+            .args(needs),
+    )
+    .ok();
+}
+
+fn layers() -> Sandbox {
+    let sandbox = Sandbox::with(&[]);
+    for (name, needs) in [
+        ("pd", &[][..]),
+        ("pc", &["pd"]),
+        ("pb", &["pc"]),
+        ("pa", &["pb", "pc"]),
+    ] {
+        library(&sandbox, name, 4, needs);
+    }
+    sandbox
+}
+
+fn calling(symbol: &str, from: &str) -> String {
+    format!(
+        "extern fn {symbol}() -> Int ! ffi from \"{from}\"\n\nfn main() -> Unit ! log, ffi\n= log(\"{{{symbol}()}}\")\n"
+    )
+}
+
+#[test]
+fn a_symbol_is_found_deep_in_a_closure_whose_libraries_enter_the_key() {
+    let sandbox = layers();
+    sandbox.write("a.ssp", calling("in_pd", "pa"));
+    assert_eq!(sandbox.sspur("run -L libs a.ssp").ok().stdout, "4\n");
+    library(&sandbox, "pd", 5, &[]);
+    let again = sandbox.stats("", "run -L libs a.ssp");
+    assert_eq!((&*again.stdout, again.count("nodes.run")), ("5\n", 1));
+    sandbox.write("a.ssp", calling("in_pb", "libs/libpa.so"));
+    assert_eq!(sandbox.sspur_in("libs", "run ../a.ssp").ok().stdout, "4\n");
+}
+
+#[test]
+fn a_miss_reads_each_library_once_names_them_and_is_not_remembered() {
+    let sandbox = layers();
+    sandbox.write("a.ssp", calling("in_pe", "pa"));
+    let missed = sandbox.counted(&mut sandbox.command("", "run -L libs a.ssp"));
+    let missed = missed.fails(
+        1,
+        "a.ssp:1:1 E_EXTERN symbol in_pe not found in libpa.so, libpb.so, libpc.so, libpd.so\n",
+    );
+    assert_eq!(missed.count("libraries.read"), 4);
+    sandbox
+        .sspur("run a.ssp")
+        .fails(1, "a.ssp:1:1 E_EXTERN cannot load library pa\n");
+    library(&sandbox, "pe", 6, &[]);
+    library(&sandbox, "pd", 4, &["pe"]);
+    assert_eq!(sandbox.sspur("run -L libs a.ssp").ok().stdout, "6\n");
+}
+
+#[test]
+fn the_systems_linker_scripts_are_followed_and_an_unused_extern_needs_nothing() {
+    let source = "\
+extern fn cbrt(x: F64) -> F64 ! ffi from \"m\"
+extern fn labs(x: Int) -> Int ! ffi
+extern fn absent() -> Int ! ffi from \"nowhere\"
+
+fn main() -> Unit ! log, ffi
+= log(\"{cbrt(8.0)} {labs(-3)}\")
+";
+    assert_eq!(
+        Sandbox::with(&[("a.ssp", source)])
+            .sspur("run a.ssp")
+            .ok()
+            .stdout,
+        "2.0 3\n"
+    );
+}

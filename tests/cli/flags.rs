@@ -1,0 +1,76 @@
+//! Debugging a program, and building one as a step of another build.
+
+use crate::sandbox::{HELLO, Ran, Sandbox, has_tool};
+
+const TRAPS: &str = "fn inner(n: Int) -> Int\n= 10 / n\n\nfn outer(n: Int) -> Int\n= inner(n - 1)\n\nfn main() -> Int\n= outer(1)\n";
+
+#[test]
+fn a_backtrace_names_the_functions_that_a_trap_happened_in() {
+    let sandbox = Sandbox::with(&[("a.ssp", TRAPS)]);
+    assert_eq!(
+        sandbox
+            .sspur("run a.ssp")
+            .fails(1, "runtime error: ")
+            .stderr
+            .lines()
+            .count(),
+        1
+    );
+    let stderr = Ran::of(sandbox.command("", "run a.ssp").env("SSPUR_BACKTRACE", "1"))
+        .fails(1, "inner")
+        .stderr;
+    assert!(stderr.find("inner") < stderr.find("outer"), "{stderr}");
+}
+
+#[test]
+fn a_debug_build_has_source_lines_and_no_trace_of_its_folder() {
+    let sandboxes = [(); 2].map(|()| Sandbox::with(&[("a.ssp", TRAPS)]));
+    let [first, second] =
+        [("", &sandboxes[0]), ("--no-batch", &sandboxes[1])].map(|(flag, sandbox)| {
+            sandbox.sspur(&format!("build a.ssp --debug {flag}")).ok();
+            sandbox.read("a")
+        });
+    assert!(first == second);
+    if has_tool("gdb") {
+        let lines = Ran::of(sandboxes[0].program("gdb").args([
+            "-nx",
+            "-batch",
+            "-ex",
+            "info line a.ssp:2",
+            "-ex",
+            "list a.ssp:2,2",
+            "a",
+        ]))
+        .ok();
+        assert!(
+            lines.stdout.contains("inner") && lines.stdout.contains("= 10 / n"),
+            "{lines:?}"
+        );
+    }
+}
+
+#[test]
+fn make_rebuilds_by_the_depfile_when_a_dependency_changes_and_only_then() {
+    if !has_tool("make") {
+        return;
+    }
+    let sandbox = Sandbox::with(&[(
+        "app/Makefile",
+        "out:\n\t@\"$(TOOL)\" build -o out --depfile out.d\n-include out.d\n",
+    )]);
+    sandbox.package("a $#: lib", "lib", "", "pub fn f() -> Int = 1\n");
+    sandbox.package("app", "app", "lib = '../a $#: lib'", HELLO);
+    let builds = || {
+        let ran = Ran::of(
+            sandbox
+                .program("make")
+                .args(["-j2", "-C", "app"])
+                .env("TOOL", env!("CARGO_BIN_EXE_sspur")),
+        )
+        .ok();
+        ran.stdout.contains("built out")
+    };
+    assert!(builds() && !builds());
+    sandbox.edit("a $#: lib/lib.ssp", "1", "2");
+    assert!(builds() && !builds());
+}

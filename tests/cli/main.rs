@@ -1,0 +1,14 @@
+//! Black-box tests of the `sspur` binary, a module for each behaviour.
+
+mod bad_input;
+mod commands;
+mod conformance;
+mod deps;
+mod externs;
+mod flags;
+mod incremental;
+mod packages;
+mod reproducible;
+mod sandbox;
+mod shortcut;
+mod test_command;

@@ -1,0 +1,101 @@
+//! An unchanged build only looks at files, and no change gets past that look.
+
+use crate::sandbox::{HELLO, Ran, Sandbox};
+use std::fs;
+use std::os::unix::fs::symlink;
+
+/// Runs twice, and gives the output of the first run. The second must take the shortcut.
+#[track_caller]
+fn run_twice(sandbox: &Sandbox, folder: &str, words: &str) -> String {
+    let first = sandbox.sspur_in(folder, words).ok().stdout;
+    assert_eq!(sandbox.stats(folder, words).count("shortcuts.taken"), 1);
+    first
+}
+
+#[test]
+fn an_edit_that_keeps_size_and_modification_time_is_seen() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    let modified = fs::metadata(sandbox.path("a.ssp"))
+        .unwrap()
+        .modified()
+        .unwrap();
+    assert_eq!(run_twice(&sandbox, "", "run a.ssp"), "hello\n");
+    sandbox.edit("a.ssp", "hello", "jello");
+    fs::File::options()
+        .write(true)
+        .open(sandbox.path("a.ssp"))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
+    assert_eq!(run_twice(&sandbox, "", "run a.ssp"), "jello\n");
+}
+
+#[test]
+fn a_file_that_appears_or_a_link_that_moves_is_seen() {
+    let uses = "fn main() -> Unit ! log\n= log(\"{lib.f()}\")\n";
+    let sandbox = Sandbox::with(&[
+        ("app/sspur.toml", "name = 'app'\n[deps]\nlib = '../lib'"),
+        ("app/main.ssp", uses),
+        ("app/sub/x", ""),
+    ]);
+    sandbox.package("one", "lib", "", "pub fn f() -> Int = 1\n");
+    sandbox.package("two", "lib", "", "pub fn f() -> Int = 2\n");
+    symlink("one", sandbox.path("lib")).unwrap();
+    assert_eq!(run_twice(&sandbox, "app/sub", "run"), "1\n");
+    fs::remove_file(sandbox.path("lib")).unwrap();
+    symlink("two", sandbox.path("lib")).unwrap();
+    assert_eq!(run_twice(&sandbox, "app/sub", "run"), "2\n");
+    sandbox.write("app/lib.ssp", HELLO);
+    assert_eq!(run_twice(&sandbox, "app/sub", "run"), "hello\n");
+    sandbox.package("app/sub", "sub", "", &HELLO.replace("hello", "nearer"));
+    assert_eq!(run_twice(&sandbox, "app/sub", "run"), "nearer\n");
+}
+
+#[test]
+fn a_changed_output_variable_or_compiler_is_seen() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    let wrapper = sandbox.script("my-cc", "exec cc \"$@\"");
+    let build = |cflags| {
+        sandbox
+            .counted(
+                sandbox
+                    .command("", "build a.ssp -o out")
+                    .env("CC", &wrapper)
+                    .env("SSPUR_CFLAGS", cflags),
+            )
+            .ok()
+    };
+    let cold = build("").count("nodes.run.compile");
+    assert_eq!(build("").count("shortcuts.taken"), 1);
+    let program = sandbox.read("out");
+    sandbox.write("out", "spoilt");
+    assert!(build("").count("nodes.run") == 0 && sandbox.read("out") == program);
+    assert_eq!(build("-O1").count("nodes.run.compile"), cold);
+    sandbox.script("my-cc", "exec cc -DNEW \"$@\"");
+    assert_eq!(build("-O1").count("nodes.run.compile"), cold);
+}
+
+#[test]
+fn concurrent_runs_in_one_folder_each_get_their_own_program() {
+    let sandbox = Sandbox::with(&[("other.ssp", &HELLO.replace("hello", "other"))]);
+    sandbox.package(".", "app", "", &format!("{HELLO}test yes = true\n"));
+    let cases = [
+        ("run", "hello\n"),
+        ("run --debug", "hello\n"),
+        ("run other.ssp", "other\n"),
+        ("test", "1 passed, 0 failed\n"),
+    ];
+    std::thread::scope(|scope| {
+        for (words, expected) in cases {
+            let sandbox = &sandbox;
+            scope.spawn(move || {
+                (0..3).for_each(|_| {
+                    assert_eq!(
+                        Ran::of(&mut sandbox.command("", words)).ok().stdout,
+                        expected
+                    )
+                })
+            });
+        }
+    });
+}
