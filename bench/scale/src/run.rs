@@ -46,16 +46,16 @@ fn is_selected(name: &str, select: &str) -> bool {
 
 impl Test {
     /// The counters that have `select` in their name and counted anything, by name. `sizes` ascend.
-    pub fn run(&self, sizes: &[u32], select: &str) -> Result<Vec<Series>, Error> {
+    pub fn run(&self, sizes: impl Iterator<Item = u32> + Clone, select: &str) -> Result<Vec<Series>, Error> {
         let template = Template::read(&self.template)?;
-        let count = |size: &u32| {
+        let count = |size| {
             if self.phase == Phase::Parse {
-                self.parse(&template, *size)
+                self.parse(&template, size)
             } else {
-                self.compile(&template, *size)
+                self.compile(&template, size)
             }
         };
-        let runs = sizes.iter().map(count).collect::<Result<Vec<_>, _>>()?;
+        let runs = sizes.clone().map(count).collect::<Result<Vec<_>, _>>()?;
         let counted = runs
             .iter()
             .flatten()
@@ -66,10 +66,7 @@ impl Test {
                 .iter()
                 .map(|run| run.get(name).copied().unwrap_or(0.0))
                 .collect();
-            let points: Vec<_> = sizes
-                .iter()
-                .copied()
-                .map(f64::from)
+            let points: Vec<_> = sizes.clone().map(f64::from)
                 .zip(values.iter().copied())
                 .collect();
             Series {
