@@ -106,7 +106,7 @@ fn sixty_layers_of_diamonds_visit_each_package_once() {
                 &name,
                 &name,
                 &deps(layer - 1),
-                &format!("pub fn f() -> Int = a{0}.f().max(b{0}.f())\n", layer - 1),
+                &format!("pub fn f() -> Int = a{0}.f() - b{0}.f()\n", layer - 1),
             );
         }
     }
