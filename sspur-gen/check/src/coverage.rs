@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The most rows and columns that the analysis of one list of arms may go through.
-pub const MAX_PATTERN_STEPS: usize = 50_000_000;
+pub const MAX_PATTERN_STEPS: usize = 10_000_000;
 
 /// How many missing patterns are named.
 const MAX_MISSING: usize = 8;
@@ -54,7 +54,8 @@ pub(crate) struct Coverage {
     pub unreachable: Vec<Span>,
 }
 
-/// Each arm is its pattern and whether it has a guard. Gives `None` past [`MAX_PATTERN_STEPS`].
+/// Each arm is its pattern and whether it has a guard. Past [`MAX_PATTERN_STEPS`] no arm is
+/// called unreachable, and the result is `None` unless some arm takes everything.
 pub(crate) fn analyse<'p>(
     arms: &[(&'p Pattern, bool)],
     constructors: &'p dyn Fn(&Ty) -> Constructors<'p>,
@@ -81,6 +82,15 @@ pub(crate) fn analyse<'p>(
     let witnesses = analysis.solve(rows, 1, true);
     count!("check.pattern_rows", analysis.steps);
     let mut unreachable = Vec::new();
+    if analysis.steps > MAX_PATTERN_STEPS {
+        let has_catch_all = arms
+            .iter()
+            .any(|(pattern, guarded)| !guarded && !is_test(pattern));
+        return has_catch_all.then_some(Coverage {
+            missing: Vec::new(),
+            unreachable,
+        });
+    }
     for (pattern, _) in arms {
         analysis.collect_unreached(pattern, true, &mut unreachable);
     }
@@ -88,7 +98,7 @@ pub(crate) fn analyse<'p>(
         .into_iter()
         .map(|mut columns| columns.pop().unwrap_or_else(wildcard))
         .collect();
-    (analysis.steps <= MAX_PATTERN_STEPS).then_some(Coverage {
+    Some(Coverage {
         missing,
         unreachable,
     })

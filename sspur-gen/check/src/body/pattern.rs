@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
         if coverage.is_none() {
             self.report
                 .error("E_UNSUPPORTED", span, format!("these patterns take more than {MAX_PATTERN_STEPS} steps to analyse, which is the limit"))
-                .hint("split the match into nested ones");
+                .hint("end with '| _ => ...', or split the match into nested ones");
         }
         coverage
     }

@@ -105,13 +105,7 @@ impl Declarer<'_> {
     }
 
     fn check_spelling(&mut self, ast::Ident { name, span }: &ast::Ident, has_manifest: bool) {
-        if name.contains('.') {
-            self.report.package_error(
-                "E_DEP_READONLY",
-                *span,
-                format!("'{name}' would be defined in another package"),
-            );
-        } else if has_manifest && name.contains("__") {
+        if has_manifest && name.contains("__") {
             self.report.package_error(
                 "E_PKG_RESERVED",
                 *span,
