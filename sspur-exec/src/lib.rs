@@ -15,6 +15,7 @@ mod printer;
 pub mod process;
 pub mod report;
 pub mod schedule;
+pub mod simulate;
 pub mod stamp;
 pub mod store;
 mod tool;

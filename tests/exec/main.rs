@@ -1,0 +1,12 @@
+//! Runs the real `sspur-exec` in temporary folders, one module to a behaviour.
+
+mod bad_input;
+mod batches;
+mod budgets;
+mod faults;
+mod printing;
+mod project;
+mod random_steps;
+mod staleness;
+mod store;
+mod tools;

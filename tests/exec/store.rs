@@ -1,0 +1,188 @@
+//! The store is verified, bounded, shared, and never needed for a correct build.
+
+use crate::project::*;
+use std::fs;
+
+fn nodes() -> [serde_json::Value; 2] {
+    [
+        step("mid", &["in"], "tr a-z A-Z < in > mid"),
+        step("out", &["mid"], "cat mid mid > out"),
+    ]
+}
+
+fn built() -> Project {
+    let project = Project::new(&nodes());
+    project.write("in", "needle");
+    project.builds(&["mid", "out"]);
+    project
+}
+
+fn damage(project: &Project, text: &[u8]) {
+    for path in project.store_files() {
+        let mut bytes = fs::read(&path).unwrap();
+        if let Some(position) = bytes.windows(text.len()).position(|window| window == text) {
+            bytes[position] ^= 1;
+            fs::write(path, bytes).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_damaged_blob_is_a_miss_and_heals_once() {
+    let project = built();
+    damage(&project, b"NEEDLENEEDLE");
+    project.remove("out");
+    project
+        .builds(&["out"])
+        .says("the store has no good copy of `out`");
+    project.remove("out");
+    project.builds(&[]);
+    assert_eq!(project.read("out"), "NEEDLENEEDLE");
+}
+
+#[test]
+fn a_damaged_intermediate_is_made_again_when_a_command_needs_it() {
+    let first = built();
+    damage(&first, b"NEEDLE");
+    let [mid, out] = nodes();
+    let second = first.sibling(&[mid, out, copy("a", "mid"), copy("b", "mid")]);
+    second.write("in", "needle");
+    second.builds(&["a", "b", "mid"]);
+    assert_eq!([second.read("a"), second.read("b")], ["NEEDLE", "NEEDLE"]);
+}
+
+#[test]
+fn any_store_file_may_be_missing_cut_short_or_garbage() {
+    let faults: [fn(&std::path::Path); 3] = [
+        |path| fs::remove_file(path).unwrap(),
+        |path| fs::write(path, &fs::read(path).unwrap()[..5]).unwrap(),
+        |path| fs::write(path, vec![0xff; 1001]).unwrap(),
+    ];
+    for (file, fault) in (0..2).flat_map(|file| faults.map(|fault| (file, fault))) {
+        let project = built();
+        fault(&project.store_files()[file]);
+        for steps in [&["mid", "out"][..], &[]] {
+            project.shell("rm mid out").exits(0);
+            project.builds(steps);
+            assert_eq!(project.read("out"), "NEEDLENEEDLE");
+        }
+    }
+}
+
+#[test]
+fn a_torn_state_file_heals_once() {
+    let project = built();
+    let state = fs::read(project.path(".sspur-exec/state")).unwrap();
+    project.write(".sspur-exec/state", &state[..20]);
+    project.builds(&[]).says("2 from the store");
+    project.builds(&[]).says("2 up to date");
+}
+
+#[test]
+fn a_store_that_cannot_be_written_costs_one_warning() {
+    let project = Project::new(&nodes());
+    project.write("in", "needle");
+    fs::write(
+        &project.cache,
+        "a file, which not even root can make a folder in",
+    )
+    .unwrap();
+    let finished = project.builds(&["mid", "out"]);
+    assert_eq!(
+        finished
+            .stderr
+            .matches("warning: cannot write to the store")
+            .count(),
+        1
+    );
+    project.builds(&[]);
+}
+
+#[test]
+fn a_store_that_fills_up_costs_caching_and_not_the_build() {
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let project = Project::new(
+        &names.map(|name| step(name, &[], &format!("yes {name} | head -c 40000 > {name}"))),
+    );
+    let limited = "trap '' XFSZ; ulimit -f 128; exec \"$EXEC\" -f graph.json";
+    project
+        .shell(limited)
+        .exits(0)
+        .says("warning: cannot write to the store");
+    project.shell("rm a b c d e f").exits(0);
+    project.run(&[]).exits(0);
+    names
+        .iter()
+        .for_each(|name| assert_eq!(project.read(name), format!("{name}\n").repeat(20000)));
+}
+
+#[test]
+fn the_cap_evicts_what_was_used_longest_ago_and_only_our_files() {
+    let names = ["a", "b", "c", "d"];
+    let project = Project::new(
+        &names.map(|name| step(name, &[], &format!("yes {name} | head -c 100000 > {name}"))),
+    );
+    let rebuilds = |name: &str| {
+        // File times, which order the packs, advance in ticks.
+        std::thread::sleep(std::time::Duration::from_millis(15));
+        let _ = fs::remove_file(project.path(name));
+        finish(
+            project
+                .command(&[name])
+                .env("SSPUR_CACHE_SIZE", "350K")
+                .spawn()
+                .unwrap(),
+        )
+        .exits(0);
+        !project.ran().is_empty()
+    };
+    assert_eq!(
+        ["a", "b", "c", "a"].map(rebuilds),
+        [true, true, true, false]
+    );
+    let foreign = [
+        "notes.txt",
+        "sspur-store-1/notes.txt",
+        "sspur-store-1/0.pack",
+    ]
+    .map(|name| project.cache.join(name));
+    foreign
+        .iter()
+        .for_each(|path| fs::write(path, "mine").unwrap());
+    assert_eq!(
+        ["d", "a", "c", "b"].map(rebuilds),
+        [true, false, false, true]
+    );
+    assert!(foreign.iter().all(|path| path.exists()));
+    assert!(
+        project
+            .store_files()
+            .iter()
+            .map(|path| path.metadata().unwrap().len())
+            .sum::<u64>()
+            <= 350 << 10
+    );
+}
+
+#[test]
+fn many_builds_share_a_store_that_is_being_trimmed() {
+    let owner = Project::new(&[]);
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            let project = owner.sibling(&nodes());
+            scope.spawn(move || {
+                for round in 0..12 {
+                    project.write("in", format!("v{}", round % 4).repeat(1000));
+                    let build = project
+                        .command(&[])
+                        .env("SSPUR_CACHE_SIZE", "16K")
+                        .spawn()
+                        .unwrap();
+                    let finished = finish(build).exits(0);
+                    assert!(!finished.stderr.contains("warning"), "{finished:?}");
+                    assert_eq!(project.read("out"), format!("V{}", round % 4).repeat(2000));
+                }
+            });
+        }
+    });
+}
