@@ -13,15 +13,18 @@
 )]
 
 mod backtrace;
+mod bytes;
 mod compare;
 mod display;
 mod entry;
+mod exact;
 mod ffi;
 mod guess;
 mod handlers;
 mod harness;
 mod hash;
 mod heap;
+mod json;
 mod list;
 mod machine;
 mod map;
@@ -29,13 +32,18 @@ mod memory;
 mod numbers;
 mod opaque;
 mod output;
+mod random;
+mod regex;
 mod sort;
+mod specifier;
 mod stack;
+mod system;
 mod tasks;
 mod template;
 #[cfg(test)]
 mod tests;
 mod text;
+mod time;
 mod traits;
 mod trap;
 mod types;

@@ -10,7 +10,7 @@ use sspur_library::abi::LOG;
 use crate::text::Str;
 use crate::types::Type;
 use crate::value::{R, W};
-use crate::{handlers, harness};
+use crate::{handlers, harness, json, system, time};
 
 const LEVELS: [&str; 4] = ["debug", "info", "warn", "error"];
 const DEFAULT_LEVEL: usize = 1;
@@ -24,11 +24,13 @@ static BUFFERED: AtomicBool = AtomicBool::new(false);
 
 struct Settings {
     lowest_level: usize,
+    as_json: bool,
 }
 
 static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let level = std::env::var("SSPUR_LOG_LEVEL").unwrap_or_default();
     Settings {
+        as_json: std::env::var("SSPUR_LOG").is_ok_and(|format| format == "json"),
         lowest_level: LEVELS
             .iter()
             .position(|name| name.eq_ignore_ascii_case(&level))
@@ -99,12 +101,27 @@ fn split_level(line: &str) -> (usize, &str) {
         .unwrap_or((DEFAULT_LEVEL, line))
 }
 
+/// A logged line as an object, to which a message that is one gives its own fields.
+fn as_json(level: &str, message: &str) -> String {
+    let now = time::iso_with_millis(system::ss_now_ms());
+    let mut out = format!(r#"{{"ts":"{now}","level":"{level}","#);
+    let keys = json::object_keys(message).unwrap_or_default();
+    if keys.is_empty() || keys.iter().any(|key| key == "ts" || key == "level") {
+        out.push_str(r#""msg":"#);
+        json::write_string(&mut out, message);
+        return out + "}";
+    }
+    // Valid JSON has line breaks only between its tokens.
+    out + &message.trim()[1..].replace(['\n', '\r'], " ")
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_log(line: Str) -> R {
     handlers::perform(LOG, Type(0), &line.word()).unwrap_or_else(|| {
-        let (level, _) = split_level(line.as_str());
-        if level >= SETTINGS.lowest_level {
-            print_line(line.as_str());
+        match split_level(line.as_str()) {
+            (level, _) if level < SETTINGS.lowest_level => {}
+            (level, message) if SETTINGS.as_json => print_line(&as_json(LEVELS[level], message)),
+            _ => print_line(line.as_str()),
         }
         R::normal(0)
     })

@@ -56,6 +56,12 @@ impl Type {
         unsafe { &*(field(self.0, 2) as *const Definition) }
     }
 
+    /// The clause of a `Refined` type.
+    pub fn clause(self) -> &'static Clause {
+        // SAFETY: the extra word of a `Refined` type points to a static clause.
+        unsafe { &*(field(self.0, 2) as *const Clause) }
+    }
+
     /// The type of a field of this `Named` type, with its arguments put for the parameters.
     #[inline]
     pub fn field_type(self, field: &Field) -> Type {

@@ -1,6 +1,7 @@
 //! Words, and the small values that are made of them: floats, options, results and closures.
 
 use crate::memory;
+use crate::text::Str;
 
 /// Any value.
 pub type W = i64;
@@ -90,6 +91,14 @@ pub fn opt_within(payload: Option<&'static W>) -> W {
 /// The payload of an `Opt`.
 pub fn payload(opt: W) -> Option<W> {
     (opt != NONE).then(|| field(opt, 0))
+}
+
+/// A `Res` whose error is text.
+pub fn res(result: Result<W, String>) -> W {
+    match result {
+        Ok(payload) => object([0, payload]),
+        Err(message) => object([1, Str::new(&message).word()]),
+    }
 }
 
 /// A function value: its code, followed by what it captured.

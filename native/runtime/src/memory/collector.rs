@@ -29,6 +29,8 @@ pub struct Collector {
     reusable: [Vec<usize>; RUNS],
     /// How many more bytes may be handed out before the next collection.
     budget: usize,
+    /// Small objects, by address, and what each keeps outside the collected heap.
+    belongings: Vec<(usize, Box<dyn Send>)>,
 }
 
 pub static COLLECTOR: Mutex<Collector> = Mutex::new(Collector {
@@ -38,6 +40,7 @@ pub static COLLECTOR: Mutex<Collector> = Mutex::new(Collector {
     first_gap: [0; 64],
     reusable: [const { Vec::new() }; RUNS],
     budget: LEAST_BUDGET,
+    belongings: Vec::new(),
 });
 
 static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
@@ -45,6 +48,30 @@ static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
 /// How many collections there have been. While it stays the same, no address is used twice.
 pub fn collections() -> usize {
     COLLECTIONS.load(Ordering::Relaxed)
+}
+
+/// Drops `belonging`, which counts as `bytes` allocated, once nothing reaches the small object `owner`.
+pub fn drop_with<T>(owner: &T, belonging: Box<dyn Send>, bytes: usize) {
+    let mut collector = lock(&COLLECTOR);
+    collector
+        .belongings
+        .push((std::ptr::from_ref(owner) as usize, belonging));
+    collector.budget = collector.budget.saturating_sub(bytes);
+    if collector.budget == 0 {
+        collector.collect();
+    }
+}
+
+pub fn collect_now() {
+    lock(&COLLECTOR).collect();
+}
+
+/// Whether the last collection reached the small object at `address`.
+fn is_marked(address: usize) -> bool {
+    let index = space().index_of(address);
+    let block = space().block(index);
+    let object = block.object_at(address - space().address_of(index));
+    block.marks[object / 64] >> (object % 64) & 1 != 0
 }
 
 /// Takes back the block that this thread has used up, and gives it one with free objects.
@@ -154,6 +181,7 @@ impl Collector {
                 marker.mark_from(stack);
             }
         });
+        self.belongings.retain(|&(owner, _)| is_marked(owner));
         let live = self.sweep() + stack_bytes;
         self.budget = LEAST_BUDGET.max(live + MOST_SLACK.min(3 * live));
     }

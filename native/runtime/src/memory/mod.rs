@@ -11,7 +11,7 @@ mod threads;
 
 use std::ptr;
 
-pub use collector::collections;
+pub use collector::{collect_now, collections, drop_with};
 pub use threads::{STOP_SIGNAL, attached, is_attached, parked};
 
 use crate::trap::ss_trap_memory;

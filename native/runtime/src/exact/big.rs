@@ -1,0 +1,154 @@
+//! `BigInt`.
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Pow, Signed, ToPrimitive};
+
+use super::{nonzero, parse_signed, sign_of};
+use crate::memory;
+use crate::text::Str;
+use crate::trap::{ss_trap_memory, trap};
+use crate::value::{F64, W, field, object, opt};
+
+const MAX_BITS: u64 = 1 << 27;
+
+/// The address of a count, negated for a negative number, and of that many 32-bit digits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Big(W);
+
+impl Big {
+    pub fn from_word(word: W) -> Big {
+        Big(word)
+    }
+
+    pub fn word(self) -> W {
+        self.0
+    }
+
+    pub fn new(number: &BigInt) -> Big {
+        fits(number.bits());
+        let digits = number.iter_u32_digits();
+        let count = digits.len();
+        let object = memory::alloc_bytes(size_of::<W>() + count * size_of::<u32>()).cast::<W>();
+        // SAFETY: the object is new, aligned, and has room for the count and the digits.
+        unsafe {
+            object.write(if number.is_negative() {
+                -(count as W)
+            } else {
+                count as W
+            });
+            digits
+                .enumerate()
+                .for_each(|(index, digit)| object.add(1).cast::<u32>().add(index).write(digit));
+        }
+        Big(object as W)
+    }
+
+    pub fn get(self) -> BigInt {
+        let count = field(self.0, 0);
+        // SAFETY: that many digits follow the count.
+        let digits = unsafe {
+            std::slice::from_raw_parts(
+                (self.0 as *const W).add(1).cast(),
+                count.unsigned_abs() as usize,
+            )
+        };
+        BigInt::from_slice(sign_of(count < 0), digits)
+    }
+
+    pub fn parse(text: &str) -> Option<Big> {
+        parse_signed(text.trim())
+            .filter(|number| number.bits() <= MAX_BITS)
+            .map(|number| Big::new(&number))
+    }
+}
+
+fn fits(bits: u64) {
+    if bits > MAX_BITS {
+        ss_trap_memory();
+    }
+}
+
+/// Traps before the work, if the result would be too large.
+pub(super) fn multiply(a: &BigInt, b: &BigInt) -> BigInt {
+    fits((a.bits() + b.bits()).saturating_sub(1));
+    a * b
+}
+
+pub(super) fn power(base: &BigInt, exponent: u64) -> BigInt {
+    fits(base.bits().saturating_sub(1).saturating_mul(exponent));
+    Pow::pow(base, exponent)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big(number: W) -> Big {
+    Big::new(&number.into())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_parse_big(text: Str) -> W {
+    opt(Big::parse(text.as_str()).map(Big::word))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_add(a: Big, b: Big) -> Big {
+    Big::new(&(a.get() + b.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_sub(a: Big, b: Big) -> Big {
+    Big::new(&(a.get() - b.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_mul(a: Big, b: Big) -> Big {
+    Big::new(&multiply(&a.get(), &b.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_div(a: Big, b: Big) -> Big {
+    Big::new(&(a.get() / nonzero(b.get())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_rem(a: Big, b: Big) -> Big {
+    Big::new(&(a.get() % nonzero(b.get())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_divmod(a: Big, b: Big) -> W {
+    let (quotient, remainder) = a.get().div_rem(&nonzero(b.get()));
+    object([Big::new(&quotient).0, Big::new(&remainder).0])
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_neg(a: Big) -> Big {
+    Big::new(&-a.get())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_abs(a: Big) -> Big {
+    if ss_big_sign(a) < 0 { ss_big_neg(a) } else { a }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_sign(a: Big) -> W {
+    field(a.0, 0).signum()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_pow(base: Big, exponent: W) -> Big {
+    let exponent = u64::try_from(exponent).unwrap_or_else(|_| trap("negative exponent"));
+    Big::new(&power(&base.get(), exponent))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_to_int(a: Big) -> W {
+    opt(a.get().to_i64())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_big_to_f64(a: Big) -> F64 {
+    F64::new(a.get().to_f64().unwrap_or(f64::NAN))
+}

@@ -1,0 +1,56 @@
+//! Numbers that lose nothing: `BigInt`, `Dec` and `Ratio`.
+//!
+//! Their digits rest in collected memory. An operation copies them into a `BigInt`, which costs no
+//! more than the operation itself, and so no value keeps memory that the collector does not own.
+
+mod big;
+mod decimal;
+mod ratio;
+
+use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
+use num_traits::Zero;
+
+pub use big::*;
+pub use decimal::*;
+pub use ratio::*;
+
+use crate::trap::ss_trap_division;
+
+/// Decimal digits, and nothing else.
+fn parse_digits(text: &str) -> Option<BigInt> {
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| text.parse().ok())?
+}
+
+fn parse_signed(text: &str) -> Option<BigInt> {
+    let magnitude = parse_digits(text.strip_prefix(['+', '-']).unwrap_or(text))?;
+    Some(if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    })
+}
+
+fn nonzero<T: Zero>(divisor: T) -> T {
+    if divisor.is_zero() {
+        ss_trap_division()
+    } else {
+        divisor
+    }
+}
+
+/// The integer nearest to `dividend / divisor`, and of two the even one.
+fn divide_to_even(dividend: &BigInt, divisor: &BigInt) -> BigInt {
+    let (floor, remainder) = dividend.div_mod_floor(divisor);
+    let up = match (remainder.magnitude() * 2u32).cmp(divisor.magnitude()) {
+        std::cmp::Ordering::Equal => floor.is_odd(),
+        order => order.is_gt(),
+    };
+    floor + u32::from(up)
+}
+
+fn sign_of(negative: bool) -> Sign {
+    if negative { Sign::Minus } else { Sign::Plus }
+}

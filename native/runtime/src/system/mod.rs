@@ -1,0 +1,80 @@
+//! What a program asks of the operating system, and the words in which that reports failure.
+
+mod file;
+mod paths;
+mod process;
+
+use std::fmt::{self, Display};
+use std::io;
+
+use crate::text::Str;
+use crate::value::{W, res};
+
+pub use process::ss_now_ms;
+
+/// Why a call failed: what follows the path in its error.
+enum Reason {
+    Os(io::Error),
+    Other(&'static str),
+}
+
+type Outcome<T = W> = Result<T, Reason>;
+
+const INVALID_UTF8: Reason = Reason::Other("invalid UTF-8");
+
+impl From<io::Error> for Reason {
+    fn from(error: io::Error) -> Reason {
+        Reason::Os(error)
+    }
+}
+
+impl Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Reason::Other(reason) => reason,
+            Reason::Os(error) => match error.raw_os_error() {
+                Some(libc::ENOENT) => "not found",
+                Some(libc::EACCES | libc::EPERM) => "permission denied",
+                Some(libc::EISDIR) => "is a directory",
+                Some(libc::ENOTDIR) => "not a directory",
+                Some(libc::EEXIST) => "already exists",
+                Some(libc::ENOTEMPTY) => "directory not empty",
+                // The one input that `std` refuses without asking the system is text with a NUL.
+                None if error.kind() == io::ErrorKind::InvalidInput => "invalid path",
+                number => return write!(f, "os error {}", number.unwrap_or(libc::EIO)),
+            },
+        })
+    }
+}
+
+/// The `Res` of a call whose failure concerns `path`.
+fn about(path: Str, outcome: Outcome) -> W {
+    res(outcome.map_err(|reason| format!("{}: {reason}", path.as_str())))
+}
+
+fn text(bytes: &[u8]) -> Outcome {
+    str::from_utf8(bytes)
+        .map(|text| Str::new(text).word())
+        .map_err(|_| INVALID_UTF8)
+}
+
+fn bytes_to_write(numbers: crate::list::List) -> Outcome<Vec<u8>> {
+    crate::bytes::narrow(numbers).map_err(|_| Reason::Other("byte out of range"))
+}
+
+/// The text of a line that was read with its ending, or `None` if nothing was left to read.
+fn line(read: &[u8]) -> Outcome<Option<W>> {
+    let line = read.strip_suffix(b"\n").unwrap_or(read);
+    (!read.is_empty())
+        .then(|| text(line.strip_suffix(b"\r").unwrap_or(line)))
+        .transpose()
+}
+
+fn lines(read: &[u8]) -> Outcome {
+    let lines = read
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter_map(|read| line(read).transpose());
+    lines
+        .collect::<Outcome<crate::list::List>>()
+        .map(crate::list::List::word)
+}

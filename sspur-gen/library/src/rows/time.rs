@@ -1,0 +1,47 @@
+//! The rows of `Time` and `Duration`.
+
+use crate::builtin::{Builtin, GLOBAL, Inline, call, inline};
+
+#[rustfmt::skip]
+pub const ROWS: &[Builtin] = &[
+    call(GLOBAL, "now() -> Time ! time", "ss_now_ms"),
+    inline(GLOBAL, "time_ms(ms: Int) -> Time", Inline::Identity),
+    call(GLOBAL, "date(y: Int, m: Int, d: Int) -> Opt[Time]", "ss_date"),
+    call(GLOBAL, "datetime(y: Int, mo: Int, d: Int, h: Int, mi: Int, s: Int) -> Opt[Time]", "ss_datetime"),
+    call(GLOBAL, "parse_time(s: Str) -> Opt[Time]", "ss_parse_time"),
+    inline("Time", "unix_ms() -> Int", Inline::Identity),
+    call("Time", "year() -> Int", "ss_time_year"),
+    call("Time", "month() -> Int", "ss_time_month"),
+    call("Time", "day() -> Int", "ss_time_day"),
+    call("Time", "hour() -> Int", "ss_time_hour"),
+    call("Time", "minute() -> Int", "ss_time_minute"),
+    call("Time", "second() -> Int", "ss_time_second"),
+    call("Time", "milli() -> Int", "ss_time_milli"),
+    call("Time", "weekday() -> Int", "ss_time_weekday"),
+    call("Time", "yday() -> Int", "ss_time_yday"),
+    call("Time", "date() -> Time", "ss_time_date"),
+    call("Time", "iso() -> Str", "ss_time_iso"),
+    call("Time", "format(pat: Str) -> Str", "ss_time_format"),
+    call("Time", "add(d: Duration) -> Time", "ss_time_add"),
+    call("Time", "sub(d: Duration) -> Time", "ss_time_sub"),
+    call("Time", "add_months(n: Int) -> Time", "ss_time_add_months"),
+    call("Time", "add_years(n: Int) -> Time", "ss_time_add_years"),
+    call("Time", "since(u: Time) -> Duration", "ss_time_sub"),
+
+    inline(GLOBAL, "millis(n: Int) -> Duration", Inline::Identity),
+    call(GLOBAL, "secs(n: Int) -> Duration", "ss_secs"),
+    call(GLOBAL, "mins(n: Int) -> Duration", "ss_mins"),
+    call(GLOBAL, "hours(n: Int) -> Duration", "ss_hours"),
+    call(GLOBAL, "days(n: Int) -> Duration", "ss_days"),
+    inline("Duration", "ms() -> Int", Inline::Identity),
+    call("Duration", "add(d: Duration) -> Duration", "ss_time_add"),
+    call("Duration", "sub(d: Duration) -> Duration", "ss_time_sub"),
+    call("Duration", "secs() -> Int", "ss_duration_secs"),
+    call("Duration", "mins() -> Int", "ss_duration_mins"),
+    call("Duration", "hours() -> Int", "ss_duration_hours"),
+    call("Duration", "days() -> Int", "ss_duration_days"),
+    call("Duration", "mul(k: Int) -> Duration", "ss_duration_mul"),
+    call("Duration", "div(k: Int) -> Duration", "ss_duration_div"),
+    call("Duration", "neg() -> Duration", "ss_duration_neg"),
+    call("Duration", "abs() -> Duration", "ss_duration_abs"),
+];
