@@ -234,6 +234,11 @@ impl Report {
         Self::read(state_dir, LAST)
     }
 
+    /// When the last build of `state_dir` was recorded, if one was.
+    pub fn saved_at(state_dir: &Path) -> Option<std::time::SystemTime> {
+        fs::metadata(state_dir.join(LAST)).ok()?.modified().ok()
+    }
+
     /// The build before the last.
     pub fn load_previous(state_dir: &Path) -> Result<Self, RecordError> {
         Self::read(state_dir, PREVIOUS)

@@ -14,12 +14,14 @@ mod observed;
 pub mod packages;
 mod pipeline;
 mod product;
+mod profiling;
 mod project;
 mod request;
 mod session;
 mod shortcut;
 pub mod suite;
 mod tools;
+pub mod verify;
 mod work_folder;
 
 pub use depfile::write_depfile;

@@ -33,6 +33,8 @@ pub struct Options {
     pub huge_threshold: u32,
     pub narrow: bool,
     pub batch: bool,
+    /// Whether each compile is profiled, for `sspur insights`.
+    pub insights: bool,
     pub settings: Settings,
     /// Where the libraries of externs are, besides the system's folders.
     pub library_folders: Vec<OsString>,
@@ -45,6 +47,7 @@ impl Default for Options {
             huge_threshold: isolate::DEFAULT_THRESHOLD,
             narrow: true,
             batch: true,
+            insights: false,
             settings: Settings::default(),
             library_folders: Vec::new(),
         }

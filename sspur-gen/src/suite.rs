@@ -42,7 +42,18 @@ struct Runner<'a> {
 }
 
 /// The verdicts, in the order of the program's table.
-pub fn run(Built { product, lock }: Built, settings: &Settings) -> Result<Vec<Verdict>, Error> {
+pub fn run(built: Built, settings: &Settings) -> Result<Vec<Verdict>, Error> {
+    let filter = settings.filter.as_ref();
+    run_chosen(built, settings, &|test| {
+        filter.is_none_or(|text| test.label().contains(text))
+    })
+}
+
+pub(crate) fn run_chosen(
+    Built { product, lock }: Built,
+    settings: &Settings,
+    is_chosen: &dyn Fn(&TestCase) -> bool,
+) -> Result<Vec<Verdict>, Error> {
     let Program::At(name) = &product.program else {
         return Ok(Vec::new());
     };
@@ -55,7 +66,7 @@ pub fn run(Built { product, lock }: Built, settings: &Settings) -> Result<Vec<Ve
     };
     drop(lock);
 
-    let shares = runner.shares();
+    let shares = runner.shares(is_chosen);
     let next = AtomicUsize::new(0);
     let work = || {
         let mut verdicts = Vec::new();
@@ -83,14 +94,9 @@ pub fn run(Built { product, lock }: Built, settings: &Settings) -> Result<Vec<Ve
 
 impl Runner<'_> {
     /// Lists of tests that may run side by side. All that are not pure are in one.
-    fn shares(&self) -> Vec<Vec<usize>> {
-        let Settings { filter, jobs, .. } = self.settings;
-        let is_chosen = |&index: &usize| {
-            filter
-                .as_ref()
-                .is_none_or(|text| self.tests[index].label().contains(text))
-        };
-        let chosen = (0..self.tests.len()).filter(is_chosen);
+    fn shares(&self, is_chosen: &dyn Fn(&TestCase) -> bool) -> Vec<Vec<usize>> {
+        let Settings { jobs, .. } = self.settings;
+        let chosen = (0..self.tests.len()).filter(|&index| is_chosen(&self.tests[index]));
         let (pure, others): (Vec<_>, Vec<_>) =
             chosen.partition(|&index| *jobs > 1 && self.tests[index].is_pure);
         let size = pure.len().div_ceil(jobs.max(&1) * SHARES_PER_CORE).max(1);

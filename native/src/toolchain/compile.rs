@@ -19,6 +19,9 @@ const FLAGS: &[&str] = &[
     "-fno-stack-protector",
     "-w",
 ];
+/// What a `-cc1` command calls each of its files, and how to have the driver do the same.
+const MAIN_FILE_NAME: &str = "unit.c";
+const SAME_FILE_NAME: [&str; 4] = ["-Xclang", "-main-file-name", "-Xclang", MAIN_FILE_NAME];
 const PROBE_OUTPUT: &str = "sspur-probe.o";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +58,8 @@ pub struct CompileLine {
     /// The programs that the first one starts, such as `cc1` and `as`.
     pub helpers: Vec<PathBuf>,
     pub is_clang: bool,
+    /// The driver and flags that, given `-c SOURCE -o OBJECT`, make the same object as the prefix.
+    pub driver: Vec<String>,
 }
 
 impl CompileLine {
@@ -113,6 +118,10 @@ impl Compiler {
         let is_clang = commands
             .iter()
             .any(|command| command.get(1).is_some_and(|word| word == "-cc1"));
+        let driver: Vec<String> = [self.program.display().to_string()]
+            .into_iter()
+            .chain(arguments)
+            .collect();
         // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
         if let [command] = &commands[..]
             && is_same_file(Path::new(&command[0]), &self.program)
@@ -123,13 +132,12 @@ impl Compiler {
                 batches: true,
                 helpers: Vec::new(),
                 is_clang,
+                driver: [driver, SAME_FILE_NAME.map(String::from).into()].concat(),
             });
         }
         Ok(CompileLine {
-            prefix: [self.program.display().to_string()]
-                .into_iter()
-                .chain(arguments)
-                .collect(),
+            prefix: driver.clone(),
+            driver,
             batches: false,
             helpers: commands
                 .iter()
@@ -156,7 +164,7 @@ fn batch_prefix(command: &[String]) -> Option<Vec<String>> {
             "-o" => drop(words.next()),
             "-main-file-name" => {
                 words.next();
-                prefix.extend([word, "unit.c"]);
+                prefix.extend([word, MAIN_FILE_NAME]);
             }
             _ => prefix.push(word),
         }

@@ -3,6 +3,7 @@
 use crate::failure::Outcome;
 use crate::flags::SourceFlags;
 use crate::output;
+use crate::verify::Z3_ADVICE;
 use crate::watch::Watch;
 use sspur_gen::Session;
 use sspur_gen::front::Depth;
@@ -31,11 +32,23 @@ impl Check {
     fn check(&self, session: &mut Session) -> Outcome {
         session.reuse &= std::env::var_os("SSPUR_NO_CHECK_CACHE").is_none();
         let packages = session.load(self.source.file.as_deref())?;
-        let front = session.check(&packages, Depth::Check)?;
+        let front = session.check(&packages, Depth::Conversions { all: self.all })?;
         let notices = front.notices(&packages, self.all, !self.source.json);
         front.conclude(&notices, &mut self.source.notify())?;
+        let conversions = sspur_gen::verify::conversions(session, &packages, &front)?;
+        self.source.notify()(&conversions.warnings);
         if self.source.json {
             return Ok(());
+        }
+        if let count @ 1.. = conversions.unchecked {
+            let are = if count == 1 {
+                "conversion is"
+            } else {
+                "conversions are"
+            };
+            output::complain(&format!(
+                "note: {count} F64 to Int {are} not checked for W_CONVERSION_MAY_TRAP: z3 not found ({Z3_ADVICE})\n"
+            ));
         }
         let covered = packages.iter().filter(|(id, package)| {
             *id == packages.root_id() || self.all && package.role == Role::Module

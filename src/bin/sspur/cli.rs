@@ -1,7 +1,7 @@
 //! The commands, and the reading of the command line.
 
 use crate::failure::{Failure, Outcome};
-use crate::{build, check, deps, doctor, emit, graph, new, output, run, test};
+use crate::{build, check, deps, doctor, emit, graph, insights, new, output, run, test, verify};
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
@@ -67,6 +67,14 @@ pub enum Command {
     /// Write a program or, without a `main`, compile every function
     #[command(after_help = "Example:\n  sspur build hello.ssp -o hello")]
     Build(build::Build),
+    /// Prove contracts for all inputs, or find a run that breaks one
+    #[command(after_help = "Example:\n  sspur verify shares.ssp")]
+    Verify(verify::Verify),
+    /// Show where the last build's time went
+    #[command(
+        after_help = "Example:\n  sspur build --insights && sspur insights --html build.html"
+    )]
+    Insights(insights::Insights),
     /// Write, show or explain the graph of a build
     #[command(subcommand, after_help = "Example:\n  sspur graph dump --after group")]
     Graph(graph::Graph),
@@ -89,6 +97,9 @@ pub enum Command {
     /// Write the C of one unit: the command of a graph's `emit` nodes
     #[command(hide = true)]
     Emit(emit::Emit),
+    /// Run clang and keep its timings: the command of a `compile` node under `--insights`
+    #[command(hide = true)]
+    Profile(insights::Profile),
 }
 
 pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
@@ -118,6 +129,8 @@ impl Command {
             Command::Run(command) => command.execute(),
             Command::Test(command) => command.execute(),
             Command::Build(command) => command.execute(),
+            Command::Verify(command) => command.execute(),
+            Command::Insights(command) => command.execute(),
             Command::Graph(command) => command.execute(),
             Command::Deps(command) => command.execute(),
             Command::Update(command) => command.execute(),
@@ -130,6 +143,7 @@ impl Command {
             }
             Command::Version => output::print(Command::command().render_version()),
             Command::Emit(command) => command.execute(),
+            Command::Profile(command) => command.execute(),
         }
     }
 }

@@ -55,6 +55,9 @@ pub struct BuildFlags {
     /// Say why each node runs
     #[arg(long)]
     explain: bool,
+    /// Time each function and record inlining, for `sspur insights`
+    #[arg(long)]
+    insights: bool,
     /// How functions are gathered into units of compilation
     #[arg(long, value_enum, default_value_t, help_heading = "Transforms")]
     group: Group,
@@ -150,7 +153,8 @@ impl BuildFlags {
             },
             huge_threshold: self.huge_threshold,
             narrow: !self.no_narrow,
-            batch: !self.no_batch,
+            batch: !self.no_batch && !self.insights,
+            insights: self.insights,
             settings: self.settings(&goal)?,
             library_folders: self
                 .library_folders

@@ -51,6 +51,7 @@ enum Format {
     Text,
     Json,
     Dot,
+    Html,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -100,7 +101,7 @@ impl Emit {
 impl Dump {
     fn execute(self) -> Outcome {
         let text = match self.staged()? {
-            Staged::Plan(plan) => self.show_plan(&plan),
+            Staged::Plan(plan) => self.show_plan(&plan)?,
             Staged::Graph(graph, cached) => self.show_graph(&graph, &cached)?,
         };
         match &self.output {
@@ -154,12 +155,17 @@ impl Dump {
         })
     }
 
-    fn show_plan(&self, plan: &Plan) -> String {
-        match self.format {
+    fn show_plan(&self, plan: &Plan) -> Outcome<String> {
+        Ok(match self.format {
             Format::Text => plan.to_text(),
             Format::Json => plan.to_json(),
             Format::Dot => plan.to_dot(),
-        }
+            Format::Html => {
+                return Err(Failure::usage(
+                    "html shows nodes, and there are none before --after cache",
+                ));
+            }
+        })
     }
 
     fn show_graph(&self, graph: &sspur_graph::Graph, cached: &[bool]) -> Outcome<String> {
@@ -168,6 +174,7 @@ impl Dump {
             Format::Text => dump::text(&index, cached),
             Format::Json => file::to_json(graph),
             Format::Dot => dump::dot(&index, cached),
+            Format::Html => sspur_insights::html::graph(&index, cached),
         })
     }
 }

@@ -10,11 +10,13 @@ mod emit;
 mod failure;
 mod flags;
 mod graph;
+mod insights;
 mod junit;
 mod new;
 mod output;
 mod run;
 mod test;
+mod verify;
 mod watch;
 
 use std::process::ExitCode;

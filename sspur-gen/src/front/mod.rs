@@ -7,7 +7,7 @@ pub use code::Code;
 pub(crate) use package::Cache;
 pub use package::{Extern, Summary};
 
-use crate::packages::{PackageId, Packages, Role};
+use crate::packages::{Package, PackageId, Packages, Role};
 use crate::{Error, Notice, Notify};
 use rustc_hash::FxHashMap;
 use sspur_check::interface::{Interface, Interfaces};
@@ -26,13 +26,33 @@ pub enum Depth {
     Lower,
     /// Lower, with source lines.
     Debug,
-    /// Lower, with what each obligation stands for.
+    /// Lower the root alone, with what each obligation stands for.
     Claims,
+    /// The same for the root and, with `all`, its modules, if they may convert a float to an integer.
+    Conversions {
+        all: bool,
+    },
+}
+
+impl Depth {
+    /// How far this takes one package.
+    fn for_package(self, package: &Package) -> Depth {
+        let is_root = !matches!(package.role, Role::Module | Role::Dependency);
+        let claims = match self {
+            Depth::Claims => is_root,
+            Depth::Conversions { all } => {
+                (is_root || all && package.role == Role::Module)
+                    && crate::verify::may_convert(package)
+            }
+            _ => return self,
+        };
+        if claims { Depth::Claims } else { Depth::Check }
+    }
 }
 
 /// What became of each package. One whose dependency has errors is not checked.
 pub struct Front {
-    results: Vec<Option<(Summary, Option<Code>)>>,
+    results: Vec<Option<package::Outcome>>,
     /// How many packages the cache did not hold.
     pub(crate) checked: usize,
 }
@@ -99,10 +119,7 @@ pub(crate) fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
             .flatten()
             .filter(|outcome| !outcome.was_cached)
             .count(),
-        results: outcomes
-            .into_iter()
-            .map(|outcome| outcome.map(|outcome| (outcome.summary, outcome.code)))
-            .collect(),
+        results: outcomes,
     }
 }
 
@@ -113,7 +130,8 @@ impl Stage<'_> {
             let finished =
                 dependencies.filter_map(|dependency| self.done[dependency.package.index()].get());
             let reached = Digest::of_parts(finished.map(|done| done.closure.0));
-            let result = package::process(self.packages, id, reached, self.depth, self, self.cache);
+            let depth = self.depth.for_package(&self.packages[id]);
+            let result = package::process(self.packages, id, reached, depth, self, self.cache);
             let closure = Digest::of_parts([reached.0, Digest::of(&result.interface).0]);
             let done = self.done[id.index()].get_or_init(|| Done {
                 result,
@@ -147,19 +165,23 @@ impl Front {
     pub fn summary(&self, id: PackageId) -> Option<&Summary> {
         self.results[id.index()]
             .as_ref()
-            .map(|(summary, _)| summary)
+            .map(|outcome| &outcome.summary)
+    }
+
+    pub(crate) fn interface(&self, id: PackageId) -> Option<Interface> {
+        binary::decode(&self.results[id.index()].as_ref()?.interface).ok()
     }
 
     /// The package's code, if it was lowered.
     pub fn code(&self, id: PackageId) -> Option<&Code> {
-        self.results[id.index()].as_ref()?.1.as_ref()
+        self.results[id.index()].as_ref()?.code.as_ref()
     }
 
     pub fn has_errors(&self) -> bool {
         self.results
             .iter()
             .flatten()
-            .any(|(summary, _)| summary.has_errors())
+            .any(|outcome| outcome.summary.has_errors())
     }
 
     /// The root's diagnostics, after the errors of other packages. With `all`, modules count as the

@@ -7,6 +7,7 @@ pub use inspect::{Emitted, Stage, Staged, emit, stage};
 
 use crate::blueprint::Blueprint;
 use crate::packages::Package;
+use crate::profiling;
 use crate::project::Project;
 use crate::shortcut::Shortcut;
 use crate::work_folder::{BUILD_FOLDER, WorkFolder};
@@ -29,7 +30,10 @@ pub fn build(
     observer: &mut dyn Observer,
 ) -> Result<Built, Error> {
     let shortcut = Shortcut::of(session, request);
-    if let Some(built) = shortcut.take(session) {
+    // Another build may have replaced the record that `--insights` is there to leave.
+    if !request.options.insights
+        && let Some(built) = shortcut.take(session)
+    {
         notify(&built.product.notices);
         return Ok(built);
     }
@@ -52,8 +56,15 @@ pub fn build(
         plan = narrow_to_store(session, plan, &nodes, &mut executor)?;
     }
     let (graph, inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
-    let graph = batch(graph, &batch_rules(&nodes, options));
+    let mut graph = batch(graph, &batch_rules(&nodes, options));
+    if options.insights {
+        graph = profiling::profile_compiles(graph, &project.tools.compile);
+    }
     let report = executor.run(&graph, &[], &inputs, observer)?;
+    let state = folder.path.join(sspur_exec::STATE_DIR);
+    profiling::catalogue(&project, &blueprint, &plan, options.insights)
+        .save(&state)
+        .map_err(Error::writing(&state))?;
     drop(executor);
 
     let ran = graph

@@ -1,0 +1,110 @@
+//! What a build does for `sspur insights`: it profiles its compiles, and names its definitions.
+
+use crate::blueprint::Blueprint;
+use crate::packages::PackageId;
+use crate::project::Project;
+use crate::tools::{COMPILER, SSPUR};
+use rustc_hash::FxHashMap;
+use sspur_graph::plan::{ItemId, ItemKind, Plan};
+use sspur_graph::{Graph, Text, Tool};
+use sspur_insights::{Catalogue, Definition, Profiling, profile};
+use sspur_native::toolchain::CompileLine;
+use sspur_syntax::LineIndex;
+use std::path::Path;
+
+/// `sspur`, with the compiler that it starts as part of its identity.
+const PROFILER: &str = "sspur-profile";
+
+/// Has each compile run alone under `sspur profile`, and makes its profile a target. The store
+/// then keeps the profile with the object. A compiler other than clang is left as it is.
+pub(crate) fn profile_compiles(mut graph: Graph, line: &CompileLine) -> Graph {
+    if !line.is_clang {
+        return graph;
+    }
+    let compiler = graph.tools[COMPILER].clone();
+    let helpers = compiler.path.into_iter().chain(compiler.helpers).collect();
+    graph.tools.insert(
+        PROFILER.into(),
+        Tool {
+            helpers,
+            target: compiler.target,
+            ..graph.tools[SSPUR].clone()
+        },
+    );
+    let driver: Vec<Text> = line.driver.iter().map(Text::from).collect();
+    for node in graph.nodes.iter_mut().filter(|node| node.kind == "compile") {
+        let (source, object) = (node.inputs[0].clone(), node.outputs[0].clone());
+        let profile: Text = profile::path_for(Path::new(&object))
+            .to_string_lossy()
+            .into();
+        let wrapper = [
+            PROFILER.into(),
+            "profile".into(),
+            object.clone(),
+            "--".into(),
+        ];
+        node.command = [
+            &wrapper[..],
+            &driver,
+            &["-c".into(), source, "-o".into(), object],
+        ]
+        .concat();
+        node.batch = None;
+        node.outputs.push(profile.clone());
+        graph.targets.push(profile);
+    }
+    graph
+}
+
+/// The source names of the plan's definitions: all of them if `profiled`, or else the isolated ones.
+pub(crate) fn catalogue(
+    project: &Project,
+    blueprint: &Blueprint,
+    plan: &Plan,
+    profiled: bool,
+) -> Catalogue {
+    let line = &project.tools.compile;
+    let profiling = match (profiled, line.is_clang) {
+        (false, _) => Profiling::Off,
+        (true, true) => Profiling::On,
+        (true, false) => Profiling::Unsupported(line.driver[0].clone()),
+    };
+    let mut by_package: FxHashMap<u32, Vec<ItemId>> = FxHashMap::default();
+    for id in plan
+        .ids()
+        .filter(|&id| plan[id].reached && (plan[id].huge || profiling == Profiling::On))
+    {
+        by_package.entry(plan[id].package).or_default().push(id);
+    }
+    let mut definitions = Vec::new();
+    for (package, ids) in by_package {
+        let package = &project.packages[PackageId(package)];
+        let text = String::from_utf8_lossy(&package.source);
+        let lines = LineIndex::new(&text);
+        let path = package
+            .path
+            .strip_prefix(&project.packages.root().folder)
+            .unwrap_or(&package.path);
+        definitions.extend(ids.into_iter().map(|id| {
+            let definition = blueprint.definition(id);
+            let in_source = plan[id].kind != ItemKind::Entry;
+            Definition {
+                symbol: definition.symbol.clone(),
+                name: definition.name.clone(),
+                package: package.name.clone(),
+                source: if in_source {
+                    format!("{}:{}", path.display(), lines.line(definition.span.start))
+                } else {
+                    String::new()
+                },
+                size: definition.size,
+                isolated: plan[id].huge,
+            }
+        }));
+    }
+    definitions.sort_by_key(|definition| std::cmp::Reverse(definition.size));
+    Catalogue {
+        profiling,
+        definitions,
+    }
+}

@@ -1,0 +1,232 @@
+//! `sspur insights` on real builds.
+
+use crate::sandbox::{HELLO, Ran, Sandbox, has_tool};
+use serde_json::Value;
+
+/// A program with one function, on line 7, that is far bigger than the rest.
+pub fn lopsided(arms: usize) -> String {
+    let arms: String = (0..arms)
+        .map(|n| format!("| {n} => (x * {} + y) / {} - {n}\n", n + 2, n % 7 + 2))
+        .collect();
+    format!(
+        "fn twice(n: Int) -> Int\n= n * 2\n\nfn caller(n: Int) -> Int\n= twice(n) + twice(n + 1)\n\n\
+         fn table(n: Int, x: Int, y: Int) -> Int\n= match n\n{arms}| _ => 0\n\n\
+         fn main() -> Unit ! log\n= log(\"{{table(3, caller(2), 5)}}\")\n"
+    )
+}
+
+fn json(sandbox: &Sandbox, words: &str) -> Value {
+    serde_json::from_str(&sandbox.sspur(words).ok().stdout).unwrap()
+}
+
+fn rows<'a>(report: &'a Value, list: &str) -> &'a [Value] {
+    report[list].as_array().unwrap()
+}
+
+fn named<'a>(rows: &'a [Value], name: &str) -> &'a Value {
+    rows.iter()
+        .find(|row| row["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {rows:?}"))
+}
+
+#[test]
+fn functions_are_timed_under_their_source_names_and_the_program_is_the_same() {
+    if !has_tool("clang") {
+        return;
+    }
+    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(150))]);
+    for mode in ["--debug", ""] {
+        sandbox.sspur(&format!("build a.ssp -o plain {mode}")).ok();
+        assert_eq!(
+            sandbox
+                .sspur(&format!("build a.ssp -o timed --insights {mode}"))
+                .ok()
+                .stderr,
+            ""
+        );
+        assert!(sandbox.read("plain") == sandbox.read("timed"), "{mode}");
+    }
+
+    let report = json(&sandbox, "insights a.ssp --json");
+    let table = named(rows(&report, "functions"), "table");
+    assert_eq!(
+        (&table["source"], &table["unit"], &table["cached"]),
+        (&"a.ssp:7".into(), &"main/table".into(), &false.into())
+    );
+    let share = report["nodes"][table["node"].as_u64().unwrap() as usize]["function_share"]
+        .as_f64()
+        .unwrap();
+    assert!(0.0 < share && share < 1.0 && table["size"].as_u64() > Some(450));
+    let caller = rows(&report, "functions")
+        .iter()
+        .find(|row| row["unit"] == "main/caller" && row["name"] == "caller")
+        .unwrap();
+    assert_eq!(named(rows(caller, "inlinees"), "main.twice")["count"], 2);
+    let text = sandbox.sspur("insights a.ssp").ok().stdout;
+    for part in [
+        "Critical path: ",
+        "compile:main/table",
+        "main.table",
+        "of compile time; the other",
+        "Inlinees",
+    ] {
+        assert!(text.contains(part), "no {part} in {text}");
+    }
+
+    sandbox.sspur("insights a.ssp --trace t.json").ok();
+    let trace: Value = serde_json::from_slice(&sandbox.read("t.json")).unwrap();
+    let [unit, function] =
+        ["compile:main/table", "main.table"].map(|name| named(rows(&trace, "traceEvents"), name));
+    let [outer, inner] =
+        [unit, function].map(|bar| [&bar["ts"], &bar["dur"]].map(|time| time.as_u64().unwrap()));
+    assert!(
+        unit["tid"] == function["tid"]
+            && outer[0] < inner[0]
+            && inner[0] + inner[1] <= outer[0] + outer[1]
+    );
+
+    let lax = "insights a.ssp --min-seconds 0 --min-percent 0 --min-inlined 1";
+    let listed = sandbox
+        .sspur(&format!("{lax} --fail-on-bottleneck"))
+        .fails(1, "bottlenecks")
+        .stdout;
+    assert!(
+        listed.contains("main.caller *") && listed.contains("main.table  "),
+        "{listed}"
+    );
+    let found = json(&sandbox, &format!("{lax} --bottlenecks --json"));
+    assert!(
+        rows(&found, "bottlenecks")
+            .is_sorted_by(|a, b| a["seconds"].as_f64() >= b["seconds"].as_f64())
+    );
+    assert_eq!(
+        named(rows(&found, "bottlenecks"), "table")["starred"],
+        false
+    );
+    for strict in [
+        "--min-seconds 9999 --min-percent 0",
+        "--min-seconds 0 --min-percent 100",
+    ] {
+        assert!(
+            sandbox
+                .sspur(&format!("insights a.ssp --fail-on-bottleneck {strict}"))
+                .ok()
+                .stdout
+                .starts_with("No function took")
+        );
+    }
+
+    // A cached unit keeps the times of the build that made it.
+    sandbox.sspur("build a.ssp --insights").ok();
+    let again = json(&sandbox, "insights a.ssp --json");
+    let cached = named(rows(&again, "functions"), "table");
+    assert_eq!(
+        (&cached["seconds"], &cached["cached"]),
+        (&table["seconds"], &true.into())
+    );
+    let node = named(rows(&again, "nodes"), "compile:main/table");
+    assert!(
+        node["state"] == "cached"
+            && node["seconds"].as_f64() > Some(0.0)
+            && node["start"].is_null()
+    );
+}
+
+#[test]
+fn an_isolated_function_is_named_and_gives_the_same_output() {
+    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(40))]);
+    let usual = sandbox.sspur("run a.ssp").ok().stdout;
+    assert!(
+        !sandbox
+            .sspur("insights a.ssp")
+            .ok()
+            .stdout
+            .contains("Isolated")
+    );
+    assert_eq!(
+        sandbox.sspur("run a.ssp --huge-threshold 100").ok().stdout,
+        usual
+    );
+    let report = json(&sandbox, "insights a.ssp --json");
+    assert!(
+        matches!(rows(&report, "isolated"), [only] if only["name"] == "table" && only["source"] == "a.ssp:7")
+    );
+    assert!(
+        sandbox
+            .sspur("insights a.ssp")
+            .ok()
+            .stdout
+            .contains("main.table  a.ssp:7")
+    );
+}
+
+#[test]
+fn what_is_missing_is_said_and_the_rest_is_shown() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    sandbox
+        .sspur("insights")
+        .fails(1, "no build has been recorded");
+    sandbox
+        .sspur("insights a.ssp")
+        .fails(1, "no build has been recorded for a.ssp");
+    sandbox.sspur("insights absent.ssp").fails(2, "absent.ssp");
+    sandbox
+        .sspur("insights --min-seconds nan")
+        .fails(2, "expected a number");
+    sandbox.sspur("build a.ssp").ok();
+    let text = sandbox.sspur("insights a.ssp").ok().stdout;
+    assert!(
+        text.contains("compile:main/main") && text.contains("with --insights"),
+        "{text}"
+    );
+    sandbox
+        .sspur("insights a.ssp --fail-on-bottleneck")
+        .fails(1, "cannot tell");
+    sandbox
+        .sspur("insights a.ssp --html a.ssp")
+        .fails(2, "is an input");
+    if has_tool("gcc") {
+        Ran::of(
+            sandbox
+                .command("", "build a.ssp --insights")
+                .env("CC", "gcc"),
+        )
+        .ok();
+        let text = sandbox.sspur("insights a.ssp").ok().stdout;
+        assert!(
+            text.contains("compile:main/main") && text.contains("writes no time traces"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn any_graph_gets_its_critical_path_and_the_budget_that_idled_its_cores() {
+    let graph = r#"{"version": 1, "nodes": [
+        {"name": "last", "command": ["cp", "b", "c"], "inputs": ["a", "b"], "outputs": ["c"]},
+        {"name": "first", "command": ["touch", "a"], "outputs": ["a"], "memory": 900000000},
+        {"name": "second", "command": ["touch", "b"], "outputs": ["b"], "memory": 900000000}]}"#;
+    let sandbox = Sandbox::with(&[("g.json", graph)]);
+    Ran::of(
+        sandbox
+            .program(env!("CARGO_BIN_EXE_sspur-exec"))
+            .args("-f g.json -j 2 --memory 1G".split(' ')),
+    )
+    .ok();
+    let report = json(&sandbox, "insights --json");
+    assert!(
+        matches!(rows(&report, "critical_path"), [_, last] if *last == 0),
+        "{report}"
+    );
+    assert!(
+        rows(&report, "idle")
+            .iter()
+            .any(|idle| idle["cause"] == "memory"),
+        "{report}"
+    );
+    assert_eq!(report["kinds"][0]["ran"], 3);
+    sandbox.write(".sspur-exec/last-build", "cut short");
+    sandbox
+        .sspur("insights .")
+        .fails(1, "cannot read the build record");
+}
