@@ -9,6 +9,7 @@ use sspur_graph::{Content, Digest};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// From this size on, waiting a tick for the stamp to settle is cheaper than hashing twice.
@@ -24,7 +25,7 @@ pub struct Snapshot {
     /// Whether an equal stamp proves equal content.
     pub settled: bool,
     /// Whether the journal holds it already.
-    remembered: bool,
+    pub(crate) remembered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +73,8 @@ impl Snapshot {
         }
     }
 
-    fn recall(path: &str, stamp: Stamp, journal: &Journal) -> Option<Self> {
-        let entry = journal.get(table::FILES, path.as_bytes())?;
+    fn recall(path: &Path, stamp: Stamp, journal: &Journal) -> Option<Self> {
+        let entry = journal.get(table::FILES, path.as_os_str().as_bytes())?;
         let digest = entry
             .strip_prefix(stamp_bytes(&stamp).as_flattened())?
             .try_into()
@@ -86,7 +87,8 @@ impl Snapshot {
     }
 
     /// Saves the next build from hashing the file, if the snapshot is settled.
-    pub fn remember(&self, path: &str, journal: &mut Journal) {
+    pub fn remember(&self, path: impl AsRef<Path>, journal: &mut Journal) {
+        let path = path.as_ref().as_os_str();
         if self.remembered {
         } else if self.settled {
             let entry = [
@@ -128,27 +130,27 @@ impl Folder {
     }
 
     /// `None` if there is no such file.
-    pub fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
-        match rustix::fs::statat(self, path, AtFlags::empty()) {
+    pub fn stamp(&self, path: impl AsRef<Path>) -> io::Result<Option<Stamp>> {
+        match rustix::fs::statat(self, path.as_ref(), AtFlags::empty()) {
             Ok(stat) => Ok(Some(stat.into())),
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
 
-    pub fn open_file(&self, path: &str) -> io::Result<File> {
+    pub fn open_file(&self, path: impl AsRef<Path>) -> io::Result<File> {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-        Ok(rustix::fs::openat(self, path, flags, Mode::empty())?.into())
+        Ok(rustix::fs::openat(self, path.as_ref(), flags, Mode::empty())?.into())
     }
 
     /// Looks at a file, and hashes it unless the journal knows its stamp.
-    pub fn observe(&self, path: &str, journal: &Journal) -> io::Result<Observed> {
-        self.look(path, Some(journal))
+    pub fn observe(&self, path: impl AsRef<Path>, journal: &Journal) -> io::Result<Observed> {
+        self.look(path.as_ref(), Some(journal))
     }
 
     /// Looks at a file and hashes it.
-    pub fn observe_afresh(&self, path: &str) -> io::Result<Observed> {
-        self.look(path, None)
+    pub fn observe_afresh(&self, path: impl AsRef<Path>) -> io::Result<Observed> {
+        self.look(path.as_ref(), None)
     }
 
     /// [`Self::observe`] on all cores.
@@ -164,7 +166,7 @@ impl Folder {
             .collect()
     }
 
-    fn look(&self, path: &str, journal: Option<&Journal>) -> io::Result<Observed> {
+    fn look(&self, path: &Path, journal: Option<&Journal>) -> io::Result<Observed> {
         let Some(stamp) = self.stamp(path)? else {
             return Ok(Observed::Missing);
         };

@@ -11,6 +11,7 @@ mod error;
 pub mod files;
 pub mod journal;
 pub mod lock;
+pub mod ninja;
 mod printer;
 pub mod process;
 pub mod report;

@@ -214,7 +214,7 @@ impl Observer for Printer {
 }
 
 /// Removes the escape sequences that set colours, and leaves every other byte.
-fn without_color(mut text: &[u8]) -> Vec<u8> {
+pub(crate) fn without_color(mut text: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(text.len());
     while let Some((&byte, rest)) = text.split_first() {
         if let Some(sequence) = text.strip_prefix(b"\x1b[") {

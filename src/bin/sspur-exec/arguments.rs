@@ -1,17 +1,17 @@
 //! The command line of `sspur-exec`.
 
-use clap::{ColorChoice, Parser};
-use sspur_exec::{Budget, PrintOptions, parse_size};
+use clap::{ColorChoice, Parser, ValueEnum};
+use sspur_exec::{Budget, PrintOptions, Report, parse_size, report};
 use std::path::PathBuf;
 
 /// Runs a build graph within core and memory budgets, reusing every result that is still valid.
 #[derive(Parser)]
-#[command(name = "sspur-exec", version, args_override_self = true)]
+#[command(name = "sspur-exec", args_override_self = true)]
 pub struct Arguments {
     /// Change to this folder first
     #[arg(short = 'C', value_name = "DIR")]
     pub dir: Option<PathBuf>,
-    /// The graph, in binary or JSON
+    /// A Ninja file, or a graph in binary or JSON
     #[arg(short = 'f', value_name = "FILE", default_value = "build.ninja")]
     pub file: PathBuf,
     /// Run this many commands at once; 0 sets no limit [default: the jobserver's tokens, or the cores]
@@ -32,6 +32,15 @@ pub struct Arguments {
     /// Print each command as it starts
     #[arg(short = 'v', long)]
     pub verbose: bool,
+    /// For a Ninja file: print only what commands print
+    #[arg(long)]
+    pub quiet: bool,
+    /// Ninja's debugging modes
+    #[arg(short = 'd', value_name = "MODE")]
+    pub debugging: Vec<Debugging>,
+    /// For a Ninja file: keep outputs in the store, and restore them from it
+    #[arg(long, overrides_with = "no_cache")]
+    pub cache: bool,
     /// Say why each node is not up to date
     #[arg(long)]
     pub explain: bool,
@@ -56,6 +65,19 @@ pub struct Arguments {
     /// Outputs or node names [default: the graph's own targets]
     #[arg(value_name = "TARGET")]
     pub targets: Vec<String>,
+    /// Print the version of Ninja that this stands in for
+    #[arg(long, short = 'V')]
+    pub version: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Debugging {
+    /// The same as --explain
+    Explain,
+    /// Keep depfiles after reading them
+    Keepdepfile,
+    /// Keep response files after a success
+    Keeprsp,
 }
 
 /// Stands for `-j 0`. Each job takes a thread and some file descriptors.
@@ -73,10 +95,18 @@ impl Arguments {
         }
     }
 
+    pub fn write_stats(&self, report: &Report) -> Result<(), String> {
+        let Some(path) = &self.stats else {
+            return Ok(());
+        };
+        std::fs::write(path, report::counters_json(&report.counters()))
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+    }
+
     pub fn print_options(&self) -> PrintOptions {
         PrintOptions {
             verbose: self.verbose,
-            explain: self.explain,
+            explain: self.explain || self.debugging.contains(&Debugging::Explain),
             color: (self.color != ColorChoice::Auto).then_some(self.color == ColorChoice::Always),
             output_to_stderr: false,
         }

@@ -45,10 +45,7 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
     let targets: Vec<_> = arguments.targets.iter().map(Text::new).collect();
     let report = executor.run_indexed(&index, &targets, &(), printer)?;
     printer.say(&summary(&report));
-    if let Some(path) = &arguments.stats {
-        std::fs::write(path, sspur_exec::report::counters_json(&report.counters()))
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
-    }
+    arguments.write_stats(&report)?;
     let code = report.outcome.exit_code();
     // The process is about to end, which frees these faster.
     std::mem::forget((index, report));

@@ -2,11 +2,16 @@
 
 mod arguments;
 mod graph;
+mod ninja;
+mod ninja_tool;
 
 use arguments::Arguments;
 use clap::Parser;
 use sspur_exec::Printer;
+use sspur_exec::ninja::{BuildFile, VERSION};
 use std::error::Error;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -19,12 +24,36 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn Error>> {
+    if arguments.version {
+        writeln!(io::stdout(), "{VERSION}")?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if let Some(dir) = &arguments.dir {
         std::env::set_current_dir(dir)
             .map_err(|cause| format!("cannot enter {}: {cause}", dir.display()))?;
     }
-    let file = &arguments.file;
-    let bytes =
-        std::fs::read(file).map_err(|cause| format!("cannot read {}: {cause}", file.display()))?;
-    graph::run(arguments, &bytes, printer)
+    let path = &arguments.file;
+    let text = &match std::fs::read(path) {
+        Ok(text) => text,
+        Err(_) if arguments.tool == ["list"] => Vec::new(),
+        Err(cause) => return Err(format!("cannot read {}: {cause}", path.display()).into()),
+    };
+    if is_graph(path, text) {
+        graph::run(arguments, text, printer)
+    } else if arguments.tool.is_empty() {
+        ninja::run(arguments, BuildFile { path, text })
+    } else {
+        ninja_tool::run(arguments, BuildFile { path, text })
+    }
+}
+
+/// A damaged graph must be reported as one, and an empty one not be built as an empty Ninja file.
+fn is_graph(path: &Path, text: &[u8]) -> bool {
+    let start = &text[..text.len().min(4096)];
+    sspur_graph::file::is_graph(text)
+        || match path.extension().and_then(|extension| extension.to_str()) {
+            Some("ninja") => false,
+            Some("json" | "graph") => true,
+            _ => start.is_empty() || start.contains(&0),
+        }
 }

@@ -3,8 +3,8 @@
 mod estimate;
 mod job;
 mod lookup;
-mod outputs;
-mod result;
+pub(crate) mod outputs;
+pub(crate) mod result;
 mod run;
 mod settle;
 mod tools;

@@ -30,7 +30,7 @@ pub(super) fn create_parent(folder: &Folder, path: &str) -> io::Result<()> {
 }
 
 /// Puts a new file, which `fill` writes, at `path` in one step.
-pub(super) fn replace(
+pub(crate) fn replace(
     folder: &Folder,
     path: &str,
     output: &Output,
@@ -59,7 +59,7 @@ pub(super) fn replace(
     ))
 }
 
-pub(super) fn is_link(folder: &Folder, path: &str) -> bool {
+pub(crate) fn is_link(folder: &Folder, path: &str) -> bool {
     statat(folder, path, AtFlags::SYMLINK_NOFOLLOW)
         .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_symlink())
 }

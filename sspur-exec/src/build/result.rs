@@ -85,7 +85,7 @@ fn lists_address(key: Key) -> Digest {
 }
 
 /// The lists of inputs that runs with this key have discovered, latest first.
-pub(super) fn input_lists(store: &Store, key: Key) -> Vec<Vec<Text>> {
+pub(crate) fn input_lists(store: &Store, key: Key) -> Vec<Vec<Text>> {
     store
         .get(lists_address(key))
         .and_then(|bytes| binary::decode(&bytes).ok())

@@ -1,0 +1,43 @@
+//! Builds a Ninja file.
+
+use crate::arguments::{Arguments, Debugging};
+use sspur_exec::Store;
+use sspur_exec::ninja::{self, BuildFile, Options, Verbosity};
+use std::error::Error;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn Error>> {
+    let verbosity = match (arguments.verbose, arguments.quiet) {
+        (true, _) => Verbosity::Verbose,
+        (false, true) => Verbosity::Quiet,
+        (false, false) => Verbosity::Normal,
+    };
+    if let Some(dir) = arguments.dir.as_ref().filter(|_| !arguments.quiet) {
+        // Editors follow this line to find the files that diagnostics name.
+        writeln!(
+            io::stdout(),
+            "ninja: Entering directory `{}'",
+            dir.display()
+        )
+        .ok();
+    }
+    let store = arguments.cache.then(Store::from_env).transpose()?;
+    let printing = arguments.print_options();
+    let options = Options {
+        budget: arguments.budget(),
+        failures_allowed: arguments.failures_allowed,
+        dry_run: arguments.dry_run,
+        verbosity,
+        explain: printing.explain,
+        color: printing.color,
+        keep_depfiles: arguments.debugging.contains(&Debugging::Keepdepfile),
+        keep_rspfiles: arguments.debugging.contains(&Debugging::Keeprsp),
+        store: store.as_ref(),
+        count_clean_steps: arguments.stats.is_some(),
+    };
+    let targets: Vec<_> = arguments.targets.iter().map(String::as_bytes).collect();
+    let report = ninja::build(file, &targets, &options)?;
+    arguments.write_stats(&report)?;
+    Ok(report.outcome.exit_code().into())
+}

@@ -1,0 +1,194 @@
+//! One step's command, and all that a worker thread does around it.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use super::Options;
+use super::ledger::Present;
+use crate::depfile;
+use crate::files::{Folder, Observed};
+use crate::ninja::error::Error;
+use crate::ninja::files::{as_path, lossy};
+use crate::ninja::manifest::{PoolId, StepId};
+use crate::ninja::variables::Variable;
+use crate::process::{Finished, Runner};
+use crate::stamp::{FileTime, Stamp};
+
+/// Where a command lists the further inputs that it read.
+pub enum Depfile {
+    None,
+    /// `depfile` alone: the file stays, and losing it makes the step dirty.
+    Kept(Vec<u8>),
+    /// `deps = gcc`: the file is read and removed.
+    Consumed(Vec<u8>),
+    /// `deps = msvc`: the lines of output that start with this.
+    Printed(Vec<u8>),
+}
+
+pub struct Job {
+    pub step: StepId,
+    pub command: Vec<u8>,
+    pub command_hash: u64,
+    pub description: Vec<u8>,
+    pub outputs: Vec<PathBuf>,
+    pub depfile: Depfile,
+    rspfile: Option<(PathBuf, Vec<u8>)>,
+    pub console: bool,
+    pub restat: bool,
+    pub is_generator: bool,
+}
+
+/// What a successful command left.
+pub struct Product {
+    pub started: FileTime,
+    /// Each output, and whether the command wrote or touched it.
+    pub outputs: Vec<(io::Result<Observed>, bool)>,
+    pub discovered: Vec<Vec<u8>>,
+}
+
+pub struct Attempt {
+    /// Absent if the command could not be started.
+    pub process: Option<Finished>,
+    /// On failure, what to say beyond the command's own output and status.
+    pub result: Result<Product, Option<String>>,
+}
+
+impl Job {
+    pub fn new(now: &mut Present, id: StepId) -> Result<Self, Error> {
+        let command_hash = now.command_hash(id)?;
+        let (manifest, step) = (&now.manifest, now.manifest.step(id));
+        let value = |variable| manifest.value(step, variable);
+        let depfile = match (&value(Variable::DEPS)?[..], value(Variable::DEPFILE)?) {
+            (b"", path) if path.is_empty() => Depfile::None,
+            (b"", path) => Depfile::Kept(path),
+            (b"gcc", path) if path.is_empty() => return Err(Error::NoDepfile(manifest.name(id))),
+            (b"gcc", path) => Depfile::Consumed(path),
+            (b"msvc", _) => Depfile::Printed(match value(Variable::MSVC_DEPS_PREFIX)? {
+                prefix if prefix.is_empty() => b"Note: including file: ".into(),
+                prefix => prefix,
+            }),
+            (kind, _) => {
+                let (kind, step) = (lossy(kind), manifest.name(id));
+                return Err(Error::UnknownDeps { kind, step });
+            }
+        };
+        let rspfile = match value(Variable::RSPFILE)? {
+            path if path.is_empty() => None,
+            path => Some((as_path(&path).into(), value(Variable::RSPFILE_CONTENT)?)),
+        };
+        let outputs = step.outputs().iter();
+        Ok(Self {
+            step: id,
+            command: value(Variable::COMMAND)?,
+            command_hash,
+            description: value(Variable::DESCRIPTION)?,
+            outputs: outputs.map(|&o| manifest.files.path(o).into()).collect(),
+            depfile,
+            rspfile,
+            console: step.pool == Some(PoolId::CONSOLE),
+            restat: step.dynamic_restat || manifest.is_set(step, Variable::RESTAT)?,
+            is_generator: manifest.is_set(step, Variable::GENERATOR)?,
+        })
+    }
+
+    pub fn run(&self, runner: &Runner, folder: &Folder, options: &Options) -> Attempt {
+        let unstarted = |problem: String| Attempt {
+            process: None,
+            result: Err(Some(problem)),
+        };
+        if let Err(error) = self.prepare() {
+            return unstarted(error.to_string());
+        }
+        let written_at = |path: &PathBuf| Stamp::of(path).map(|stamp| stamp.modified);
+        let times = || {
+            self.outputs
+                .iter()
+                .map(|path| self.restat.then(|| written_at(path)))
+        };
+        let before: Vec<_> = times().collect();
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(OsStr::from_bytes(&self.command));
+        let started = FileTime::now();
+        let mut process = match runner.run(command, self.console) {
+            Ok(process) => process,
+            Err(cause) => return unstarted(format!("cannot start the command: {cause}")),
+        };
+
+        let printed = match &self.depfile {
+            Depfile::Printed(prefix) => take_includes(&mut process.output, prefix),
+            _ => Vec::new(),
+        };
+        let result = if process.status.success() && !runner.interrupted() {
+            self.tidy_up(options).map_err(Some).map(|listed| Product {
+                started,
+                outputs: (self.outputs.iter().zip(times().zip(before)))
+                    .map(|(path, (after, before))| (folder.observe_afresh(path), after != before))
+                    .collect(),
+                discovered: [printed, listed].concat(),
+            })
+        } else {
+            Err(None)
+        };
+        let process = Some(process);
+        Attempt { process, result }
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        let depfile = match &self.depfile {
+            Depfile::Kept(path) | Depfile::Consumed(path) => Some(as_path(path)),
+            Depfile::None | Depfile::Printed(_) => None,
+        };
+        let rspfile = self.rspfile.as_ref().map(|(path, _)| path);
+        let files = self.outputs.iter().chain(rspfile).map(PathBuf::as_path);
+        for folder in files.chain(depfile).filter_map(Path::parent) {
+            if !folder.as_os_str().is_empty() && !folder.exists() {
+                fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+            }
+        }
+        match &self.rspfile {
+            Some((path, content)) => fs::write(path, content).map_err(Error::io("write", path)),
+            None => Ok(()),
+        }
+    }
+
+    /// Removes a successful command's scratch files, and returns the inputs that its depfile lists.
+    fn tidy_up(&self, options: &Options) -> Result<Vec<Vec<u8>>, String> {
+        if let Some((path, _)) = self.rspfile.as_ref().filter(|_| !options.keep_rspfiles) {
+            fs::remove_file(path).ok();
+        }
+        let (Depfile::Kept(path) | Depfile::Consumed(path)) = &self.depfile else {
+            return Ok(Vec::new());
+        };
+        let inputs = read_depfile(as_path(path))?;
+        if matches!(self.depfile, Depfile::Consumed(_)) && !options.keep_depfiles {
+            fs::remove_file(as_path(path)).ok();
+        }
+        Ok(inputs.unwrap_or_default())
+    }
+}
+
+/// The inputs that a depfile lists, if it exists. gcc writes none for plain assembly.
+pub fn read_depfile(path: &Path) -> Result<Option<Vec<Vec<u8>>>, String> {
+    let refuse = |cause: &dyn std::fmt::Display| format!("depfile {}: {cause}", path.display());
+    match fs::read(path) {
+        Ok(text) => Ok(Some(depfile::parse(&text).map_err(|e| refuse(&e))?.inputs)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(refuse(&cause)),
+    }
+}
+
+/// Takes out of a compiler's output the lines that `/showIncludes` adds, and returns their paths.
+fn take_includes(output: &mut Vec<u8>, prefix: &[u8]) -> Vec<Vec<u8>> {
+    let (mut includes, mut rest) = (Vec::new(), Vec::new());
+    for line in output.split_inclusive(|&byte| byte == b'\n') {
+        match line.strip_prefix(prefix) {
+            Some(path) => includes.push(path.trim_ascii().to_vec()),
+            None => rest.extend_from_slice(line),
+        }
+    }
+    *output = rest;
+    includes
+}

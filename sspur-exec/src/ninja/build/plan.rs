@@ -1,0 +1,314 @@
+//! Walks from the targets to their sources, and finds the steps that are both ready and dirty.
+//!
+//! A step is checked only when all that it needs is done. Until then it waits, and is then walked
+//! again from the start, since a dyndep file may have given it new inputs meanwhile.
+
+use std::collections::VecDeque;
+
+use super::dirty::Cause;
+use super::ledger::{Ledger, Lineage};
+use crate::ninja::error::Error;
+use crate::ninja::files::FileId;
+use crate::ninja::manifest::{Step, StepId};
+use crate::ninja::read::Dyndeps;
+
+/// The microseconds that a step is taken to need if it has never run.
+const UNKNOWN_TIME: u64 = 100_000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum State {
+    #[default]
+    Unseen,
+    /// On the walk's stack.
+    Open,
+    /// Some steps that it needs are not done.
+    Waiting,
+    /// It must run, is running, or has failed.
+    Dirty,
+    Done,
+}
+
+#[derive(Clone, Default)]
+struct Progress {
+    state: State,
+    /// Whether it is in [`Plan::expected`].
+    counted: bool,
+    unfinished_needs: u32,
+    priority: u64,
+    waiters: Vec<StepId>,
+}
+
+/// A step on the walk's stack, and how many of its needs have been walked.
+struct Frame {
+    step: StepId,
+    walked: usize,
+    discovered: Vec<FileId>,
+}
+
+pub struct Plan<'a> {
+    pub ledger: Ledger<'a>,
+    dyndeps: Dyndeps,
+    /// Files from this number on come from depfiles and dyndep files, and may be missing.
+    declared_files: usize,
+    steps: Vec<Progress>,
+    stack: Vec<Frame>,
+    to_walk: VecDeque<FileId>,
+    woken: VecDeque<StepId>,
+    /// The steps that were found not done since the last ranking, each after those that it needs.
+    unranked: Vec<StepId>,
+    dirty: Vec<(StepId, Cause)>,
+    /// How many commands have run or may yet have to.
+    pub expected: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(ledger: Ledger<'a>) -> Self {
+        let manifest = ledger.manifest();
+        Self {
+            dyndeps: Dyndeps::of(manifest),
+            declared_files: manifest.files.count(),
+            steps: vec![Progress::default(); manifest.steps.len()],
+            ledger,
+            stack: Vec::new(),
+            to_walk: VecDeque::new(),
+            woken: VecDeque::new(),
+            unranked: Vec::new(),
+            dirty: Vec::new(),
+            expected: 0,
+        }
+    }
+
+    pub fn state(&self, step: StepId) -> State {
+        self.steps[step.index()].state
+    }
+
+    pub fn priority(&self, step: StepId) -> u64 {
+        self.steps[step.index()].priority
+    }
+
+    /// Starts on new targets.
+    pub fn want(&mut self, targets: &[FileId]) {
+        let Ledger { now, log } = &mut self.ledger;
+        let manifest = &now.manifest;
+        let mut wanted = vec![false; manifest.files.count()];
+        for step in manifest.needed_steps(targets) {
+            let step = manifest.step(step);
+            let outputs = step.outputs().iter().filter(|_| !step.is_phony());
+            for file in outputs.chain(step.dirtying_inputs()) {
+                wanted[file.index()] = true;
+            }
+        }
+        now.disk.survey(&manifest.files, &log.journal, &wanted);
+        self.to_walk.extend(targets);
+        self.expected = 0;
+    }
+
+    /// Goes as far as it can without running anything, and returns the steps that became ready to run.
+    pub fn advance(&mut self) -> Result<Vec<(StepId, Cause)>, Error> {
+        loop {
+            if let Some(step) = self.woken.pop_front() {
+                self.walk(step)?;
+            } else if let Some(target) = self.to_walk.pop_front() {
+                match self.ledger.manifest().files.producer(target) {
+                    Some(step) if self.state(step) == State::Unseen => self.walk(step)?,
+                    Some(_) => {}
+                    None => self.require(target, None)?,
+                }
+            } else {
+                self.rank();
+                return Ok(std::mem::take(&mut self.dirty));
+            }
+        }
+    }
+
+    fn require(&mut self, source: FileId, user: Option<StepId>) -> Result<(), Error> {
+        let Ledger { now, log } = &mut self.ledger;
+        if source.index() >= self.declared_files || now.look(log, source).exists() {
+            return Ok(());
+        }
+        Err(Error::Missing {
+            path: now.manifest.files.name(source),
+            needed_by: user.map(|step| now.manifest.name(step)),
+        })
+    }
+
+    fn open(&mut self, step: StepId) -> Result<(), Error> {
+        self.steps[step.index()].state = State::Open;
+        let manifest = self.ledger.manifest();
+        if let Some(file) = manifest.step(step).dyndep
+            && manifest.files.producer(file).is_none()
+        {
+            self.require(file, Some(step))?;
+            self.dyndeps.load(&mut self.ledger.now.manifest, file)?;
+        }
+        self.stack.push(Frame {
+            step,
+            walked: 0,
+            discovered: self.ledger.generated_discoveries(step),
+        });
+        Ok(())
+    }
+
+    fn need(&self, frame: &Frame, position: usize) -> Option<FileId> {
+        let inputs = self.ledger.manifest().step(frame.step).inputs();
+        let discovered = || frame.discovered.get(position - inputs.len());
+        inputs.get(position).or_else(discovered).copied()
+    }
+
+    fn walk(&mut self, root: StepId) -> Result<(), Error> {
+        self.open(root)?;
+        while let Some(mut frame) = self.stack.pop() {
+            let Some(file) = self.need(&frame, frame.walked) else {
+                self.close(frame)?;
+                continue;
+            };
+            frame.walked += 1;
+            self.stack.push(frame);
+            match self.ledger.manifest().files.producer(file) {
+                Some(step) if self.state(step) == State::Unseen => self.open(step)?,
+                Some(step) if self.state(step) == State::Open => self.break_cycle(step, file)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// What a step read last time may be outdated, so a cycle through such an input is cut there.
+    fn break_cycle(&mut self, start: StepId, file: FileId) -> Result<(), Error> {
+        let manifest = self.ledger.manifest();
+        let first = self.stack.iter().rposition(|frame| frame.step == start);
+        let (first, frames) = (first.unwrap_or(0), &self.stack[first.unwrap_or(0)..]);
+        let is_discovered = |frame: &Frame| frame.walked > manifest.step(frame.step).inputs().len();
+        let Some(weak) = frames.iter().rposition(is_discovered) else {
+            let links = frames.iter().filter_map(|f| self.need(f, f.walked - 1));
+            let path = [file].into_iter().chain(links);
+            return Err(Error::Cycle(path.map(|f| manifest.files.name(f)).collect()));
+        };
+        for frame in self.stack.drain(first + weak + 1..) {
+            self.steps[frame.step.index()].state = State::Unseen;
+        }
+        if let Some(frame) = self.stack.last_mut() {
+            // The step that was cut off is still needed, only not first.
+            let inputs = manifest.step(frame.step).inputs().len();
+            frame.walked -= 1;
+            self.to_walk
+                .push_back(frame.discovered.remove(frame.walked - inputs));
+        }
+        Ok(())
+    }
+
+    /// All that the step needs has been walked: it now waits, is dirty or is done.
+    fn close(&mut self, frame: Frame) -> Result<(), Error> {
+        let step = frame.step;
+        let mut unfinished_needs = 0;
+        let mut position = 0;
+        while let Some(file) = self.need(&frame, position) {
+            position += 1;
+            match self.ledger.manifest().files.producer(file) {
+                None => self.require(file, Some(step))?,
+                Some(need) => match self.state(need) {
+                    State::Done => {}
+                    State::Waiting | State::Dirty => {
+                        self.steps[need.index()].waiters.push(step);
+                        unfinished_needs += 1;
+                    }
+                    // A dyndep file changed the graph behind the walk.
+                    State::Unseen | State::Open => return self.open(step),
+                },
+            }
+        }
+        let definition = self.ledger.manifest().step(step);
+        self.to_walk.extend(definition.validations());
+        let is_phony = definition.is_phony();
+        let state = if unfinished_needs > 0 {
+            State::Waiting
+        } else if is_phony {
+            self.ledger.pass_through(step);
+            return self.finish(step);
+        } else if let Some(cause) = self.ledger.check(step)? {
+            self.dirty.push((step, cause));
+            State::Dirty
+        } else {
+            self.count(step, false);
+            return self.finish(step);
+        };
+        self.count(step, !is_phony);
+        self.steps[step.index()].state = state;
+        self.steps[step.index()].unfinished_needs = unfinished_needs;
+        self.unranked.push(step);
+        Ok(())
+    }
+
+    fn count(&mut self, step: StepId, counted: bool) {
+        let was_counted = std::mem::replace(&mut self.steps[step.index()].counted, counted);
+        self.expected = self.expected + usize::from(counted) - usize::from(was_counted);
+    }
+
+    /// The step's outputs are up to date.
+    pub fn finish(&mut self, step: StepId) -> Result<(), Error> {
+        self.wake_waiters(step);
+        let now = &mut self.ledger.now;
+        for output in now.files_of(step, Step::outputs) {
+            self.dyndeps.load(&mut now.manifest, output)?;
+        }
+        Ok(())
+    }
+
+    /// In a dry run, takes it that the step has run and changed all its outputs.
+    pub fn pretend(&mut self, step: StepId) {
+        self.wake_waiters(step);
+        let now = &mut self.ledger.now;
+        for output in now.files_of(step, Step::outputs) {
+            now.set_lineage(output, Lineage::always_new());
+            // An old dyndep file is the best guess at the new one, and a missing one is no fault.
+            self.dyndeps.load(&mut now.manifest, output).ok();
+        }
+    }
+
+    fn wake_waiters(&mut self, step: StepId) {
+        self.steps[step.index()].state = State::Done;
+        for waiter in std::mem::take(&mut self.steps[step.index()].waiters) {
+            let needs = &mut self.steps[waiter.index()].unfinished_needs;
+            *needs -= 1;
+            if *needs == 0 {
+                self.woken.push_back(waiter);
+            }
+        }
+    }
+
+    /// Gives each step the recorded time of its longest path to a target.
+    fn rank(&mut self) {
+        while let Some(step) = self.unranked.pop() {
+            let manifest = self.ledger.manifest();
+            let own = match self.ledger.log.record(Ledger::key(manifest, step)) {
+                _ if manifest.step(step).is_phony() => 0,
+                Some(record) => record.cost.micros,
+                None => UNKNOWN_TIME,
+            };
+            let waiters = self.steps[step.index()].waiters.iter();
+            let rest = waiters.map(|&waiter| self.priority(waiter)).max();
+            self.steps[step.index()].priority = own + rest.unwrap_or(0);
+        }
+    }
+
+    /// When nothing is left to run and nothing failed, steps still wait only if a dyndep file closed a cycle.
+    pub fn refuse_stall(&self) -> Result<(), Error> {
+        let manifest = self.ledger.manifest();
+        let waiting = || (manifest.step_ids()).filter(|&step| self.state(step) == State::Waiting);
+        let mut awaited = rustc_hash::FxHashMap::default();
+        for step in waiting() {
+            awaited.extend(self.steps[step.index()].waiters.iter().map(|&w| (w, step)));
+        }
+        let mut path = Vec::from_iter(waiting().next());
+        while let Some(next) = path.last().and_then(|step| awaited.remove(step)) {
+            path.push(next);
+        }
+        match path.iter().position(|step| Some(step) == path.last()) {
+            Some(start) => {
+                let names = path[start..].iter().map(|&step| manifest.name(step));
+                Err(Error::Cycle(names.collect()))
+            }
+            None => Ok(()),
+        }
+    }
+}
