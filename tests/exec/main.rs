@@ -4,6 +4,7 @@ mod bad_input;
 mod batches;
 mod budgets;
 mod faults;
+mod ninja;
 mod printing;
 mod project;
 mod random_steps;
