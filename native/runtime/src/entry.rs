@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::text::Str;
 use crate::trap::{self, Trap};
@@ -10,6 +11,13 @@ use crate::value::{R, W};
 use crate::{display, output, stack, tasks, template};
 
 static ARGUMENTS: OnceLock<Vec<&'static CStr>> = OnceLock::new();
+
+static OWNS_PROCESS: AtomicBool = AtomicBool::new(false);
+
+/// Whether this is a program, and not a library in another's.
+pub fn owns_process() -> bool {
+    OWNS_PROCESS.load(Ordering::Relaxed)
+}
 
 /// The program's arguments, without its name. A test or a library has none.
 pub fn arguments() -> &'static [&'static CStr] {
@@ -39,6 +47,7 @@ pub fn run(code: impl FnOnce() -> R) -> Result<W, Trap> {
 
 /// Takes over the process, calls `body` on a large stack, and exits.
 pub fn start(body: impl FnOnce() -> Result<(), Trap>) -> ! {
+    OWNS_PROCESS.store(true, Ordering::Relaxed);
     // A closed pipe is then an error that the writer can answer, be it `log` or `run_cmd`.
     // SAFETY: ignoring a signal has no precondition.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };

@@ -24,6 +24,7 @@ mod handlers;
 mod harness;
 mod hash;
 mod heap;
+mod host;
 mod json;
 mod list;
 mod machine;

@@ -131,18 +131,20 @@ pub fn wake(word: *const AtomicU32) {
     };
 }
 
-/// Installs a handler that takes the signal's number, its details and the interrupted context.
-pub fn handle_signal(
-    signal: c_int,
-    flags: c_int,
-    handler: extern "C" fn(c_int, &libc::siginfo_t, *mut c_void),
-) {
-    // SAFETY: all zeros is a valid `sigaction`, and the handler has the type that SA_SIGINFO asks for.
+/// Takes the signal's number, its details and the interrupted context.
+pub type SignalHandler = extern "C" fn(c_int, &libc::siginfo_t, *mut c_void);
+
+/// Installs a handler, and gives the function that it replaces, if that is one.
+pub fn handle_signal(signal: c_int, flags: c_int, handler: SignalHandler) -> Option<SignalHandler> {
+    // SAFETY: all zeros is a valid `sigaction`, and the handler has the type that SA_SIGINFO asks
+    // for. An earlier one that takes only the number ignores the other arguments.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
+        let [mut action, mut before]: [libc::sigaction; 2] = std::mem::zeroed();
         action.sa_sigaction = handler as usize;
         action.sa_flags = flags | libc::SA_SIGINFO;
-        libc::sigaction(signal, &action, std::ptr::null_mut());
+        libc::sigaction(signal, &action, &mut before);
+        let is_function = ![libc::SIG_DFL, libc::SIG_IGN].contains(&before.sa_sigaction);
+        is_function.then(|| std::mem::transmute::<usize, SignalHandler>(before.sa_sigaction))
     }
 }
 

@@ -10,7 +10,7 @@ use sspur_library::abi::LOG;
 use crate::text::Str;
 use crate::types::Type;
 use crate::value::{R, W};
-use crate::{handlers, harness, json, system, time};
+use crate::{entry, handlers, harness, json, system, time};
 
 const LEVELS: [&str; 4] = ["debug", "info", "warn", "error"];
 const DEFAULT_LEVEL: usize = 1;
@@ -38,9 +38,13 @@ static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     }
 });
 
-/// Ends the program, quietly if its reader has merely gone away.
+/// Ends the program, quietly if its reader has merely gone away. A library leaves that to its
+/// host, which sees the failure in `ferror`.
 #[cold]
-fn cannot_write() -> ! {
+fn cannot_write() {
+    if !entry::owns_process() {
+        return;
+    }
     let error = io::Error::last_os_error();
     let mut status = 128 + libc::SIGPIPE;
     if error.kind() != ErrorKind::BrokenPipe {

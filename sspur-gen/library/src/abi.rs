@@ -94,6 +94,14 @@ pub enum Shape {
     Newtype,
 }
 
+/// How a host's call of a library's function ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostStatus {
+    Ok = 0,
+    Error,
+    Trap,
+}
+
 /// The bytes, none of which occurs in UTF-8, that mark the holes of a text template.
 pub mod marker {
     /// Takes an `Int`.

@@ -6,12 +6,12 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::sync::Once;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use super::collector::COLLECTOR;
-use crate::machine::{self, lock};
+use crate::machine::{self, SignalHandler, lock};
 
 /// Ignored by default, and passed on silently by debuggers.
 pub const STOP_SIGNAL: c_int = libc::SIGURG;
@@ -25,6 +25,15 @@ struct Mutator {
     asked_to_stop: AtomicBool,
 }
 
+impl Mutator {
+    fn live_stack(&self) -> Range<usize> {
+        // A thread may be away on another stack: to handle an overflow, or inside an extern.
+        let pointer =
+            Some(self.stack_pointer.load(Relaxed)).filter(|pointer| self.stack.contains(pointer));
+        pointer.unwrap_or(self.stack.start)..self.stack.end
+    }
+}
+
 thread_local! {
     static CURRENT: Cell<Option<&'static Mutator>> = const { Cell::new(None) };
 }
@@ -33,6 +42,9 @@ thread_local! {
 static STOPPED: AtomicU32 = AtomicU32::new(0);
 /// Changes when the stopped threads may go on.
 static RESTARTS: AtomicU32 = AtomicU32::new(0);
+
+/// Set once our handler is installed. The host of a library, or another library, may have had one.
+static EARLIER_HANDLER: OnceLock<Option<SignalHandler>> = OnceLock::new();
 
 pub struct Threads(Vec<&'static Mutator>);
 
@@ -48,13 +60,7 @@ impl Threads {
         let signalled = self.stop_all_but(me);
         machine::with_stack_pointer(|pointer| {
             me.stack_pointer.store(pointer, Relaxed);
-            // A thread that is handling an overflow is on another stack, below its own.
-            body(
-                &mut self
-                    .0
-                    .iter()
-                    .map(|it| it.stack_pointer.load(Relaxed).max(it.stack.start)..it.stack.end),
-            );
+            body(&mut self.0.iter().map(|mutator| mutator.live_stack()));
         });
         if signalled > 0 {
             RESTARTS.fetch_add(1, Release);
@@ -63,7 +69,6 @@ impl Threads {
     }
 
     fn stop_all_but(&self, me: &Mutator) -> u32 {
-        static HANDLER: Once = Once::new();
         STOPPED.store(0, Relaxed);
         let mut signalled = 0;
         for other in self
@@ -71,7 +76,7 @@ impl Threads {
             .iter()
             .filter(|it| it.thread != me.thread && !it.parked.load(Relaxed))
         {
-            HANDLER.call_once(|| machine::handle_signal(STOP_SIGNAL, libc::SA_RESTART, stop));
+            install_handler();
             other.asked_to_stop.store(true, Release);
             // SAFETY: a thread is alive for as long as it is in the list.
             unsafe { libc::pthread_kill(other.thread, STOP_SIGNAL) };
@@ -86,8 +91,19 @@ impl Threads {
     }
 }
 
-/// The kernel has stored the thread's registers on its stack, above this handler's frame.
-extern "C" fn stop(_: c_int, _: &libc::siginfo_t, _: *mut c_void) {
+fn install_handler() {
+    extern "C" fn handler(signal: c_int, details: &libc::siginfo_t, context: *mut c_void) {
+        // Two sendings of the signal may arrive as one, so every handler hears of each.
+        stop_if_asked();
+        if let Some(earlier) = EARLIER_HANDLER.get().copied().flatten() {
+            earlier(signal, details, context);
+        }
+    }
+    EARLIER_HANDLER.get_or_init(|| machine::handle_signal(STOP_SIGNAL, libc::SA_RESTART, handler));
+}
+
+/// The kernel has stored the thread's registers on its stack, above this frame.
+fn stop_if_asked() {
     let Some(me) = CURRENT
         .get()
         .filter(|me| me.asked_to_stop.swap(false, Acquire))
