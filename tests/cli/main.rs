@@ -8,6 +8,7 @@ mod externs;
 mod flags;
 mod incremental;
 mod insights;
+mod language;
 mod packages;
 mod pages;
 mod reproducible;
