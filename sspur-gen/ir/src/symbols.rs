@@ -13,7 +13,8 @@ pub(crate) fn function(package: &str, name: &str) -> SmolStr {
 }
 
 pub(crate) fn example(package: &str, function: &str, number: u32) -> SmolStr {
-    format_smolstr!("S_{package}__{function}$ex{number}")
+    // The examples of a method are named `Type.method`.
+    format_smolstr!("S_{package}__{}$ex{number}", function.replace('.', "$"))
 }
 
 pub(crate) fn impl_method(package: &str, method: &str, head: &Head, of_trait: &Name) -> SmolStr {

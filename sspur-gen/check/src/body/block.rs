@@ -1,5 +1,6 @@
 //! Blocks and their statements: bindings, guards, assignments and loops.
 
+use super::control::Join;
 use super::demand::Demand;
 use super::local_function::Hoisted;
 use super::{Checker, Tail, Want, faulty, typed};
@@ -21,43 +22,18 @@ fn is_guard(statement: &ast::Statement) -> bool {
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, statements: &[ast::Statement], want: Want, span: Span) -> Expr {
-        let has_functions = statements
-            .iter()
-            .any(|statement| matches!(statement.kind, ast::StatementKind::Function(_)));
-        let mut hoisted = has_functions.then(|| self.begin_hoisting());
-        let block = self.scoped(|this| this.statements(statements, hoisted.as_mut(), want, span));
-        if let Some(hoisted) = hoisted {
-            self.end_hoisting(hoisted);
-        }
-        block
-    }
-
-    fn statements(
-        &mut self,
-        statements: &[ast::Statement],
-        mut hoisted: Option<&mut Hoisted>,
-        want: Want,
-        span: Span,
-    ) -> Expr {
         let mut join = self.join(want);
         let mut checked = Vec::with_capacity(statements.len());
+        let mut left = statements.len();
         for run in statements.split_inclusive(is_guard) {
-            if let Some(hoisted) = &mut hoisted {
-                self.hoist(run, hoisted);
-            }
+            let mut hoisted = self.hoist(run);
             for statement in run {
-                if let Some(hoisted) = &mut hoisted {
-                    self.note_statement(hoisted);
-                }
-                let is_last = checked.len() + 1 == statements.len();
+                left -= 1;
                 checked.extend(match &statement.kind {
-                    ast::StatementKind::Expr(value) if is_last => {
+                    ast::StatementKind::Expr(value) if left == 0 => {
                         Some(Statement::Expr(self.branch(&mut join, value)))
                     }
-                    ast::StatementKind::Function(function) => hoisted
-                        .as_mut()
-                        .and_then(|hoisted| self.local_function(function, hoisted)),
-                    _ => self.statement(statement, &mut join),
+                    _ => self.statement(statement, &mut join, &mut hoisted),
                 });
             }
         }
@@ -76,11 +52,12 @@ impl Checker<'_> {
         typed(ExprKind::Block(checked), self.joined(join), span)
     }
 
-    /// Any statement but a local function or the block's last expression.
+    /// Any statement but the block's last expression.
     fn statement(
         &mut self,
         statement: &ast::Statement,
-        join: &mut super::control::Join,
+        join: &mut Join,
+        hoisted: &mut Hoisted,
     ) -> Option<Statement> {
         let span = statement.span;
         Some(match &statement.kind {
@@ -146,7 +123,7 @@ impl Checker<'_> {
                     span,
                 ))
             }
-            ast::StatementKind::Function(_) => return None,
+            ast::StatementKind::Function(function) => self.local_function(function, hoisted)?,
         })
     }
 

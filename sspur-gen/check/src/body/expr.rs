@@ -72,7 +72,9 @@ impl Checker<'_> {
             ast::ExprKind::Match { subject, arms } => self.match_arms(subject, arms, want, span),
             ast::ExprKind::Catch { body, arms } => self.catch(body, arms, want, span),
             ast::ExprKind::Handle { body, arms } => self.handle(body, arms, want, span),
-            ast::ExprKind::Block(statements) => self.block(statements, want, span),
+            ast::ExprKind::Block(statements) => {
+                self.scoped(|this| this.block(statements, want, span))
+            }
             ast::ExprKind::Raise(error) => self.raise(error, span),
             ast::ExprKind::Return(value) => self.return_value(value, want, span),
             ast::ExprKind::Par(tasks) => self.par(tasks, want, span),

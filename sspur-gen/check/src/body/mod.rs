@@ -60,8 +60,6 @@ pub(crate) struct Checker<'a> {
     /// Counts effects and assignments, to tell whether a statement did anything.
     actions: usize,
     waiting: Vec<demand::Waiting>,
-    /// Uses of locals, kept while in a block that has local functions.
-    mentions: Option<Vec<(LocalId, Span)>>,
     context: Context,
 }
 
@@ -145,7 +143,7 @@ impl<'a> Checker<'a> {
             performed: Vec::new(),
             actions: 0,
             waiting: Vec::new(),
-            mentions: None,
+
             context: Context::default(),
         }
     }

@@ -97,15 +97,11 @@ impl<'a> Checker<'a> {
         }
         let builtin = sspur_library::function(name).map(Named::Builtin);
         let operation = || FoundOperation::of(&PRELUDE, name).map(Named::Operation);
-        let method = self.methods_named(name).next().map(Named::Method);
-        // A trait of the program hides a library function, as its functions do.
-        match method {
-            Some(Named::Method(method)) if !method.of_trait.package.is_empty() => {
-                Some(Named::Method(method))
-            }
-            method => builtin.or_else(operation).or(method),
-        }
-        .map(Global::Callable)
+        let method = || self.methods_named(name).next().map(Named::Method);
+        builtin
+            .or_else(operation)
+            .or_else(method)
+            .map(Global::Callable)
     }
 
     fn unknown_name(&mut self, name: &str, span: Span) -> Global<'a> {

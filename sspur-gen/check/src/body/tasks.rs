@@ -61,9 +61,6 @@ impl Checker<'_> {
         if self.is_outside_task(local) {
             self.demand(Demand::Shared, &ty, span);
         }
-        if let Some(mentions) = &mut self.mentions {
-            mentions.push((local, span));
-        }
         typed(ExprKind::Local(local), ty, span)
     }
 }

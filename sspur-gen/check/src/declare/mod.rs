@@ -166,11 +166,13 @@ impl Declarer<'_> {
     fn declare_trait(&mut self, definition: &ast::TraitDef, public: bool) {
         let name = &definition.name.name;
         self.report.def = Some(name.clone());
-        self.require_type_parameters(&definition.generics, "E_TRAIT_PARAMS", "a trait", false);
-        let inherited = Generic::of_trait(self.own.name(name), &self.own.traits[name].generics);
+        self.require_type_parameters(&definition.generics, "E_TRAIT_PARAMS", "a trait", true);
+        let scope = TypeScope::of_trait(&definition.generics);
+        let generics = self.written(&scope).generics(&definition.generics);
+        let inherited = Generic::of_trait(self.own.name(name), &generics);
         let mut methods = Vec::new();
         for ast::TraitMethod { header, default } in &definition.methods {
-            let scope = TypeScope::of_trait(&definition.generics).with(&header.generics);
+            let scope = scope.clone().with(&header.generics);
             let signature = self.written(&scope).signature(header, &inherited, public);
             if signature
                 .params
