@@ -14,5 +14,6 @@ mod pages;
 mod reproducible;
 mod sandbox;
 mod shortcut;
+mod streams;
 mod test_command;
 mod verify;
