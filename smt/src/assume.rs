@@ -78,6 +78,9 @@ impl Path {
             Node::Not(a) => self.assume(a, !truth),
             Node::And(a, b) if truth => [a, b].into_iter().for_each(|t| self.assume(t, true)),
             Node::Or(a, b) if !truth => [a, b].into_iter().for_each(|t| self.assume(t, false)),
+            // The whole is undecided, so a side that is decided leaves it to the other.
+            Node::And(a, b) | Node::Or(a, b) if self.decide(a).is_some() => self.assume(b, truth),
+            Node::And(a, b) | Node::Or(a, b) if self.decide(b).is_some() => self.assume(a, truth),
             Node::If(condition, a, b) if self.decide(b) == Some(!truth) => {
                 self.assume(condition, true);
                 self.assume(a, truth);

@@ -115,18 +115,19 @@ impl Path {
             Binary::Sub => self.make(Node::Sub(a, b)),
             Binary::Mul if exact || left.single().is_some() => self.make(Node::Mul(a, b)),
             Binary::Div if exact => self.make(Node::Div(a, b)),
-            Binary::Rem if exact => self.make(Node::Rem(a, b)),
+            // Remainders cost the solver dearly, and their bounds are nearly always all that matters.
+            Binary::Rem if self.effort.thorough => self.make(Node::Rem(a, b)),
             _ => self.unknown(Source::Operation(op, a, b), Range::ANY),
         };
         self.narrow(term, range);
         term
     }
 
-    /// Dividing by an unknown is not linear, so this states the linear facts that follow from it.
+    /// States the linear facts that follow from a division that the solver may not be told of.
     fn division(&mut self, op: Binary, a: Term, b: Term) -> Term {
         let term = self.arithmetic(op, a, b);
         let divisor = self.words(b);
-        if divisor.lo >= 0 && divisor.single().is_none() {
+        if divisor.lo >= 0 && (op == Binary::Rem || divisor.single().is_none()) {
             if op == Binary::Rem {
                 self.assume_that(Node::Lt(term, b));
             }

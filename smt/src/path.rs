@@ -16,7 +16,7 @@ pub(crate) struct Effort {
     pub facts: usize,
     /// The changes that a break carries to the end of its block.
     pub changes: usize,
-    /// Whether to spare the solver nothing: products of unknowns, and every fact in reach.
+    /// Whether to spare the solver nothing: products of unknowns, remainders, and every fact in reach.
     pub thorough: bool,
 }
 

@@ -29,7 +29,10 @@ impl Question {
                 Node::Unknown => dice.pick(range.meet(SAMPLED), values)?,
                 _ => evaluate(node, |term| values[term.index()])?,
             };
-            values.push(range.contains(value).then_some(value)?);
+            // At the ends of a word nearly every product overflows. So one that is known to fit
+            // saturates, which gives up proofs that rest only on an earlier step having fitted.
+            let fitted = value.clamp(range.lo.min(Range::WORD.lo), range.hi.max(Range::WORD.hi));
+            values.push(range.contains(fitted).then_some(fitted)?);
         }
         Some(())
     }
