@@ -138,3 +138,24 @@ pub extern "C" fn ss_trap(template: *const u8, words: *const W) -> ! {
     Reader { template, words }.write(&mut message);
     trap(message)
 }
+
+/// The forms that take their words as arguments.
+macro_rules! with_words {
+    ($format:ident, $trap:ident: $($word:ident),+) => {
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $format(template: *const u8, $($word: W),+) -> Str {
+            ss_format(template, [$($word),+].as_ptr())
+        }
+
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $trap(template: *const u8, $($word: W),+) -> ! {
+            ss_trap(template, [$($word),+].as_ptr())
+        }
+    };
+}
+
+with_words!(ss_format1, ss_trap1: a);
+with_words!(ss_format2, ss_trap2: a, b);
+with_words!(ss_format3, ss_trap3: a, b, c);
+with_words!(ss_format4, ss_trap4: a, b, c, d);
+with_words!(ss_format5, ss_trap5: a, b, c, d, e);

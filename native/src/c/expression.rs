@@ -101,7 +101,9 @@ impl Writer<'_, '_> {
                     pointer(kind)
                 )
             }
-            Op::New(_) | Op::Scratch(_) => unreachable!("these are written as statements"),
+            Op::New(_) | Op::Scratch(_) | Op::Slot => {
+                unreachable!("these are written as statements")
+            }
         };
         Expression { text, kind }
     }

@@ -7,8 +7,8 @@ use super::{literal, names, slots};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_ir::Role;
 use sspur_ir::code::{
-    Binary, Call, Check, Code, Function, FunctionId, Global, Kind, Label, Op, Returns, Stmt, Value,
-    Var, walk,
+    Binary, Call, Check, Code, Export, Function, FunctionId, Global, Kind, Label, Op, Returns,
+    Stmt, Value, Var, walk,
 };
 use sspur_library::abi;
 use std::fmt::{Arguments, Write};
@@ -26,6 +26,8 @@ pub(super) struct Writer<'w, 'a> {
     slots: Option<Vec<Var>>,
     names: FxHashMap<Var, String>,
     declared: Vec<bool>,
+    /// Whether each variable stands for its own address.
+    is_slot: Vec<bool>,
     /// The expressions that wait for their one use, each with its depth.
     waiting: Vec<Option<(Expression, u32)>>,
     waiting_order: Vec<Var>,
@@ -51,9 +53,10 @@ pub(super) fn define(
     let function = &code.functions[id.0 as usize];
     let name = globals.local_function(id);
     let prefix = match (role, globals.is_exported(id)) {
+        (Role::Member, true) if matches!(code.export, Export::Once(_)) => "UNOPTIMISED ",
         (Role::Member, true) => "",
-        (Role::Huge, true) => "HUGE ",
-        (Role::Huge, false) => "HUGE static ",
+        (Role::Huge, true) => "UNOPTIMISED ",
+        (Role::Huge, false) => "UNOPTIMISED static ",
         // There to be inlined; a call that is not goes to the original.
         (Role::Copy, true) => "extern inline __attribute__((gnu_inline))",
         (_, false) => "static ",
@@ -68,6 +71,7 @@ pub(super) fn define(
         slots: (role == Role::Huge && code.file.is_none()).then(|| slots::shared(function)),
         names: names::for_debugger(function),
         declared: vec![false; vars],
+        is_slot: vec![false; vars],
         waiting: std::iter::repeat_with(|| None).take(vars).collect(),
         waiting_order: Vec::new(),
         depth: 0,
@@ -190,6 +194,9 @@ impl Writer<'_, '_> {
     }
 
     pub fn read(&mut self, var: Var) -> Expression {
+        if self.is_slot[var.0 as usize] {
+            return Expression::word(format!("(W)&{}", self.variable(var)));
+        }
         let Some((expression, depth)) = self.waiting[var.0 as usize].take() else {
             return Expression {
                 text: self.variable(var),
@@ -295,6 +302,7 @@ impl Writer<'_, '_> {
                 self.checked(var, *operation, *a, *b)
             }
             _ if reads == 0 => {}
+            Op::Slot => self.is_slot[var.0 as usize] = true,
             Op::New(words) => self.allocate(var, words),
             Op::Scratch(words) => {
                 let stores: String = (0..)

@@ -118,7 +118,7 @@ impl<'a> Globals<'a> {
     }
 
     pub fn is_exported(&self, id: FunctionId) -> bool {
-        matches!(self.code.export, Export::Function(exported) | Export::Main(exported) if exported == id)
+        matches!(self.code.export, Export::Function(exported) | Export::Once(exported) | Export::Main(exported) if exported == id)
     }
 
     pub fn local_function(&mut self, id: FunctionId) -> String {

@@ -24,9 +24,9 @@ typedef long W;typedef unsigned long U;typedef struct{W v,s;}R;typedef union{W w
 #define FLOAT(x) ((B){.w=x}).d
 #define BITS(x) ((B){.d=x}).w
 #ifdef __clang__
-#define HUGE __attribute__((optnone,noinline))
+#define UNOPTIMISED __attribute__((optnone,noinline))
 #else
-#define HUGE __attribute__((optimize(0),noinline))
+#define UNOPTIMISED __attribute__((optimize(0),noinline))
 #endif
 #pragma GCC visibility push(hidden)
 ";
@@ -61,7 +61,7 @@ fn define(
     }
     let symbol = &code.symbol;
     match &code.export {
-        Export::Function(id) => {
+        Export::Function(id) | Export::Once(id) => {
             globals.local_function(*id);
         }
         Export::Main(id) => {

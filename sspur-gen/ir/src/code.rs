@@ -25,6 +25,8 @@ pub struct Code {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Export {
     Function(FunctionId),
+    /// A function that runs once and has no loop, so that optimising it would gain nothing.
+    Once(FunctionId),
     /// The program's start: a function of `argc` and `argv` that returns the exit code.
     Main(FunctionId),
     Data(Vec<Value>),
@@ -212,6 +214,8 @@ pub enum Op {
     New(Vec<Value>),
     /// The address of these words on the stack, valid until the function's next `Scratch`.
     Scratch(Vec<Value>),
+    /// The address of a word on the stack that is this variable's alone.
+    Slot,
     PendingValue,
     PendingStatus,
 }
@@ -283,7 +287,7 @@ impl Op {
             | Op::Byte(a, b) => [*a, *b].into_iter().for_each(visit),
             Op::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
             Op::New(words) | Op::Scratch(words) => words.iter().copied().for_each(visit),
-            Op::PendingValue | Op::PendingStatus => {}
+            Op::Slot | Op::PendingValue | Op::PendingStatus => {}
         }
     }
 }

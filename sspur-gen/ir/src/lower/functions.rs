@@ -1,15 +1,15 @@
 //! Named functions and tests: their parameters, contracts and bodies.
 
-use super::Lowerer;
 use super::builder::Exit;
 use super::contracts::Invocation;
 use super::expr::Dest;
 use super::locals::{Scope, TypeArgument};
 use super::world::{self, kind};
+use super::{Lowerer, tree};
 use crate::Place;
 use crate::code::{FunctionId, Kind, Returns, Stmt, Value};
 use smol_str::SmolStr;
-use sspur_check::hir::{Body, Expr, LocalId};
+use sspur_check::hir::{Body, Expr, ExprKind, LocalId};
 use sspur_check::interface::Signature;
 
 impl<'a> Lowerer<'a> {
@@ -83,8 +83,10 @@ impl<'a> Lowerer<'a> {
                 this.put(&body.expr, Dest::Verdict(verdict));
                 this.emit(Stmt::Return(Value::Var(verdict)));
             });
-            this.deliver(Value::Var(returned), Dest::Verdict(verdict));
-            this.emit(Stmt::Return(Value::Var(verdict)));
+            if tree::contains(&body.expr, &|part| matches!(part.kind, ExprKind::Return(_))) {
+                this.deliver(Value::Var(returned), Dest::Verdict(verdict));
+                this.emit(Stmt::Return(Value::Var(verdict)));
+            }
         });
         id
     }

@@ -5,7 +5,7 @@ use super::builder::{ONE, ZERO};
 use super::template::Template;
 use super::world::kind;
 use super::{Lowerer, tree};
-use crate::code::{CheckKind, FunctionId, Kind, Op, Value, Var};
+use crate::code::{CheckKind, FunctionId, Op, Value, Var};
 use sspur_check::hir::{Body, Expr, ExprKind, Local, LocalId};
 
 /// A value that never changes, and the frame that it belongs to.
@@ -25,7 +25,7 @@ pub(super) enum Place {
     /// A `var` that no closure uses. See `updates.rs` for `state`.
     Variable {
         var: Var,
-        state: Option<Var>,
+        state: Option<Value>,
     },
     /// The first word of an object that closures share.
     Cell(Held),
@@ -132,7 +132,7 @@ impl<'a> Lowerer<'a> {
             }
             _ if local.mutable => {
                 let in_place = usage.self_updated && !self.world.debug();
-                let state = in_place.then(|| self.var_with(Kind::Word, ZERO));
+                let state = in_place.then(|| self.state_word());
                 Place::Variable {
                     var: self.named_var(local, value),
                     state,
@@ -168,7 +168,7 @@ impl<'a> Lowerer<'a> {
         match *self.scope.place(id) {
             Place::Fixed(held) | Place::Function(held, _) => self.reach(held),
             Place::Variable { var, state } => {
-                state.into_iter().for_each(|state| self.assign(state, ZERO));
+                self.disown(state);
                 self.snapshot(var)
             }
             Place::Cell(cell) => {
@@ -207,7 +207,7 @@ impl<'a> Lowerer<'a> {
         match *self.scope.place(id) {
             Place::Variable { var, state } => {
                 self.assign(var, value);
-                state.into_iter().for_each(|state| self.assign(state, ZERO));
+                self.disown(state);
             }
             Place::Cell(cell) | Place::Late(cell) => {
                 let cell = self.reach(cell);

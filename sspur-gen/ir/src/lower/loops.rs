@@ -16,6 +16,15 @@ pub(super) struct Elements {
     kind: Kind,
 }
 
+/// One pass through a loop's body.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    /// The loop's counter.
+    pub at: Value,
+    /// Ends the round.
+    pub next: Label,
+}
+
 impl<'a> Lowerer<'a> {
     /// Repeats `body`, which is given the label that ends the loop.
     fn repeat(&mut self, body: impl FnOnce(&mut Self, Label)) {
@@ -59,12 +68,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub fn each(&mut self, elements: &Elements, body: impl FnOnce(&mut Self, Value, Label)) {
+    pub fn each(&mut self, elements: &Elements, body: impl FnOnce(&mut Self, Value, Round)) {
         self.count(elements.from, elements.to, |this, at, next| {
             let element = elements
                 .data
                 .map_or(at, |data| this.compute(elements.kind, Op::Load(data, at)));
-            body(this, element, next);
+            body(this, element, Round { at, next });
         });
     }
 

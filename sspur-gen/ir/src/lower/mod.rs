@@ -34,7 +34,7 @@ mod world;
 
 pub(crate) use constants::Constants;
 
-use crate::code::{Code, Export, Function, FunctionId, Value};
+use crate::code::{Code, Export, Function, FunctionId, Stmt, Value, walk};
 use crate::{Claim, Definition, DefinitionKind, Lowered, Main, symbols};
 use builder::Frame;
 use locals::Scope;
@@ -183,7 +183,13 @@ fn lower_item<'a>(world: &'a World<'a>, item: &'a Item) -> Draft {
             (name, symbol, DefinitionKind::Test, function)
         }
     };
-    lowerer.finish(name, symbol, kind, Export::Function(function))
+    let runs_once = kind == DefinitionKind::Test && lowerer.has_no_loop();
+    let export = if runs_once {
+        Export::Once(function)
+    } else {
+        Export::Function(function)
+    };
+    lowerer.finish(name, symbol, kind, export)
 }
 
 fn type_descriptors<'a>(world: &'a World<'a>) -> impl Iterator<Item = Draft> {
@@ -312,6 +318,18 @@ impl<'a> Lowerer<'a> {
             checkers: FxHashMap::default(),
             clauses: FxHashMap::default(),
         }
+    }
+
+    /// Whether the definition is one function, without a loop.
+    fn has_no_loop(&self) -> bool {
+        let [Some(only)] = &self.functions[..] else {
+            return false;
+        };
+        let mut loops = false;
+        walk(&only.body, &mut |stmt| {
+            loops |= matches!(stmt, Stmt::Loop(_))
+        });
+        !loops
     }
 
     fn finish(

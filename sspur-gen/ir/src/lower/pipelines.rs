@@ -8,7 +8,7 @@ use super::builder::{ONE, ZERO};
 use super::closures::Applicable;
 use super::contracts::is_by_constant;
 use super::expr::Dest;
-use super::loops::Elements;
+use super::loops::{Elements, Round};
 use super::options::is_written_function;
 use super::world::kind;
 use super::{Lowerer, tree};
@@ -120,8 +120,8 @@ impl<'a> Lowerer<'a> {
     ) {
         let stream = self.stream(list, self.function_conduct(function), true);
         let function = self.applicable(function);
-        self.run(&stream, |this, element, next| {
-            this.jump_applied(function, element, !wanted, next);
+        self.run(&stream, |this, element, round| {
+            this.jump_applied(function, element, !wanted, round.next);
             keep(this, element);
             this.emit(Stmt::Break(found));
         });
@@ -187,15 +187,15 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs `consume` on each element that comes out of the stream.
-    fn run(&mut self, stream: &Stream<'a>, consume: impl FnOnce(&mut Self, Value, Label)) {
-        self.each(&stream.elements, |this, mut element, next| {
+    fn run(&mut self, stream: &Stream<'a>, consume: impl FnOnce(&mut Self, Value, Round)) {
+        self.each(&stream.elements, |this, mut element, round| {
             for (stage, function) in &stream.stages {
                 match stage {
                     Inline::ListMap => element = this.apply(*function, &[element]),
-                    _ => this.jump_applied(*function, element, false, next),
+                    _ => this.jump_applied(*function, element, false, round.next),
                 }
             }
-            consume(this, element, next);
+            consume(this, element, round);
         });
     }
 
@@ -246,17 +246,25 @@ impl<'a> Lowerer<'a> {
         };
         let list = self.runtime("ss_list_new", &[capacity]);
         let data = self.word(Op::Load(list, ONE));
-        let filled = self.reduce(stream, &Ty::Int, ZERO, |this, at, element| {
-            this.store(data, at, element);
-            this.binary(Binary::WrappingAdd, at, ONE)
-        });
+
         let filters = stream
             .stages
             .iter()
             .any(|(stage, _)| *stage == Inline::ListFilter);
         let list = if filters {
+            let filled = self.reduce(stream, &Ty::Int, ZERO, |this, at, element| {
+                this.store(data, at, element);
+                this.binary(Binary::WrappingAdd, at, ONE)
+            });
             self.runtime("ss_list_trim", &[list, filled])
         } else {
+            self.run(stream, |this, element, round| {
+                let at = match stream.elements.from {
+                    ZERO => round.at,
+                    from => this.binary(Binary::WrappingSub, round.at, from),
+                };
+                this.store(data, at, element);
+            });
             list
         };
         let length = self.length(list);

@@ -6,6 +6,9 @@ use sspur_check::hir::{Expr, ExprKind};
 use sspur_check::ty::Ty;
 use sspur_library::abi::marker;
 
+/// The most words that the runtime takes as arguments of their own.
+const IN_REGISTERS: usize = 5;
+
 #[derive(Default)]
 pub(super) struct Template {
     bytes: Vec<u8>,
@@ -78,28 +81,32 @@ impl Template {
 }
 
 impl<'a> Lowerer<'a> {
-    fn template_arguments(&mut self, template: Template) -> [Value; 2] {
+    /// The variant of the runtime's `function` to call, and its arguments. A few words go in
+    /// registers, which takes the C compiler less work than an array.
+    fn template_call(&mut self, function: &str, template: Template) -> (String, Vec<Value>) {
         let Template { mut bytes, holes } = template;
         bytes.push(marker::END);
-        let words = holes.into_iter().map(|hole| match hole {
+        let mut args = vec![self.constants.global(Global::Bytes(bytes))];
+        args.extend(holes.into_iter().map(|hole| match hole {
             Hole::Word(word) => word,
             Hole::Type(ty) => self.descriptor(&ty),
-        });
-        let words = words.collect();
-        [
-            self.constants.global(Global::Bytes(bytes)),
-            self.scratch(words),
-        ]
+        }));
+        if let words @ 1..=IN_REGISTERS = args.len() - 1 {
+            return (format!("{function}{words}"), args);
+        }
+        let words = args.split_off(1);
+        args.push(self.scratch(words));
+        (function.to_owned(), args)
     }
 
     pub fn format(&mut self, template: Template) -> Value {
-        let arguments = self.template_arguments(template);
-        self.runtime("ss_format", &arguments)
+        let (symbol, args) = self.template_call("ss_format", template);
+        self.runtime(&symbol, &args)
     }
 
     pub fn trap(&mut self, template: Template) {
-        let arguments = self.template_arguments(template);
-        self.runtime_trap("ss_trap", &arguments);
+        let (symbol, args) = self.template_call("ss_trap", template);
+        self.runtime_trap(&symbol, &args);
     }
 
     pub fn overflow_message(&mut self) -> Value {

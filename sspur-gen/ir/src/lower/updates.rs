@@ -137,10 +137,7 @@ impl<'a> Lowerer<'a> {
         {
             return None;
         }
-        let (var, state) = (
-            self.var_with(Kind::Word, start),
-            self.var_with(Kind::Word, ZERO),
-        );
+        let (var, state) = (self.var_with(Kind::Word, start), self.state_word());
         *self.scope.place(local) = Place::Variable {
             var,
             state: Some(state),
@@ -196,7 +193,7 @@ impl<'a> Lowerer<'a> {
         self.replaced(old, element, rest, value)
     }
 
-    fn update_in_place(&mut self, var: Var, state: Var, ty: &Ty, form: SelfUpdate<'a>) {
+    fn update_in_place(&mut self, var: Var, state: Value, ty: &Ty, form: SelfUpdate<'a>) {
         match form {
             SelfUpdate::Append(text) => {
                 let text = self.value(text);
@@ -227,8 +224,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn store_element(&mut self, var: Var, state: Var, index: Value, element: Value) {
-        let is_owned = self.binary(Binary::Lt, Value::Var(state), ZERO);
+    fn store_element(&mut self, var: Var, state: Value, index: Value, element: Value) {
+        let owned = self.word(Op::Load(state, ZERO));
+        let is_owned = self.binary(Binary::Lt, owned, ZERO);
         let store = |this: &mut Self| {
             let data = this.word(Op::Load(Value::Var(var), ONE));
             this.store(data, index, element);
@@ -238,13 +236,22 @@ impl<'a> Lowerer<'a> {
         });
     }
 
-    /// The state goes through scratch memory, so that it can otherwise stay in a register.
-    fn call_owned(&mut self, symbol: &str, var: Var, args: Vec<Value>, state: Var) {
-        let slot = self.scratch(vec![Value::Var(state)]);
-        let args = [&[Value::Var(var)], &args[..], &[slot]].concat();
+    fn call_owned(&mut self, symbol: &str, var: Var, args: Vec<Value>, state: Value) {
+        let args = [&[Value::Var(var)], &args[..], &[state]].concat();
         let updated = self.runtime(&format!("{symbol}_owned"), &args);
-        let new_state = self.word(Op::Load(slot, ZERO));
-        self.assign(state, new_state);
         self.assign(var, updated);
+    }
+
+    /// The address of a new state word.
+    pub fn state_word(&mut self) -> Value {
+        let state = self.word(Op::Slot);
+        self.disown(Some(state));
+        state
+    }
+
+    pub fn disown(&mut self, state: Option<Value>) {
+        state
+            .into_iter()
+            .for_each(|state| self.store(state, ZERO, ZERO));
     }
 }
