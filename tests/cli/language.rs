@@ -47,3 +47,5 @@ macro_rules! programs {
 }
 
 programs!(spelling expressions traps effects traits);
+programs!(std_values std_numbers std_text std_collections std_json std_exact);
+programs!(std_time std_random std_system std_traps);
