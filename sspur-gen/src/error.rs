@@ -16,6 +16,8 @@ pub enum Error {
     Executor(#[from] sspur_exec::Error),
     #[error(transparent)]
     Store(#[from] sspur_exec::store::StoreError),
+    #[error(transparent)]
+    Order(#[from] sspur_order::Error),
     /// Its diagnostics have been passed on already.
     #[error("the source has errors")]
     Source,

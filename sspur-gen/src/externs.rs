@@ -12,12 +12,14 @@ use sspur_native::toolchain::{Libraries, Look, Symbols};
 use sspur_syntax::Diagnostic;
 use std::path::{Path, PathBuf};
 
-/// What externs add to the link.
+/// What externs and an order list add to the link.
 #[derive(Default)]
 pub(crate) struct Linkage {
     /// For the linker itself, after the objects.
     pub arguments: Vec<String>,
     pub files: Vec<PathBuf>,
+    /// The list's absolute path, and the linker script that it stands for.
+    pub order: Option<(PathBuf, String)>,
 }
 
 struct Resolver<'a> {
@@ -181,7 +183,11 @@ impl Resolver<'_> {
             arguments.extend(self.linked.iter().map(|file| file.display().to_string()));
             arguments.push("--end-group".into());
         }
-        Linkage { arguments, files }
+        Linkage {
+            arguments,
+            files,
+            order: None,
+        }
     }
 }
 

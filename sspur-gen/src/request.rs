@@ -38,6 +38,8 @@ pub struct Options {
     pub settings: Settings,
     /// Where the libraries of externs are, besides the system's folders.
     pub library_folders: Vec<OsString>,
+    /// A list of the functions to lay out first.
+    pub order: Option<OsString>,
 }
 
 impl Default for Options {
@@ -50,6 +52,7 @@ impl Default for Options {
             insights: false,
             settings: Settings::default(),
             library_folders: Vec::new(),
+            order: None,
         }
     }
 }

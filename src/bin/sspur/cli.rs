@@ -83,6 +83,15 @@ pub enum Command {
     Deps(deps::Deps),
     #[command(hide = true)]
     Update(deps::Update),
+    /// Fit how the compiler's work grows with the size of a template
+    #[command(after_help = "Example:\n  sspur scale-test functions.ssp.j2 --check --values")]
+    ScaleTest(crate::scale_test::ScaleTest),
+    /// Record which functions a program calls, for `build --order`
+    #[command(
+        subcommand,
+        after_help = "Example:\n  sspur order record -o hot.order -- ./hello"
+    )]
+    Order(crate::order::Order),
     /// Make a package that runs, tests and builds
     #[command(after_help = "Example:\n  sspur new hello")]
     New(new::New),
@@ -134,6 +143,8 @@ impl Command {
             Command::Graph(command) => command.execute(),
             Command::Deps(command) => command.execute(),
             Command::Update(command) => command.execute(),
+            Command::ScaleTest(command) => command.execute(),
+            Command::Order(command) => command.execute(),
             Command::New(command) => command.execute(),
             Command::Doctor => doctor::execute(),
             Command::Completions { shell } => {

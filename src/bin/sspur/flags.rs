@@ -46,6 +46,9 @@ pub struct BuildFlags {
     /// Look in DIR for the libraries of externs
     #[arg(short = 'L', long = "library-path", value_name = "DIR")]
     library_folders: Vec<PathBuf>,
+    /// Lay out the functions in LIST first; `sspur order record` makes one
+    #[arg(long, value_name = "LIST")]
+    order: Option<PathBuf>,
     /// Keep running commands within SIZE, such as 2G [default: half of what is available]
     #[arg(long, value_name = "SIZE", value_parser = sspur_exec::parse_size)]
     memory: Option<u64>,
@@ -155,6 +158,7 @@ impl BuildFlags {
             narrow: !self.no_narrow,
             batch: !self.no_batch && !self.insights,
             insights: self.insights,
+            order: self.order.clone().map(Into::into),
             settings: self.settings(&goal)?,
             library_folders: self
                 .library_folders

@@ -43,6 +43,18 @@ impl Nodes<'_> {
                 .iter()
                 .flat_map(|argument| line.linker_argument(argument)),
         );
+        let script_path = linkage.order.as_ref().map(|(_, script)| {
+            let path = format_smolstr!("{}/order.ld", self.folder);
+            graph
+                .digests
+                .insert(path.clone(), Digest::of(script.as_bytes()));
+            inputs.add(
+                path.clone(),
+                Provided::Bytes(script.clone().into_bytes().into()),
+            );
+            words.extend(line.linker_argument(&format!("--script={path}")));
+            path
+        });
         let mut command: Vec<Text> = line
             .command(&words, &program)
             .into_iter()
@@ -66,6 +78,7 @@ impl Nodes<'_> {
             inputs: objects
                 .into_iter()
                 .chain([list_path, archive])
+                .chain(script_path)
                 .chain(libraries)
                 .collect(),
             outputs: vec![program],

@@ -67,7 +67,12 @@ pub fn emit(
     }
     Ok(Emitted {
         graph: batch(graph, &batch_rules(&nodes, options)),
-        sources: project.sources.clone(),
+        sources: project
+            .sources
+            .iter()
+            .cloned()
+            .chain(linkage.order.map(|(list, _)| list))
+            .collect(),
         written,
     })
 }

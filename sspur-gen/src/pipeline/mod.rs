@@ -42,12 +42,12 @@ pub fn build(
     let project = Project::load(session, request, notify)?;
     let root = project.packages.root();
     let (blueprint, plan) = Blueprint::plan(&project, goal);
-    let output = output_path(session, request, root, blueprint.main)?;
     let mut plan = reach(group(
         isolate(plan, options.huge_threshold),
         grouping(options),
     ));
     let linkage = link_externs(session, &project, &blueprint, &plan, options, notify)?;
+    let output = output_path(session, request, root, blueprint.main)?;
 
     let folder = WorkFolder::enter(session, root, goal)?;
     let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
@@ -110,6 +110,7 @@ pub fn build(
             .sources
             .iter()
             .chain(&linkage.files)
+            .chain(linkage.order.iter().map(|(list, _)| list))
             .map(|path| path.into())
             .collect(),
         packages: plan.packages.len(),

@@ -12,6 +12,7 @@ use sspur_graph::Graph;
 use sspur_graph::plan::Plan;
 use sspur_graph::transform::{batch::Rule, group::Grouping, narrow::narrow};
 use sspur_ir::Main;
+use std::path::{Path, PathBuf};
 
 pub(super) fn grouping(options: &Options) -> Grouping {
     if options.is_debug() {
@@ -54,10 +55,26 @@ pub(super) fn link_externs(
     if !blueprint.has_entry() {
         return Ok(Linkage::default());
     }
-    externs::resolve(project, blueprint, plan, options, &mut session.observed).map_err(|notices| {
-        notify(&notices);
-        Error::Source
-    })
+    let mut linkage = externs::resolve(project, blueprint, plan, options, &mut session.observed)
+        .map_err(|notices| {
+            notify(&notices);
+            Error::Source
+        })?;
+    if let Some(list) = &options.order {
+        linkage.order = Some(order_script(session, Path::new(list))?);
+    }
+    Ok(linkage)
+}
+
+fn order_script(
+    session: &mut Session,
+    list: &Path,
+) -> Result<(PathBuf, String), sspur_order::Error> {
+    let unreadable = |error| sspur_order::Error::Read(list.into(), error);
+    let path = std::path::absolute(list).map_err(unreadable)?;
+    let bytes = session.observed.read(&path).map_err(unreadable)?;
+    let order = sspur_order::List::parse(&String::from_utf8_lossy(&bytes), list)?;
+    Ok((path, order.linker_script()))
 }
 
 pub(super) fn open_executor<'s>(
