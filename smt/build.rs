@@ -1,9 +1,10 @@
 //! Sets `cfg(libz3)` if a program can be linked with libz3, looked for as the `z3` crate does.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+const LIBRARY_INDEX: &str = "/etc/ld.so.cache";
 const PROBE: &str = "void Z3_reset_memory(void);\nint main(void) { Z3_reset_memory(); }\n";
 
 fn main() {
@@ -12,6 +13,9 @@ fn main() {
     println!("cargo::rerun-if-env-changed=Z3_LIBRARY_PATH_OVERRIDE");
     if env::var_os("SSPUR_WITHOUT_Z3").is_none() && links() {
         println!("cargo::rustc-cfg=libz3");
+    } else if Path::new(LIBRARY_INDEX).exists() {
+        // So that building again after installing libz3 finds it.
+        println!("cargo::rerun-if-changed={LIBRARY_INDEX}");
     }
 }
 

@@ -31,24 +31,21 @@ pub(crate) fn profile_compiles(mut graph: Graph, line: &CompileLine) -> Graph {
             ..graph.tools[SSPUR].clone()
         },
     );
-    let driver: Vec<Text> = line.driver.iter().map(Text::from).collect();
     for node in graph.nodes.iter_mut().filter(|node| node.kind == "compile") {
-        let (source, object) = (node.inputs[0].clone(), node.outputs[0].clone());
-        let profile: Text = profile::path_for(Path::new(&object))
+        let (source, object) = (&node.inputs[0], &node.outputs[0]);
+        let profile: Text = profile::path_for(Path::new(object))
             .to_string_lossy()
             .into();
-        let wrapper = [
-            PROFILER.into(),
-            "profile".into(),
-            object.clone(),
-            "--".into(),
-        ];
-        node.command = [
-            &wrapper[..],
-            &driver,
-            &["-c".into(), source, "-o".into(), object],
-        ]
-        .concat();
+        let files_start = node.command.len() - line.file_arguments(source, object).len();
+        let flags: Vec<_> = node.command[line.prefix.len()..files_start]
+            .iter()
+            .map(Text::as_str)
+            .collect();
+        let wrapper = [PROFILER, "profile", object, "--"].into_iter();
+        node.command = wrapper
+            .chain(line.through_driver(&flags, source, object))
+            .map(Text::from)
+            .collect();
         node.batch = None;
         node.outputs.push(profile.clone());
         graph.targets.push(profile);

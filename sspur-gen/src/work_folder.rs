@@ -54,8 +54,12 @@ impl WorkFolder {
             let _ = fs::remove_dir_all(folder.path.join(sspur_exec::STATE_DIR));
         }
         session.remember(&known, &());
-        session.remember(&last_build_key(root), &folder.path.as_os_str());
         Ok(folder)
+    }
+
+    /// Makes this the folder that [`Session::last_work_folder`] gives.
+    pub fn mark_as_last(&self, session: &Session, root: &Package) {
+        session.remember(&last_build_key(root), &self.path.as_os_str());
     }
 
     fn lock(path: PathBuf) -> io::Result<WorkFolder> {

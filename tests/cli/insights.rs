@@ -35,7 +35,7 @@ fn functions_are_timed_under_their_source_names_and_the_program_is_the_same() {
         return;
     }
     let sandbox = Sandbox::with(&[("a.ssp", &lopsided(150))]);
-    for mode in ["--debug", ""] {
+    for mode in ["--debug", "--huge-threshold 100", ""] {
         sandbox.sspur(&format!("build a.ssp -o plain {mode}")).ok();
         assert_eq!(
             sandbox
@@ -146,6 +146,18 @@ fn an_isolated_function_is_named_and_gives_the_same_output() {
     assert_eq!(
         sandbox.sspur("run a.ssp --huge-threshold 100").ok().stdout,
         usual
+    );
+    let commands = sandbox
+        .sspur("graph dump a.ssp --huge-threshold 100")
+        .ok()
+        .stdout;
+    let unoptimised: Vec<_> = commands
+        .lines()
+        .filter(|line| line.contains(" -O0 "))
+        .collect();
+    assert!(
+        matches!(unoptimised[..], [only] if only.contains("table.c")),
+        "{commands}"
     );
     let report = json(&sandbox, "insights a.ssp --json");
     assert!(

@@ -1,6 +1,6 @@
 //! `sspur verify`, the conversion warnings of `check`, and `sspur-z3` itself.
 
-use crate::sandbox::{Ran, Sandbox, skip};
+use crate::sandbox::{Ran, Sandbox, has_tool, skip};
 use serde_json::{Value, json};
 
 const CONTRACTS: &str = "\
@@ -277,6 +277,20 @@ fn check_alone_warns_of_a_conversion_that_it_cannot_bound() {
             .stderr,
         ""
     );
+}
+
+#[test]
+fn only_the_worker_links_libz3() {
+    let links = |program| {
+        Ran::of(std::process::Command::new("ldd").arg(program))
+            .ok()
+            .stdout
+            .contains("libz3")
+    };
+    if has_tool("ldd") {
+        assert!(!links(env!("CARGO_BIN_EXE_sspur")) && !links(env!("CARGO_BIN_EXE_sspur-exec")));
+        assert_eq!(links(env!("CARGO_BIN_EXE_sspur-z3")), has_z3());
+    }
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use crate::plan::{ItemId, Plan, Unit};
 
 /// The size past which an item is huge, unless the user says otherwise.
-pub const DEFAULT_THRESHOLD: u32 = 20_000;
+/// About here optimising one function comes to two seconds, and starts to grow faster than its size.
+pub const DEFAULT_THRESHOLD: u32 = 8_000;
 
 /// Marks the items bigger than `threshold`, which asks for a cheaper optimiser, and isolates them.
 pub fn isolate(mut plan: Plan, threshold: u32) -> Plan {

@@ -189,7 +189,7 @@ fn isolated(insights: &Insights) -> String {
         ]
     });
     table(
-        "Isolated: past --huge-threshold, so compiled alone and hardly optimised",
+        "Isolated: past --huge-threshold, so compiled alone and not optimised",
         [">size", "function", "source"],
         rows,
     )
@@ -252,20 +252,31 @@ fn inlinees(insights: &Insights, top: usize) -> String {
         .collect();
     callers.sort_by_key(|function| Reverse(function.inlined));
     let rows = callers.into_iter().take(top).flat_map(|caller| {
-        let total = [caller.inlined.to_string(), String::new(), caller.label()];
+        let total = [
+            caller.inlined.to_string(),
+            String::new(),
+            caller.label(),
+            caller.unit.to_string(),
+        ];
         let parts = caller.inlinees.iter().take(top);
         let parts = parts.map(|part| {
             [
                 part.size.to_string(),
                 part.count.to_string(),
                 format!("  {}", part.name),
+                String::new(),
             ]
         });
         [total].into_iter().chain(parts)
     });
     table(
         "Inlinees",
-        [">size", ">times", "function, and what was inlined into it"],
+        [
+            ">size",
+            ">times",
+            "function, and what was inlined into it",
+            "unit",
+        ],
         rows,
     )
 }

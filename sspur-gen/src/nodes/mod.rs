@@ -14,6 +14,7 @@ use smol_str::format_smolstr;
 use sspur_graph::plan::{ItemKind, Plan, Unit};
 use sspur_graph::transform::batch::Rule;
 use sspur_graph::{Digest, Graph, Node, Text, Tool};
+use sspur_native::toolchain::CompileLine;
 use std::collections::BTreeMap;
 
 const MEGABYTE: u64 = 1 << 20;
@@ -176,6 +177,8 @@ impl<'a> Nodes<'a> {
             memory_per_input_byte: 40,
             ..emit
         });
+        let is_huge = unit.members.iter().any(|&id| plan[id].huge);
+        let level = is_huge.then_some(Text::new_static(CompileLine::UNOPTIMISED));
         let files = self
             .tools
             .compile
@@ -189,7 +192,13 @@ impl<'a> Nodes<'a> {
             memory_per_input_byte: compile.memory_per_input_byte,
             ..node(
                 "compile",
-                compile.command.iter().cloned().chain(files).collect(),
+                compile
+                    .command
+                    .iter()
+                    .cloned()
+                    .chain(level)
+                    .chain(files)
+                    .collect(),
                 vec![c.clone()],
                 &object,
             )

@@ -65,6 +65,7 @@ pub fn build(
     profiling::catalogue(&project, &blueprint, &plan, options.insights)
         .save(&state)
         .map_err(Error::writing(&state))?;
+    folder.mark_as_last(session, root);
     drop(executor);
 
     let ran = graph
