@@ -25,7 +25,11 @@ fn expected_report(source: &str) -> String {
 }
 
 fn run(source: &str) {
-    let sandbox = Sandbox::with(&[("program.ssp", source)]);
+    run_in(&Sandbox::with(&[]), source);
+}
+
+fn run_in(sandbox: &Sandbox, source: &str) {
+    sandbox.write("program.ssp", source);
     let optimised = sandbox.sspur("test program.ssp");
     let plain = Ran::of(
         sandbox
@@ -46,6 +50,61 @@ macro_rules! programs {
     )*};
 }
 
-programs!(spelling expressions traps effects traits);
+programs!(spelling expressions traps effects traits corners);
 programs!(std_values std_numbers std_text std_collections std_json std_exact);
 programs!(std_time std_random std_system std_traps);
+
+#[test]
+fn packages() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.package(
+        "units",
+        "units",
+        "",
+        include_str!("../language/packages/units.ssp"),
+    );
+    sandbox.package(".", "app", "units = \"units\"", "");
+    run_in(&sandbox, include_str!("../language/packages/app.ssp"));
+}
+
+#[test]
+fn a_file_as_editors_save_it_runs_alike() {
+    let source = include_str!("../language/spelling.ssp").trim_end();
+    run(&format!(
+        "\u{feff}{}",
+        source.replace("\n  ", "\n\t").replace('\n', "\r\n")
+    ));
+}
+
+#[test]
+fn long_sums_chains_and_lists_compile() {
+    let each = |count, separator, part: fn(usize) -> String| {
+        (0..count).map(part).collect::<Vec<_>>().join(separator)
+    };
+    let source = format!(
+        "fn sum(x: Int) -> Int = {}\n\
+         fn chain(x: Int) -> Int = {} else -1\n\
+         fn list() -> List[Int] = [{}]\n\
+         test all = (sum(2), chain(1999), list()[99999]) == (40000, 3998, 99999)\n",
+        each(20_000, " + ", |_| "x".into()),
+        each(2_000, " else ", |n| format!("if x == {n} then {}", n * 2)),
+        each(100_000, ", ", |n| n.to_string()),
+    );
+    let sandbox = Sandbox::with(&[("program.ssp", &source)]);
+    assert_eq!(
+        sandbox.sspur("test program.ssp").ok().stdout,
+        "1 passed, 0 failed\n"
+    );
+}
+
+#[test]
+fn nesting_past_the_limit_is_a_diagnostic() {
+    let source = format!(
+        "test deep = {}true{}\n",
+        "(".repeat(200_000),
+        ")".repeat(200_000)
+    );
+    Sandbox::with(&[("program.ssp", &source)])
+        .sspur("check program.ssp")
+        .fails(1, "program.ssp:1:");
+}

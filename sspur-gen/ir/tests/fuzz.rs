@@ -63,6 +63,7 @@ fn files(folder: &str) -> Vec<String> {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
+    paths.retain(|path| path.is_file());
     paths.sort();
     paths
         .iter()
