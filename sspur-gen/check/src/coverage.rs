@@ -210,6 +210,14 @@ impl<'p> Analysis<'p> {
             .map(|(pattern, _)| std::ptr::from_ref(*pattern))
     }
 
+    /// Whether there is nothing left to find out about the row itself.
+    fn is_settled(&self, row: &Row) -> bool {
+        !row.judged
+            || self
+                .choices(row)
+                .all(|choice| self.reached.contains(&choice))
+    }
+
     fn mark_reached(&mut self, row: &Row) {
         let mut at = row.choices;
         while let Some(&(pattern, next)) = self.chosen.get(at as usize) {
@@ -249,13 +257,7 @@ impl<'p> Analysis<'p> {
         for row in rows.drain(..leading) {
             self.mark_reached(&row);
         }
-        let settled = |row: &mut Row| {
-            !row.judged
-                || self
-                    .choices(row)
-                    .all(|choice| self.reached.contains(&choice))
-        };
-        while !wanted && rows.pop_if(settled).is_some() {}
+        while !wanted && rows.pop_if(|row| self.is_settled(row)).is_some() {}
         if rows.is_empty() {
             return if wanted {
                 vec![vec![wildcard(); width]]
@@ -312,22 +314,40 @@ impl<'p> Analysis<'p> {
                 );
             }
         }
+        let complete = absent.is_empty();
         for (case, mut members) in cases {
             if self.steps > MAX_PATTERN_STEPS {
                 break;
             }
-            let complete = absent.is_empty();
-            let wanted = wanted && complete && witnesses.len() < MAX_MISSING;
-            // With nothing to learn from later rows, they need not be copied into every case.
-            let last = members
+            // Rows that have no bearing on this case are not copied into it: those after one that
+            // takes all of it, and guarded ones that are judged elsewhere.
+            let takes_all = |at: &&usize| match &heads[**at] {
+                (Some(head), row) => {
+                    row.tests == 0 && !row.guarded && tested_parts(head, case).is_empty()
+                }
+                (None, _) => false,
+            };
+            let last_judged = members
                 .last()
-                .copied()
                 .filter(|_| !complete && open_length.is_none());
-            let earlier = several
+            let last = members
                 .iter()
-                .take_while(|at| last.is_none_or(|last| **at < last));
-            members
-                .extend(earlier.filter(|at| heads[**at].0.is_none_or(|head| admits(head, case))));
+                .find(takes_all)
+                .or(last_judged)
+                .copied()
+                .unwrap_or(usize::MAX);
+            let is_spent = |at: &mut usize| match &heads[*at] {
+                (None, row) => row.guarded && (!complete || self.is_settled(row)),
+                (Some(_), _) => false,
+            };
+            let end = several.partition_point(|at| *at < last);
+            let kept = end - several.extract_if(..end, is_spent).count();
+            members.extend(
+                several[..kept]
+                    .iter()
+                    .filter(|at| heads[**at].0.is_none_or(|head| admits(head, case))),
+            );
+            let wanted = wanted && complete && witnesses.len() < MAX_MISSING;
             members.sort();
             let (rows, positions) =
                 self.specialise(members.iter().map(|at| heads[*at]), case, complete);

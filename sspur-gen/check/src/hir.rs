@@ -261,7 +261,7 @@ pub enum Statement {
     Let {
         pattern: Pattern,
         value: Expr,
-        otherwise: Option<Expr>,
+        otherwise: Option<Box<Expr>>,
     },
     Function(Box<LocalFunction>),
 }

@@ -100,7 +100,7 @@ impl Report {
             "a type here has more than {} parts, which is the limit",
             crate::MAX_TYPE_SIZE
         );
-        self.error("E_UNSUPPORTED", span, message)
+        self.error("E_LIMIT", span, message)
             .hint("declare a record for a part of it");
     }
 

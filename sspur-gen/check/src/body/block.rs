@@ -76,7 +76,7 @@ impl Checker<'_> {
                 otherwise: Some(otherwise),
             } => {
                 let value = self.statement_value(value, ty.as_deref(), &mut Tail::No);
-                let otherwise = Some(self.branch(join, otherwise));
+                let otherwise = Some(Box::new(self.branch(join, otherwise)));
                 Statement::Let {
                     pattern: self.refutable(pattern, &value, "guard"),
                     value,

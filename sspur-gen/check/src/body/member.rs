@@ -155,6 +155,9 @@ impl<'a> Checker<'a> {
             self.demand(Demand::Displayed, &receiver.ty, span);
             return typed(ExprKind::Text(vec![receiver]), Ty::Str, span);
         }
+        if let Some(method) = self.method_of_an_impl(self.unknowns.head(&receiver.ty), name) {
+            return self.call_method(method, receiver, site);
+        }
         self.infer_from_field(&receiver.ty, name, Among::OwnAndImported);
         self.infer_from_field(&receiver.ty, name, Among::Dependencies);
         match self
@@ -242,10 +245,7 @@ impl<'a> Checker<'a> {
             method.of_trait.package.is_empty()
                 && super::implements_by_nature(&head, &method.of_trait.name)
         };
-        self.methods_named(name)
-            .find(natural)
-            .or_else(|| self.method_of_an_impl(&head, name))
-            .map(Named::Method)
+        self.methods_named(name).find(natural).map(Named::Method)
     }
 
     fn no_member(&mut self, ty: &Ty, site: &Site) {

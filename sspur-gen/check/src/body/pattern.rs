@@ -129,7 +129,7 @@ impl<'a> Checker<'a> {
         });
         if coverage.is_none() {
             self.report
-                .error("E_UNSUPPORTED", span, format!("these patterns take more than {MAX_PATTERN_STEPS} steps to analyse, which is the limit"))
+                .error("E_LIMIT", span, format!("these patterns take more than {MAX_PATTERN_STEPS} steps to analyse, which is the limit"))
                 .hint("end with '| _ => ...', or split the match into nested ones");
         }
         coverage

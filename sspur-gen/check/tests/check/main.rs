@@ -1,6 +1,7 @@
 //! Source in, diagnostics out.
 
 mod cases;
+mod coverage;
 mod details;
 mod scale;
 

@@ -79,6 +79,11 @@ fn large_matches_are_analysed_within_the_limit() {
     assert_accepted(&format!(
         "type S = {variants}\nfn f(s: S) -> Int = match (s, s)\n{pairs}\n| (_, _) => 0"
     ));
+    let guarded = each(5_000, "\n", |n| format!("| other if c => 0\n| V{n} => 1"));
+    let variants = each(5_000, " | ", |n| format!("V{n}"));
+    assert_accepted(&format!(
+        "type S = {variants}\nfn f(s: S, c: Bool) -> Int = match s\n{guarded}"
+    ));
     let flags = each(80, ", ", |_| "Bool".into());
     let rest = each(80, ", ", |_| "_".into());
     let two_set = arms(40, &|n| {
@@ -99,7 +104,7 @@ fn types_that_double_are_refused() {
         codes_of(&format!(
             "fn f(x0: Int) -> Bool = do\n{lets}\n  x100 == x100"
         )),
-        "E_UNSUPPORTED"
+        "E_LIMIT"
     );
     let vars = each(101, "\n", |n| format!("  var x{n} = none"));
     let later = each(100, "\n", |n| {
@@ -107,11 +112,8 @@ fn types_that_double_are_refused() {
     });
     assert_eq!(
         codes_of(&format!("fn f() -> Str = do\n{vars}\n{later}\n  x0.str")),
-        "E_UNSUPPORTED"
+        "E_LIMIT"
     );
     let aliases = each(20, "\n", |n| format!("type A{} = (A{n}, A{n})", n + 1));
-    assert_eq!(
-        codes_of(&format!("type A0 = Int\n{aliases}")),
-        "E_UNSUPPORTED"
-    );
+    assert_eq!(codes_of(&format!("type A0 = Int\n{aliases}")), "E_LIMIT");
 }

@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
                                 this.binding(
                                     &Subject::Whole(result),
                                     pattern,
-                                    otherwise.as_ref(),
+                                    otherwise.as_deref(),
                                     end,
                                     Dest::Return,
                                 );
@@ -87,7 +87,7 @@ impl<'a> Lowerer<'a> {
                 ) => {
                     self.mark_line(value.span);
                     let subject = self.subject(value, [pattern], []);
-                    self.binding(&subject, pattern, otherwise.as_ref(), end, dest);
+                    self.binding(&subject, pattern, otherwise.as_deref(), end, dest);
                 }
                 (Statement::Function(_), _) => {}
             }

@@ -62,7 +62,7 @@ fn statement_parts(statement: &Statement) -> impl Iterator<Item = &Expr> {
         Statement::Expr(expr) => [expr].into_iter().chain(None),
         Statement::Let {
             value, otherwise, ..
-        } => [value].into_iter().chain(otherwise.as_ref()),
+        } => [value].into_iter().chain(otherwise.as_deref()),
         Statement::Function(function) => [&function.body].into_iter().chain(None),
     }
 }
