@@ -85,7 +85,8 @@ fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
     struct Versioned {
         version: u64,
     }
-    match serde_json::from_slice(text) {
+    // Checking the encoding once is faster than checking each string.
+    match str::from_utf8(text).map_or_else(|_| serde_json::from_slice(text), serde_json::from_str) {
         Ok(JsonGraph {
             version,
             nodes,

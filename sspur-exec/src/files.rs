@@ -46,7 +46,7 @@ impl Observed {
 }
 
 /// A journal entry is the stamp's fields and then the digest; an empty one says only that the file was there.
-fn stamp_bytes(stamp: &Stamp) -> [[u8; 8]; 5] {
+pub(crate) fn stamp_bytes(stamp: &Stamp) -> [[u8; 8]; 5] {
     let mode_and_links = u64::from(stamp.mode) << 32 | u64::from(stamp.links);
     [
         stamp.modified.0 as u64,
@@ -155,15 +155,30 @@ impl Folder {
 
     /// [`Self::observe`] on all cores.
     pub fn observe_all(&self, paths: &[&str], journal: &Journal) -> Vec<io::Result<Observed>> {
-        let observe = |path: &&str| self.observe(path, journal);
+        let observe_some = |(paths, results): (&[&str], &mut [io::Result<Observed>])| {
+            // With no system call between them, the journal's cache misses overlap.
+            let stamps: Vec<_> = paths.iter().map(|path| self.stamp(path)).collect();
+            for ((path, stamp), result) in paths.iter().zip(stamps).zip(results) {
+                *result = match stamp {
+                    Ok(Some(stamp)) => match Snapshot::recall(path.as_ref(), stamp, journal) {
+                        Some(known) => Ok(Observed::File(known)),
+                        None => self.observe_afresh(path),
+                    },
+                    absent => absent.map(|_| Observed::Missing),
+                };
+            }
+        };
+        let mut results: Vec<_> = paths.iter().map(|_| Ok(Observed::Missing)).collect();
         if paths.len() < 2 * FILES_PER_THREAD {
-            return paths.iter().map(observe).collect();
+            observe_some((paths, &mut results));
+        } else {
+            let shares = results.par_chunks_mut(FILES_PER_THREAD);
+            paths
+                .par_chunks(FILES_PER_THREAD)
+                .zip(shares)
+                .for_each(observe_some);
         }
-        paths
-            .par_iter()
-            .with_min_len(FILES_PER_THREAD)
-            .map(observe)
-            .collect()
+        results
     }
 
     fn look(&self, path: &Path, journal: Option<&Journal>) -> io::Result<Observed> {

@@ -16,6 +16,7 @@ mod printer;
 pub mod process;
 pub mod report;
 pub mod schedule;
+pub mod shortcut;
 pub mod simulate;
 pub mod stamp;
 pub mod store;

@@ -11,6 +11,7 @@ use std::{fmt, fs, io};
 
 const MAGIC: &[u8] = b"sspur build record 1\n";
 const LAST: &str = "last-build";
+const REUSED: &str = "reused";
 const PREVIOUS: &str = "previous-build";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -223,10 +224,21 @@ impl Report {
     /// Makes this the last build of `state_dir`, and the last one the previous.
     pub fn save(&self, state_dir: &Path) -> io::Result<()> {
         let (last, previous) = (state_dir.join(LAST), state_dir.join(PREVIOUS));
-        // Renaming over a file makes ext4 write the new one out first. Neither file need exist.
+        // Renaming over a file makes ext4 write the new one out first. None of these need exist.
         let _ = fs::remove_file(&previous);
         let _ = fs::rename(&last, &previous);
+        let _ = fs::remove_file(state_dir.join(REUSED));
         fs::write(last, binary::seal(MAGIC, self))
+    }
+
+    /// Notes that a later build found everything up to date, and so left no record of its own.
+    pub fn mark_reused(state_dir: &Path) {
+        // It fails if the mark is there already, and only the wording of reports depends on it.
+        let _ = fs::File::create_new(state_dir.join(REUSED));
+    }
+
+    pub fn was_reused(state_dir: &Path) -> bool {
+        state_dir.join(REUSED).exists()
     }
 
     /// The last build of `state_dir`.

@@ -8,6 +8,7 @@ use std::path::Path;
 
 /// At most this many reasons are listed for one node.
 const MAX_REASONS: usize = 12;
+const NOTHING_RAN: &str = "the last build ran nothing: every node was up to date\n";
 
 #[derive(Debug, thiserror::Error)]
 pub enum WhyError {
@@ -19,11 +20,15 @@ pub enum WhyError {
 
 /// [`why`] for the last build that `state_dir` records.
 pub fn last_build(state_dir: &Path, name: Option<&str>) -> Result<String, WhyError> {
-    why(
-        &Report::load(state_dir)?,
-        Report::load_previous(state_dir).ok().as_ref(),
-        name,
-    )
+    let (last, previous) = (
+        Report::load(state_dir)?,
+        Report::load_previous(state_dir).ok(),
+    );
+    let text = why(&last, previous.as_ref(), name)?;
+    Ok(match Report::was_reused(state_dir) && text != NOTHING_RAN {
+        true => format!("{NOTHING_RAN}an earlier build made them so:\n{text}"),
+        false => text,
+    })
 }
 
 /// Says why each node that `name` stands for did or did not run; without a name, each that was not
@@ -58,9 +63,7 @@ pub fn why(
     }
     match name {
         Some(name) if text.is_empty() => Err(WhyError::UnknownName(name.into())),
-        None if text.is_empty() => {
-            Ok("the last build ran nothing: every node was up to date\n".into())
-        }
+        None if text.is_empty() => Ok(NOTHING_RAN.into()),
         _ => Ok(text),
     }
 }

@@ -119,7 +119,11 @@ fn disturb(project: &Project, rng: &mut Rng) -> &'static str {
                 .for_each(|path| damage(path, rng));
             NODES.iter().for_each(|node| project.remove(node.0));
         }
-        "damage state" => damage(&project.path(".sspur-exec/state"), rng),
+        "damage state" => {
+            for name in ["state", "shortcut"] {
+                damage(&project.path(".sspur-exec").join(name), rng);
+            }
+        }
         "kill" => {
             edit(project, source, rng.u32(..1_000_000));
             let mut build = project.start(&[]);

@@ -21,6 +21,20 @@ fn a_touched_file_reruns_nothing() {
 }
 
 #[test]
+fn an_unchanged_build_does_not_read_the_journal() {
+    let project = chain();
+    project.remove(".sspur-exec/state");
+    project.builds(&[]).says("2 up to date");
+    assert!(!project.has(".sspur-exec/state"));
+    assert!(
+        project
+            .run(&["-t", "why"])
+            .stdout
+            .starts_with("the last build ran nothing")
+    );
+}
+
+#[test]
 fn new_bytes_with_the_same_size_and_time_rerun() {
     let project = chain();
     let modified = project.path("in").metadata().unwrap().modified().unwrap();
@@ -70,6 +84,12 @@ fn another_folder_follows_a_cached_chain_without_unpacking_it() {
         (second.read("out").as_str(), second.has("mid")),
         ("one", false)
     );
+    let third = first.sibling(&[copy("mid", "in"), copy("out", "mid")]);
+    third.write("in", "one");
+    third.builds(&[]);
+    third.write("mid", "stray");
+    third.builds(&[]);
+    assert_eq!(third.read("mid"), "one");
     second.set_nodes(&[copy("mid", "in"), copy("other", "mid")]);
     second.builds(&["other"]);
     assert_eq!(second.read("other"), "one");

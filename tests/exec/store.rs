@@ -74,6 +74,7 @@ fn a_torn_state_file_heals_once() {
     let project = built();
     let state = fs::read(project.path(".sspur-exec/state")).unwrap();
     project.write(".sspur-exec/state", &state[..20]);
+    project.write(".sspur-exec/shortcut", "torn");
     project.builds(&[]).says("2 from the store");
     project.builds(&[]).says("2 up to date");
 }

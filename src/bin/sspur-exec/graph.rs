@@ -1,8 +1,8 @@
 //! Builds a graph file, or runs a `-t` tool on it.
 
 use crate::arguments::Arguments;
-use sspur_exec::{Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store};
-use sspur_graph::{Graph, Index, Text, dump, file};
+use sspur_exec::{Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store, shortcut};
+use sspur_graph::{Digest, Graph, Index, Text, dump, file};
 use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -24,13 +24,28 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         return run_tool(tool, words, &load(arguments, bytes)?, printer);
     }
     let store = Store::from_env()?;
+    let request = Digest::of_parts(
+        arguments
+            .targets
+            .iter()
+            .map(String::as_bytes)
+            .chain([bytes]),
+    );
+    if !arguments.no_cache
+        && !arguments.dry_run
+        && arguments.stats.is_none()
+        && let Some(nodes) = shortcut::take(Path::new("."), STATE_DIR.as_ref(), request, printer)
+    {
+        printer.say(&format!("sspur-exec: {nodes} up to date"));
+        return Ok(ExitCode::SUCCESS);
+    }
     let options = Options {
         budget: arguments.budget(),
         failures_allowed: arguments.failures_allowed,
         no_cache: arguments.no_cache,
         no_batch: arguments.no_batch,
         dry_run: arguments.dry_run,
-        witnesses: false,
+        request: Some(request),
         ..Options::default()
     };
     // Reading the graph and reading the folder's state take about equally long.

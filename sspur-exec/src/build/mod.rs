@@ -18,7 +18,7 @@ use crate::lock::FolderLock;
 use crate::printer::{Event, Observer};
 use crate::report::Report;
 use crate::store::Store;
-use sspur_graph::{Graph, Index, Node, Text};
+use sspur_graph::{Digest, Graph, Index, Node, Text};
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -39,8 +39,8 @@ pub struct Options {
     pub no_batch: bool,
     /// Report what would run, and change no output.
     pub dry_run: bool,
-    /// Fill in [`Report::witnesses`].
-    pub witnesses: bool,
+    /// A digest of the graph and targets. With it the build leaves a record for [`crate::shortcut::take`].
+    pub request: Option<Digest>,
     /// Relative to the build folder.
     pub state_dir: PathBuf,
 }
@@ -53,7 +53,7 @@ impl Default for Options {
             no_cache: false,
             no_batch: false,
             dry_run: false,
-            witnesses: true,
+            request: None,
             state_dir: STATE_DIR.into(),
         }
     }
@@ -227,6 +227,9 @@ impl<'s> Executor<'s> {
             })?;
         }
         self.journal.flush()?;
+        if let Some(request) = self.options.request.filter(|_| report.repeatable) {
+            crate::shortcut::leave(&self.folder, &self.state_dir, request, report)?;
+        }
         report.save(&self.state_dir)
     }
 }

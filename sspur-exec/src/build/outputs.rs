@@ -107,7 +107,7 @@ impl Drop for SetAside<'_> {
             (_, true) => remove(self.folder, spare_name(self.path)),
             // If this fails, the next build sees a file that no success recorded and replaces it.
             (Some(previous), false) => {
-                drop(renameat(self.folder, previous, self.folder, self.path))
+                let _ = renameat(self.folder, previous, self.folder, self.path);
             }
             (None, false) => remove(self.folder, self.path),
         }

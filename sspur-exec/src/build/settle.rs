@@ -21,11 +21,13 @@ impl Workspace<'_> {
     }
 
     /// The tools, sources and targets of a finished build, or `None` if a change to one could go unseen.
+    /// For the executor's own shortcut, which must put any output right, they include all outputs.
     pub fn witnesses(&mut self, targets: &[FileId]) -> Option<Vec<Witness>> {
         let (index, folder) = (self.index, self.folder);
         let witness = |path: &str, snapshot: &mut Snapshot| {
-            snapshot.stamp.wait_until_settled();
-            folder.settle(path, snapshot);
+            if !snapshot.settled && snapshot.stamp.wait_until_settled() {
+                folder.settle(path, snapshot);
+            }
             snapshot.settled.then(|| Witness {
                 path: folder.path().join(path),
                 stamp: Some(snapshot.stamp),
@@ -37,10 +39,25 @@ impl Workspace<'_> {
             .map(FileId)
             .filter(is_source)
             .collect();
+        let outputs: Vec<_> = match self.options.request {
+            Some(_) => self
+                .needed_nodes()
+                .flat_map(|id| index.outputs(id))
+                .copied()
+                .collect(),
+            None => targets.into(),
+        };
         let mut witnesses = Vec::new();
-        for &file in sources.iter().chain(targets) {
-            if let Some(snapshot) = &mut self.files[file.index()].disk {
-                witnesses.push(witness(index.path(file), snapshot)?);
+        for file in sources.into_iter().chain(outputs) {
+            match &mut self.files[file.index()].disk {
+                Some(snapshot) => witnesses.push(witness(index.path(file), snapshot)?),
+                None if index.producer(file).is_some() => {
+                    witnesses.push(Witness {
+                        path: folder.path().join(index.path(file)),
+                        stamp: None,
+                    });
+                }
+                None => {}
             }
         }
         for (path, snapshot) in &mut self.discovered {
@@ -48,12 +65,14 @@ impl Workspace<'_> {
                 witnesses.push(witness(path, snapshot)?);
             }
         }
+        let mut of_tools = Vec::new();
         for tool in &self.tools.used {
-            witnesses.extend(tool.settled.then_some(&tool.witnesses)?.iter().cloned());
+            of_tools.extend(tool.settled.then_some(&tool.witnesses)?);
         }
         // Tools share libraries. Two different stamps of one path both stay, and one of them fails.
-        witnesses.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        witnesses.dedup();
+        of_tools.sort_by_key(|witness| witness.path.as_os_str());
+        of_tools.dedup();
+        witnesses.extend(of_tools.into_iter().cloned());
         Some(witnesses)
     }
 }

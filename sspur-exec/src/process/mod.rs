@@ -14,6 +14,7 @@ use signals::Signals;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const FIRST_SAMPLE: Duration = Duration::from_millis(5);
@@ -40,7 +41,8 @@ pub struct Runner<'a> {
     group: Group,
     makeflags: String,
     signals: &'a Signals,
-    memory_kills_at_start: Option<u64>,
+    /// How many of the kernel's kills for memory are older than the build or blamed on a command.
+    memory_kills_explained: AtomicU64,
 }
 
 impl<'a> Runner<'a> {
@@ -53,7 +55,7 @@ impl<'a> Runner<'a> {
             group: Group::new(lock)?,
             makeflags,
             signals,
-            memory_kills_at_start: memory_kills(),
+            memory_kills_explained: memory_kills().into(),
         })
     }
 
@@ -135,11 +137,16 @@ impl<'a> Runner<'a> {
 
     /// A shell reports its child's SIGKILL as 137; a compiler driver reports it as any failure.
     fn was_killed_for_memory(&self, status: ExitStatus) -> bool {
-        !status.success()
-            && !self.interrupted()
-            && (status.signal() == Some(libc::SIGKILL)
-                || status.code() == Some(128 + libc::SIGKILL)
-                || memory_kills() != self.memory_kills_at_start)
+        if status.success() || self.interrupted() {
+            return false;
+        }
+        let kills = memory_kills();
+        let claim = |explained| (explained < kills).then_some(explained + 1);
+        self.memory_kills_explained
+            .fetch_update(Relaxed, Relaxed, claim)
+            .is_ok()
+            || status.signal() == Some(libc::SIGKILL)
+            || status.code() == Some(128 + libc::SIGKILL)
     }
 }
 
@@ -239,8 +246,8 @@ pub(crate) fn thread_cpu_time() -> Duration {
 }
 
 /// How many processes the kernel has killed for memory since it started.
-fn memory_kills() -> Option<u64> {
-    proc_number("/proc/vmstat", "oom_kill ")
+fn memory_kills() -> u64 {
+    proc_number("/proc/vmstat", "oom_kill ").unwrap_or(0)
 }
 
 fn proc_number(path: &str, label: &str) -> Option<u64> {

@@ -274,10 +274,8 @@ impl<'a, 'o> Run<'a, 'o> {
             None if self.failures > 0 => Outcome::Failed,
             None => Outcome::Success,
         };
-        report.repeatable &= report.outcome == Outcome::Success
-            && options.witnesses
-            && !options.no_cache
-            && !options.dry_run;
+        report.repeatable &=
+            report.outcome == Outcome::Success && !options.no_cache && !options.dry_run;
         if report.repeatable {
             let witnesses = self.workspace.witnesses(targets);
             report.repeatable = witnesses.is_some();
