@@ -12,6 +12,23 @@ use sspur_graph::{Digest, binary};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+const FOLDER: &str = "shortcuts";
+
+/// Forgets every record. One that cannot be removed is still checked before it is used.
+pub(crate) fn remove_all(session: &Session) {
+    let is_record =
+        |name: &str| name.len() == 3 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    for entry in std::fs::read_dir(session.store.folder().join(FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if entry.file_name().to_str().is_some_and(is_record) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// Where the record of one request goes. Records are plain files, as opening the store proper takes
 /// longer than all the rest, and they share 4,096 names, which bounds their number.
 pub(crate) struct Shortcut {
@@ -30,7 +47,7 @@ impl Shortcut {
         )));
         Shortcut {
             key,
-            path: session.store.folder().join(format!("shortcuts/{key:.3}")),
+            path: session.store.folder().join(format!("{FOLDER}/{key:.3}")),
         }
     }
 
@@ -44,6 +61,7 @@ impl Shortcut {
             Verdict::Settled => self.leave(&folder, &observed, &product),
             Verdict::Unchanged => {}
         }
+        sspur_exec::Report::mark_reused(&Path::new(&folder).join(sspur_exec::STATE_DIR));
         session.count("shortcuts.taken", 1);
         session.count("packages.total", product.packages);
         session.count("functions.total", product.functions);

@@ -15,7 +15,10 @@ use std::time::SystemTime;
 pub(crate) const BUILD_FOLDER: &str = ".sspur-build";
 const LOCK: &str = "lock";
 /// How many work folders the cache keeps for files that have no package to keep theirs.
-const KEPT_IN_CACHE: usize = 32;
+const KEPT_IN_CACHE: u64 = 32;
+/// A store with a small cap keeps fewer: one more for each time this many bytes.
+const CAP_PER_KEPT_FOLDER: u64 = 128 << 20;
+const WORK_IN_CACHE: &str = "work";
 
 pub(crate) struct WorkFolder {
     pub path: PathBuf,
@@ -37,13 +40,14 @@ impl WorkFolder {
         let folder = match in_package {
             Some(Ok(folder)) => folder,
             _ => {
-                let all = session.store.folder().join("work");
+                let all = session.store.folder().join(WORK_IN_CACHE);
                 let path = all.join(format!(
                     "{name}-{:.16}",
                     Digest::of(source_path(root).as_os_str().as_bytes())
                 ));
                 if !path.exists() {
-                    remove_oldest(&all);
+                    let room = session.store.cap() / CAP_PER_KEPT_FOLDER;
+                    keep_newest(&all, room.min(KEPT_IN_CACHE - 1) as usize);
                 }
                 Self::lock(path.clone()).map_err(Error::writing(&path))?
             }
@@ -60,6 +64,7 @@ impl WorkFolder {
     /// Makes this the folder that [`Session::last_work_folder`] gives.
     pub fn mark_as_last(&self, session: &Session, root: &Package) {
         session.remember(&last_build_key(root), &self.path.as_os_str());
+        session.remember(&last_build_here_key(), &self.path.as_os_str());
     }
 
     fn lock(path: PathBuf) -> io::Result<WorkFolder> {
@@ -92,10 +97,19 @@ impl WorkFolder {
 impl Session {
     /// The folder that the last build of `file`, or of the package around the current folder, ran in.
     pub fn last_work_folder(&mut self, file: Option<&Path>) -> Result<Option<PathBuf>, Error> {
-        let packages = self.load(file)?;
-        Ok(self
-            .recall::<OsString>(&last_build_key(packages.root()))
-            .map(PathBuf::from))
+        let key = match self.load(file) {
+            Ok(packages) => last_build_key(packages.root()),
+            Err(_) if file.is_none() => last_build_here_key(),
+            Err(error) => return Err(error),
+        };
+        Ok(self.recall::<OsString>(&key).map(PathBuf::from))
+    }
+
+    /// Removes the shortcuts, and the cache's work folders that no build is using. They hold
+    /// nothing but copies of what is or was in the store.
+    pub fn remove_idle_work(&self) {
+        crate::shortcut::remove_all(self);
+        keep_newest(&self.store.folder().join(WORK_IN_CACHE), 0);
     }
 }
 
@@ -109,6 +123,14 @@ fn last_build_key(root: &Package) -> (&'static str, OsString) {
     ("last build", source_path(root).into())
 }
 
+/// For a build of a lone file, which has no package to be found by.
+fn last_build_here_key() -> (&'static str, OsString) {
+    (
+        "last build from",
+        std::env::current_dir().unwrap_or_default().into(),
+    )
+}
+
 /// Makes a package's folder of build products, which version control is told to ignore.
 pub(crate) fn make_build_folder(package_folder: &Path) -> io::Result<PathBuf> {
     let folder = package_folder.join(BUILD_FOLDER);
@@ -116,17 +138,22 @@ pub(crate) fn make_build_folder(package_folder: &Path) -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// Makes room for one more folder in `all`. One that cannot be removed is only left to grow old.
-fn remove_oldest(all: &Path) {
+/// Removes all but `count` of our folders in `all`. One that cannot be removed is only left to grow old.
+fn keep_newest(all: &Path, count: usize) {
+    let is_ours = |name: &str| {
+        let digest = name.rsplit_once('-').map_or("", |(_, digest)| digest);
+        digest.len() == 16 && digest.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
     let used = |path: PathBuf| Some((fs::metadata(path.join(LOCK)).ok()?.modified().ok()?, path));
     let mut folders: Vec<_> = fs::read_dir(all)
         .into_iter()
         .flatten()
         .flatten()
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_ours))
         .filter_map(|entry| used(entry.path()))
         .collect();
     folders.sort();
-    for (_, path) in folders.iter().rev().skip(KEPT_IN_CACHE - 1) {
+    for (_, path) in folders.iter().rev().skip(count) {
         // Renamed first, so that a build that wants it back starts in a new folder.
         let doomed = path.with_extension("old");
         if let Ok(lock) = File::open(path.join(LOCK))

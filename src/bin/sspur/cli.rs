@@ -1,7 +1,9 @@
 //! The commands, and the reading of the command line.
 
 use crate::failure::{Failure, Outcome};
-use crate::{build, check, deps, doctor, emit, graph, insights, new, output, run, test, verify};
+use crate::{
+    build, cache, check, deps, doctor, emit, graph, insights, new, output, run, test, verify,
+};
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
@@ -78,6 +80,9 @@ pub enum Command {
     /// Write, show or explain the graph of a build
     #[command(subcommand, after_help = "Example:\n  sspur graph dump --after group")]
     Graph(graph::Graph),
+    /// Show, trim or empty the store
+    #[command(subcommand, after_help = "Example:\n  sspur cache stats")]
+    Cache(cache::Cache),
     /// Fetch, list or update dependencies
     #[command(after_help = "Example:\n  sspur deps tree")]
     Deps(deps::Deps),
@@ -141,6 +146,7 @@ impl Command {
             Command::Verify(command) => command.execute(),
             Command::Insights(command) => command.execute(),
             Command::Graph(command) => command.execute(),
+            Command::Cache(command) => command.execute(),
             Command::Deps(command) => command.execute(),
             Command::Update(command) => command.execute(),
             Command::ScaleTest(command) => command.execute(),

@@ -19,6 +19,12 @@ pub enum Graph {
     /// Show the graph of `build`, or a saved graph given as FILE
     #[command(after_help = "Example:\n  sspur graph dump --format dot | dot -Tsvg > graph.svg")]
     Dump(Dump),
+    /// Say why the last build ran what it ran
+    #[command(after_help = "Example:\n  sspur graph why parse_line")]
+    Why(crate::why::Why),
+    /// List the nodes in which two saved graphs differ
+    #[command(after_help = "Example:\n  sspur graph diff before.graph after.graph")]
+    Diff(crate::why::Diff),
 }
 
 #[derive(Args)]
@@ -70,6 +76,8 @@ impl Graph {
         match self {
             Graph::Emit(command) => command.execute(),
             Graph::Dump(command) => command.execute(),
+            Graph::Why(command) => command.execute(),
+            Graph::Diff(command) => command.execute(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::default_budget;
+use crate::last_build;
 use crate::output::{self, plural};
 use sspur_exec::STATE_DIR;
 use sspur_gen::Session;
@@ -53,7 +54,7 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 impl Insights {
     pub fn execute(self) -> Outcome {
         let mut session = Session::open(default_budget()?, true)?;
-        let folder = self.folder(&mut session)?;
+        let folder = last_build::folder(&mut session, self.place.as_deref())?;
         let insights = sspur_insights::Insights::load(&folder, &folder.join(STATE_DIR))
             .map_err(Failure::new)?;
         let files: [(_, fn(&_) -> String); 2] =
@@ -89,32 +90,6 @@ impl Insights {
                 plural(found, "bottleneck")
             ))),
         }
-    }
-
-    /// The folder of the last build. Where both `sspur` and `sspur-exec` have built, that of the later.
-    fn folder(&self, session: &mut Session) -> Outcome<PathBuf> {
-        let folders = match self.place.as_deref() {
-            Some(folder) if folder.is_dir() => vec![folder.into()],
-            Some(file) => Vec::from_iter(session.last_work_folder(Some(file))?),
-            // The current folder need not be in a package at all.
-            None => session
-                .last_work_folder(None)
-                .ok()
-                .flatten()
-                .into_iter()
-                .chain([".".into()])
-                .collect(),
-        };
-        let recorded = folders.into_iter().filter_map(|folder| {
-            Some((
-                sspur_exec::Report::saved_at(&folder.join(STATE_DIR))?,
-                folder,
-            ))
-        });
-        recorded.max().map(|(_, folder)| folder).ok_or_else(|| {
-            let place = self.place.as_deref().unwrap_or(Path::new("the current folder"));
-            Failure::new(format!("no build has been recorded for {}; build first, with --insights for function times", place.display()))
-        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `sspur` command: arguments and printing. The work is in `sspur_gen`.
 
 mod build;
+mod cache;
 mod check;
 mod cli;
 mod deps;
@@ -12,6 +13,7 @@ mod flags;
 mod graph;
 mod insights;
 mod junit;
+mod last_build;
 mod new;
 mod order;
 mod output;
@@ -20,6 +22,7 @@ mod scale_test;
 mod test;
 mod verify;
 mod watch;
+mod why;
 
 use std::process::ExitCode;
 
