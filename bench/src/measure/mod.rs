@@ -5,6 +5,7 @@ mod executor;
 mod huge;
 mod probe;
 mod programs;
+mod scheduler;
 mod table;
 mod trial;
 
@@ -25,6 +26,8 @@ pub enum Section {
     RunTime,
     /// sspur-exec against Ninja
     Executor,
+    /// The scheduler on the big package's recorded times, simulated at 2 to 256 jobs
+    Scheduler,
     /// The four groupings, the switches and the memory budget
     Groupings,
     /// One huge function, with and without isolate
@@ -83,6 +86,7 @@ impl Section {
             Section::Hello => programs::hello(settings),
             Section::RunTime => programs::run_time(settings),
             Section::Executor => executor::against_ninja(settings),
+            Section::Scheduler => scheduler::simulated(settings),
             Section::Groupings => builds::groupings(settings),
             Section::Isolate => huge::isolate(settings),
             Section::Table => huge::constant_table(settings),

@@ -16,7 +16,7 @@ pub enum Target {
 }
 
 impl Target {
-    fn verdict(self, value: f64) -> String {
+    pub fn verdict(self, value: f64) -> String {
         let (bound, met) = match self {
             Target::AtMost(most) => (format!("≤ {most}"), value <= most),
             Target::AtLeast(least) => (format!("≥ {least}"), value >= least),
