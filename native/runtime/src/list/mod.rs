@@ -305,6 +305,29 @@ pub extern "C" fn ss_list_set_owned(
     own
 }
 
+/// `grid[i][j] := cell`. While the outer list is the variable's alone, `rows` has a state for each row.
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_grid_set_owned(
+    grid: List,
+    i: usize,
+    j: usize,
+    cell: W,
+    ownership: &mut Ownership,
+    rows: &mut *mut Ownership,
+) -> List {
+    let row = List::from_word(ss_list_at(grid, i));
+    if ownership.is_exclusive() {
+        // SAFETY: the call that made the outer list exclusive made a state for each of its rows.
+        let row = ss_list_set_owned(row, j, cell, unsafe { &mut *rows.add(i) });
+        return ss_list_set_owned(grid, i, row.word(), ownership);
+    }
+    let grid = ss_list_set_owned(grid, i, row.set(j, cell).word(), ownership);
+    if ownership.is_exclusive() {
+        *rows = memory::alloc_zeroed(grid.len()).cast();
+    }
+    grid
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_list_push(list: List, element: W) -> List {
     list.extend(End::Back, &[element])

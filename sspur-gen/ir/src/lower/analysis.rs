@@ -1,6 +1,6 @@
 //! Finds how each local of a body is used, which decides where it is kept.
 
-use super::{tree, updates};
+use super::{grids, tree, updates};
 use sspur_check::hir::{Body, Expr, ExprKind, LocalId, Pattern, Source, Statement};
 
 #[derive(Clone, Copy, Default)]
@@ -10,6 +10,8 @@ pub(super) struct Usage {
     pub captured: bool,
     /// Some assignment gives it a changed copy of itself.
     pub self_updated: bool,
+    /// Some assignment changes a place inside one of its rows.
+    pub cell_updated: bool,
     /// It is a local function that is mentioned above its declaration.
     pub early: bool,
     /// How many closures stand around its declaration.
@@ -115,7 +117,9 @@ impl Analysis {
             ExprKind::Local(local) => self.mention(*local),
             ExprKind::Assign(local, update) => {
                 self.mention(*local);
-                self.usages[local.0 as usize].self_updated |= updates::updates_self(*local, update);
+                let usage = &mut self.usages[local.0 as usize];
+                usage.cell_updated |= grids::cell_update(*local, update).is_some();
+                usage.self_updated |= updates::updates_self(*local, update);
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 use sspur_check::hir::{Call, Callee, Expr, ExprKind};
 use sspur_check::interface::Signature;
 use sspur_check::ty::Ty;
-use sspur_library::{Lower, abi};
+use sspur_library::{Inline, Lower, abi};
 
 impl<'a> Lowerer<'a> {
     pub fn call_expr(&mut self, expr: &'a Expr, call: &'a Call) -> Value {
@@ -20,6 +20,11 @@ impl<'a> Lowerer<'a> {
                 .or_else(|| self.option_method(expr, inline, args))
         {
             return value;
+        }
+        if let Some((inline @ (Inline::Length | Inline::IsEmpty), [list])) = tree::inline_call(expr)
+            && let Some(grid) = self.borrow_grid(list, std::iter::empty())
+        {
+            return self.inline_builtin(inline, &[grid], &list.ty);
         }
         // An `Opt` may point into its receiver, so only `peek` may borrow for one.
         let borrows = library_kind(&expr.ty) != Some(abi::Kind::Opt);

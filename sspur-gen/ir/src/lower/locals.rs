@@ -27,6 +27,12 @@ pub(super) enum Place {
         var: Var,
         state: Option<Value>,
     },
+    /// Such a `var` that is assigned inside its rows. See `grids.rs`.
+    Grid {
+        var: Var,
+        state: Value,
+        rows: Value,
+    },
     /// The first word of an object that closures share.
     Cell(Held),
     /// A cell that a local function got before the local's binding ran. Its second word is 1 once it has.
@@ -130,6 +136,11 @@ impl<'a> Lowerer<'a> {
                 let cell = self.word(Op::New(vec![value]));
                 Place::Cell(self.hold(cell))
             }
+            _ if local.mutable && usage.cell_updated && !self.world.debug() => Place::Grid {
+                var: self.named_var(local, value),
+                state: self.state_word(),
+                rows: self.state_word(),
+            },
             _ if local.mutable => {
                 let in_place = usage.self_updated && !self.world.debug();
                 let state = in_place.then(|| self.state_word());
@@ -171,6 +182,10 @@ impl<'a> Lowerer<'a> {
                 self.disown(state);
                 self.snapshot(var)
             }
+            Place::Grid { var, state, .. } => {
+                self.disown(Some(state));
+                self.snapshot(var)
+            }
             Place::Cell(cell) => {
                 let cell = self.reach(cell);
                 self.compute(kind(&local.ty), Op::Load(cell, ZERO))
@@ -190,13 +205,17 @@ impl<'a> Lowerer<'a> {
 
     /// The value of `expr`, for a use that keeps no reference to it and ends once `later` has run.
     pub fn borrow(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
+        let mut later = later.into_iter();
+        if let Some(row) = self.borrow_row(expr, &mut later) {
+            return row;
+        }
         if let ExprKind::Local(local) = expr.kind
             && let Place::Variable {
                 var,
                 state: Some(_),
             } = *self.scope.place(local)
             && self.scope.already(expr).is_none()
-            && !later.into_iter().any(|later| tree::assigns(later, local))
+            && !later.any(|later| tree::assigns(later, local))
         {
             return self.snapshot(var);
         }
@@ -208,6 +227,10 @@ impl<'a> Lowerer<'a> {
             Place::Variable { var, state } => {
                 self.assign(var, value);
                 self.disown(state);
+            }
+            Place::Grid { var, state, .. } => {
+                self.assign(var, value);
+                self.disown(Some(state));
             }
             Place::Cell(cell) | Place::Late(cell) => {
                 let cell = self.reach(cell);

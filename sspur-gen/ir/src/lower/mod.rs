@@ -19,6 +19,7 @@ mod explain;
 mod expr;
 mod foreign;
 mod functions;
+mod grids;
 mod handlers;
 mod locals;
 mod loops;

@@ -77,13 +77,16 @@ fn self_update(local: LocalId, value: &Expr) -> Option<SelfUpdate<'_>> {
 
 /// A step of a path, with its index evaluated.
 #[derive(Clone, Copy)]
-enum At {
+pub(super) enum At {
     Field(u32),
     Index(Value),
 }
 
 impl<'a> Lowerer<'a> {
     pub fn assignment(&mut self, local: LocalId, update: &'a Update) {
+        if self.assign_cell(local, update) {
+            return;
+        }
         if let Place::Variable {
             var,
             state: Some(state),
@@ -150,7 +153,7 @@ impl<'a> Lowerer<'a> {
         self.replaced(base, ty, &path, value)
     }
 
-    fn evaluate_update(&mut self, update: &'a Update) -> (Vec<At>, Value) {
+    pub fn evaluate_update(&mut self, update: &'a Update) -> (Vec<At>, Value) {
         let path = update.path.iter().map(|step| match step {
             Step::Field(position) => At::Field(*position),
             Step::Index(index) => At::Index(self.value(index)),
@@ -180,7 +183,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn replaced_element(
+    pub fn replaced_element(
         &mut self,
         list: Value,
         ty: &Ty,
