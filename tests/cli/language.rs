@@ -108,3 +108,16 @@ fn nesting_past_the_limit_is_a_diagnostic() {
         .sspur("check program.ssp")
         .fails(1, "program.ssp:1:");
 }
+
+#[test]
+fn examples_run_first_unless_their_function_has_bounds() {
+    let source = "test a = true\n\
+                  fn bounded[T: Ord](x: T)\n  ex true\n= ()\n\
+                  test b = true\n\
+                  fn plain[T](x: T)\n  ex true\n= ()\n";
+    let sandbox = Sandbox::with(&[("program.ssp", source)]);
+    assert_eq!(
+        sandbox.sspur("test program.ssp --full").ok().stdout,
+        "pass  plain.ex1\npass  a\npass  bounded.ex1\npass  b\n4 passed, 0 failed\n"
+    );
+}

@@ -70,7 +70,7 @@ pub fn lower(
     options: &Options,
 ) -> Lowered {
     let world = World::new(interface, dependencies, options);
-    let mut drafts: Vec<Draft> = in_running_order(items)
+    let mut drafts: Vec<Draft> = in_running_order(items, interface)
         .map(|item| lower_item(&world, item))
         .collect();
     drafts.extend(type_descriptors(&world));
@@ -95,13 +95,24 @@ pub fn lower(
     }
 }
 
-/// Examples by their function's name, then everything else as written.
-fn in_running_order(items: &[Item]) -> impl Iterator<Item = &Item> {
+/// Examples by their function's name, then everything else as written. The examples of a function
+/// with bounds count as ordinary tests, as they do in the public compiler's reports.
+fn in_running_order<'a>(
+    items: &'a [Item],
+    interface: &Interface,
+) -> impl Iterator<Item = &'a Item> {
+    let has_bounds = |function: &str| {
+        let generics = interface
+            .functions
+            .get(function)
+            .map_or(&[][..], |signature| &signature.generics);
+        generics.iter().any(|generic| !generic.bounds.is_empty())
+    };
     let mut items: Vec<&Item> = items.iter().collect();
     items.sort_by_key(|item| match &item.kind {
         ItemKind::Example {
             function, number, ..
-        } => (false, function.as_str(), *number),
+        } if !has_bounds(function) => (false, function.as_str(), *number),
         _ => (true, "", 0),
     });
     items.into_iter()
