@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-const MAX_BATCH: usize = 16;
+/// The most members of a batch, unless they are so small that its start-up would still count.
+const FULL_BATCH: usize = 16;
+const MAX_BATCH: usize = 64;
 /// A batch is about this fraction of one job's share of the work.
 const BATCHES_PER_JOB: u64 = 4;
 /// This many batches may run at once however small they are.
@@ -256,6 +258,11 @@ impl Scheduler {
         let batch_size = self
             .batch_size(&self.queues[id.0 as usize])
             .filter(|_| !self.exclusive);
+        let state = &self.queues[id.0 as usize];
+        let worthwhile = state.queue.batch.unwrap_or(0);
+        // Batches shrink again as the queue drains, so that the jobs finish together.
+        let most =
+            (state.ready.len() / (2 * self.limits.cores).max(1)).clamp(FULL_BATCH, MAX_BATCH);
         let free_memory = self.free_memory();
         let lane = self
             .free_lanes
@@ -275,7 +282,7 @@ impl Scheduler {
                 // A task joins if that brings the batch nearer to its size.
                 let joins = batch_size
                     .is_some_and(|wanted| size.saturating_add(task.size / 2) <= wanted)
-                    && launch.tasks.len() < MAX_BATCH
+                    && launch.tasks.len() < if size < worthwhile { most } else { FULL_BATCH }
                     && task.memory <= free_memory
                     && !task.alone;
                 if !launch.tasks.is_empty() && !joins {

@@ -146,9 +146,10 @@ fn first_batches(limits: Limits, count: u32, size: u64) -> (Vec<usize>, Idle) {
 }
 
 #[test]
-fn a_batch_is_a_quarter_of_a_jobs_share_and_at_most_sixteen() {
+fn a_batch_is_a_quarter_of_a_jobs_share_and_over_sixteen_only_if_they_are_tiny() {
     assert_eq!(first_batches(limits(2, 1), 40, 100).0, [5, 5]);
     assert_eq!(first_batches(limits(2, 1), 4000, 100).0, [16, 16]);
+    assert_eq!(first_batches(limits(2, 1), 4000, 1).0, [64, 64]);
     assert_eq!(first_batches(limits(2, 1), 6, 4).0, [3, 3]);
 }
 
