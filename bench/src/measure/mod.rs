@@ -3,6 +3,7 @@
 mod builds;
 mod executor;
 mod huge;
+mod libraries;
 mod probe;
 mod programs;
 mod scheduler;
@@ -34,6 +35,8 @@ pub enum Section {
     Isolate,
     /// A table of records, constant and built by code
     Table,
+    /// The symbols of externs in layers of libraries, with the cache and without
+    Libraries,
     /// The big package at ten times the size
     Scale,
 }
@@ -90,6 +93,7 @@ impl Section {
             Section::Groupings => builds::groupings(settings),
             Section::Isolate => huge::isolate(settings),
             Section::Table => huge::constant_table(settings),
+            Section::Libraries => libraries::symbols(settings),
             Section::Scale => builds::ten_times(settings),
         }
     }
