@@ -31,7 +31,7 @@ pub struct Package {
 
 #[derive(Clone, Debug)]
 pub struct Item {
-    /// Unique in its package, and without `-`.
+    /// Unique in its package. Only an entry's may hold a `-`.
     pub name: SmolStr,
     /// A place in [`Plan::packages`].
     pub package: u32,

@@ -214,7 +214,7 @@ fn tests_of<'a>(
 /// A definition's symbol without its package, in characters that need no quoting in a path.
 fn item_name(definition: &Definition, package: &str) -> SmolStr {
     if definition.kind == DefinitionKind::Entry {
-        return "program.entry".into();
+        return "program-entry".into();
     }
     let symbol = definition.symbol.as_str();
     let name = symbol

@@ -53,6 +53,13 @@ pub struct Session {
     threads: OnceCell<rayon::ThreadPool>,
 }
 
+impl Drop for Session {
+    /// A command that only checks fills the store too, and has no executor to keep it in bounds.
+    fn drop(&mut self) {
+        self.store.trim_if_full();
+    }
+}
+
 impl Session {
     /// Starts no thread and reads no file.
     pub fn open(budget: Budget, reuse: bool) -> Result<Session, Error> {

@@ -76,6 +76,22 @@ fn a_changed_output_variable_or_compiler_is_seen() {
 }
 
 #[test]
+fn a_file_that_the_compilers_flags_name_is_an_input() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("extra.h", "")]);
+    let cflags = format!("-include '{}'", sandbox.path("extra.h").display());
+    let run = || {
+        Ran::of(
+            sandbox
+                .command("", "run a.ssp")
+                .env("SSPUR_CFLAGS", &cflags),
+        )
+    };
+    run().ok();
+    sandbox.write("extra.h", "#error now it is read\n");
+    run().fails(1, "now it is read");
+}
+
+#[test]
 fn concurrent_runs_in_one_folder_each_get_their_own_program() {
     let sandbox = Sandbox::with(&[("other.ssp", &HELLO.replace("hello", "other"))]);
     sandbox.package(".", "app", "", &format!("{HELLO}test yes = true\n"));

@@ -72,7 +72,7 @@ struct Counts {
     tests: usize,
 }
 
-/// Shared units have a `-` in their names, which no item has.
+/// Shared units have a `-` in their names, which no function has.
 fn unit_name(item: &Item, grouping: Grouping, is_library: bool, counts: Counts) -> SmolStr {
     let hashed = is_library && counts.functions >= SMALL_LIBRARY;
     match (grouping, item.kind) {

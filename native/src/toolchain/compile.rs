@@ -57,6 +57,8 @@ pub struct CompileLine {
     pub batches: bool,
     /// The programs that the first one starts, such as `cc1` and `as`.
     pub helpers: Vec<PathBuf>,
+    /// The files that the user's flags name, such as a profile or a header to include.
+    pub files: Vec<String>,
     pub is_clang: bool,
     /// The driver and flags that, given `-c SOURCE -o OBJECT`, make the same object as the prefix.
     pub driver: Vec<String>,
@@ -142,6 +144,7 @@ impl Compiler {
             .into_iter()
             .chain(arguments)
             .collect();
+        let files = self.files_in_flags(look);
         // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
         if let [command] = &commands[..]
             && is_same_file(Path::new(&command[0]), &self.program)
@@ -151,6 +154,7 @@ impl Compiler {
                 prefix,
                 batches: true,
                 helpers: Vec::new(),
+                files,
                 is_clang,
                 driver: [driver, SAME_FILE_NAME.map(String::from).into()].concat(),
             });
@@ -159,12 +163,24 @@ impl Compiler {
             prefix: driver.clone(),
             driver,
             batches: false,
+            files,
             helpers: commands
                 .iter()
                 .filter_map(|command| environment.find(&command[0], look))
                 .collect(),
             is_clang,
         })
+    }
+
+    fn files_in_flags(&self, look: Look) -> Vec<String> {
+        let flags = self.words.iter().chain(&self.cflags);
+        let paths = flags
+            .filter_map(|flag| flag.rsplit(['=', '@']).next())
+            .filter(|path| path.starts_with('/'));
+        paths
+            .filter(|path| look(Path::new(path)) && Path::new(path).is_file())
+            .map(String::from)
+            .collect()
     }
 }
 
