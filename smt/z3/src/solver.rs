@@ -4,11 +4,11 @@ use crate::translate::Translation;
 use sspur_ir::Unit;
 use sspur_ir::code::Code;
 use sspur_smt::{Answer, Outcome, Question, Solver, Verdict};
-use z3::{Params, SatResult};
+use z3::{Context, SatResult};
 
 /// Z3's own count of steps for one question (`rlimit`), which is the same on any machine.
 const BUILD_STEPS: u32 = 10_000;
-const VERIFY_STEPS: u32 = 1_000_000;
+const VERIFY_STEPS: u32 = 200_000;
 
 /// Z3's settings and limit for one kind of work.
 #[derive(Clone, Copy)]
@@ -64,14 +64,11 @@ struct Z3 {
 
 impl Setup {
     fn start(self) -> z3::Solver {
-        let solver = self
-            .logic
+        // Set on a solver, it would be checked against a list of all parameters made for the purpose.
+        Context::thread_local().update_param_value("rlimit", &self.steps.to_string());
+        self.logic
             .and_then(z3::Solver::new_for_logic)
-            .unwrap_or_default();
-        let mut params = Params::new();
-        params.set_u32("rlimit", self.steps);
-        solver.set_params(&params);
-        solver
+            .unwrap_or_default()
     }
 }
 

@@ -261,3 +261,23 @@ fn verifying_multiplies_unknowns_and_finds_arguments() {
     };
     assert_eq!(sspur_smt_z3::verify(&code), expected);
 }
+
+#[test]
+fn a_question_too_hard_for_the_step_limit_is_given_up() {
+    let code = function(|b, sides: [_; 3]| {
+        let [x, y, z] = sides.map(|side| {
+            b.assume(Lt, int(0), side);
+            b.assume(Lt, side, int(1_000_000));
+            let square = b.op(Mul, side, side);
+            b.op(Mul, square, side)
+        });
+        let sum = b.op(Add, x, y);
+        b.check(Ne, sum, z);
+    });
+    let expected = if has_z3() {
+        Verdict::GaveUp
+    } else {
+        Verdict::NotAsked
+    };
+    assert_eq!(sspur_smt_z3::verify(&code), [expected]);
+}
