@@ -19,7 +19,10 @@ mod tests {
     fn exported() -> HashSet<&'static [u8]> {
         let (count, index) = ARCHIVE[8 + 60..].split_first_chunk().unwrap();
         let count = u32::from_be_bytes(*count) as usize;
-        index[4 * count..].split(|&byte| byte == 0).take(count).collect()
+        index[4 * count..]
+            .split(|&byte| byte == 0)
+            .take(count)
+            .collect()
     }
 
     #[test]
@@ -28,7 +31,10 @@ mod tests {
         for (_, row) in sspur_library::all() {
             if let Lower::Call { symbol, .. } = row.lower {
                 assert!(exported.contains(symbol.as_bytes()), "{symbol}");
-                assert!(!row.owned || exported.contains(format!("{symbol}_owned").as_bytes()), "{symbol}_owned");
+                assert!(
+                    !row.owned || exported.contains(format!("{symbol}_owned").as_bytes()),
+                    "{symbol}_owned"
+                );
             }
         }
     }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use sspur_graph::plan::{self, Item, ItemId, ItemKind, Plan};
 use sspur_ir::{Definition, DefinitionKind, Main, entry};
+use sspur_native::c::Library;
 use sspur_syntax::LineIndex;
 
 /// The definitions behind a plan's items.
@@ -19,6 +20,8 @@ pub(crate) struct Blueprint<'a> {
     /// The entry's table of tests.
     pub tests: Vec<TestCase>,
     pub main: Option<Main>,
+    /// What C may call, if the goal is a library.
+    pub library: Option<Library>,
 }
 
 impl<'a> Blueprint<'a> {
@@ -51,6 +54,7 @@ impl<'a> Blueprint<'a> {
             .unzip();
         let entry = match (goal, main) {
             (Goal::Test { .. }, _) => (!table.is_empty()).then(|| entry::tests(&table)),
+            (Goal::Library { .. }, _) => None,
             (_, Some(Main::Runnable(returns))) => {
                 Some(entry::program(&packages.root().name, returns))
             }
@@ -63,6 +67,8 @@ impl<'a> Blueprint<'a> {
             entry,
             tests,
             main,
+            library: matches!(goal, Goal::Library { .. })
+                .then(|| crate::library::describe(project)),
         };
         let mut plan = Plan {
             items: blueprint.items(project, &owners),
@@ -80,7 +86,7 @@ impl<'a> Blueprint<'a> {
                 .ids()
                 .filter(|id| packages[owners[id.index()]].role != Role::Dependency)
                 .collect(),
-            (None, _) => Vec::new(),
+            (None, _) => blueprint.exported(&plan),
         };
         (blueprint, plan)
     }
@@ -116,6 +122,17 @@ impl<'a> Blueprint<'a> {
             reached: false,
         };
         all().zip(owners).map(item).collect()
+    }
+
+    fn exported(&self, plan: &Plan) -> Vec<ItemId> {
+        let functions = self
+            .library
+            .iter()
+            .flat_map(|library| &library.exports.functions);
+        let symbols: FxHashSet<_> = functions.map(|function| &function.symbol).collect();
+        plan.ids()
+            .filter(|&id| symbols.contains(&self.definition(id).symbol))
+            .collect()
     }
 
     pub fn has_entry(&self) -> bool {

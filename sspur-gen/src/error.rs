@@ -31,6 +31,15 @@ pub enum Error {
     },
     #[error("{}: 'main' must take no parameters", .0.display())]
     MainHasParameters(PathBuf),
+    #[error("{}: no pub function can be called from C{reasons}", source_file.display())]
+    NothingToExport {
+        source_file: PathBuf,
+        reasons: String,
+    },
+    #[error("a library is made with {0}, which is not on PATH; install binutils")]
+    NoBinutils(&'static str),
+    #[error("{} is in the way of a file of the library; move it, or choose another folder with -o", .0.display())]
+    NotOurs(PathBuf),
     #[error("{} is an input of this build; choose another output with -o", .0.display())]
     OutputIsInput(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
@@ -58,6 +67,7 @@ impl Error {
         match self {
             Error::Package(PackageError::UnreadableFile { .. })
             | Error::NothingToBuild { .. }
+            | Error::NotOurs(_)
             | Error::OutputIsInput(_) => 2,
             Error::Build(outcome) => outcome.exit_code(),
             _ => 1,

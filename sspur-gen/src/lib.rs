@@ -7,6 +7,7 @@ mod error;
 mod externs;
 mod files;
 pub mod front;
+mod library;
 pub mod node_commands;
 mod nodes;
 mod notice;

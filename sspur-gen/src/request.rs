@@ -25,6 +25,8 @@ pub enum Goal {
     Test { all: bool },
     /// A program for the user to keep or, without a `main`, every object.
     Build { output: Option<OsString> },
+    /// A static library for C, with its header and pkg-config file.
+    Library { output: Option<OsString> },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +56,13 @@ impl Default for Options {
             library_folders: Vec::new(),
             order: None,
         }
+    }
+}
+
+impl Goal {
+    /// Whether the user keeps the result, which must then not depend on the store or the moment.
+    pub fn is_kept(&self) -> bool {
+        matches!(self, Goal::Build { .. } | Goal::Library { .. })
     }
 }
 

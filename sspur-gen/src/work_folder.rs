@@ -34,6 +34,7 @@ impl WorkFolder {
             Goal::Test { all: false } => "test",
             Goal::Test { all: true } => "test-all",
             Goal::Build { .. } => "build",
+            Goal::Library { .. } => "library",
         };
         let in_package = (root.role == Role::Root)
             .then(|| Self::lock(make_build_folder(&root.folder)?.join(name)));

@@ -7,10 +7,13 @@
 mod expression;
 mod function;
 mod globals;
+mod library;
 mod literal;
 mod names;
 mod slots;
 mod uses;
+
+pub use library::Library;
 
 use globals::{Declarations, Globals};
 use sspur_ir::code::{CheckId, Code, Export};

@@ -13,6 +13,9 @@ pub struct Build {
     /// Where to write the program [default: FILE's stem, or the package's name in its folder]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Write a static library for C, and beside it a header and a pkg-config file; OUT may be a folder
+    #[arg(long)]
+    lib: bool,
     /// Also write the files that the program was made from to FILE, in Make's syntax
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
@@ -30,15 +33,13 @@ impl Build {
 
     fn build(&self, session: &mut Session) -> Outcome {
         let start = Instant::now();
-        let product = self
-            .flags
-            .build(
-                session,
-                Goal::Build {
-                    output: self.output.clone().map(Into::into),
-                },
-            )?
-            .product;
+        let output = self.output.clone().map(Into::into);
+        let goal = if self.lib {
+            Goal::Library { output }
+        } else {
+            Goal::Build { output }
+        };
+        let product = self.flags.build(session, goal)?.product;
         if let Some(depfile) = &self.depfile {
             let Program::At(program) = &product.program else {
                 return Err(Failure::usage(

@@ -196,7 +196,12 @@ impl BuildFlags {
                 )));
             }
         };
-        let keep_frames = is_set("SSPUR_BACKTRACE") && !matches!(goal, Goal::Build { .. });
+        if lto != Lto::Off && matches!(goal, Goal::Library { .. }) {
+            return Err(Failure::usage(
+                "--lib makes machine code for any linker, so it cannot go with --lto or SSPUR_LTO",
+            ));
+        }
+        let keep_frames = is_set("SSPUR_BACKTRACE") && !goal.is_kept();
         Ok(Settings {
             optimisation,
             lto,

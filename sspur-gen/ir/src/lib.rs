@@ -3,6 +3,7 @@
 pub mod code;
 mod definition;
 pub mod entry;
+pub mod exports;
 mod lower;
 mod symbols;
 mod unit;

@@ -18,23 +18,8 @@ impl Nodes<'_> {
 
         // Thousands of objects would not fit in a command that a shell has to take as one word.
         let list_path = format_smolstr!("{}/objects.txt", self.folder);
-        let quoted = |object: &Text| {
-            format!(
-                "\"{}\"\n",
-                object.replace('\\', "\\\\").replace('"', "\\\"")
-            )
-        };
-        let list: String = objects.iter().map(quoted).collect();
-        graph
-            .digests
-            .insert(list_path.clone(), Digest::of(list.as_bytes()));
-        inputs.add(list_path.clone(), Provided::Bytes(list.into_bytes().into()));
-
-        let archive = format_smolstr!("{}/runtime.a", self.folder);
-        let digest =
-            blake3::Hash::from_hex(runtime::DIGEST).expect("the build script writes a digest");
-        graph.digests.insert(archive.clone(), digest.into());
-        inputs.add(archive.clone(), Provided::Bytes(runtime::ARCHIVE.into()));
+        provide(graph, inputs, &list_path, response_file(&objects));
+        let archive = provide_runtime(graph, inputs, self.folder);
 
         let mut words = vec![format!("@{list_path}"), archive.to_string()];
         words.extend(
@@ -92,4 +77,27 @@ impl Nodes<'_> {
             ..Node::default()
         });
     }
+}
+
+/// Words as a linker reads them from a file.
+pub(super) fn response_file(words: &[Text]) -> String {
+    let quoted = |word: &Text| format!("\"{}\"\n", word.replace('\\', "\\\\").replace('"', "\\\""));
+    words.iter().map(quoted).collect()
+}
+
+/// Adds an input that is written only if a node has to read it.
+pub(super) fn provide(graph: &mut Graph, inputs: &mut Inputs, path: &Text, text: String) {
+    graph
+        .digests
+        .insert(path.clone(), Digest::of(text.as_bytes()));
+    inputs.add(path.clone(), Provided::Bytes(text.into_bytes().into()));
+}
+
+/// Adds the runtime's archive as an input, and gives its path.
+pub(super) fn provide_runtime(graph: &mut Graph, inputs: &mut Inputs, folder: &str) -> Text {
+    let archive = format_smolstr!("{folder}/runtime.a");
+    let digest = blake3::Hash::from_hex(runtime::DIGEST).expect("the build script writes a digest");
+    graph.digests.insert(archive.clone(), digest.into());
+    inputs.add(archive.clone(), Provided::Bytes(runtime::ARCHIVE.into()));
+    archive
 }

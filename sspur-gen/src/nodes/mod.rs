@@ -1,5 +1,6 @@
 //! Turns the units of a plan into prove, emit and compile nodes, and joins them by a link node.
 
+mod archive;
 mod host;
 mod link;
 mod unit;

@@ -5,7 +5,11 @@ mod steps;
 
 pub use inspect::{Emitted, Stage, Staged, emit, stage};
 
+pub(crate) use steps::program_name;
+
 use crate::blueprint::Blueprint;
+use crate::library::Destination;
+use crate::observed::Observed;
 use crate::packages::Package;
 use crate::profiling;
 use crate::project::Project;
@@ -18,8 +22,8 @@ use sspur_graph::transform::{batch::batch, group::group, isolate::isolate, reach
 use sspur_ir::Main;
 use std::path::{Path, PathBuf};
 use steps::{
-    batch_rules, grouping, link_externs, narrow_to_store, nodes, open_executor, program_name,
-    refuse_parameters, whole_graph,
+    batch_rules, grouping, link_externs, narrow_to_store, nodes, open_executor, refuse_parameters,
+    whole_graph,
 };
 
 /// Builds what `request` asks for.
@@ -42,6 +46,13 @@ pub fn build(
     let project = Project::load(session, request, notify)?;
     let root = project.packages.root();
     let (blueprint, plan) = Blueprint::plan(&project, goal);
+    let library = match (&blueprint.library, goal) {
+        (Some(library), Goal::Library { output }) => Some((
+            library,
+            Destination::choose(session, root, library, output.as_deref())?,
+        )),
+        _ => None,
+    };
     let mut plan = reach(group(
         isolate(plan, options.huge_threshold),
         grouping(options),
@@ -51,11 +62,15 @@ pub fn build(
 
     let folder = WorkFolder::enter(session, root, goal)?;
     let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
+    let mut looked_for = Observed::default();
     let mut executor = open_executor(session, &folder, options, observer)?;
-    if options.narrow && !matches!(goal, Goal::Build { .. }) {
+    if options.narrow && !goal.is_kept() {
         plan = narrow_to_store(session, plan, &nodes, &mut executor)?;
     }
-    let (graph, inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
+    let (mut graph, mut inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
+    if let Some((library, _)) = library {
+        nodes.archive(&mut graph, &mut inputs, library, &mut looked_for)?;
+    }
     let mut graph = batch(graph, &batch_rules(&nodes, options));
     if options.insights {
         graph = profiling::profile_compiles(graph, &project.tools.compile);
@@ -67,6 +82,7 @@ pub fn build(
         .map_err(Error::writing(&state))?;
     folder.mark_as_last(session, root);
     drop(executor);
+    session.observed.extend(&looked_for);
 
     let ran = graph
         .nodes
@@ -93,13 +109,21 @@ pub fn build(
     let linked = blueprint
         .has_entry()
         .then(|| folder.path.join(&graph.targets[0]));
-    let program = match (linked, output) {
-        (Some(linked), Some(output)) => Program::At(deliver(session, &linked, output)?.into()),
-        (Some(linked), None) => Program::At(linked.into()),
-        (None, _) if *goal == Goal::Run && blueprint.main == Some(Main::HasParameters) => {
+    let program = match (linked, output, library) {
+        (Some(linked), Some(output), _) => Program::At(deliver(session, &linked, output)?.into()),
+        (Some(linked), None, _) => Program::At(linked.into()),
+        (None, _, Some((library, destination))) => {
+            let built = folder.path.join(&graph.targets[0]);
+            Program::At(
+                destination
+                    .deliver(session, &built, library, &linkage)?
+                    .into(),
+            )
+        }
+        (None, ..) if *goal == Goal::Run && blueprint.main == Some(Main::HasParameters) => {
             Program::MainHasParameters
         }
-        (None, _) => Program::None,
+        (None, ..) => Program::None,
     };
     let product = Product {
         name: program_name(root),

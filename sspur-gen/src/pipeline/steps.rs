@@ -52,7 +52,7 @@ pub(super) fn link_externs(
     options: &Options,
     notify: Notify,
 ) -> Result<Linkage, Error> {
-    if !blueprint.has_entry() {
+    if !blueprint.has_entry() && blueprint.library.is_none() {
         return Ok(Linkage::default());
     }
     let mut linkage = externs::resolve(project, blueprint, plan, options, &mut session.observed)
@@ -136,7 +136,7 @@ pub(super) fn whole_graph<'a>(
     Ok((graph, inputs))
 }
 
-pub(super) fn program_name(root: &Package) -> String {
+pub(crate) fn program_name(root: &Package) -> String {
     match root.path.file_stem() {
         Some(stem) if root.role != Role::Root => stem.to_string_lossy().into(),
         _ => root.name.to_string(),

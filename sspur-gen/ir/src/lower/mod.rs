@@ -34,6 +34,7 @@ mod updates;
 mod world;
 
 pub(crate) use constants::Constants;
+pub(crate) use world::returns;
 
 use crate::code::{Code, Export, Function, FunctionId, Stmt, Value, walk};
 use crate::{Claim, Definition, DefinitionKind, Lowered, Main, symbols};

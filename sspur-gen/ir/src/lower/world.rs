@@ -259,7 +259,7 @@ pub(super) fn parameters(signature: &Signature) -> Vec<Kind> {
         .collect()
 }
 
-pub(super) fn returns(signature: &Signature) -> Returns {
+pub(crate) fn returns(signature: &Signature) -> Returns {
     if signature.row.may_unwind() {
         Returns::Status
     } else {

@@ -1,0 +1,161 @@
+//! What `sspur build --lib` leaves for the user: an archive, a C header and a pkg-config file.
+
+use crate::externs::Linkage;
+use crate::packages::{Package, Role};
+use crate::project::Project;
+use crate::{Error, Session, files};
+use sspur_ir::exports::Exports;
+use sspur_native::c::Library;
+use sspur_native::runtime::LINK_FLAGS;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+/// The root's exports, named after its package or file.
+pub(crate) fn describe(project: &Project) -> Library {
+    let name = crate::pipeline::program_name(project.packages.root());
+    let name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    let interface = project
+        .front
+        .interface(project.packages.root_id())
+        .unwrap_or_default();
+    Library {
+        name: if name.starts_with(|first: char| first.is_ascii_digit()) {
+            format!("_{name}")
+        } else {
+            name
+        },
+        version: project.packages.root().version.clone(),
+        exports: Exports::of(&interface),
+    }
+}
+
+/// Where the three files go.
+pub(crate) struct Destination {
+    archive: PathBuf,
+    header: PathBuf,
+    package_config: PathBuf,
+}
+
+impl Destination {
+    /// `output` is the archive, or a folder for it.
+    pub fn choose(
+        session: &Session,
+        root: &Package,
+        library: &Library,
+        output: Option<&OsStr>,
+    ) -> Result<Destination, Error> {
+        if library.exports.functions.is_empty() {
+            let reasons = library
+                .exports
+                .left_out
+                .iter()
+                .map(|(name, reason)| format!("\n  {name} is left out: {reason}"));
+            return Err(Error::NothingToExport {
+                source_file: root.path.clone(),
+                reasons: reasons.collect(),
+            });
+        }
+        let file = format!("lib{}.a", library.name);
+        let archive = match output.map(Path::new) {
+            Some(folder)
+                if folder.is_dir() || folder.as_os_str().as_encoded_bytes().ends_with(b"/") =>
+            {
+                folder.join(file)
+            }
+            Some(archive) => archive.into(),
+            None if root.role == Role::Root => root.folder.join(file),
+            None => file.into(),
+        };
+        let [header, package_config] = ["h", "pc"]
+            .map(|extension| archive.with_file_name(format!("{}.{extension}", library.name)));
+        for path in [&archive, &header, &package_config] {
+            session.refuse_input(path)?;
+        }
+        // The user named neither of these, and may have written a file of that name.
+        for path in [&header, &package_config] {
+            let is_foreign = |bytes: Vec<u8>| {
+                !bytes.is_empty() && !String::from_utf8_lossy(&bytes).contains(Library::MARK)
+            };
+            if *path == archive || std::fs::read(path).is_ok_and(is_foreign) {
+                return Err(Error::NotOurs(path.clone()));
+            }
+        }
+        Ok(Destination {
+            archive,
+            header,
+            package_config,
+        })
+    }
+
+    /// Writes the files, and gives the archive's path. An unchanged header keeps its time, so that
+    /// the C that includes it is not compiled again.
+    pub fn deliver(
+        self,
+        session: &mut Session,
+        built: &Path,
+        library: &Library,
+        linkage: &Linkage,
+    ) -> Result<PathBuf, Error> {
+        let archive_name = self
+            .archive
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let texts = [
+            (&self.header, library.header()),
+            (
+                &self.package_config,
+                package_config(library, &archive_name, linkage),
+            ),
+        ];
+        for (path, text) in texts {
+            files::replace_if_changed(path, text.as_bytes()).map_err(Error::writing(path))?;
+            session.observed.wrote(path, text.as_bytes());
+        }
+        let bytes = std::fs::read(built).map_err(Error::trying("read the archive"))?;
+        files::replace(&self.archive, &bytes).map_err(Error::writing(&self.archive))?;
+        session.observed.wrote(&self.archive, &bytes);
+        Ok(self.archive)
+    }
+}
+
+/// One word of a pkg-config field.
+fn escaped(word: &str) -> String {
+    let escape = |character: char| {
+        let is_special = character.is_whitespace() || "\\\"'#{".contains(character);
+        is_special.then_some('\\').into_iter().chain([character])
+    };
+    word.chars().flat_map(escape).collect()
+}
+
+fn package_config(library: &Library, archive: &str, linkage: &Linkage) -> String {
+    let own = match archive
+        .strip_prefix("lib")
+        .and_then(|rest| rest.strip_suffix(".a"))
+    {
+        Some(name) => format!("-l{name}"),
+        None => format!("-l:{archive}"),
+    };
+    let for_driver = |argument: &String| match argument.starts_with('-') {
+        true if argument.contains(',') => vec!["-Xlinker".into(), argument.clone()],
+        true => vec![format!("-Wl,{argument}")],
+        false => vec![argument.clone()],
+    };
+    let externs = linkage.arguments.iter().flat_map(for_driver);
+    let words = [own]
+        .into_iter()
+        .chain(externs)
+        .chain(LINK_FLAGS.iter().map(|flag| flag.to_string()));
+    let (name, libraries) = (
+        &library.name,
+        words
+            .map(|word| escaped(&word))
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
+    format!(
+        "# {}\nName: {name}\nDescription: The SSPUR library {name}\nVersion: {}\nCflags: -I${{pcfiledir}}\nLibs: -L${{pcfiledir}} {libraries}\n",
+        Library::MARK,
+        escaped(library.version.lines().next().unwrap_or("0"))
+    )
+}

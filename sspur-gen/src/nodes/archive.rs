@@ -1,0 +1,131 @@
+//! The nodes that make a static library of a build's objects.
+//!
+//! The objects and the runtime become one object, in which only the exports stay visible. So two
+//! libraries never clash, whatever packages or version of the runtime each holds.
+
+use super::link::{provide, provide_runtime, response_file};
+use super::{Inputs, MEGABYTE, Nodes};
+use crate::Error;
+use crate::observed::Observed;
+use smol_str::format_smolstr;
+use sspur_graph::{Graph, Node, Text, Tool};
+use sspur_native::c::Library;
+use sspur_native::toolchain::Environment;
+
+impl Nodes<'_> {
+    /// Makes an archive of the graph's targets its one target.
+    pub fn archive(
+        &self,
+        graph: &mut Graph,
+        inputs: &mut Inputs,
+        library: &Library,
+        observed: &mut Observed,
+    ) -> Result<(), Error> {
+        let environment = Environment::current();
+        for name in ["ld", "objcopy", "ar"] {
+            let path = environment
+                .find(name, &mut |path| observed.note(path))
+                .ok_or(Error::NoBinutils(name))?;
+            graph.tools.insert(
+                name.into(),
+                Tool {
+                    path: Some(path.to_string_lossy().into()),
+                    ..Tool::default()
+                },
+            );
+        }
+        let name = &library.name;
+        let path = |file: &str| format_smolstr!("{}/library/{file}", self.folder);
+        let (source, wrappers, list, symbols) = (
+            path("exports.c"),
+            path("exports.o"),
+            path("objects.txt"),
+            path("exports.txt"),
+        );
+        let (joined, hidden, archive) = (
+            path("joined.o"),
+            path(&format!("{name}.sspur.o")),
+            path(&format!("lib{name}.a")),
+        );
+
+        let mut objects = std::mem::replace(&mut graph.targets, vec![archive.clone()]);
+        objects.extend([
+            wrappers.clone(),
+            provide_runtime(graph, inputs, self.folder),
+        ]);
+        let roots = library
+            .symbols()
+            .map(|symbol| format_smolstr!("--undefined={symbol}"));
+        provide(
+            graph,
+            inputs,
+            &list,
+            response_file(&roots.chain(objects.clone()).collect::<Vec<_>>()),
+        );
+        provide(
+            graph,
+            inputs,
+            &symbols,
+            library.symbols().map(|symbol| symbol + "\n").collect(),
+        );
+        provide(graph, inputs, &source, library.source());
+
+        let mut compile = self.compile_template();
+        compile.command.extend(
+            self.tools
+                .compile
+                .file_arguments(&source, &wrappers)
+                .into_iter()
+                .map(Text::from),
+        );
+        graph.nodes.push(Node {
+            name: format_smolstr!("compile:{name}.exports"),
+            inputs: vec![source],
+            outputs: vec![wrappers],
+            ..compile
+        });
+
+        let mut step = |command: &[&str], inputs: Vec<Text>, output: &Text| {
+            graph.nodes.push(Node {
+                name: format_smolstr!("link:{name}.{}", command[0]),
+                kind: "link".into(),
+                command: command.iter().map(Text::new).collect(),
+                inputs,
+                outputs: vec![output.clone()],
+                memory: 100 * MEGABYTE,
+                ..Node::default()
+            });
+        };
+        objects.push(list.clone());
+        step(
+            &[
+                "ld",
+                "-r",
+                "--gc-sections",
+                "--force-group-allocation",
+                "-o",
+                &joined,
+                &format!("@{list}"),
+            ],
+            objects,
+            &joined,
+        );
+        step(
+            &[
+                "objcopy",
+                "--keep-global-symbols",
+                &symbols,
+                &joined,
+                &hidden,
+            ],
+            vec![symbols.clone(), joined.clone()],
+            &hidden,
+        );
+        step(
+            &["ar", "crsD", &archive, &hidden],
+            vec![hidden.clone()],
+            &archive,
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! What the runtime promises a built program: its library, bounded memory, deep calls, tasks and output.
+
+use crate::sandbox::{Ran, Sandbox};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+/// The scenes share one program, which takes a scene's name.
+static PROGRAM: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let sandbox = Sandbox::with(&[("scenes.ssp", include_str!("runtime/scenes.ssp"))]);
+    sandbox.sspur("build scenes.ssp").ok();
+    sandbox.read("scenes")
+});
+
+fn scene(name: &str) -> (Sandbox, Command) {
+    let sandbox = Sandbox::with(&[]);
+    // Copied by a child, since a file that this process has had open for writing may be busy.
+    sandbox.write("program", &*PROGRAM);
+    Ran::of(sandbox.program("install").args(["program", "scenes"])).ok();
+    let mut command = sandbox.program(sandbox.path("scenes"));
+    command.arg(name);
+    (sandbox, command)
+}
+
+fn run(name: &str) -> Ran {
+    let (_sandbox, mut command) = scene(name);
+    Ran::of(&mut command)
+}
+
+fn passes(source: &str) {
+    let report = Sandbox::with(&[("tests.ssp", source)])
+        .sspur("test tests.ssp")
+        .ok()
+        .stdout;
+    assert_eq!(
+        report,
+        format!("{} passed, 0 failed\n", source.matches("\ntest ").count())
+    );
+}
+
+#[test]
+fn the_everyday_library_does_what_its_specification_says() {
+    passes(include_str!("runtime/library.ssp"));
+}
+
+#[test]
+fn tasks_make_progress_independently() {
+    passes(include_str!("runtime/tasks.ssp"));
+}
+
+#[test]
+fn allocating_ten_gigabytes_while_holding_little_stays_under_a_hundred_megabytes() {
+    for name in ["churn", "churn_in_tasks"] {
+        let output = run(name).ok().stdout;
+        let [words, peak_kilobytes] =
+            [0, 1].map(|line| output.lines().nth(line).unwrap().parse::<u64>().unwrap());
+        assert!(
+            8 * words >= 10_000_000_000 && peak_kilobytes < 100_000,
+            "{name}: {output}"
+        );
+    }
+}
+
+#[test]
+fn a_million_nested_calls_fit_and_endless_ones_trap() {
+    let ran = run("recurse").fails(1, "runtime error: stack overflow in count\n");
+    assert_eq!(ran.stdout, "1000000\n(1000000, 1000000)\n");
+}
+
+#[test]
+fn the_leftmost_failure_of_a_par_wins_and_a_deadlock_comes_last() {
+    run("failures").fails(1, "runtime error: division by zero\n");
+    run("deadlock").fails(
+        1,
+        "runtime error: deadlock: every task is blocked on recv\n",
+    );
+}
+
+#[test]
+fn logged_lines_keep_their_order_with_all_other_output() {
+    let (sandbox, mut command) = scene("interleave");
+    let file = std::fs::File::create(sandbox.path("both")).unwrap();
+    Ran::of(command.stdout(file.try_clone().unwrap()).stderr(file)).fails(1, "");
+    assert_eq!(
+        sandbox.text("both"),
+        "1\n2\n3\n4\n5\n6\n7\nruntime error: negative exponent\n"
+    );
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly_and_a_full_disk_does_not() {
+    let (_sandbox, mut command) = scene("chatter");
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(
+        (output.status.code(), &output.stderr[..]),
+        (Some(141), &b""[..])
+    );
+
+    let full = std::fs::File::options()
+        .write(true)
+        .open("/dev/full")
+        .unwrap();
+    Ran::of(command.stdout(full)).fails(1, "cannot write to standard output");
+}
+
+#[test]
+fn the_log_level_hides_lower_lines() {
+    let (_sandbox, mut command) = scene("levels");
+    assert_eq!(
+        Ran::of(&mut command).stdout,
+        "debug: a\nb\nwarn: c\nerror: d\n"
+    );
+    assert_eq!(
+        Ran::of(command.env("SSPUR_LOG_LEVEL", "Warn")).stdout,
+        "warn: c\nerror: d\n"
+    );
+}
+
+#[test]
+fn a_backtrace_names_the_functions_around_a_trap() {
+    let source = "fn share(n: Int) -> Int\n= if n > 0 then share(n - 1) + 1 else 1 / n\n\n\
+                  fn report() -> Int ! env\n= share(args().len + 3)\n\n\
+                  fn main() -> Unit ! log, env\n= log(report().str)\n";
+    let sandbox = Sandbox::with(&[("a.ssp", source)]);
+    let ran = Ran::of(sandbox.command("", "run a.ssp").env("SSPUR_BACKTRACE", "1"));
+    assert_eq!(
+        ran.stderr,
+        "runtime error: division by zero\n  in share (recursively)\n  in report\n  in main\n"
+    );
+}
