@@ -128,6 +128,19 @@ fn escaped(word: &str) -> String {
     word.chars().flat_map(escape).collect()
 }
 
+/// An argument of the linker's as words for a compiler driver. Pkgconf runs neighbouring words
+/// together and loses their quoting, unless `-L` and `-l` flags stand between them.
+fn for_driver(argument: &str) -> Vec<String> {
+    if let Some(folder) = argument.strip_prefix("-rpath=") {
+        let search = format!("-L{folder}");
+        vec![search.clone(), format!("-Wl,{argument}"), search]
+    } else if let Some((folder, file)) = argument.rsplit_once('/') {
+        vec![format!("-L{folder}"), format!("-l:{file}")]
+    } else {
+        vec![format!("-Wl,{argument}")]
+    }
+}
+
 fn package_config(library: &Library, archive: &str, linkage: &Linkage) -> String {
     let own = match archive
         .strip_prefix("lib")
@@ -136,12 +149,10 @@ fn package_config(library: &Library, archive: &str, linkage: &Linkage) -> String
         Some(name) => format!("-l{name}"),
         None => format!("-l:{archive}"),
     };
-    let for_driver = |argument: &String| match argument.starts_with('-') {
-        true if argument.contains(',') => vec!["-Xlinker".into(), argument.clone()],
-        true => vec![format!("-Wl,{argument}")],
-        false => vec![argument.clone()],
-    };
-    let externs = linkage.arguments.iter().flat_map(for_driver);
+    let externs = linkage
+        .arguments
+        .iter()
+        .flat_map(|argument| for_driver(argument));
     let words = [own]
         .into_iter()
         .chain(externs)

@@ -13,6 +13,8 @@ pub struct Builtin {
     pub owned: bool,
     /// The result holds no reference to the receiver, unless it is an `Opt` that points into it.
     pub borrows: bool,
+    /// The result is a flat list that shares its elements with no other.
+    pub fresh: bool,
 }
 
 /// How a call becomes C.
@@ -113,6 +115,11 @@ impl Builtin {
         self
     }
 
+    pub(crate) const fn fresh(mut self) -> Self {
+        self.fresh = true;
+        self
+    }
+
     pub(crate) const fn borrows(mut self) -> Self {
         self.borrows = true;
         self
@@ -133,6 +140,7 @@ const fn row(receiver: &'static str, signature: &'static str, lower: Lower) -> B
         lower,
         owned: false,
         borrows: false,
+        fresh: false,
     }
 }
 

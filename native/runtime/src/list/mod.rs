@@ -20,8 +20,10 @@ use trie::Trie;
 
 /// Up to this length, copying a list is no slower than changing a trie.
 const SHORT: usize = 64;
-/// A variable gets a copy of its own once it has made one write for this many elements.
-const ELEMENTS_PER_WRITE: usize = 16;
+/// What a persistent change costs, in elements that could be copied instead. A variable gets a copy
+/// of its own once its changes have cost as much as that would.
+const PUSH_COST: usize = 16;
+const SET_COST: usize = 128;
 
 #[repr(C)]
 struct Header {
@@ -232,8 +234,8 @@ impl List {
     }
 
     /// Counts a write to a variable's list, and gives it a copy of its own once that is paid for.
-    fn claim(self, ownership: &mut Ownership, room: usize) -> Option<List> {
-        let is_paid_for = ownership.count_write(self.len() / ELEMENTS_PER_WRITE);
+    fn claim(self, ownership: &mut Ownership, cost: usize, room: usize) -> Option<List> {
+        let is_paid_for = ownership.count_write(self.len() / cost);
         is_paid_for.then(|| {
             ownership.set_exclusive(true);
             self.copy_with_room(End::Back, room)
@@ -295,7 +297,7 @@ pub extern "C" fn ss_list_set_owned(
     let own = if ownership.is_exclusive() {
         Some(list)
     } else {
-        list.claim(ownership, 0)
+        list.claim(ownership, SET_COST, 0)
     };
     let Some(own) = own else {
         return list.set(index, element);
@@ -337,7 +339,7 @@ pub extern "C" fn ss_list_push(list: List, element: W) -> List {
 pub extern "C" fn ss_list_push_owned(list: List, element: W, ownership: &mut Ownership) -> List {
     #[inline(never)]
     fn shared(list: List, element: W, ownership: &mut Ownership) -> List {
-        match list.claim(ownership, list.len().max(4)) {
+        match list.claim(ownership, PUSH_COST, list.len().max(4)) {
             Some(own) => own.push_exclusive(element),
             None => ss_list_push(list, element),
         }

@@ -107,6 +107,9 @@ impl<'a> Lowerer<'a> {
             self.with(base, &self.scope.local(local).ty, update)
         };
         self.write(local, value);
+        if update.path.is_empty() {
+            self.own_if_fresh(local, &update.value);
+        }
     }
 
     /// Gives a variable that has a state word the value of `expr`, which does not assign it.
@@ -123,6 +126,7 @@ impl<'a> Lowerer<'a> {
             _ => {
                 let value = self.value(expr);
                 self.write(local, value);
+                self.own_if_fresh(local, expr);
             }
         }
     }
@@ -250,6 +254,21 @@ impl<'a> Lowerer<'a> {
         let state = self.word(Op::Slot);
         self.disown(Some(state));
         state
+    }
+
+    /// Lets a variable that was just given the value of `expr` skip its first copy, if that is a new list.
+    pub fn own_if_fresh(&mut self, local: LocalId, expr: &Expr) {
+        let is_fresh = match &expr.kind {
+            ExprKind::Call(call) => tree::builtin(call).is_some_and(|row| row.fresh),
+            other => matches!(other, ExprKind::Range(..)),
+        };
+        if is_fresh
+            && let Place::Variable {
+                state: Some(state), ..
+            } = *self.scope.place(local)
+        {
+            self.store(state, ZERO, Value::Int(-1));
+        }
     }
 
     pub fn disown(&mut self, state: Option<Value>) {

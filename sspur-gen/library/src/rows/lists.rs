@@ -4,7 +4,7 @@ use crate::builtin::{Builtin, GLOBAL, Inline, call, inline, typed};
 
 #[rustfmt::skip]
 pub const ROWS: &[Builtin] = &[
-    call(GLOBAL, "range(start: Int, end: Int, step: Int) -> List[Int]", "ss_list_range"),
+    call(GLOBAL, "range(start: Int, end: Int, step: Int) -> List[Int]", "ss_list_range").fresh(),
     inline("List[A]", "len() -> Int", Inline::Length).borrows(),
     inline("List[A]", "is_empty() -> Bool", Inline::IsEmpty).borrows(),
     call("List[A]", "get(i: Int) -> Opt[A]", "ss_list_get").borrows(),
@@ -31,9 +31,9 @@ pub const ROWS: &[Builtin] = &[
     call("List[A]", "slice(from: Int, to: Int) -> List[A]", "ss_list_slice"),
     call("List[A]", "take_while[e](f: A -> Bool ! e) -> List[A] ! e", "ss_list_take_while"),
     call("List[A]", "drop_while[e](f: A -> Bool ! e) -> List[A] ! e", "ss_list_drop_while"),
-    call("List[A]", "reverse() -> List[A]", "ss_list_reverse"),
+    call("List[A]", "reverse() -> List[A]", "ss_list_reverse").fresh(),
     call("List[A]", "rotate(k: Int) -> List[A]", "ss_list_rotate"),
-    call("List[A]", "repeat(n: Int) -> List[A]", "ss_list_repeat"),
+    call("List[A]", "repeat(n: Int) -> List[A]", "ss_list_repeat").fresh(),
     call("List[A]", "chunks(n: Int) -> List[List[A]]", "ss_list_chunks"),
     call("List[A]", "windows(n: Int) -> List[List[A]]", "ss_list_windows"),
     call("List[A]", "zip[B](ys: List[B]) -> List[(A, B)]", "ss_list_zip"),
@@ -48,7 +48,7 @@ pub const ROWS: &[Builtin] = &[
     typed("List[A]", "unique() -> List[A]", "ss_list_unique", &["A"]),
     typed("List[A]", "counts() -> List[(A, Int)]", "ss_list_counts", &["A"]),
     typed("List[A]", "group_by[K, e](f: A -> K ! e) -> List[(K, List[A])] ! e", "ss_list_group_by", &["K"]),
-    typed("List[A]", "sort() -> List[A]", "ss_list_sort", &["A"]),
+    typed("List[A]", "sort() -> List[A]", "ss_list_sort", &["A"]).fresh(),
     typed("List[A]", "sort_by[K, e](f: A -> K ! e) -> List[A] ! e", "ss_list_sort_by", &["K"]),
     call("List[A]", "sort_with[e](f: (A, A) -> Int ! e) -> List[A] ! e", "ss_list_sort_with"),
     typed("List[A]", "merge(ys: List[A]) -> List[A]", "ss_list_merge", &["A"]),
