@@ -1,8 +1,9 @@
 //! Channels: unbounded queues, guarded by the scheduler's lock so that it can tell a deadlock.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 
-use super::scheduler::{Signal, Wake, scheduler, wait};
+use super::scheduler::{Signal, Wake, help, scheduler, wait};
 use crate::memory;
 use crate::trap::{ss_trap_memory, trap};
 use crate::value::{NONE, W};
@@ -54,15 +55,7 @@ pub extern "C" fn ss_chan_send(channel: &Channel, value: W) -> W {
         .replace(message)
         .map_or(&channel.first, |last| &last.next)
         .set(message);
-    if let Some(waiting) = scheduler.receivers.get_mut(&channel.address()) {
-        let receiver = waiting.pop_front();
-        if waiting.is_empty() {
-            scheduler.receivers.remove(&channel.address());
-        }
-        receiver
-            .into_iter()
-            .for_each(|receiver| scheduler.wake(receiver, Wake::Ready));
-    }
+    scheduler.wake_receiver(channel.address(), VecDeque::pop_front, Wake::Ready);
     0
 }
 
@@ -90,6 +83,7 @@ pub extern "C" fn ss_chan_recv(channel: &Channel) -> W {
         match woken {
             Wake::Ready => {}
             Wake::Deadlock => trap(DEADLOCK),
+            Wake::Help => help(),
             Wake::NoThread => ss_trap_memory(),
         }
     }

@@ -20,13 +20,17 @@ const PATIENCE: std::ops::Range<Duration> = Duration::from_millis(10)..Duration:
 pub enum Wake {
     Ready = 1,
     Deadlock,
-    /// Only a task that has not started could help, and there is no thread for it.
+    /// Only a task that has not started can go on, and there is no other thread for it.
+    Help,
+    /// Nothing can go on, unless it is a task that lies under another on one thread.
     NoThread,
 }
 
 /// What one thread waits on, once.
 #[derive(Default)]
 pub struct Signal(AtomicU32);
+
+type Receivers = VecDeque<&'static Signal>;
 
 pub struct Scheduler {
     /// The jobs that may have unclaimed tasks, oldest first.
@@ -35,9 +39,11 @@ pub struct Scheduler {
     /// How many threads wait for something other than a task, such as the clock.
     blocked_outside: usize,
     workers: usize,
+    /// How many tasks have let another run on top of them.
+    buried: usize,
     idle: Vec<&'static Signal>,
     /// Who waits for each channel, by its address.
-    pub receivers: BTreeMap<usize, VecDeque<&'static Signal>>,
+    pub receivers: BTreeMap<usize, Receivers>,
 }
 
 static SCHEDULER: Mutex<Scheduler> = Mutex::new(Scheduler {
@@ -45,6 +51,7 @@ static SCHEDULER: Mutex<Scheduler> = Mutex::new(Scheduler {
     jobs_begun: 0,
     blocked_outside: 0,
     workers: 0,
+    buried: 0,
     idle: Vec::new(),
     receivers: BTreeMap::new(),
 });
@@ -105,15 +112,38 @@ impl Scheduler {
         if has_work {
             self.fill_cores(1);
         }
-        if RUNNING.load(Relaxed) == 0 && self.blocked_outside == 0 {
-            let why = if has_work {
-                Wake::NoThread
-            } else {
-                Wake::Deadlock
-            };
-            for receiver in std::mem::take(&mut self.receivers).into_values().flatten() {
-                self.wake(receiver, why);
-            }
+        if RUNNING.load(Relaxed) > 0 || self.blocked_outside > 0 {
+            return;
+        }
+        if has_work && let Some(&channel) = self.receivers.keys().next_back() {
+            return self.wake_receiver(channel, VecDeque::pop_back, Wake::Help);
+        }
+        let why = if self.buried > 0 {
+            Wake::NoThread
+        } else {
+            Wake::Deadlock
+        };
+        for receiver in std::mem::take(&mut self.receivers).into_values().flatten() {
+            self.wake(receiver, why);
+        }
+    }
+
+    /// Wakes the one that `pick` takes from those that wait for a channel.
+    pub fn wake_receiver(
+        &mut self,
+        channel: usize,
+        pick: fn(&mut Receivers) -> Option<&'static Signal>,
+        why: Wake,
+    ) {
+        let Some(waiting) = self.receivers.get_mut(&channel) else {
+            return;
+        };
+        let receiver = pick(waiting);
+        if waiting.is_empty() {
+            self.receivers.remove(&channel);
+        }
+        if let Some(receiver) = receiver {
+            self.wake(receiver, why);
         }
     }
 }
@@ -129,7 +159,7 @@ pub fn wait(
     scheduler.step_aside();
     drop(scheduler);
     memory::parked(|| machine::wait_while(&signal.0, 0));
-    [Wake::Ready, Wake::Deadlock, Wake::NoThread][signal.0.load(Acquire) as usize - 1]
+    [Wake::Ready, Wake::Deadlock, Wake::Help, Wake::NoThread][signal.0.load(Acquire) as usize - 1]
 }
 
 /// Runs a job's tasks, with what help there is, and returns when all have ended.
@@ -161,18 +191,37 @@ fn is_crowded() -> bool {
     RUNNING.load(Relaxed) > 4 * *CORES
 }
 
+/// Runs a task of another thread's job, and more for as long as `go_on` says so.
+fn join(
+    state: MutexGuard<Scheduler>,
+    job: &Job,
+    go_on: fn() -> bool,
+) -> MutexGuard<'static, Scheduler> {
+    job.threads.fetch_add(1, Relaxed);
+    drop(state);
+    while job.run_next() && go_on() {}
+    let mut state = scheduler();
+    if job.threads.fetch_sub(1, Relaxed) == 1 {
+        state.wake(&job.finished, Wake::Ready);
+    }
+    state
+}
+
+/// Runs a task on top of this one, which was waiting and cannot go on until that has ended.
+pub fn help() {
+    let mut state = scheduler();
+    if let Some((_, job)) = state.open_job() {
+        state.buried += 1;
+        join(state, job, || false).buried -= 1;
+    }
+}
+
 /// A worker's whole life.
 fn work() -> ! {
     let mut state = scheduler();
     loop {
         while let Some((_, job)) = state.open_job() {
-            job.threads.fetch_add(1, Relaxed);
-            drop(state);
-            while job.run_next() && !is_crowded() {}
-            state = scheduler();
-            if job.threads.fetch_sub(1, Relaxed) == 1 {
-                state.wake(&job.finished, Wake::Ready);
-            }
+            state = join(state, job, || !is_crowded());
             if is_crowded() {
                 break;
             }
