@@ -4,7 +4,8 @@ use crate::sandbox::{Ran, Sandbox, has_tool};
 
 const APP: &str = "fn main() -> Unit ! log\n= log(\"{units.cm(3)}\")\n";
 
-fn git(sandbox: &Sandbox, words: &str) -> String {
+/// Runs git in `units`. The same files, committed in the same order, get the same hashes.
+pub fn git(sandbox: &Sandbox, words: &str) -> String {
     let identity = [
         "-c",
         "user.name=Test",
@@ -15,6 +16,7 @@ fn git(sandbox: &Sandbox, words: &str) -> String {
     ];
     let mut git = sandbox.program("git");
     git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z")))
         .env_remove("GIT_DIR")
         .env_remove("GIT_INDEX_FILE");
     Ran::of(git.args(identity).args(words.split(' ')))

@@ -30,11 +30,16 @@ fn drive(sandbox: &Sandbox, page: &str, script: &str) {
     let mut chromium = sandbox.program("chromium");
     chromium.args([
         "--headless",
-        "--no-sandbox",
         "--disable-gpu",
         "--disable-background-networking",
         "--disable-component-update",
     ]);
+    // Chromium refuses to start its sandbox as root.
+    chromium.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     chromium.args([
         "--host-resolver-rules=MAP * ~NOTFOUND",
         "--window-size=1300,900",

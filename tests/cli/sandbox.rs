@@ -185,12 +185,17 @@ pub fn has_tool(name: &str) -> bool {
     found
 }
 
-/// Says why the current test checks nothing, past the test harness's capture of output.
+/// Says why the current test checks nothing, past the test harness's capture of output. Where
+/// nothing should be missing, as in CI, it fails the test.
 pub fn skip(reason: &str) {
     use std::io::Write;
     let test = std::thread::current()
         .name()
         .unwrap_or_default()
         .to_string();
+    assert!(
+        std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_none(),
+        "{reason}"
+    );
     writeln!(std::io::stderr(), "skipped {test}: {reason}").unwrap();
 }

@@ -82,7 +82,16 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
 pub fn installed(program: &str) -> bool {
     let found = Command::new(program).arg("--version").output().is_ok();
     if !found {
-        eprintln!("skipped: {program} is not installed");
+        assert!(
+            std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_none(),
+            "{program} is not installed"
+        );
+        // Past the test harness's capture of output.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("skipped: {program} is not installed\n").as_bytes(),
+        )
+        .unwrap();
     }
     found
 }

@@ -7,7 +7,13 @@ use std::path::PathBuf;
 /// Runs a build graph within core and memory budgets, reusing every result that is still valid.
 #[derive(Parser)]
 #[command(name = "sspur-exec", args_override_self = true)]
+#[command(
+    after_help = "Example:\n  sspur graph emit -o build.graph && sspur-exec -f build.graph --explain"
+)]
 pub struct Arguments {
+    /// Write the manual page and completions under this folder
+    #[arg(long, hide = true)]
+    pub manuals: Option<PathBuf>,
     /// Change to this folder first
     #[arg(short = 'C', value_name = "DIR")]
     pub dir: Option<PathBuf>,

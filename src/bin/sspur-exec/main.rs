@@ -2,11 +2,13 @@
 
 mod arguments;
 mod graph;
+#[path = "../../manuals.rs"]
+mod manuals;
 mod ninja;
 mod ninja_tool;
 
 use arguments::Arguments;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use sspur_exec::Printer;
 use sspur_exec::ninja::{BuildFile, VERSION};
 use std::error::Error;
@@ -26,6 +28,10 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn Error>> {
     if arguments.version {
         writeln!(io::stdout(), "{VERSION}")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(share) = &arguments.manuals {
+        manuals::write(Arguments::command(), share)?;
         return Ok(ExitCode::SUCCESS);
     }
     if let Some(dir) = &arguments.dir {

@@ -106,6 +106,9 @@ pub enum Command {
     /// Print a script that completes commands and flags
     #[command(after_help = "Example:\n  source <(sspur completions bash)")]
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages and completions under a folder
+    #[command(hide = true)]
+    Manuals { share: std::path::PathBuf },
     #[command(hide = true)]
     Version,
     /// Write the C of one unit: the command of a graph's `emit` nodes
@@ -158,6 +161,10 @@ impl Command {
                 clap_complete::generate(shell, &mut Command::command(), "sspur", &mut script);
                 output::print(script)
             }
+            Command::Manuals { share } => crate::manuals::write(Command::command(), &share)
+                .map_err(|cause| {
+                    Failure::new(format!("cannot write under {}: {cause}", share.display()))
+                }),
             Command::Version => output::print(Command::command().render_version()),
             Command::Emit(command) => command.execute(),
             Command::Profile(command) => command.execute(),

@@ -14,6 +14,8 @@ mod graph;
 mod insights;
 mod junit;
 mod last_build;
+#[path = "../../manuals.rs"]
+mod manuals;
 mod new;
 mod order;
 mod output;
