@@ -80,14 +80,17 @@ fn a_generated_header_without_an_edge_is_named_and_then_built_first() {
 
 #[test]
 fn an_outdated_discovery_does_not_make_a_cycle() {
-    let reader =
-        |list| format!("build a: run\n  script = touch a; echo a: {list} > a.d\n  depfile = a.d\n");
+    let reader = |list| {
+        format!(
+            "build first: run\n  script = true\nbuild a: run || first\n  script = touch a; echo a: {list} > a.d\n  depfile = a.d\n"
+        )
+    };
     for target in ["a", "b"] {
         let project = project(&reader("b"), &["b"]);
-        project.runs(&["a"]);
+        project.runs(&["a", "first"]);
         project.set_ninja(&format!("{}build b: cat a\n", reader("")));
-        project.runs_with(&[target], &["a", "b"]);
-        project.runs(&[]);
+        project.runs_with(&[target], &["a", "b", "first"]);
+        project.runs(&["first"]);
     }
 }
 

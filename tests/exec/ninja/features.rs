@@ -120,6 +120,17 @@ fn a_dyndep_file_orders_steps_and_adds_inputs_and_outputs() {
 }
 
 #[test]
+fn a_clean_dyndep_file_may_add_a_dirty_input_to_a_step_that_already_waits() {
+    let text = "build user: cat a || dd\n  dyndep = dd\nbuild a: cat in\nbuild b: cat in\n\
+                build dd: cat scan\ndefault user\n";
+    let project = project(text, &["in"]);
+    project.write("scan", "ninja_dyndep_version = 1\nbuild user: dyndep | b\n");
+    project.runs(&["a", "b", "dd", "user"]);
+    project.write("in", "new");
+    project.runs(&["a", "b", "user"]);
+}
+
+#[test]
 fn the_longest_recorded_path_starts_first() {
     let text = "build quick: cat in\nbuild head: cat in\nbuild tail: cat head\n";
     let project = project(text, &["in"]);

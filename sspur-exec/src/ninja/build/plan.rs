@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::dirty::Cause;
 use super::ledger::{Ledger, Lineage};
 use crate::ninja::error::Error;
@@ -52,6 +54,8 @@ pub struct Plan<'a> {
     declared_files: usize,
     steps: Vec<Progress>,
     stack: Vec<Frame>,
+    /// The discovered inputs that would close a cycle.
+    cut: FxHashSet<(StepId, FileId)>,
     to_walk: VecDeque<FileId>,
     woken: VecDeque<StepId>,
     /// The steps that were found not done since the last ranking, each after those that it needs.
@@ -70,6 +74,7 @@ impl<'a> Plan<'a> {
             steps: vec![Progress::default(); manifest.steps.len()],
             ledger,
             stack: Vec::new(),
+            cut: FxHashSet::default(),
             to_walk: VecDeque::new(),
             woken: VecDeque::new(),
             unranked: Vec::new(),
@@ -141,10 +146,12 @@ impl<'a> Plan<'a> {
             self.require(file, Some(step))?;
             self.dyndeps.load(&mut self.ledger.now.manifest, file)?;
         }
+        let mut discovered = self.ledger.generated_discoveries(step);
+        discovered.retain(|&file| !self.cut.contains(&(step, file)));
         self.stack.push(Frame {
             step,
             walked: 0,
-            discovered: self.ledger.generated_discoveries(step),
+            discovered,
         });
         Ok(())
     }
@@ -188,11 +195,12 @@ impl<'a> Plan<'a> {
             self.steps[frame.step.index()].state = State::Unseen;
         }
         if let Some(frame) = self.stack.last_mut() {
-            // The step that was cut off is still needed, only not first.
-            let inputs = manifest.step(frame.step).inputs().len();
             frame.walked -= 1;
-            self.to_walk
-                .push_back(frame.discovered.remove(frame.walked - inputs));
+            let inputs = manifest.step(frame.step).inputs().len();
+            let cut = frame.discovered.remove(frame.walked - inputs);
+            self.cut.insert((frame.step, cut));
+            // It is still wanted, only not first.
+            self.to_walk.push_back(cut);
         }
         Ok(())
     }
@@ -200,7 +208,7 @@ impl<'a> Plan<'a> {
     /// All that the step needs has been walked: it now waits, is dirty or is done.
     fn close(&mut self, frame: Frame) -> Result<(), Error> {
         let step = frame.step;
-        let mut unfinished_needs = 0;
+        let mut awaited = Vec::new();
         let mut position = 0;
         while let Some(file) = self.need(&frame, position) {
             position += 1;
@@ -208,14 +216,15 @@ impl<'a> Plan<'a> {
                 None => self.require(file, Some(step))?,
                 Some(need) => match self.state(need) {
                     State::Done => {}
-                    State::Waiting | State::Dirty => {
-                        self.steps[need.index()].waiters.push(step);
-                        unfinished_needs += 1;
-                    }
+                    State::Waiting | State::Dirty => awaited.push(need),
                     // A dyndep file changed the graph behind the walk.
                     State::Unseen | State::Open => return self.open(step),
                 },
             }
+        }
+        let unfinished_needs = awaited.len() as u32;
+        for need in awaited {
+            self.steps[need.index()].waiters.push(step);
         }
         let definition = self.ledger.manifest().step(step);
         self.to_walk.extend(definition.validations());
@@ -295,7 +304,7 @@ impl<'a> Plan<'a> {
     pub fn refuse_stall(&self) -> Result<(), Error> {
         let manifest = self.ledger.manifest();
         let waiting = || (manifest.step_ids()).filter(|&step| self.state(step) == State::Waiting);
-        let mut awaited = rustc_hash::FxHashMap::default();
+        let mut awaited = FxHashMap::default();
         for step in waiting() {
             awaited.extend(self.steps[step.index()].waiters.iter().map(|&w| (w, step)));
         }
