@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Export, ExportError, Regeneration, refuse};
-use crate::{Digest, Node, Text, shell_quote};
+use super::{Export, ExportError, refuse};
+use crate::{Node, Text, shell_quote};
 
 const HEADER: &str = "\
 # Generated from a build graph; edits are lost.
@@ -23,25 +23,16 @@ pub struct Makefile {
 
 pub fn make(export: &Export) -> Result<Makefile, ExportError> {
     let mut text = String::from(HEADER);
-    // The name must not be that of an output, such as a program called `all`.
-    let mut goal = String::from("all");
-    let outputs = || export.graph.nodes.iter().flat_map(|node| &node.outputs);
-    while outputs().any(|output| export.locate(output) == goal) {
-        goal.push('_');
-    }
     let targets = prerequisites(export, export.targets())?;
-    text += &format!(".PHONY: {goal}\n{goal}:{targets}\n\n");
+    text += &format!(".PHONY: all\nall:{targets}\n\n");
 
     let mut scripts = Vec::new();
     for node in &export.graph.nodes {
-        let name = Digest::of(node.name.as_bytes());
-        let path = format!("{}/{name:.16}.sh", export.state);
+        let path = export.script(node);
         text += &rule(export, node, &path)?;
         scripts.push((path, script(export, node)));
     }
-    if let Some(regeneration) = &export.regeneration {
-        text += &regenerate(export, regeneration, &scripts)?;
-    }
+    text += &regenerate(export, &scripts)?;
     Ok(Makefile { text, scripts })
 }
 
@@ -76,28 +67,27 @@ fn rule(export: &Export, node: &Node, script: &str) -> Result<String, ExportErro
 
 /// Make remakes a Makefile that is a target, and then starts again: once only, lest a source from
 /// the future keep it going. The command must leave the Makefile newer than all that it writes.
-fn regenerate(
-    export: &Export,
-    regeneration: &Regeneration,
-    scripts: &[(String, String)],
-) -> Result<String, ExportError> {
-    let node = &regeneration.node;
-    let written = (node.outputs.iter().map(Text::as_str))
+fn regenerate(export: &Export, scripts: &[(String, String)]) -> Result<String, ExportError> {
+    let regeneration = &export.regeneration;
+    let written = (regeneration.written.iter().map(Text::as_str))
         .chain(scripts.iter().map(|(path, _)| path.as_str()));
-    let watched: Vec<_> = export.prerequisites(node).chain(written).collect();
-    let file = export.locate(&regeneration.file);
-    let names = [file.as_str()].into_iter();
-    let names = names.chain(regeneration.spellings.iter().map(Text::as_str));
-    let names = names.map(target).collect::<Result<Vec<_>, _>>()?.join(" ");
+    let sources = regeneration.sources.iter().map(Text::to_string);
+    let watched: Vec<_> = sources
+        .chain(written.map(|path| export.locate(path)))
+        .collect();
+    let escaped = watched.iter().map(|path| escape(path));
+    let mut names = vec![target(&regeneration.file)?];
+    names.extend(regeneration.spellings.iter().flat_map(|name| target(name)));
+    let names = names.join(" ");
     let mut text = format!(
-        "\nifndef MAKE_RESTARTS\n.PRECIOUS: {names}\n{names}:{}\n\
+        "\nifndef MAKE_RESTARTS\n.PRECIOUS: {names}\n{names}: {}\n\
          \t@echo Regenerating the build file; {}\nendif\n\n",
-        prerequisites(export, watched.iter().copied())?,
-        recipe(&export.regeneration_line(regeneration))?,
+        escaped.collect::<Result<Vec<_>, _>>()?.join(" "),
+        recipe(&regeneration.line())?,
     );
     // With an empty rule, a file that is gone counts as changed and not as an error.
     for path in watched {
-        text += &format!("{}:\n", target(&export.locate(path))?);
+        text += &format!("{}:\n", target(&path)?);
     }
     Ok(text)
 }

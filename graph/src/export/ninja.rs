@@ -1,7 +1,7 @@
 //! A graph as a Ninja file.
 
-use super::{Export, ExportError, LONGEST_LINE, Regeneration, refuse};
-use crate::{Digest, Node, Text, shell_quote};
+use super::{Export, ExportError, LONGEST_LINE, refuse};
+use crate::{Node, Text, shell_quote};
 
 const RULES: &str = "\
 rule run
@@ -31,20 +31,16 @@ pub fn ninja(export: &Export, pooled: &str, memory: u64) -> Result<String, Expor
          builddir = {}\n\npool {pooled}\n  depth = {depth}\n\n{RULES}",
         value(&state)?,
     );
-    if let Some(regeneration) = &export.regeneration {
-        text += &regenerate(export, regeneration)?;
-    }
+    text += &regenerate(export)?;
     for node in &export.graph.nodes {
-        text += &build(export, node, &state)?;
+        text += &build(export, node)?;
         if node.kind == pooled {
             text += &format!("  pool = {pooled}\n");
         }
     }
     let targets = export.targets();
-    if targets.is_empty() {
-        return Ok(text + "\nbuild nothing: phony\ndefault nothing\n");
-    }
-    Ok(text + &format!("\ndefault{}\n", paths(export, targets)?))
+    let targets = paths(export, targets)?;
+    Ok(text + &format!("\nbuild all: phony{targets}\ndefault all\n"))
 }
 
 /// How many of the hungriest nodes fit together. A node's `size` stands for its inputs' bytes.
@@ -63,25 +59,27 @@ fn pool_depth(export: &Export, pooled: &str, memory: u64) -> usize {
     totals.take_while(|total| *total <= memory).count().max(1)
 }
 
-fn regenerate(export: &Export, regeneration: &Regeneration) -> Result<String, ExportError> {
-    let node = &regeneration.node;
-    let file = paths(export, [regeneration.file.as_str()])?;
+fn regenerate(export: &Export) -> Result<String, ExportError> {
+    let regeneration = &export.regeneration;
+    let file = path(&regeneration.file)?;
+    let sources = regeneration.sources.iter().map(|source| path(source));
+    let sources = sources.collect::<Result<Vec<_>, _>>()?;
     let mut text = format!(
-        "build{file}{}: regenerate{}\n  line = {}\n",
-        paths(export, node.outputs.iter().map(Text::as_str))?,
-        paths(export, export.prerequisites(node))?,
-        value(&export.regeneration_line(regeneration))?,
+        "build {file}{}: regenerate {}\n  line = {}\n",
+        paths(export, regeneration.written.iter().map(Text::as_str))?,
+        sources.join(" "),
+        value(&regeneration.line())?,
     );
-    for spelling in &regeneration.spellings {
-        text += &format!("build {}: phony{file}\n", path(spelling)?);
+    for spelling in regeneration.spellings.iter().flat_map(|name| path(name)) {
+        text += &format!("build {spelling}: phony {file}\n");
     }
-    for source in &node.inputs {
-        text += &format!("build{}: phony\n", paths(export, [source.as_str()])?);
+    for source in sources {
+        text += &format!("build {source}: phony\n");
     }
     Ok(text + "\n")
 }
 
-fn build(export: &Export, node: &Node, state: &str) -> Result<String, ExportError> {
+fn build(export: &Export, node: &Node) -> Result<String, ExportError> {
     node.command
         .iter()
         .try_for_each(|word| value(word).map(drop))?;
@@ -96,7 +94,7 @@ fn build(export: &Export, node: &Node, state: &str) -> Result<String, ExportErro
         value(&line)?,
     );
     if is_script {
-        let script = format!("{state}/{:.16}.sh", Digest::of(node.name.as_bytes()));
+        let script = export.locate(&export.script(node));
         text += &format!("  script = {}\n", value(&script)?);
         text += &format!("  script_word = {}\n", value(&shell_quote(&script))?);
     }

@@ -25,6 +25,9 @@ pub enum Graph {
     /// List the nodes in which two saved graphs differ
     #[command(after_help = "Example:\n  sspur graph diff before.graph after.graph")]
     Diff(crate::why::Diff),
+    /// Write the graph of `build` for Ninja or Make to run, or as a compilation database
+    #[command(after_help = "Example:\n  sspur graph export --format ninja -o build.ninja && ninja")]
+    Export(crate::export::Export),
 }
 
 #[derive(Args)]
@@ -78,6 +81,7 @@ impl Graph {
             Graph::Dump(command) => command.execute(),
             Graph::Why(command) => command.execute(),
             Graph::Diff(command) => command.execute(),
+            Graph::Export(command) => command.execute(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod deps;
 mod diagnostics;
 mod doctor;
 mod emit;
+mod export;
 mod failure;
 mod flags;
 mod graph;

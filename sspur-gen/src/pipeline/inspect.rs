@@ -34,6 +34,18 @@ pub fn emit(
     base: &Path,
     notify: Notify,
 ) -> Result<Emitted, Error> {
+    emit_at(session, request, notify, |root| {
+        Ok((base.into(), emitted_folder(root, base)?))
+    })
+}
+
+/// [`emit`], with `place` to choose the base and, as seen from it, the folder of the graph's files.
+pub(super) fn emit_at(
+    session: &mut Session,
+    request: &Request,
+    notify: Notify,
+    place: impl FnOnce(&Package) -> Result<(PathBuf, String), Error>,
+) -> Result<Emitted, Error> {
     let options = &request.options;
     let project = Project::load(session, request, notify)?;
     let root = project.packages.root();
@@ -53,7 +65,7 @@ pub fn emit(
     );
 
     make_build_folder(&root.folder).map_err(Error::writing(&root.folder.join(BUILD_FOLDER)))?;
-    let folder = emitted_folder(root, base)?;
+    let (base, folder) = place(root)?;
     let nodes = nodes(session, &project, &blueprint, &folder);
     let (graph, inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
     let mut written: Vec<PathBuf> = inputs.paths().map(|path| path.as_str().into()).collect();

@@ -1,8 +1,10 @@
 //! One build from end to end: load, plan, transform, run.
 
+mod export;
 mod inspect;
 mod steps;
 
+pub use export::{ExportFormat, ExportRequest, export};
 pub use inspect::{Emitted, Stage, Staged, emit, stage};
 
 pub(crate) use steps::program_name;
