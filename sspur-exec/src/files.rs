@@ -154,8 +154,12 @@ impl Folder {
     }
 
     /// [`Self::observe`] on all cores.
-    pub fn observe_all(&self, paths: &[&str], journal: &Journal) -> Vec<io::Result<Observed>> {
-        let observe_some = |(paths, results): (&[&str], &mut [io::Result<Observed>])| {
+    pub fn observe_all<P: AsRef<Path> + Sync>(
+        &self,
+        paths: &[P],
+        journal: &Journal,
+    ) -> Vec<io::Result<Observed>> {
+        let observe_some = |(paths, results): (&[P], &mut [io::Result<Observed>])| {
             // With no system call between them, the journal's cache misses overlap.
             let stamps: Vec<_> = paths.iter().map(|path| self.stamp(path)).collect();
             for ((path, stamp), result) in paths.iter().zip(stamps).zip(results) {

@@ -1,7 +1,7 @@
 //! The parts of Ninja's language, and its flags.
 
 use super::project;
-use crate::project::until;
+use crate::project::{EXEC, finish, until};
 use std::fmt::Write;
 
 #[test]
@@ -41,6 +41,37 @@ fn commands_inherit_the_environment_and_paths_may_be_any_bytes() {
         project.shell(script).exits(0).stdout,
         "ninja: no work to do.\nhello\n"
     );
+}
+
+#[test]
+fn a_plain_command_behaves_as_it_does_in_a_shell() {
+    let project = project("", &[]);
+    project.write("script", "echo no interpreter line\n");
+    project.set_mode("script", 0o755);
+    let folder = project.path("").display().to_string();
+    for line in [
+        "printenv PWD",
+        "A=1 printenv A",
+        "echo --version",
+        "./script",
+        "no-such-program",
+        "exit 3",
+    ] {
+        project.set_ninja(&format!("rule r\n  command = {line}\nbuild a: r\n"));
+        let run = |program: &str, arguments: &[&str]| {
+            let mut command = project.program(program);
+            finish(command.args(arguments).env("PWD", "/").spawn().unwrap())
+        };
+        let (ours, shells) = (
+            run(EXEC, &["--quiet", "-C", &folder]),
+            run("/bin/sh", &["-c", line]),
+        );
+        assert_eq!(ours.code == Some(0), shells.code == Some(0), "{line}");
+        assert!(
+            ours.stdout.contains(&(shells.stdout + &shells.stderr)),
+            "{line}: {ours:?}"
+        );
+    }
 }
 
 #[test]

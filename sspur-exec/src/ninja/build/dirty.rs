@@ -71,7 +71,7 @@ impl Ledger<'_> {
             None if !is_generator && now.command_hash(step)? != record.command => {
                 Some(Cause::Command)
             }
-            None => now.changed_input(log, record, is_generator),
+            None => now.changed_input(log, step, record, is_generator),
         };
         if cause.is_none() {
             for (file, output) in now
@@ -196,20 +196,26 @@ impl Present<'_> {
         log.resolve(&mut self.manifest.files, key)
     }
 
-    fn changed_input(&mut self, log: &Log, record: Record, is_generator: bool) -> Option<Cause> {
-        record
-            .declared()
-            .chain(record.discovered())
-            .find_map(|input| {
-                let Some(file) = self.resolve(log, input.key) else {
-                    return Some(Cause::DepfileLost);
-                };
-                match self.read(log, file).version_for(is_generator) {
-                    UNKNOWN => Some(Cause::InputMissing(file)),
-                    version if version == input.version => None,
-                    _ if input.version == UNKNOWN => Some(Cause::InputWasUnsteady(file)),
-                    _ => Some(Cause::InputChanged(file)),
-                }
-            })
+    /// For a record whose declared inputs are the step's.
+    fn changed_input(
+        &mut self,
+        log: &Log,
+        step: StepId,
+        record: Record,
+        is_generator: bool,
+    ) -> Option<Cause> {
+        let mut declared = self.files_of(step, Step::dirtying_inputs).into_iter();
+        for input in record.declared().chain(record.discovered()) {
+            let Some(file) = declared.next().or_else(|| self.resolve(log, input.key)) else {
+                return Some(Cause::DepfileLost);
+            };
+            return Some(match self.read(log, file).version_for(is_generator) {
+                UNKNOWN => Cause::InputMissing(file),
+                version if version == input.version => continue,
+                _ if input.version == UNKNOWN => Cause::InputWasUnsteady(file),
+                _ => Cause::InputChanged(file),
+            });
+        }
+        None
     }
 }

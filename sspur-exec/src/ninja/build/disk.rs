@@ -11,7 +11,7 @@ use crate::ninja::files::{FileId, Files};
 use crate::stamp::{FileTime, Stamp};
 
 /// Fewer files than this are not worth waking another thread for.
-const FILES_PER_THREAD: usize = 256;
+const FILES_PER_THREAD: usize = 128;
 
 /// Combines two hashes, in which their order counts.
 pub fn mix(first: u64, second: u64) -> u64 {
@@ -137,18 +137,24 @@ impl<'a> Disk<'a> {
         }
         self.seen.resize(files.count(), Seen::MISSING);
         let (folder, epoch) = (self.folder, self.epoch);
-        let slots = self.seen.par_iter_mut().zip(wanted).enumerate();
-        let news = slots.with_min_len(FILES_PER_THREAD);
-        let news = news.filter_map(|(index, (slot, &wanted))| {
-            if !wanted || slot.epoch == epoch {
-                return None;
-            }
-            let file = FileId::at(index);
-            let (seen, news) = sighting(files, file, folder.observe(files.path(file), journal));
-            *slot = Seen { epoch, ..seen };
-            Some((file, news?))
-        });
-        self.unsaved.par_extend(news);
+        let shares = (self.seen.par_chunks_mut(FILES_PER_THREAD).enumerate()).flat_map_iter(
+            |(number, slots)| {
+                let first = number * FILES_PER_THREAD;
+                let is_due = |&index: &usize| wanted[index] && slots[index - first].epoch != epoch;
+                let due: Vec<_> = (first..first + slots.len())
+                    .filter(is_due)
+                    .map(FileId::at)
+                    .collect();
+                let paths: Vec<_> = due.iter().map(|&file| files.path(file)).collect();
+                let observed = due.into_iter().zip(folder.observe_all(&paths, journal));
+                observed.filter_map(move |(file, observed)| {
+                    let (seen, news) = sighting(files, file, observed);
+                    slots[file.index() - first] = Seen { epoch, ..seen };
+                    Some((file, news?))
+                })
+            },
+        );
+        self.unsaved.par_extend(shares);
     }
 
     /// Hashes again the files that were too fresh to trust, so that the next build need not.

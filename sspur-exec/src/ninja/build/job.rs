@@ -1,13 +1,10 @@
 //! One step's command, and all that a worker thread does around it.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{fs, io};
 
-use super::Options;
 use super::ledger::Present;
+use super::{Options, shell};
 use crate::depfile;
 use crate::files::{Folder, Observed};
 use crate::ninja::error::Error;
@@ -109,10 +106,8 @@ impl Job {
                 .map(|path| self.restat.then(|| written_at(path)))
         };
         let before: Vec<_> = times().collect();
-        let mut command = Command::new("/bin/sh");
-        command.arg("-c").arg(OsStr::from_bytes(&self.command));
         let started = FileTime::now();
-        let mut process = match runner.run(command, self.console) {
+        let mut process = match shell::run(&self.command, runner, self.console) {
             Ok(process) => process,
             Err(cause) => return unstarted(format!("cannot start the command: {cause}")),
         };

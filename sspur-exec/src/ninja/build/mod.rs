@@ -8,6 +8,7 @@ mod ledger;
 mod plan;
 mod record;
 mod run;
+mod shell;
 mod status;
 
 use std::os::unix::ffi::OsStrExt;

@@ -93,6 +93,8 @@ impl Status {
             self.print(problem.as_bytes());
         } else if process.is_some_and(|process| process.out_of_memory) {
             self.print(b"the command was killed, probably for lack of memory");
+        } else if let Some(status) = status.filter(|status| status.signal().is_some()) {
+            self.print(format!("the command ended with {status}").as_bytes());
         }
     }
 
