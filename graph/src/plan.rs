@@ -85,6 +85,13 @@ impl Plan {
         (0..self.items.len() as u32).map(ItemId)
     }
 
+    pub fn functions(&self) -> usize {
+        self.items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Function)
+            .count()
+    }
+
     /// `package/unit`.
     pub fn unit_label(&self, unit: &Unit) -> String {
         format!(

@@ -15,7 +15,7 @@ pub struct Observed {
     paths: Vec<(OsString, Seen)>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Seen {
     Missing,
     /// Nothing can vouch for it, as for a pipe.
@@ -98,6 +98,12 @@ impl Observed {
 
     pub fn extend(&mut self, other: &Observed) {
         self.paths.extend_from_slice(&other.paths);
+    }
+
+    /// Keeps one of each pair of equal observations, to spare [`Self::verify`] the second look.
+    pub fn forget_repeats(&mut self) {
+        self.paths.sort_by(|(a, _), (b, _)| a.cmp(b));
+        self.paths.dedup();
     }
 
     /// The files that were there, as absolute paths.

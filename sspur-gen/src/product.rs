@@ -21,7 +21,6 @@ pub struct Product {
     pub sources: Vec<OsString>,
     pub packages: usize,
     pub functions: usize,
-    pub units: usize,
     pub nodes: usize,
 }
 

@@ -5,7 +5,7 @@ use crate::{
     build, cache, check, deps, doctor, emit, graph, insights, new, output, run, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
-use clap::{CommandFactory, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
 
 /// What other SSPUR compilers have and this one does not.
@@ -122,6 +122,13 @@ pub enum Command {
 pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     if words.get(1).is_some_and(|command| command == "run") {
         run::separate_program_arguments(&mut words);
+        // Describing every other command to the parser would take a good part of a cached run.
+        // Help and errors still come from the whole description.
+        let alone =
+            run::Run::augment_args(clap::Command::new("run")).try_get_matches_from(&words[1..]);
+        if let Ok(run) = alone.and_then(|matches| run::Run::from_arg_matches(&matches)) {
+            return Ok(Command::Run(run));
+        }
     }
     Command::try_parse_from(words).map_err(|error| {
         let unknown =

@@ -11,7 +11,7 @@ use crate::work_folder::{BUILD_FOLDER, WorkFolder, make_build_folder};
 use crate::{Error, Notify, Request, Session, files};
 use sspur_exec::{Host, Observer};
 use sspur_graph::Graph;
-use sspur_graph::plan::{ItemKind, Plan};
+use sspur_graph::plan::Plan;
 use sspur_graph::transform::{
     batch::batch, cache::cache, group::group, isolate::isolate, reach::reach,
 };
@@ -56,13 +56,7 @@ pub(super) fn emit_at(
         grouping(options),
     ));
     let linkage = link_externs(session, &project, &blueprint, &plan, options, notify)?;
-    session.count(
-        "functions.total",
-        plan.items
-            .iter()
-            .filter(|item| item.kind == ItemKind::Function)
-            .count(),
-    );
+    session.count("functions.total", plan.functions());
 
     make_build_folder(&root.folder).map_err(Error::writing(&root.folder.join(BUILD_FOLDER)))?;
     let (base, folder) = place(root)?;
