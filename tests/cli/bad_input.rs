@@ -151,6 +151,7 @@ fn a_flag_or_command_that_is_lacking_is_refused_by_name() {
         "unknown --lto 'fat' (use off, thin or full)",
     );
     sandbox.sspur("run a.ssp --colour").fails(2, "--colour");
+    one_line(sandbox.sspur("deps list"), 1, "usage: sspur deps fetch");
     sandbox.sspur("").fails(2, "Usage");
     assert_eq!(
         sandbox.sspur("version").ok().stdout,

@@ -84,6 +84,18 @@ fn a_program_gets_its_arguments_and_gives_its_exit_code() {
 }
 
 #[test]
+fn a_file_runs_whatever_its_name() {
+    let sandbox = Sandbox::with(&[]);
+    for name in ["-x.ssp", "@a b.ssp", "..ssp"] {
+        sandbox.write(name, HELLO);
+        assert_eq!(
+            Ran::of(sandbox.command("", "run --").arg(name)).ok().stdout,
+            "hello\n"
+        );
+    }
+}
+
+#[test]
 fn a_missing_or_misshapen_main_is_reported() {
     let sandbox = Sandbox::with(&[
         ("none.ssp", "fn f() -> Int = 1\n"),

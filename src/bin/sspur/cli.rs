@@ -11,6 +11,7 @@ use std::ffi::OsString;
 /// What other SSPUR compilers have and this one does not.
 const REFUSED: &[&str] = &[
     "--backend",
+    "--fill-ms",
     "--interp",
     "--native",
     "--pgo",

@@ -6,6 +6,8 @@ use clap::{Args, Subcommand};
 use sspur_gen::Session;
 use sspur_gen::deps::{self, Change, ExportChange, Release, TreeLine};
 
+const USAGE: &str = "usage: sspur deps fetch | update [NAME...] [--force] | tree";
+
 #[derive(Args)]
 pub struct Deps {
     #[command(subcommand)]
@@ -23,6 +25,8 @@ enum Action {
     /// Move git dependencies to what the manifest means today
     #[command(after_help = "Example:\n  sspur deps update charts")]
     Update(Update),
+    #[command(external_subcommand)]
+    Unknown(Vec<String>),
 }
 
 #[derive(Args)]
@@ -42,9 +46,11 @@ fn session() -> Outcome<Session> {
 impl Deps {
     pub fn execute(self) -> Outcome {
         match self.action {
-            None => Err(Failure::new(
-                "usage: sspur deps fetch | update [NAME...] [--force] | tree",
-            )),
+            None => Err(Failure::new(USAGE)),
+            Some(Action::Unknown(words)) => Err(Failure::new(format!(
+                "no such command '{}'; {USAGE}",
+                words[0]
+            ))),
             Some(Action::Fetch) => {
                 let (count, fetched) = deps::fetch(&mut session()?)?;
                 let fetched = if fetched.is_empty() {

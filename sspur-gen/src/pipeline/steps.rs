@@ -138,7 +138,9 @@ pub(super) fn whole_graph<'a>(
 
 pub(crate) fn program_name(root: &Package) -> String {
     match root.path.file_stem() {
-        Some(stem) if root.role != Role::Root => stem.to_string_lossy().into(),
+        Some(stem) if root.role != Role::Root && stem != "." && stem != ".." => {
+            stem.to_string_lossy().into()
+        }
         _ => root.name.to_string(),
     }
 }
