@@ -90,7 +90,8 @@ pub fn spawn(body: fn() -> !) -> bool {
         // SAFETY: the argument is the box made below.
         let (stack, body) = *unsafe { Box::from_raw(argument.cast::<Start>()) };
         stack.watch();
-        memory::attached(stack.usable(), || body())
+        // The thread's own variables lie above, and would keep the free objects that they point to.
+        machine::with_stack_pointer(|top| memory::attached(stack.usable().start..top, || body()))
     }
     let Some(stack) = Stack::reserve() else {
         return false;

@@ -12,8 +12,8 @@ use crate::machine::lock;
 
 /// Between two collections a program may allocate at least this much.
 const LEAST_BUDGET: usize = 4 << 20;
-/// It may also allocate as much as is alive, and up to this much more while memory is cheap.
-const MOST_SLACK: usize = 24 << 20;
+/// It may also allocate as much as is alive, or four times that while it comes to less than this.
+const GENEROUS_BUDGET: usize = 20 << 20;
 /// A block with fewer free bytes is not worth allocating from.
 const WORTH_REUSING: usize = BLOCK_BYTES / 8;
 
@@ -183,7 +183,7 @@ impl Collector {
         });
         self.belongings.retain(|&(owner, _)| is_marked(owner));
         let live = self.sweep() + stack_bytes;
-        self.budget = LEAST_BUDGET.max(live + MOST_SLACK.min(3 * live));
+        self.budget = (4 * live).clamp(LEAST_BUDGET, GENEROUS_BUDGET).max(live);
     }
 
     /// Sorts the blocks by their marks, and gives the number of bytes that stay in use.
