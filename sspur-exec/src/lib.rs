@@ -14,6 +14,7 @@ pub mod lock;
 pub mod ninja;
 mod printer;
 pub mod process;
+pub mod remote;
 pub mod report;
 pub mod schedule;
 pub mod shortcut;

@@ -142,6 +142,9 @@ pub struct Report {
     /// While every witness holds, running the same graph again would do and print nothing.
     #[serde(skip)]
     pub repeatable: bool,
+    /// Counters of the dealings with servers, if there were any. Not saved.
+    #[serde(skip)]
+    pub remote: BTreeMap<&'static str, usize>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -208,6 +211,8 @@ impl Report {
         let mut counters: BTreeMap<_, _> = totals
             .map(|(name, count)| (name.to_owned(), count as f64))
             .into();
+        let remote = self.remote.iter();
+        counters.extend(remote.map(|(&name, &count)| (name.to_owned(), count as f64)));
         let mut kinds: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
         for node in self.nodes.iter().filter(|node| !node.kind.is_empty()) {
             let (runs, cpu) = kinds.entry(&node.kind).or_default();

@@ -47,6 +47,7 @@ pub struct Session {
     pub budget: Budget,
     /// Whether earlier results may be used.
     pub reuse: bool,
+    pub remote: Option<sspur_exec::remote::Config>,
     pub(crate) observed: Observed,
     pub(crate) executable: PathBuf,
     counters: BTreeMap<String, f64>,
@@ -67,6 +68,7 @@ impl Session {
             store: Store::from_env()?,
             budget,
             reuse,
+            remote: None,
             observed: Observed::default(),
             executable: std::env::current_exe().map_err(Error::trying("find the running sspur"))?,
             counters: BTreeMap::new(),

@@ -1,6 +1,7 @@
 //! The command line of `sspur-exec`.
 
 use clap::{ColorChoice, Parser, ValueEnum};
+use sspur_exec::remote::RemoteFlags;
 use sspur_exec::{Budget, PrintOptions, Report, parse_size, report};
 use std::path::PathBuf;
 
@@ -74,6 +75,8 @@ pub struct Arguments {
     /// Print the version of Ninja that this stands in for
     #[arg(long, short = 'V')]
     pub version: bool,
+    #[command(flatten)]
+    pub remote: RemoteFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -23,6 +23,13 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
     if let [tool, words @ ..] = &arguments.tool[..] {
         return run_tool(tool, words, &load(arguments, bytes)?, printer);
     }
+    let remote = match arguments.remote.config() {
+        Ok(remote) => remote,
+        Err(error) => {
+            printer.error(&error.to_string());
+            return Ok(ExitCode::from(2));
+        }
+    };
     let store = Store::from_env()?;
     let request = Digest::of_parts(
         arguments
@@ -34,6 +41,7 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
     if !arguments.no_cache
         && !arguments.dry_run
         && arguments.stats.is_none()
+        && remote.as_ref().is_none_or(|remote| !remote.upload)
         && let Some(nodes) = shortcut::take(Path::new("."), STATE_DIR.as_ref(), request, printer)
     {
         printer.say(&format!("sspur-exec: {nodes} up to date"));
@@ -46,6 +54,7 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         no_batch: arguments.no_batch,
         dry_run: arguments.dry_run,
         request: Some(request),
+        remote,
         ..Options::default()
     };
     // Reading the graph and reading the folder's state take about equally long.

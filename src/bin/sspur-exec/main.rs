@@ -17,6 +17,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(code) = sspur_exec::remote::act_as_worker() {
+        return code;
+    }
     let arguments = Arguments::parse();
     let mut printer = Printer::new(arguments.print_options());
     run(&arguments, &mut printer).unwrap_or_else(|error| {
@@ -46,6 +49,9 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
     };
     if is_graph(path, text) {
         graph::run(arguments, text, printer)
+    } else if arguments.remote.are_given() {
+        printer.error("the --remote flags are for graphs; a Ninja file is built on this machine");
+        Ok(ExitCode::from(2))
     } else if arguments.tool.is_empty() {
         ninja::run(arguments, BuildFile { path, text })
     } else {

@@ -68,8 +68,12 @@ fn summary(product: &Product, session: &Session, start: Instant) -> String {
         .iter()
         .map(|remark| format!("; {remark}"))
         .collect();
+    let remote = match counters["nodes.remote"] {
+        0.0 => String::new(),
+        nodes => format!(", took {nodes} from a server"),
+    };
     format!(
-        "built {what} in {:.2} s: compiled {} of {}, ran {} of {}{remarks}\n",
+        "built {what} in {:.2} s: compiled {} of {}, ran {} of {}{remote}{remarks}\n",
         start.elapsed().as_secs_f64(),
         counters["functions.compiled"],
         plural(product.functions, "function"),

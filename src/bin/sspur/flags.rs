@@ -3,6 +3,7 @@
 use crate::failure::{Failure, Outcome};
 use crate::{diagnostics, output};
 use clap::{Args, ValueEnum};
+use sspur_exec::remote::RemoteFlags;
 use sspur_exec::{Budget, PrintOptions, Printer};
 use sspur_gen::{Built, Goal, Notice, Options, Request, Session};
 use sspur_graph::transform::{group::Grouping, isolate};
@@ -76,6 +77,8 @@ pub struct BuildFlags {
     /// A failed native build is always an error here, and so has no warning to hide.
     #[arg(long, alias = "quiet", hide = true, action = clap::ArgAction::Count)]
     strict_native: u8,
+    #[command(flatten)]
+    remote: RemoteFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -140,7 +143,9 @@ impl SourceFlags {
 
 impl BuildFlags {
     pub fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Outcome<T>) -> Outcome<T> {
+        let remote = (self.remote.config()).map_err(|error| Failure::usage(error.to_string()))?;
         self.source.with_session(|session| {
+            session.remote = remote;
             session.budget.memory = self.memory;
             work(session)
         })

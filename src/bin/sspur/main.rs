@@ -30,6 +30,9 @@ mod why;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(code) = sspur_exec::remote::act_as_worker() {
+        return code;
+    }
     match cli::parse(std::env::args_os().collect()).and_then(cli::Command::execute) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

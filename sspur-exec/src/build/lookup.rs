@@ -85,7 +85,7 @@ impl Workspace<'_> {
     }
 
     /// What a discovered input holds now, or the node that has yet to produce it.
-    fn discovered_content(&mut self, path: &Text) -> Result<Option<Content>, NodeId> {
+    pub fn discovered_content(&mut self, path: &Text) -> Result<Option<Content>, NodeId> {
         if let Some((file, producer)) = self.built_here(path) {
             return self.files[file.index()]
                 .expected

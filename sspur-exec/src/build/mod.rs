@@ -1,5 +1,6 @@
 //! Builds a graph: finds each node's result in the folder or the store, or else runs the node.
 
+mod errand;
 mod estimate;
 mod job;
 mod lookup;
@@ -43,6 +44,8 @@ pub struct Options {
     pub request: Option<Digest>,
     /// Relative to the build folder.
     pub state_dir: PathBuf,
+    /// Servers to take results from, and to run nodes on.
+    pub remote: Option<crate::remote::Config>,
 }
 
 impl Default for Options {
@@ -55,6 +58,7 @@ impl Default for Options {
             dry_run: false,
             request: None,
             state_dir: STATE_DIR.into(),
+            remote: None,
         }
     }
 }

@@ -146,6 +146,14 @@ impl Store {
             false,
             &mut value.chain(&checksum.as_bytes()[..]),
         );
+        if let Err(error) = written {
+            self.give_up(&mut self.state(), &error);
+        }
+        self.flush();
+    }
+
+    /// Makes the blobs put so far visible to other processes.
+    pub fn flush(&self) {
         let mut state = self.state();
         let pending = std::mem::take(&mut state.pending);
         let listed = if pending.is_empty() {
@@ -153,7 +161,7 @@ impl Store {
         } else {
             state.index.append(&pending)
         };
-        if let Err(error) = written.and(listed) {
+        if let Err(error) = listed {
             self.give_up(&mut state, &error);
         }
     }

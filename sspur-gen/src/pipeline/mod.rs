@@ -36,7 +36,9 @@ pub fn build(
     let Request { goal, options, .. } = request;
     let shortcut = Shortcut::of(session, request);
     // Another build may have replaced the record that `--insights` is there to leave.
+    // A cache that is to be filled may lack what an earlier build made.
     if !options.insights
+        && session.remote.as_ref().is_none_or(|remote| !remote.upload)
         && let Some(built) = shortcut.take(session)
     {
         notify(&built.product.notices);
@@ -59,7 +61,8 @@ pub fn build(
     let folder = WorkFolder::enter(session, root, goal)?;
     let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
     let mut executor = open_executor(session, &folder, options, observer)?;
-    if options.narrow && !goal.is_kept() {
+    // What a team shares is whole units, which are the same for every program that uses them.
+    if options.narrow && session.remote.is_none() && !goal.is_kept() {
         plan = narrow_to_store(session, plan, &nodes, &mut executor)?;
     }
     let (mut graph, mut inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;

@@ -87,6 +87,7 @@ pub(super) fn open_executor<'s>(
         budget: session.budget,
         no_cache: !session.reuse,
         no_batch: !options.batch,
+        remote: session.remote.clone(),
         ..Default::default()
     };
     Ok(Executor::open(

@@ -2,7 +2,9 @@
 
 mod finish;
 mod ready;
+mod remote;
 
+use super::errand::{Errand, Haul};
 use super::estimate::Estimates;
 use super::job::{self, Done, Job, Member, Worker};
 use super::outputs;
@@ -11,6 +13,7 @@ use crate::dispatch::{self, Build};
 use crate::error::Error;
 use crate::lock::FolderLock;
 use crate::printer::{Event, Observer};
+use crate::remote::Remote;
 use crate::report::{NodeReport, Outcome, Report, Status};
 use crate::schedule::{Launch, QueueId, Scheduler};
 use crate::stamp::FileTime;
@@ -51,6 +54,12 @@ struct Progress {
 /// What the nodes of one batch have in common.
 type BatchKind<'a> = (&'a [Text], &'a BTreeMap<Text, Text>);
 
+/// What goes to a worker thread or comes back: for this machine, or for a server.
+enum Work<L, R> {
+    Local(L),
+    Remote(R),
+}
+
 struct Run<'a, 'o> {
     workspace: Workspace<'a>,
     observer: &'o mut dyn Observer,
@@ -67,6 +76,9 @@ struct Run<'a, 'o> {
     estimates: Option<Estimates>,
     batch_queues: FxHashMap<BatchKind<'a>, QueueId>,
     created_folders: FxHashSet<&'a str>,
+    remote: Option<&'a Remote>,
+    /// Begun at the first local miss.
+    dealings: Option<remote::Dealings<'a>>,
     report: Report,
     resolved: usize,
     total: usize,
@@ -90,7 +102,8 @@ pub(super) fn run(
         options,
         ..
     } = workspace;
-    let mut run = Run::new(workspace, observer);
+    let remote = options.remote.as_ref().map(Remote::new);
+    let mut run = Run::new(workspace, remote.as_ref(), observer);
     run.find_tools()?;
     let worker = Worker {
         index,
@@ -100,15 +113,28 @@ pub(super) fn run(
     };
     let summary = dispatch::run(
         &mut run,
-        &|job, runner| worker.work(job, runner),
+        &|job, runner| match job {
+            Work::Local(job) => Work::Local(worker.work(job, runner)),
+            Work::Remote((remote, errand)) => {
+                Work::Remote(worker.run_errand(remote, errand, &|| runner.interrupted()))
+            }
+        },
         &options.budget,
         Some(lock),
-    );
-    Ok(run.conclude(summary.map_err(Error::Dispatch)?, targets))
+    )
+    .map_err(Error::Dispatch)?;
+    if summary.interrupted.is_none() {
+        run.upload(&worker);
+    }
+    Ok(run.conclude(summary, targets))
 }
 
 impl<'a, 'o> Run<'a, 'o> {
-    fn new(workspace: Workspace<'a>, observer: &'o mut dyn Observer) -> Self {
+    fn new(
+        workspace: Workspace<'a>,
+        remote: Option<&'a Remote>,
+        observer: &'o mut dyn Observer,
+    ) -> Self {
         let index = workspace.index;
         let (mut progress, mut edges, mut ready) = (Vec::new(), Vec::new(), VecDeque::new());
         let mut report = Report {
@@ -164,6 +190,8 @@ impl<'a, 'o> Run<'a, 'o> {
             estimates: None,
             batch_queues: FxHashMap::default(),
             created_folders: FxHashSet::default(),
+            remote,
+            dealings: None,
             report,
             resolved: 0,
             failures: 0,
@@ -302,9 +330,9 @@ fn node_ids(launch: &Launch) -> Vec<NodeId> {
     launch.tasks.iter().copied().map(NodeId).collect()
 }
 
-impl Build for Run<'_, '_> {
-    type Job = Result<Job, String>;
-    type Done = Done;
+impl<'a> Build for Run<'a, '_> {
+    type Job = Work<Result<Job, String>, (&'a Remote, Errand<'a>)>;
+    type Done = Work<Done, Haul>;
 
     fn advance(&mut self, scheduler: &mut Scheduler) -> bool {
         while self.may_continue()
@@ -325,6 +353,9 @@ impl Build for Run<'_, '_> {
     }
 
     fn start(&mut self, launch: &Launch) -> Self::Job {
+        if let Some(errand) = self.remote.zip(self.errand(launch)) {
+            return Work::Remote(errand);
+        }
         let (ids, index) = (node_ids(launch), self.workspace.index);
         let words: Vec<_> = job::words(index, ids.iter().copied())
             .map(|word| shell_quote(word))
@@ -336,12 +367,17 @@ impl Build for Run<'_, '_> {
             done: self.resolved,
             total: self.total,
         });
-        self.prepare(&ids)
+        Work::Local(self.prepare(&ids))
     }
 
-    fn finish(&mut self, launch: &Launch, done: Done, scheduler: &mut Scheduler) {
-        self.queued -= launch.tasks.len();
-        self.accept(launch, done, scheduler);
+    fn finish(&mut self, launch: &Launch, done: Self::Done, scheduler: &mut Scheduler) {
+        match done {
+            Work::Local(done) => {
+                self.queued -= launch.tasks.len();
+                self.accept(launch, done, scheduler);
+            }
+            Work::Remote(haul) => self.take_in(haul),
+        }
     }
 
     fn stack_size(&self) -> usize {

@@ -34,6 +34,9 @@ impl Run<'_, '_> {
         if self.workspace.options.dry_run {
             return self.would_run(id, reasons);
         }
+        if self.refer(id, &reasons, scheduler) {
+            return;
+        }
         let lost = self.gather_inputs(id);
         if lost.is_empty() {
             self.explain(id, reasons);
@@ -44,7 +47,7 @@ impl Run<'_, '_> {
     }
 
     /// Resolves a node with a known result, or says why it must run after all.
-    fn serve(
+    pub(super) fn serve(
         &mut self,
         id: NodeId,
         result: &NodeResult,
@@ -204,7 +207,11 @@ impl Run<'_, '_> {
     /// Tells the node's readers that its outputs' contents are known.
     pub(super) fn resolve(&mut self, id: NodeId, status: Status, result: &NodeResult) {
         let node = &mut self.report.nodes[id.index()];
-        (node.status, node.cost) = (status, result.cost.micros);
+        // A node from another machine is served again once an output has been fetched.
+        if node.status != Status::Remote || status == Status::Ran {
+            node.status = status;
+        }
+        node.cost = result.cost.micros;
         let progress = &mut self.progress[id.index()];
         progress.state = State::Resolved;
         self.resolved += 1;

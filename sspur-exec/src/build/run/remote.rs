@@ -1,0 +1,405 @@
+//! What happens to a local miss when there are servers: it is looked up there, then run there, and
+//! only then run here. An output is fetched when it is wanted, as one lost from the store would be.
+
+use super::{Run, State};
+use crate::build::errand::{Errand, Haul};
+use crate::build::estimate::Estimates;
+use crate::build::job::Worker;
+use crate::build::result::Memo;
+use crate::printer::Event;
+use crate::remote::{self, Found, Held, Input, Local, Offer, Question, Remote};
+use crate::report::{Reason, Status};
+use crate::schedule::{Launch, Queue, QueueId, Scheduler, Task};
+use rustc_hash::FxHashMap;
+use sspur_graph::{FileId, Index, Key, NodeId};
+use std::mem;
+use std::sync::Arc;
+
+/// Rounds of each kind in flight. Nodes that become ready meanwhile all join the next one.
+const ROUNDS_AT_ONCE: usize = 4;
+
+/// How far a node has got with the servers.
+#[derive(Default)]
+struct Standing {
+    key: Key,
+    asked: bool,
+    sent: bool,
+    found: Option<Arc<Found>>,
+    /// `found` is a cluster's new work, not the cache's.
+    executed: bool,
+    /// The outputs of `found` that have been asked for.
+    fetched: Vec<FileId>,
+}
+
+/// Nodes that go to a server together, as one task of the scheduler.
+struct Round<T> {
+    queue: QueueId,
+    nodes: Vec<NodeId>,
+    items: Vec<T>,
+}
+
+/// One build's dealings with its servers.
+pub(super) struct Dealings<'a> {
+    remote: &'a Remote,
+    standings: FxHashMap<NodeId, Standing>,
+    look_ups: Round<Question<'a>>,
+    downloads: Round<(FileId, Held)>,
+    commands: QueueId,
+    tasks: FxHashMap<NodeId, remote::Task<'a>>,
+}
+
+fn add_queue(scheduler: &mut Scheduler, depth: usize) -> QueueId {
+    scheduler.add_queue(Queue {
+        depth,
+        local: false,
+        batch: None,
+    })
+}
+
+fn push(scheduler: &mut Scheduler, queue: QueueId, id: NodeId, priority: u64) {
+    scheduler.push(Task {
+        id: id.0,
+        priority,
+        size: 1,
+        memory: 0,
+        queue,
+        alone: false,
+    });
+}
+
+fn output_paths<'a>(index: &'a Index, id: NodeId) -> Vec<&'a str> {
+    let outputs = index.outputs(id).iter();
+    outputs.map(|&file| index.path(file)).collect()
+}
+
+impl<T> Round<T> {
+    fn new(scheduler: &mut Scheduler) -> Self {
+        Self {
+            queue: add_queue(scheduler, ROUNDS_AT_ONCE),
+            nodes: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+
+    fn join(&mut self, id: NodeId, items: impl IntoIterator<Item = T>, scheduler: &mut Scheduler) {
+        if self.nodes.is_empty() {
+            push(scheduler, self.queue, id, 0);
+        }
+        self.nodes.push(id);
+        self.items.extend(items);
+    }
+
+    fn leave<E>(&mut self, errand: impl FnOnce(Vec<NodeId>, Vec<T>) -> E) -> E {
+        errand(mem::take(&mut self.nodes), mem::take(&mut self.items))
+    }
+}
+
+impl<'a> Dealings<'a> {
+    fn new(remote: &'a Remote, scheduler: &mut Scheduler) -> Self {
+        Self {
+            remote,
+            standings: FxHashMap::default(),
+            look_ups: Round::new(scheduler),
+            downloads: Round::new(scheduler),
+            commands: add_queue(scheduler, remote.config.jobs),
+            tasks: FxHashMap::default(),
+        }
+    }
+
+    fn standing(&mut self, id: NodeId) -> &mut Standing {
+        self.standings.entry(id).or_default()
+    }
+
+    /// Where a server holds `file`, if what it holds is what readers are keyed on.
+    fn held(&self, run: &Run, file: FileId) -> Option<Held> {
+        let index = run.workspace.index;
+        let producer = index.producer(file)?;
+        let found = self.standings.get(&producer)?.found.clone()?;
+        let position = index
+            .outputs(producer)
+            .iter()
+            .position(|&output| output == file)?;
+        let content = run.workspace.files[file.index()].content();
+        Some(Held(found, position)).filter(|held| held.output().content == content)
+    }
+}
+
+impl<'a> Run<'a, '_> {
+    /// Takes a node that has just missed locally, and says whether the servers will see to it.
+    pub(super) fn refer(
+        &mut self,
+        id: NodeId,
+        reasons: &[Reason],
+        scheduler: &mut Scheduler,
+    ) -> bool {
+        let Some(remote) = self.remote else {
+            return false;
+        };
+        let mut dealings =
+            (self.dealings.take()).unwrap_or_else(|| Dealings::new(remote, scheduler));
+        let key = Key::of(&self.workspace.recipe);
+        if dealings.standing(id).key != key {
+            *dealings.standing(id) = Standing {
+                key,
+                ..Standing::default()
+            };
+        }
+        let served = self.serve_found(&mut dealings, id, reasons);
+        let queued = !served
+            && (self.queue_download(&mut dealings, id, scheduler)
+                || self.queue_look_up(&mut dealings, id, scheduler)
+                || self.queue_command(&mut dealings, id, scheduler));
+        if queued {
+            self.progress[id.index()].state = State::Queued;
+            self.queued += 1;
+        }
+        self.dealings = Some(dealings);
+        served || queued
+    }
+
+    fn serve_found(&mut self, dealings: &mut Dealings, id: NodeId, reasons: &[Reason]) -> bool {
+        let standing = dealings.standing(id);
+        let Some(found) = &standing.found else {
+            return false;
+        };
+        let result = &found.result;
+        let mut discovered = result.discovered.iter();
+        if !discovered
+            .all(|(path, content)| self.workspace.discovered_content(path) == Ok(Some(*content)))
+        {
+            standing.found = None;
+            return false;
+        }
+        let index = self.workspace.index;
+        for (file, output) in index.outputs(id).iter().zip(&result.outputs) {
+            // Readers may have been served for a lost output that has now come out differently.
+            let expected = self.workspace.files[file.index()].expected;
+            self.report.repeatable &= expected.is_none_or(|old| old.content == output.content);
+        }
+        if !self.workspace.options.no_cache {
+            let has_depfile = index.node(id).depfile.is_some();
+            result.publish(self.workspace.store, standing.key, has_depfile);
+        }
+        let served = self.serve(id, result, reasons.to_vec(), true).is_ok();
+        if served {
+            self.report.nodes[id.index()].status = Status::Remote;
+        }
+        served
+    }
+
+    fn queue_download(
+        &mut self,
+        dealings: &mut Dealings,
+        id: NodeId,
+        scheduler: &mut Scheduler,
+    ) -> bool {
+        let standing = dealings.standing(id);
+        let Some(found) = standing.found.take() else {
+            return false;
+        };
+        let outputs = self.workspace.index.outputs(id).iter().enumerate();
+        let lacking: Vec<_> = outputs
+            .map(|(position, &file)| (file, Held(found.clone(), position)))
+            .filter(|(file, held)| {
+                let state = &self.workspace.files[file.index()];
+                state.wanted && state.disk.map(|disk| disk.content) != Some(held.output().content)
+            })
+            .collect();
+        if lacking.is_empty()
+            || lacking
+                .iter()
+                .any(|(file, _)| standing.fetched.contains(file))
+        {
+            return false;
+        }
+        standing.found = Some(found);
+        standing
+            .fetched
+            .extend(lacking.iter().map(|(file, _)| file));
+        dealings.downloads.join(id, lacking, scheduler);
+        true
+    }
+
+    fn queue_look_up(
+        &mut self,
+        dealings: &mut Dealings<'a>,
+        id: NodeId,
+        scheduler: &mut Scheduler,
+    ) -> bool {
+        let usable = dealings.remote.has_cache() && !self.workspace.options.no_cache;
+        let standing = dealings.standing(id);
+        let question = Question {
+            key: standing.key,
+            outputs: output_paths(self.workspace.index, id),
+        };
+        if !usable || mem::replace(&mut standing.asked, true) || !question.can_be_asked() {
+            return false;
+        }
+        dealings.look_ups.join(id, [question], scheduler);
+        self.count_remote("remote.lookups", 1);
+        true
+    }
+
+    fn queue_command(
+        &mut self,
+        dealings: &mut Dealings<'a>,
+        id: NodeId,
+        scheduler: &mut Scheduler,
+    ) -> bool {
+        if dealings.standing(id).sent {
+            return false;
+        }
+        let Some(task) = self.task(dealings, id).filter(remote::Task::can_travel) else {
+            return false;
+        };
+        dealings.standing(id).sent = true;
+        dealings.tasks.insert(id, task);
+        let estimates = (self.estimates).get_or_insert_with(|| Estimates::new(&self.workspace));
+        push(
+            scheduler,
+            dealings.commands,
+            id,
+            estimates.priorities[id.index()],
+        );
+        true
+    }
+
+    /// `None` if there is no cluster for the node, or an input must first be recovered.
+    fn task(&mut self, dealings: &Dealings, id: NodeId) -> Option<remote::Task<'a>> {
+        let (index, folder) = (self.workspace.index, self.workspace.folder);
+        let node = index.node(id);
+        let tool = (self.workspace.tools.identity(node, self.workspace.journal)).ok();
+        let tool = tool.filter(|tool| dealings.remote.may_run(tool))?;
+        let input = |&file: &FileId| {
+            let held = dealings.held(self, file);
+            let at_hand = index.producer(file).is_none_or(|producer| {
+                self.progress[producer.index()].state == State::Resolved
+                    && (held.is_some() || self.workspace.is_obtainable(file))
+            });
+            at_hand.then(|| Input {
+                path: index.path(file),
+                content: self.workspace.files[file.index()].content(),
+                held,
+            })
+        };
+        Some(remote::Task {
+            node,
+            outputs: output_paths(index, id),
+            inputs: index.inputs(id).iter().map(input).collect::<Option<_>>()?,
+            declared: index.graph.tools.get(&node.command[0]),
+            tool,
+            dir: folder.path(),
+            afresh: self.workspace.options.no_cache,
+        })
+    }
+
+    /// The errand that `launch` stands for, unless it is local work.
+    pub(super) fn errand(&mut self, launch: &Launch) -> Option<Errand<'a>> {
+        let dealings = self.dealings.as_mut()?;
+        if launch.queue == dealings.look_ups.queue {
+            return Some(dealings.look_ups.leave(Errand::LookUp));
+        }
+        if launch.queue == dealings.downloads.queue {
+            return Some(dealings.downloads.leave(Errand::Download));
+        }
+        let id = NodeId(launch.tasks[0]);
+        let task = dealings.tasks.remove(&id)?;
+        self.observer.event(Event::Started {
+            name: &task.node.name,
+            command: &task.node.command_line(),
+            done: self.resolved,
+            total: self.total,
+        });
+        Some(Errand::Execute(id, Box::new(task)))
+    }
+
+    /// Notes what an errand brought, and has its nodes considered again.
+    pub(super) fn take_in(&mut self, haul: Haul) {
+        let index = self.workspace.index;
+        self.count_remote("remote.downloads", haul.placed.len());
+        for (file, snapshot) in haul.placed {
+            self.workspace.set_disk(file, snapshot);
+            self.workspace.tools.note_written(index.path(file));
+            if let Some(producer) = index.producer(file) {
+                self.report.nodes[producer.index()].status = Status::Remote;
+            }
+        }
+        for (&id, found) in haul.nodes.iter().zip(haul.found) {
+            self.count_remote(
+                "remote.executed",
+                usize::from(haul.executed && found.is_some()),
+            );
+            if let Some(standing) = self.dealings.as_mut().map(|dealings| dealings.standing(id)) {
+                (standing.found, standing.executed) = (found.map(Arc::new), haul.executed);
+                standing.fetched.clear();
+            }
+        }
+        self.queued -= haul.nodes.len();
+        for id in haul.nodes {
+            self.progress[id.index()].state = State::Waiting(0);
+            self.ready.push_back(id);
+        }
+        self.pass_on_warnings();
+    }
+
+    /// Gives the cache the results of this build that it lacks.
+    pub(super) fn upload(&mut self, worker: &Worker) {
+        let options = self.workspace.options;
+        let wanted =
+            |remote: &&Remote| remote.config.upload && !options.no_cache && !options.dry_run;
+        let Some(remote) = self.remote.filter(wanted) else {
+            return;
+        };
+        // A signal now ends the process at once. The last save reports any fault.
+        let _ = self.workspace.journal.flush();
+        let resolved = |id: &NodeId| self.progress[id.index()].state == State::Resolved;
+        let offers: Vec<_> = (self.workspace.needed_nodes().filter(resolved))
+            .filter_map(|id| self.offer(remote, id))
+            .collect();
+        let local = Local {
+            read: &|input| worker.read(input),
+            interrupted: &|| false,
+        };
+        let keys = remote.upload(&offers, local);
+        for &key in &keys {
+            self.workspace.store.put(remote.upload_mark(key), &[]);
+        }
+        self.count_remote("remote.uploads", keys.len());
+        self.pass_on_warnings();
+    }
+
+    fn offer(&self, remote: &Remote, id: NodeId) -> Option<Offer<'a>> {
+        let (index, store) = (self.workspace.index, self.workspace.store);
+        let Memo { recipe, result } = Memo::load(self.workspace.journal, index, id)?;
+        let question = Question {
+            key: Key::of(recipe),
+            outputs: output_paths(index, id),
+        };
+        let standing = (self.dealings.as_ref()).and_then(|dealings| dealings.standings.get(&id));
+        // A run whose result was in doubt left an older recipe in the memo.
+        if standing.is_some_and(|standing| standing.key != question.key) {
+            return None;
+        }
+        let mark = remote.upload_mark(question.key);
+        if standing.is_some_and(|standing| standing.found.is_some() && !standing.executed) {
+            store.put(mark, &[]);
+            return None;
+        }
+        (result.restorable && question.can_be_asked()).then(|| Offer {
+            was_there: standing.is_none() && store.get(mark).is_some(),
+            question,
+            result,
+            found: standing.and_then(|standing| standing.found.clone()),
+        })
+    }
+
+    fn count_remote(&mut self, counter: &'static str, count: usize) {
+        *self.report.remote.entry(counter).or_default() += count;
+    }
+
+    fn pass_on_warnings(&mut self) {
+        for warning in self.remote.iter().flat_map(|remote| remote.take_warnings()) {
+            self.observer.event(Event::Warning(&warning));
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! A result as it travels, and the checks that it must pass when it arrives.
+//!
+//! Keys are made of BLAKE3 digests, which a server need not know. So an action's standard output
+//! is a receipt that has them, and a chain of results is followed without downloading any file.
+
+use super::server::Client;
+use super::{Place, api};
+use crate::build::result::{Cost, NodeResult, Output};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sspur_graph::{Content, Text};
+use tonic::Status;
+
+/// Salts every action. It changes whenever a receipt or an order would be read differently.
+pub(super) const FORMAT: &str = "sspur-exec remote 1";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Receipt {
+    /// In the order of the node's outputs.
+    pub outputs: Vec<Item>,
+    pub printed: Vec<u8>,
+    pub discovered: Vec<(Text, Content)>,
+    pub micros: u64,
+    /// The node's `size`, for which it took that time.
+    pub size: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Item {
+    pub content: Content,
+    pub size: u64,
+    /// Only its owner may read it.
+    pub private: bool,
+}
+
+/// A result whose outputs are on a server.
+pub(crate) struct Found {
+    pub result: NodeResult,
+    pub(super) place: Place,
+    /// The server's names for the outputs.
+    pub(super) blobs: Vec<api::Digest>,
+}
+
+impl Receipt {
+    pub fn of(result: &NodeResult) -> Self {
+        let item = |output: &Output| Item {
+            content: output.content,
+            size: output.size,
+            private: output.mode & 0o044 == 0,
+        };
+        Self {
+            outputs: result.outputs.iter().map(item).collect(),
+            printed: result.printed.clone(),
+            discovered: result.discovered.clone(),
+            micros: result.cost.micros,
+            size: result.cost.size,
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("a receipt is plain data")
+    }
+
+    fn into_result(self) -> NodeResult {
+        let output = |item: &Item| Output {
+            content: item.content,
+            size: item.size,
+            mode: (if item.content.executable {
+                0o777
+            } else {
+                0o666
+            }) & (if item.private { 0o700 } else { 0o777 }),
+        };
+        NodeResult {
+            cost: Cost {
+                // No sum of such times can overflow.
+                micros: self.micros.min(u32::MAX.into()),
+                size: self.size,
+                peak: None,
+            },
+            outputs: self.outputs.iter().map(output).collect(),
+            printed: self.printed,
+            discovered: self.discovered,
+            restorable: true,
+        }
+    }
+}
+
+/// The blobs of `paths`, if the result has those files and nothing else.
+#[expect(deprecated, reason = "older servers list links in the older fields")]
+fn output_blobs(result: &api::ActionResult, paths: &[&str]) -> Option<Vec<api::Digest>> {
+    let exact = result.output_files.len() == paths.len()
+        && result.output_directories.is_empty()
+        && result.output_symlinks.is_empty()
+        && result.output_file_symlinks.is_empty()
+        && result.output_directory_symlinks.is_empty();
+    let files: FxHashMap<_, _> = (result.output_files.iter())
+        .filter(|_| exact)
+        .map(|file| (file.path.as_str(), &file.digest))
+        .collect();
+    paths
+        .iter()
+        .map(|path| (*files.get(path)?).clone())
+        .collect()
+}
+
+/// The blob that holds the receipt, unless it came inside the result.
+fn receipt_blob(result: &api::ActionResult) -> Option<&api::Digest> {
+    (result.stdout_digest.as_ref()).filter(|_| result.stdout_raw.is_empty())
+}
+
+impl Client<'_> {
+    /// Checks successful results, each against the output paths of its node.
+    pub async fn accept(
+        &self,
+        place: Place,
+        results: &[(Option<api::ActionResult>, &[&str])],
+    ) -> Result<Vec<Option<Found>>, Status> {
+        let apart = results
+            .iter()
+            .filter_map(|(result, _)| receipt_blob(result.as_ref()?));
+        let receipts = self.download(apart).await?;
+        let accept = |(result, paths): &(Option<api::ActionResult>, &[&str])| {
+            let result = result.as_ref()?;
+            let receipt = match receipt_blob(result) {
+                Some(digest) => receipts.get(digest)?,
+                None => &result.stdout_raw,
+            };
+            self.verify(place, result, receipt, paths)
+                .inspect_err(|flaw| {
+                    self.warn_of_damage(&format!("its result for `{}` {flaw}", paths[0]))
+                })
+                .ok()
+        };
+        Ok(results.iter().map(accept).collect())
+    }
+
+    fn verify(
+        &self,
+        place: Place,
+        result: &api::ActionResult,
+        receipt: &[u8],
+        paths: &[&str],
+    ) -> Result<Found, &'static str> {
+        let blobs = output_blobs(result, paths).ok_or("names other files than the outputs")?;
+        let is_whole = (result.stdout_digest.as_ref())
+            .is_none_or(|digest| *digest == self.link.function.digest(receipt));
+        let sizes = blobs.iter().map(|blob| blob.size_bytes as u64);
+        let receipt = serde_json::from_slice::<Receipt>(receipt)
+            .ok()
+            .filter(|receipt| is_whole && receipt.outputs.iter().map(|item| item.size).eq(sizes))
+            .ok_or("is damaged")?;
+        Ok(Found {
+            result: receipt.into_result(),
+            place,
+            blobs,
+        })
+    }
+}
