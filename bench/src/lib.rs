@@ -5,5 +5,6 @@ pub mod differential;
 mod error;
 pub mod measure;
 mod random;
+pub mod servers;
 
 pub use error::Error;

@@ -6,6 +6,7 @@ mod huge;
 mod libraries;
 mod probe;
 mod programs;
+mod remote;
 mod scheduler;
 mod table;
 mod trial;
@@ -39,6 +40,8 @@ pub enum Section {
     Libraries,
     /// The big package at ten times the size
     Scale,
+    /// A second checkout with a team cache, and simulated clusters
+    Remote,
 }
 
 #[derive(clap::Args)]
@@ -95,6 +98,7 @@ impl Section {
             Section::Table => huge::constant_table(settings),
             Section::Libraries => libraries::symbols(settings),
             Section::Scale => builds::ten_times(settings),
+            Section::Remote => remote::team_cache_and_clusters(settings),
         }
     }
 }
