@@ -19,6 +19,7 @@ mod order;
 mod packages;
 mod pages;
 mod random_steps;
+mod remote;
 mod reproducible;
 mod runtime;
 mod sandbox;

@@ -8,6 +8,7 @@ mod ninja;
 mod printing;
 mod project;
 mod random_steps;
+mod remote;
 mod staleness;
 mod store;
 mod tools;
