@@ -22,6 +22,9 @@ const FLAGS: &[&str] = &[
 /// What a `-cc1` command calls each of its files, and how to have the driver do the same.
 const MAIN_FILE_NAME: &str = "unit.c";
 const SAME_FILE_NAME: [&str; 4] = ["-Xclang", "-main-file-name", "-Xclang", MAIN_FILE_NAME];
+/// Work of clang's that checked code seldom gains from: a loop with an overflow test in it is not
+/// vectorised, and every variable lives as long as its function. `--O3` keeps it.
+const QUICKER: &[&str] = &["-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize", "-Xclang", "-disable-lifetime-markers"];
 const PROBE_OUTPUT: &str = "sspur-probe.o";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +101,7 @@ impl CompileLine {
 impl Settings {
     pub(super) fn flags(self, is_clang: bool) -> Vec<&'static str> {
         let mut flags = match self.optimisation {
+            Optimisation::Standard if is_clang => [&["-O2"], QUICKER].concat(),
             Optimisation::Standard => vec!["-O2"],
             Optimisation::Hard => vec!["-O3"],
             Optimisation::Debug => vec!["-O0", "-g"],
