@@ -25,12 +25,28 @@ fn main() {
 fn script_flag() -> Result<String, Box<dyn Error>> {
     let folder = env::var("OUT_DIR")?;
     let flag = format!("-T{folder}/order.ld");
-    fs::write(format!("{folder}/order.ld"), List::read(Path::new(LIST))?.linker_script())?;
+    fs::write(
+        format!("{folder}/order.ld"),
+        List::read(Path::new(LIST))?.linker_script(),
+    )?;
     fs::write(format!("{folder}/probe.rs"), "fn main() {}")?;
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.arg(format!("{folder}/probe.rs")).args(["--out-dir", &folder, "--target", &env::var("TARGET")?]);
+    rustc.arg(format!("{folder}/probe.rs")).args([
+        "--out-dir",
+        &folder,
+        "--target",
+        &env::var("TARGET")?,
+    ]);
     rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split_terminator('\x1f'));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    let linked = rustc.arg(format!("-Clink-arg={flag}")).output()?.status.success();
-    if linked { Ok(flag) } else { Err("the linker refuses the script".into()) }
+    let linked = rustc
+        .arg(format!("-Clink-arg={flag}"))
+        .output()?
+        .status
+        .success();
+    if linked {
+        Ok(flag)
+    } else {
+        Err("the linker refuses the script".into())
+    }
 }

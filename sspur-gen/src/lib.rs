@@ -29,7 +29,9 @@ pub use depfile::write_depfile;
 pub use error::Error;
 pub use files::{replace, replace_if_changed};
 pub use notice::{Excerpt, Notice};
-pub use pipeline::{ExportFormat, ExportRequest, export, Emitted, Stage, Staged, build, emit, stage};
+pub use pipeline::{
+    Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage,
+};
 pub use product::{Built, Product, Program, TestCase};
 pub use request::{Goal, Options, Request};
 pub use session::{Notify, Session};

@@ -46,7 +46,11 @@ fn is_selected(name: &str, select: &str) -> bool {
 
 impl Test {
     /// The counters that have `select` in their name and counted anything, by name. `sizes` ascend.
-    pub fn run(&self, sizes: impl Iterator<Item = u32> + Clone, select: &str) -> Result<Vec<Series>, Error> {
+    pub fn run(
+        &self,
+        sizes: impl Iterator<Item = u32> + Clone,
+        select: &str,
+    ) -> Result<Vec<Series>, Error> {
         let template = Template::read(&self.template)?;
         let count = |size| {
             if self.phase == Phase::Parse {
@@ -66,7 +70,9 @@ impl Test {
                 .iter()
                 .map(|run| run.get(name).copied().unwrap_or(0.0))
                 .collect();
-            let points: Vec<_> = sizes.clone().map(f64::from)
+            let points: Vec<_> = sizes
+                .clone()
+                .map(f64::from)
                 .zip(values.iter().copied())
                 .collect();
             Series {

@@ -24,7 +24,13 @@ const MAIN_FILE_NAME: &str = "unit.c";
 const SAME_FILE_NAME: [&str; 4] = ["-Xclang", "-main-file-name", "-Xclang", MAIN_FILE_NAME];
 /// Work of clang's that checked code seldom gains from: a loop with an overflow test in it is not
 /// vectorised, and every variable lives as long as its function. `--O3` keeps it.
-const QUICKER: &[&str] = &["-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize", "-Xclang", "-disable-lifetime-markers"];
+const QUICKER: &[&str] = &[
+    "-fno-unroll-loops",
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-Xclang",
+    "-disable-lifetime-markers",
+];
 const PROBE_OUTPUT: &str = "sspur-probe.o";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
