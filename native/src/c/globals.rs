@@ -37,13 +37,15 @@ impl Declarations {
         format!("G{}", self.names)
     }
 
-    fn constant(&mut self, initializer: String) -> String {
-        if let Some(name) = self.constants.get(&initializer) {
+    fn constant(&mut self, elements: String) -> String {
+        if let Some(name) = self.constants.get(&elements) {
             return name.clone();
         }
         let name = self.fresh_name();
-        let _ = writeln!(self.text, "static const W {name}[]={initializer};");
-        self.constants.insert(initializer, name.clone());
+        // C has no empty array.
+        let filler = if elements.is_empty() { "0" } else { "" };
+        let _ = writeln!(self.text, "static const W {name}[]={{{elements}{filler}}};");
+        self.constants.insert(elements, name.clone());
         name
     }
 }
@@ -87,6 +89,18 @@ fn prototype(name: &str, params: &[Kind], returns: Returns) -> String {
     )
 }
 
+/// Above this many globals, a definition's constants are pooled.
+const POOLED_FROM: usize = 256;
+
+/// All of one definition's constants, as an array of words and an array of bytes. A C compiler
+/// spends far more on each object than on each element.
+struct Pool {
+    name: String,
+    words: String,
+    length: usize,
+    bytes: Vec<u8>,
+}
+
 /// The globals of one definition.
 pub(super) struct Globals<'a> {
     code: &'a Code,
@@ -95,6 +109,7 @@ pub(super) struct Globals<'a> {
     names: Vec<Option<String>>,
     declared: Vec<bool>,
     undefined: Vec<FunctionId>,
+    pool: Option<Pool>,
 }
 
 impl<'a> Globals<'a> {
@@ -103,12 +118,33 @@ impl<'a> Globals<'a> {
             vec![None; code.globals.len()],
             vec![false; code.functions.len()],
         );
+        let pool = (code.globals.len() > POOLED_FROM).then(|| Pool {
+            name: declarations.fresh_name(),
+            words: String::new(),
+            length: 0,
+            bytes: Vec::new(),
+        });
         Globals {
+            pool,
             code,
             declarations,
             names,
             declared,
             undefined: Vec::new(),
+        }
+    }
+
+    /// Declares the pool, now that nothing more will use it.
+    pub fn finish(self) {
+        if let Some(Pool {
+            name, words, bytes, ..
+        }) = self.pool
+        {
+            let bytes = literal::string(&bytes);
+            let _ = writeln!(
+                self.declarations.text,
+                "static const char {name}B[]={bytes};\nstatic const W {name}[]={{{words}0}};"
+            );
         }
     }
 
@@ -195,10 +231,21 @@ impl<'a> Globals<'a> {
                 }
             }
             Global::Words(words) => {
-                let initializer = self.initializer(words);
-                self.declarations.constant(initializer)
+                let elements = self.elements(words);
+                let Some(pool) = &mut self.pool else {
+                    return self.declarations.constant(elements);
+                };
+                pool.words += &elements;
+                pool.length += words.len();
+                format!("({}+{})", pool.name, pool.length - words.len())
             }
-            Global::Bytes(bytes) => literal::string(bytes),
+            Global::Bytes(bytes) => {
+                let Some(pool) = &mut self.pool else {
+                    return literal::string(bytes);
+                };
+                pool.bytes.extend(bytes);
+                format!("({}B+{})", pool.name, pool.bytes.len() - bytes.len())
+            }
             Global::Flag(_) => {
                 let name = self.declarations.fresh_name();
                 self.declarations
@@ -208,8 +255,9 @@ impl<'a> Globals<'a> {
         }
     }
 
-    pub fn initializer(&mut self, words: &[Value]) -> String {
-        let mut text = String::from(if words.is_empty() { "{0" } else { "{" });
+    /// Each word, with a comma after it.
+    pub fn elements(&mut self, words: &[Value]) -> String {
+        let mut text = String::new();
         for word in words {
             match *word {
                 Value::Int(n) => text += &literal::int(n),
@@ -219,6 +267,6 @@ impl<'a> Globals<'a> {
             }
             text.push(',');
         }
-        text + "}"
+        text
     }
 }

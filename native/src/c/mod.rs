@@ -75,11 +75,12 @@ fn define(
             );
         }
         Export::Data(words) => {
-            let words = globals.initializer(words);
-            let _ = writeln!(out, "const W {symbol}[]={words};");
+            let words = globals.elements(words);
+            let _ = writeln!(out, "const W {symbol}[]={{{words}}};");
         }
     }
     while let Some(id) = globals.next_undefined() {
         function::define(code, id, role, &is_proved, &mut globals, out);
     }
+    globals.finish();
 }
