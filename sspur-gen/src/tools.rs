@@ -64,7 +64,7 @@ pub(crate) struct Search(State);
 
 enum State {
     Known(Box<Found>),
-    Running(Key, JoinHandle<Result<Found, ToolchainError>>),
+    Running(Box<Key>, JoinHandle<Result<Found, ToolchainError>>),
 }
 
 impl Variables {
@@ -112,7 +112,7 @@ impl Search {
             session.executable.clone(),
         );
         Search(State::Running(
-            key,
+            Box::new(key),
             thread::spawn(move || find(&environment, settings, &executable)),
         ))
     }

@@ -197,5 +197,6 @@ pub fn skip(reason: &str) {
         std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_none(),
         "{reason}"
     );
-    writeln!(std::io::stderr(), "skipped {test}: {reason}").unwrap();
+    let line = format!("skipped {test}: {reason}\n");
+std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
