@@ -1,12 +1,13 @@
 // A graph as packages that open to units, which open to nodes. Only what is open is in the page.
 
 const LISTED = 12;
-const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
 const work = (nodes) => sum(nodes, (node) => Math.max(node.size, 1));
 const isCritical = (nodes) => nodes.some((node) => critical.has(node));
 
 // A node that names no package goes with the others that write to the same folder.
+/** @param {GraphNode} node */
 const packageOf = (node) => node.package || node.kind || `${(node.outputs[0] ?? "").split("/").slice(0, -1).join("/") || "."}/`;
+/** @param {GraphNode} node */
 const unitOf = (node) => (node.name.startsWith(`${node.kind}:`) ? node.name.slice(node.kind.length + 1) : node.name);
 
 // Those on the critical path first, then the largest.
@@ -18,9 +19,10 @@ function grouped(nodes, nameOf) {
     groups.get(name).push(node);
   }
   const described = [...groups].map(([name, nodes]) => ({ name, nodes, work: work(nodes), critical: isCritical(nodes) }));
-  return described.sort((a, b) => b.critical - a.critical || b.work - a.work);
+  return described.sort((a, b) => Number(b.critical) - Number(a.critical) || b.work - a.work);
 }
 
+/** @param {GraphNode} node */
 function chip(node, label) {
   const marks = [node.cached && "cached", critical.has(node) && "critical"].filter(Boolean);
   return Object.assign(element("span", ["chip", ...marks].join(" "), label), { title: marks.join(", ") });
@@ -52,6 +54,7 @@ function some(names) {
   return names.slice(0, LISTED).join(", ") + (names.length > LISTED ? `, and ${count(names.length - LISTED)} more` : "");
 }
 
+/** @param {GraphNode} node */
 function nodeDetails(node) {
   const line = (label, content) => (content ? element("div", "", element("span", "faint", `${label} `), content) : "");
   return element("div", "node", chip(node, node.name),
@@ -79,7 +82,7 @@ function describePackage(nodes) {
 }
 
 function showPackages() {
-  const search = byId("search").value.toLowerCase();
+  const search = searched();
   const matches = (node) => [node.name, node.package, ...node.members].some((name) => name.toLowerCase().includes(search));
   const fillPackage = (nodes) => folders(grouped(nodes, unitOf), describeUnit, fillUnit);
   byId("packages").replaceChildren(...folders(grouped(data.nodes.filter(matches), packageOf), describePackage, fillPackage));

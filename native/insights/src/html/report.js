@@ -1,7 +1,6 @@
 // The report's summary, and its tables, which follow the span selected on the timeline.
 
 const overlap = ([from, to], [start, end]) => Math.max(0, Math.min(to, end) - Math.max(from, start));
-const qualified = (fn) => `${fn.package}.${fn.name}`;
 
 // Each item with its time in the span; with no span, all of them, cached ones too.
 function within(span, items, spansOf) {
@@ -14,8 +13,8 @@ const functionRows = (span) => within(span, data.functions, (fn) => fn.spans);
 const text = (title, value) => ({ title, value: (row) => value(row.item, row) });
 const number = (title, format, value) => ({ ...text(title, value), format });
 const timeColumn = number("Time", time, (_, row) => row.seconds);
-const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
 
+/** @type {{ title: string, rows: (span: number[] | null) => object[], columns: object[], table?: Table, tab?: HTMLElement }[]} */
 const views = [
   {
     title: "Statistics",
@@ -83,12 +82,12 @@ function summarise() {
 
 function refresh() {
   const span = timeline.selection;
-  byId("zoom").disabled = !span;
+  byId("zoom").toggleAttribute("disabled", !span);
   byId("selection").textContent = span
     ? `The table shows the time from ${span[0].toFixed(3)} s to ${span[1].toFixed(3)} s.`
     : "Drag across the timeline to select a span. A cached row has the time of the build that made it.";
-  views.forEach((view) => (view.tab.ariaSelected = view === shown));
-  shown.table.show(shown.rows(span), byId("search").value.toLowerCase());
+  views.forEach((view) => (view.tab.ariaSelected = String(view === shown)));
+  shown.table.show(shown.rows(span), searched());
 }
 
 let shown = data.functions.length ? views[0] : views[2];
@@ -102,7 +101,7 @@ for (const view of views) {
   byId("tabs").append(view.tab);
 }
 summarise();
-const timeline = new Timeline(byId("timeline"), refresh);
+const timeline = new Timeline(document.querySelector("canvas"), refresh);
 byId("search").oninput = refresh;
 byId("zoom").onclick = () => timeline.show(timeline.selection, timeline.selection);
 byId("reset").onclick = () => timeline.show(timeline.whole, null);

@@ -1,10 +1,18 @@
 // What both pages use: elements made from text, long lists shown a page at a time, and tables.
 
+/** @type {PageData} */
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
+const searched = () => /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase();
+const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
 const PAGE = 200;
 
-// Children that are strings become text nodes, so no name is ever read as markup.
+/**
+ * Children that are strings become text nodes, so no name is ever read as markup.
+ * @param {string} tag
+ * @param {string} [className]
+ * @param {(Node | string)[]} children
+ */
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
@@ -21,19 +29,23 @@ const greatest = (items, value) => items.reduce((most, item) => Math.max(most, v
 function paged(list, items, render) {
   let shown = 0;
   const more = element("button", "more");
-  more.onclick = () => {
+  const showMore = () => {
     list.append(...items.slice(shown, (shown += PAGE)).map(render));
     more.textContent = `Show more (${count(items.length - shown)} left)`;
     more.hidden = shown >= items.length;
   };
-  more.onclick();
+  more.onclick = showMore;
+  showMore();
   return more;
 }
 
 // A column has a title and a value, and a format if that is a number.
 class Table {
   constructor(container, columns) {
-    Object.assign(this, { container, columns, order: columns[0], descending: true });
+    this.container = container;
+    this.columns = columns;
+    this.order = columns[0];
+    this.descending = true;
   }
 
   show(rows, search) {
@@ -45,7 +57,7 @@ class Table {
   render() {
     const key = (row) => this.order.value(row) ?? -1;
     const sign = this.descending ? -1 : 1;
-    this.rows.sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
+    this.rows.sort((a, b) => sign * (Number(key(a) > key(b)) - Number(key(a) < key(b))));
     const body = element("tbody");
     const more = paged(body, this.rows, (row) => element("tr", "", ...this.columns.map((column) => cell(column, row))));
     const head = element("thead", "", element("tr", "", ...this.columns.map((column) => this.heading(column))));

@@ -3,6 +3,8 @@
 const time = (seconds) => (seconds < 1 ? `${(seconds * 1e3).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
 const percent = (share) => `${Math.round(share * 100)}%`;
 const megabytes = (bytes) => `${count(Math.ceil(bytes / 2 ** 20))} MB`;
+/** @param {Definition} fn */
+const qualified = (fn) => `${fn.package}.${fn.name}`;
 
 const KIND_COLOURS = ["#a9c5ee", "#cdb8ea", "#a6dbc3", "#f0d49a", "#f0b9cf", "#b5dde6"];
 const FUNCTION_COLOURS = ["#2f5fa8", "#4f83d1"];
@@ -11,6 +13,7 @@ const [GUTTER, AXIS, IDLE_HEIGHT] = [52, 22, 20];
 
 const kindColours = new Map(data.kinds.map(({ kind }, place) => [kind, KIND_COLOURS[place % KIND_COLOURS.length]]));
 
+/** @param {Step} node */
 function describeNode(node) {
   const lines = [node.name, [time(node.seconds), node.state, node.memory && megabytes(node.memory)].filter(Boolean).join(", ")];
   if (node.batch > 1) lines.push(`its share, by size, of a batch of ${node.batch}`);
@@ -18,20 +21,35 @@ function describeNode(node) {
   return [...lines, node.reason].filter(Boolean).join("\n");
 }
 
+/** @param {ProfiledFunction} fn */
 function describeFunction(fn) {
-  return `${fn.package}.${fn.name}  ${fn.source}\n${time(fn.seconds)} in all, ${percent(fn.share)} of ${fn.unit}\n` +
+  return `${qualified(fn)}  ${fn.source}\n${time(fn.seconds)} in all, ${percent(fn.share)} of ${fn.unit}\n` +
     `${count(fn.size)} instructions, ${count(fn.inlined)} more by inlining`;
 }
 
+/**
+ * A span of seconds, at a height in pixels. An `inner` one may be too thin to be drawn.
+ * @typedef {{ from: number, to: number, top: number, height: number, colour: string, label: string, ink: string,
+ *   describe: () => string, critical?: boolean, inner?: boolean }} Bar
+ */
+
 class Timeline {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {() => void} onSelect
+   */
   constructor(canvas, onSelect) {
-    Object.assign(this, { canvas, onSelect, selection: null });
+    this.canvas = canvas;
+    this.onSelect = onSelect;
+    /** @type {number[] | null} */
+    this.selection = null;
     const ran = data.nodes.filter((node) => node.start !== null);
     this.lanes = [...new Set(ran.map((node) => node.lane))].sort((a, b) => a - b);
     this.laneHeight = Math.max(14, Math.min(64, Math.floor(420 / this.lanes.length)));
     this.height = AXIS + this.lanes.length * this.laneHeight + IDLE_HEIGHT;
     this.whole = [0, Math.max(data.seconds, greatest(ran, (node) => node.start + node.seconds), 1e-6)];
     this.view = this.whole;
+    /** @type {Bar[]} */
     this.bars = [...this.nodeBars(ran), ...this.functionBars(), ...this.idleBars()];
     canvas.style.height = `${this.height}px`;
     canvas.onpointerdown = (event) => (this.anchor = event.button === 0 ? event.clientX : undefined);
@@ -46,8 +64,8 @@ class Timeline {
     return AXIS + this.lanes.indexOf(node.lane) * this.laneHeight;
   }
 
+  /** @param {Step[]} ran */
   nodeBars(ran) {
-    const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
     return ran.map((node) => ({
       from: node.start, to: node.start + node.seconds, top: this.top(node), height: this.laneHeight - 3,
       colour: node.state === "failed" ? FAILED_COLOUR : kindColours.get(node.kind),
@@ -59,7 +77,7 @@ class Timeline {
     const inset = Math.floor(this.laneHeight * 0.42);
     return data.functions.flatMap((fn, place) => fn.spans.map(([from, to]) => ({
       from, to, top: this.top(data.nodes[fn.node]) + inset, height: this.laneHeight - inset - 6, inner: true,
-      colour: FUNCTION_COLOURS[place % 2], label: `${fn.package}.${fn.name}`, ink: "white", describe: () => describeFunction(fn),
+      colour: FUNCTION_COLOURS[place % 2], label: qualified(fn), ink: "white", describe: () => describeFunction(fn),
     })));
   }
 
@@ -172,7 +190,8 @@ class Timeline {
   }
 
   show(view, selection) {
-    Object.assign(this, { view, selection });
+    this.view = view;
+    this.selection = selection;
     this.draw();
     this.onSelect();
   }

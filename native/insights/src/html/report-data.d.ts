@@ -1,0 +1,48 @@
+// The report page's data, for the type checker: the part of `Insights` in `../model.rs` that the scripts read.
+
+interface PageData {
+  outcome: string;
+  seconds: number;
+  cores: number;
+  memory_peak: number;
+  kinds: { kind: string; ran: number; cached: number; cached_seconds: number }[];
+  idle: { cause: string; explanation: string; core_seconds: number; spans: [number, number, number][] }[];
+  critical_path: number[];
+  nodes: Step[];
+  functions: ProfiledFunction[];
+  isolated: Definition[];
+  notes: string[];
+}
+
+interface Step {
+  name: string;
+  kind: string;
+  state: "ran" | "remote" | "cached" | "failed" | "skipped";
+  start: number | null;
+  seconds: number;
+  lane: number;
+  memory: number;
+  batch: number;
+  reason: string | null;
+  function_share: number | null;
+}
+
+interface Definition {
+  name: string;
+  package: string;
+  source: string;
+  size: number;
+}
+
+interface ProfiledFunction extends Definition {
+  unit: string;
+  node: number;
+  seconds: number;
+  share: number;
+  cached: boolean;
+  isolated: boolean;
+  copy: boolean;
+  inlined: number;
+  inlinees: { name: string; count: number; size: number }[];
+  spans: [number, number][];
+}
