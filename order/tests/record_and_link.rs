@@ -50,7 +50,7 @@ fn compile(flags: &[&str], script: &str) -> Option<TempDir> {
 fn add_run(list: &mut List, folder: &TempDir, arguments: &[&str]) -> Option<i32> {
     let recording = match record(Command::new(folder.path().join("p")).args(arguments)) {
         Err(error @ Error::Forbidden(_)) => {
-            eprintln!("skipped: {error}");
+            sspur_skip::skip(&error.to_string());
             return None;
         }
         recording => recording.unwrap(),
@@ -91,7 +91,7 @@ fn both_linkers_put_listed_functions_first_and_ignore_unknown_names() {
     let list = List::parse(&text, Path::new("list")).unwrap();
     for linker in ["-fuse-ld=bfd", "-fuse-ld=lld"] {
         if compile(&[linker], "").is_none() {
-            eprintln!("skipped: cc cannot link with {linker}");
+            sspur_skip::skip(&format!("cc cannot link with {linker}"));
             continue;
         }
         let folder = compile(&[linker, "-Wl,-T,order.ld"], &list.linker_script()).unwrap();

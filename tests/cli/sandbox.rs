@@ -1,5 +1,6 @@
 //! Runs the real binaries in a temporary folder, with a store of its own.
 
+pub use sspur_skip::{has_tool, skip};
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -173,30 +174,4 @@ impl Ran {
             .get(counter)
             .map_or(0, |&count| count as usize)
     }
-}
-
-/// Whether a tool is on the `PATH`. If not, says that the test is skipped.
-pub fn has_tool(name: &str) -> bool {
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .any(|folder| folder.join(name).exists());
-    if !found {
-        skip(&format!("{name} is not installed"));
-    }
-    found
-}
-
-/// Says why the current test checks nothing, past the test harness's capture of output. Where
-/// nothing should be missing, as in CI, it fails the test.
-pub fn skip(reason: &str) {
-    use std::io::Write;
-    let test = std::thread::current()
-        .name()
-        .unwrap_or_default()
-        .to_string();
-    assert!(
-        std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_none(),
-        "{reason}"
-    );
-    let line = format!("skipped {test}: {reason}\n");
-std::io::stderr().write_all(line.as_bytes()).unwrap();
 }

@@ -28,7 +28,7 @@ fn most_at_once(project: &Project) -> i32 {
 #[test]
 fn the_job_count_comes_from_the_flag_the_variable_or_the_affinity_mask() {
     let mut cases = vec![("\"$EXEC\" -j 3", 3), ("SSPUR_JOBS=4 \"$EXEC\"", 4)];
-    if installed("taskset") {
+    if has_tool("taskset") {
         cases.push((
             "taskset -c $(awk '/Cpus_allowed_list/ {print $2 + 0}' /proc/self/status) \"$EXEC\"",
             1,
@@ -118,7 +118,7 @@ fn a_command_killed_for_memory_is_retried_once_alone() {
 
 #[test]
 fn under_make_exactly_its_job_count_runs() {
-    if !installed("make") {
+    if !has_tool("make") {
         return;
     }
     let project = Project::new(&crowd(8, 3));
@@ -130,7 +130,7 @@ fn under_make_exactly_its_job_count_runs() {
 
 #[test]
 fn a_make_that_we_start_shares_our_jobs() {
-    if !installed("make") {
+    if !has_tool("make") {
         return;
     }
     let project = Project::new(&[step("out", &[], "make -s && : > out")]);

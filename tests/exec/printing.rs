@@ -73,7 +73,7 @@ fn colour_and_progress_are_for_terminals_unless_asked_for() {
             .stdout
             .contains("\x1b[31m")
     );
-    if installed("script") {
+    if has_tool("script") {
         let on_terminal = |before: &str, flags: &str| {
             project
                 .shell(&format!(

@@ -1,6 +1,7 @@
 //! A temporary build folder with a store of its own.
 
 use serde_json::{Value, json};
+pub use sspur_skip::has_tool;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -76,24 +77,6 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
         );
         std::thread::sleep(Duration::from_millis(5));
     }
-}
-
-/// Whether a program that a test needs is installed; if not, says that the test is skipped.
-pub fn installed(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
-    if !found {
-        assert!(
-            std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_none(),
-            "{program} is not installed"
-        );
-        // Past the test harness's capture of output.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("skipped: {program} is not installed\n").as_bytes(),
-        )
-        .unwrap();
-    }
-    found
 }
 
 pub fn finish(child: Child) -> Finished {

@@ -232,7 +232,7 @@ mod tests {
             };
             let look: Look = &mut |path| path.exists();
             let Ok(compiler) = Compiler::find(&environment, look) else {
-                eprintln!("skipped: {cc} is not installed");
+                sspur_skip::skip(&format!("{cc} is not installed"));
                 continue;
             };
             let folder = tempfile::tempdir().unwrap();

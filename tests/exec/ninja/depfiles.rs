@@ -1,7 +1,7 @@
 //! Inputs that commands discover.
 
 use super::project;
-use crate::project::{Project, installed};
+use crate::project::{Project, has_tool};
 
 fn compiled_by(compiler: &str, deps: &str) -> Project {
     let rule = format!(
@@ -20,7 +20,7 @@ fn headers_with_any_name_are_tracked() {
         "é'%=;&(x)[y]*?.h",
         "end:",
     ];
-    for compiler in ["gcc", "clang"].into_iter().filter(|name| installed(name)) {
+    for compiler in ["gcc", "clang"].into_iter().filter(|name| has_tool(name)) {
         let project = compiled_by(compiler, "  deps = gcc\n");
         names.iter().for_each(|name| project.write(name, ""));
         project.write(

@@ -1,7 +1,7 @@
 //! CMake and Meson projects configure, build, regenerate and clean.
 
 use super::project;
-use crate::project::{Project, installed};
+use crate::project::{Project, has_tool};
 
 fn sources() -> Project {
     let project = project("", &[]);
@@ -68,7 +68,7 @@ impl Project {
 
 #[test]
 fn cmake_takes_it_for_ninja() {
-    if !installed("cmake") {
+    if !has_tool("cmake") {
         return;
     }
     let project = sources();
@@ -95,7 +95,7 @@ fn cmake_takes_it_for_ninja() {
 
 #[test]
 fn meson_takes_it_for_ninja() {
-    if !installed("meson") {
+    if !has_tool("meson") {
         return;
     }
     let project = sources();

@@ -1,7 +1,7 @@
 //! Seeded random Ninja files run the same commands and leave the same files as under real Ninja.
 
 use super::project;
-use crate::project::{EXEC, Project, installed};
+use crate::project::{EXEC, Project, has_tool};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -197,7 +197,7 @@ fn compare(seed: u64) -> usize {
 
 #[test]
 fn random_files_build_as_under_ninja() {
-    if installed("ninja") {
+    if has_tool("ninja") {
         let seeds = std::env::var("SSPUR_NINJA_SEEDS").map_or(6, |count| count.parse().unwrap());
         let commands: usize = (0..seeds).map(compare).sum();
         assert!(commands > 20 * seeds as usize);

@@ -1,7 +1,7 @@
 //! The `-t` tools.
 
 use super::project;
-use crate::project::{Project, installed};
+use crate::project::{Project, has_tool};
 
 const TEXT: &str = r#"rule link
   command = cat @$out.rsp 2> /dev/null; touch $out $out.map
@@ -23,7 +23,7 @@ fn sample() -> Project {
 
 #[test]
 fn tools_print_what_ninja_prints() {
-    if !installed("ninja") {
+    if !has_tool("ninja") {
         return;
     }
     let (ours, theirs) = (sample(), sample());

@@ -11,18 +11,12 @@ mod proxy;
 use crate::project::{Finished, Project, finish, step};
 use serde_json::Value;
 use sspur_bench::servers::{self, Kind, Server};
-use std::io::Write;
 use std::process::Command;
 
-/// Whether a test can run. If not, says why, past the harness's capture of output.
+/// Whether a test can run. If not, says why.
 fn can_run(absence: Option<String>) -> bool {
     if let Some(reason) = &absence {
-        let is_needed = std::env::var_os("SSPUR_TESTS_NEED_EVERYTHING").is_some();
-        assert!(!is_needed, "{reason}");
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or_default();
-        let line = format!("skipped {test}: {reason}\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        sspur_skip::skip(reason);
     }
     absence.is_none()
 }

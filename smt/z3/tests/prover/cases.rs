@@ -9,7 +9,7 @@ use sspur_smt::{Outcome, Verdict, prove_by_intervals};
 pub fn has_z3() -> bool {
     let found = sspur_smt_z3::version().is_some();
     if !found {
-        eprintln!("built without libz3: what only Z3 proves is expected to stay");
+        sspur_skip::skip("built without libz3: what only Z3 proves is expected to stay");
     }
     found
 }
