@@ -2,7 +2,7 @@
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use sspur_bench::big::{BigPackage, Options};
-use sspur_bench::measure::{Section, Settings, cores, positive};
+use sspur_bench::measure::{Section, Settings, positive};
 use sspur_bench::{Error, differential};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -83,7 +83,7 @@ fn benchmark(sections: &[Section], settings: &Settings) -> bool {
     } = settings;
     println!(
         "{} cores; medians of {repetitions} repetitions, or {slow_repetitions} for slow work.\n",
-        cores()
+        sspur_exec::budget::default_cores()
     );
     let mut whole = true;
     for section in if sections.is_empty() {

@@ -1,4 +1,4 @@
-//! The one place that knows bincode.
+//! The binary encoding of graphs and of records in the store: bincode, with or without a checksum.
 
 use serde::{Deserialize, Serialize};
 

@@ -151,10 +151,8 @@ impl Session {
     }
 
     pub fn jobs(&self) -> usize {
-        self.budget.jobs.unwrap_or(usize::MAX).clamp(
-            1,
-            std::thread::available_parallelism().map_or(1, usize::from),
-        )
+        let wanted = self.budget.jobs.unwrap_or(usize::MAX);
+        wanted.clamp(1, sspur_exec::budget::default_cores())
     }
 
     /// Threads with stacks that any source fits in.

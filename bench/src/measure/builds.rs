@@ -7,6 +7,7 @@ use super::trial::{Counters, Trial, all_passed};
 use crate::Error;
 use crate::big::{BigPackage, Options};
 use crate::error::succeed;
+use sspur_exec::budget::default_cores;
 use std::process::Command;
 
 /// Work that takes milliseconds is run this many times in each repetition.
@@ -159,7 +160,7 @@ fn cold_build_figures(runs: &[Counters], seconds: f64, own_peak: f64) -> Result<
     table.figure("CPU seconds in the C compiler", compiling, Target::None);
     table.figure(
         "wall time over the compilers' CPU time per core",
-        seconds * super::cores() as f64 / compiling,
+        seconds * default_cores() as f64 / compiling,
         Target::AtMost(1.15),
     );
     table.figure(

@@ -7,6 +7,7 @@ use super::trial::Trial;
 use crate::Error;
 use crate::error::{succeed, write_file};
 use serde_json::json;
+use sspur_exec::budget::default_cores;
 use std::fs;
 use std::process::Command;
 
@@ -68,7 +69,7 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
     let folders = settings.steps.div_ceil(STEPS_PER_FOLDER);
     let (ours, jobs) = (
         settings.binaries.join("sspur-exec"),
-        super::cores().to_string(),
+        default_cores().to_string(),
     );
     let tools = [
         (&ours, "graph.json"),

@@ -81,10 +81,6 @@ pub fn positive() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
 }
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 impl Section {
     pub fn run(self, settings: &Settings) -> Result<Vec<Table>, Error> {
         match self {

@@ -2,9 +2,10 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
-use crate::output::{self, plural};
+use crate::output;
 use crate::watch::Watch;
 use sspur_gen::{Goal, Product, Program, Session};
+use sspur_syntax::counted;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -76,8 +77,8 @@ fn summary(product: &Product, session: &Session, start: Instant) -> String {
         "built {what} in {:.2} s: compiled {} of {}, ran {} of {}{remote}{remarks}\n",
         start.elapsed().as_secs_f64(),
         counters["functions.compiled"],
-        plural(product.functions, "function"),
+        counted(product.functions, "function"),
         counters["nodes.run"],
-        plural(product.nodes, "node"),
+        counted(product.nodes, "node"),
     )
 }

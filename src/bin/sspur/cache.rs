@@ -1,10 +1,11 @@
 //! `sspur cache`: shows, trims or empties the store.
 
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, plural};
+use crate::output;
 use clap::Subcommand;
 use sspur_exec::{Budget, format_size};
 use sspur_gen::Session;
+use sspur_syntax::counted;
 
 #[derive(Subcommand)]
 pub enum Cache {
@@ -29,7 +30,7 @@ impl Cache {
             Cache::Clean => 0,
             Cache::Stats => {
                 let (size, cap) = (format_size(before.bytes), format_size(store.cap()));
-                let (entries, packs) = (before.entries, plural(before.packs, "pack"));
+                let (entries, packs) = (before.entries, counted(before.packs, "pack"));
                 return output::print(format!(
                     "store    {folder}\nsize     {size}\ncap      {cap}\nentries  {entries} in {packs}\n"
                 ));

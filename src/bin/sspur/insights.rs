@@ -3,10 +3,11 @@
 use crate::failure::{Failure, Outcome};
 use crate::flags::default_budget;
 use crate::last_build;
-use crate::output::{self, plural};
+use crate::output;
 use sspur_exec::STATE_DIR;
 use sspur_gen::Session;
 use sspur_insights::{Thresholds, chrome, html, profile, text};
+use sspur_syntax::counted;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -87,7 +88,7 @@ impl Insights {
             0 => Err(Failure::new("cannot tell whether there is a bottleneck")),
             found => Err(Failure::new(format!(
                 "found {}",
-                plural(found, "bottleneck")
+                counted(found, "bottleneck")
             ))),
         }
     }

@@ -1,8 +1,9 @@
 //! `sspur order`.
 
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, plural};
+use crate::output;
 use sspur_order::List;
+use sspur_syntax::counted;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -57,7 +58,7 @@ fn record(path: &Path, command: &[OsString]) -> Outcome {
         .filter(|function| list.add(function.clone()))
         .count();
     output::save(path, list.to_string().as_bytes())?;
-    let (added, total) = (plural(added, "function"), list.functions().len());
+    let (added, total) = (counted(added, "function"), list.functions().len());
     output::complain(&format!(
         "added {added} to {}, which now has {total}\n",
         path.display()
@@ -88,6 +89,6 @@ fn check(list: &Path, program: &Path, name_missing: bool) -> Outcome {
     let percent = (100 * matching).checked_div(total).unwrap_or(100);
     output::print(format!(
         "{matching} of {} match ({percent}%)\n",
-        plural(total, "function")
+        counted(total, "function")
     ))
 }

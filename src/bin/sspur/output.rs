@@ -28,8 +28,3 @@ pub fn save(path: &Path, bytes: &[u8]) -> Outcome {
     sspur_gen::replace(path, bytes)
         .map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))
 }
-
-/// `1 function`, `2 functions`.
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -1,8 +1,9 @@
 //! `sspur scale-test`.
 
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, plural};
+use crate::output;
 use sspur_scale::{Error, Phase, Test};
+use sspur_syntax::counted;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -108,7 +109,7 @@ impl ScaleTest {
         }
         Err(Failure::new(format!(
             "{} grew faster than O(n^{}): {}",
-            plural(steep.len(), "counter"),
+            counted(steep.len(), "counter"),
             self.threshold,
             steep.join(", ")
         )))

@@ -125,8 +125,3 @@ impl Advise for Diagnostic {
         self
     }
 }
-
-/// `1 argument`, `2 arguments`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -4,12 +4,12 @@ use crate::hir::{Body, Contract, Expr, ExprKind};
 use crate::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::library::{C_WIDTHS, PRELUDE, SYSTEM_EFFECTS};
 use crate::names::{Kind, Lookup, Names};
-use crate::report::{Advise, Report, counted};
+use crate::report::{Advise, Report};
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Effect, RefinedTy, Row, Ty};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Span, ast, counted};
 use std::sync::Arc;
 
 /// The type and row parameters that can be named at some place.

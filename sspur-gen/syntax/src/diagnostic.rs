@@ -84,11 +84,6 @@ impl Diagnostic {
         self
     }
 
-    pub fn with_fix(mut self, fix: Fix) -> Self {
-        self.fix.push(fix);
-        self
-    }
-
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -124,4 +119,9 @@ impl Serialize for Diagnostic {
         }
         map.end()
     }
+}
+
+/// For a message: `1 argument`, `2 arguments`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

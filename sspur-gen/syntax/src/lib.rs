@@ -16,7 +16,7 @@ mod precedence;
 pub mod print;
 mod span;
 
-pub use diagnostic::{ContractEdit, Diagnostic, Fix, Severity};
+pub use diagnostic::{ContractEdit, Diagnostic, Fix, Severity, counted};
 pub use span::{LineIndex, Span};
 
 use parser::Parser;

@@ -400,13 +400,8 @@ fn chains_have_a_far_higher_limit_that_adds_up_along_a_path() {
 fn damaged_source_never_panics() {
     let source = "type T = A | B{x: Int where _ > 0}\nfn f[T: Eq](x: T) -> Int ! log\n  pre x is some(_)\n= do\n  let [a, ..b] = g(\"é{h(\\\"{x}\\\")}\\u{1}\", y => {\n    1.5e3\n  }) else 0\n  handle p with a[0] := t.0\n  | op(v) => if v then 1 elif w then 2\n";
     let original: Vec<char> = source.chars().collect();
-    let mut state = 1usize;
-    let mut pick = |bound: usize| {
-        state = state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (state >> 33) % bound
-    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut pick = |bound: usize| random.usize(..bound);
     assert_eq!(code(source), "ok");
     for _ in 0..10_000 {
         let mut chars = original.clone();

@@ -8,11 +8,11 @@ use crate::generic_calls::GenericUse;
 use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
 use crate::interface::{Signature, TraitRef};
 use crate::library;
-use crate::report::{Advise, counted};
+use crate::report::Advise;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use sspur_library::BuiltinId;
-use sspur_syntax::{Severity, Span, ast};
+use sspur_syntax::{Severity, Span, ast, counted};
 
 /// Something with a signature that a name can stand for.
 pub(super) enum Named<'a> {

@@ -3,11 +3,11 @@
 use super::demand::Demand;
 use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
 use crate::hir::{BinaryOp, Expr, ExprKind, LocalId};
-use crate::report::{Advise, counted};
+use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::ty::{Name, Row, Ty};
 use sspur_counters::count;
-use sspur_syntax::{Severity, Span, ast};
+use sspur_syntax::{Severity, Span, ast, counted};
 
 fn operator(written: ast::BinaryOp) -> Option<BinaryOp> {
     use ast::BinaryOp as Written;

@@ -9,10 +9,10 @@ use crate::hir::{Expr, ExprKind};
 use crate::interface::{Interface, Shape};
 use crate::library;
 use crate::names::Kind;
-use crate::report::{Advise, counted};
+use crate::report::Advise;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::Ty;
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Span, ast, counted};
 
 /// The most parts that the path of a module can have, which keeps long chains of members cheap.
 const MAX_MODULE_PATH: usize = 8;

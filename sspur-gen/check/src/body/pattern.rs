@@ -4,13 +4,13 @@ use super::Checker;
 use super::local_function::Renumber;
 use crate::coverage::{self, Constructors, Coverage, MAX_PATTERN_STEPS};
 use crate::hir::{Expr, ExprKind, LocalId, Pattern, PatternKind};
-use crate::report::{Advise, counted};
+use crate::report::Advise;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::Ty;
 use crate::walk::Walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Span, ast, counted};
 use std::collections::BTreeMap;
 
 /// The locals that a pattern has bound so far.

@@ -2,10 +2,10 @@
 
 use super::{Checker, typed};
 use crate::hir::{Expr, ExprKind, LocalId, RuleRow};
-use crate::report::{Advise, counted};
+use crate::report::Advise;
 use crate::rule_table::{self, Column, MAX_COMBINATIONS, Verdict};
 use crate::ty::Ty;
-use sspur_syntax::ast;
+use sspur_syntax::{ast, counted};
 
 impl Checker<'_> {
     /// The rule's parameters are the first locals.
