@@ -4,6 +4,8 @@ use crate::holds::Holds;
 use crate::names::Names;
 use crate::report::{Advise, Report};
 use crate::ty::{Name, Ty};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use sspur_syntax::Span;
@@ -138,29 +140,14 @@ pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Re
 
 /// For each node of a directed graph, a number that it shares with the nodes on a cycle with it.
 fn components(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
-    fn visit(node: usize, edges: &[Vec<usize>], seen: &mut [bool], finished: &mut Vec<usize>) {
-        if !std::mem::replace(&mut seen[node], true) {
-            edges[node]
-                .iter()
-                .for_each(|next| visit(*next, edges, seen, finished));
-            finished.push(node);
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = (0..nodes).map(|_| graph.add_node(())).collect();
+    graph.extend_with_edges(edges.map(|(from, to)| (nodes[from], nodes[to])));
+    let mut components = vec![0; nodes.len()];
+    for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+        for member in members {
+            components[member.index()] = number;
         }
-    }
-    let (mut forward, mut backward) = (vec![Vec::new(); nodes], vec![Vec::new(); nodes]);
-    for (from, to) in edges {
-        forward[from].push(to);
-        backward[to].push(from);
-    }
-    let (mut seen, mut order) = (vec![false; nodes], Vec::new());
-    (0..nodes).for_each(|node| visit(node, &forward, &mut seen, &mut order));
-    seen.fill(false);
-    let mut components = vec![0; nodes];
-    for root in order.into_iter().rev() {
-        let mut members = Vec::new();
-        visit(root, &backward, &mut seen, &mut members);
-        members
-            .into_iter()
-            .for_each(|member| components[member] = root);
     }
     components
 }
