@@ -5,8 +5,7 @@ use std::cell::Cell;
 
 use sspur_library::abi::RESUME;
 
-use crate::text::Str;
-use crate::trap::trap;
+use crate::template::ss_trap;
 use crate::types::Type;
 use crate::value::{Closure, R, W, field, object};
 
@@ -78,14 +77,15 @@ pub fn perform(operation: W, instance: Type, arguments: *const W) -> Option<R> {
     })
 }
 
+/// `unhandled` is the template, with no holes, of the trap for want of a handler.
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_perform(operation: W, instance: Type, arguments: *const W, name: Str) -> R {
-    perform(operation, instance, arguments).unwrap_or_else(|| {
-        trap(format_args!(
-            "unhandled effect operation '{}'",
-            name.as_str()
-        ))
-    })
+pub extern "C" fn ss_perform(
+    operation: W,
+    instance: Type,
+    arguments: *const W,
+    unhandled: *const u8,
+) -> R {
+    perform(operation, instance, arguments).unwrap_or_else(|| ss_trap(unhandled, std::ptr::null()))
 }
 
 #[unsafe(no_mangle)]

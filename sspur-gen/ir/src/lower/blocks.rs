@@ -115,7 +115,7 @@ impl<'a> Lowerer<'a> {
                 this.destructure(subject, pattern, Some(failed));
                 this.emit(Stmt::Break(bound));
             });
-            this.put(otherwise, dest);
+            this.put_arm(subject, &pattern.ty, otherwise, dest);
             this.emit(Stmt::Break(end));
         });
     }

@@ -47,12 +47,8 @@ impl<'a> Lowerer<'a> {
             patterns,
             arms.iter().filter_map(|arm| arm.guard.as_ref()),
         );
-        let body = |this: &mut Self, arm: &'a Arm| match (dest, &arm.body.kind) {
-            (Dest::Verdict(verdict), ExprKind::Bool(false)) => {
-                this.explain_match(&subject, &expr.ty, verdict)
-            }
-            _ => this.put(&arm.body, dest),
-        };
+        let body =
+            |this: &mut Self, arm: &'a Arm| this.put_arm(&subject, &expr.ty, &arm.body, dest);
         self.block(|this, end| {
             let switched = this.switch(&subject, arms, end, &body);
             this.try_arms(&subject, &arms[switched..], true, end, &body);

@@ -159,7 +159,17 @@ impl<'a> Lowerer<'a> {
         );
     }
 
-    pub fn explain_match(&mut self, subject: &Subject, ty: &Ty, verdict: Var) {
+    /// Runs the arm that `subject` took. A literal `false` fails a test by naming the subject.
+    pub fn put_arm(&mut self, subject: &Subject, ty: &Ty, arm: &'a Expr, dest: Dest) {
+        match (dest, &arm.kind) {
+            (Dest::Verdict(verdict), ExprKind::Bool(false)) => {
+                self.explain_match(subject, ty, verdict)
+            }
+            _ => self.put(arm, dest),
+        }
+    }
+
+    fn explain_match(&mut self, subject: &Subject, ty: &Ty, verdict: Var) {
         let value = self.whole(subject);
         self.fail_with(verdict, Template::new("matched ").show(CUT, ty, value));
     }

@@ -8,6 +8,7 @@ use super::Lowerer;
 use super::builder::{UNIT, ZERO, int};
 use super::closures::Closure;
 use super::expr::Dest;
+use super::template::Template;
 use super::world::kind;
 use crate::code::{Binary, Kind, Label, Op, Returns, Stmt, Value};
 use crate::symbols;
@@ -43,14 +44,17 @@ impl<'a> Lowerer<'a> {
         if id == Value::Int(abi::LOG) {
             return self.runtime_call("ss_log", args.to_vec(), Returns::Status);
         }
-        let (instance, name) = (
-            self.instance(&operation.types),
-            self.constants.string(&operation.name.name),
-        );
+        let instance = self.instance(&operation.types);
+        let unhandled = Template::new("unhandled effect operation '");
+        let unhandled = match operation.name.package.as_str() {
+            "" => unhandled.text(&operation.name.name),
+            package => unhandled.name(package, &operation.name.name),
+        };
+        let unhandled = self.message(unhandled.text("'"));
         let args = self.scratch(args.to_vec());
         self.runtime_call(
             "ss_perform",
-            vec![id, instance, args, name],
+            vec![id, instance, args, unhandled],
             Returns::Status,
         )
     }

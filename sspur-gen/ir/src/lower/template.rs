@@ -110,11 +110,14 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn overflow_message(&mut self) -> Value {
-        let mut message = Template::new("stack overflow in ")
-            .name(self.world.package(), &self.name)
-            .bytes;
-        message.push(marker::END);
-        self.constants.global(Global::Bytes(message))
+        self.message(Template::new("stack overflow in ").name(self.world.package(), &self.name))
+    }
+
+    /// A template with no holes, for the runtime to trap with.
+    pub fn message(&mut self, template: Template) -> Value {
+        let mut bytes = template.bytes;
+        bytes.push(marker::END);
+        self.constants.global(Global::Bytes(bytes))
     }
 
     /// The plain displays of `parts`, joined.
