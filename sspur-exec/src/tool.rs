@@ -4,6 +4,9 @@
 use crate::error::Error;
 use crate::stamp::{Stamp, Witness};
 use crate::store::Store;
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{LittleEndian, ReadCache};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Digest, FIXED_PATH, Node, Tool, binary};
@@ -177,7 +180,7 @@ impl Survey<'_> {
             .read_to_end(&mut head)
             .map_err(unreadable)?;
         let mut files = vec![path.to_owned()];
-        if let Some(loader) = elf_loader(&file, &head) {
+        if let Some(loader) = elf_loader(&file) {
             files.extend(self.libraries(&loader, path).map_err(unreadable)?);
         }
         for file in files {
@@ -288,22 +291,11 @@ fn script_interpreters(head: &[u8]) -> Vec<&OsStr> {
 }
 
 /// The dynamic loader that a 64-bit little-endian ELF program asks for in its `PT_INTERP` header.
-fn elf_loader(file: &File, head: &[u8]) -> Option<PathBuf> {
-    const PT_INTERP: u32 = 3;
-    const HEADER_SIZE: usize = 56;
-    let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-    let read = |offset: u64, length: usize| {
-        let mut bytes = vec![0; length];
-        file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
-    };
-    head.strip_prefix(b"\x7fELF\x02\x01")?;
-    let headers = read(
-        word(head, 32)?,
-        usize::from(word(head, 56)? as u16) * HEADER_SIZE,
-    )?;
-    let header = headers
-        .chunks(HEADER_SIZE)
-        .find(|header| header.starts_with(&PT_INTERP.to_le_bytes()))?;
-    let name = read(word(header, 8)?, word(header, 32)?.min(4096) as usize)?;
-    Some(OsStr::from_bytes(name.split(|&byte| byte == 0).next()?).into())
+fn elf_loader(file: &File) -> Option<PathBuf> {
+    let data = &ReadCache::new(file);
+    let header = FileHeader64::<LittleEndian>::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let mut segments = header.program_headers(endian, data).ok()?.iter();
+    let name = segments.find_map(|segment| segment.interpreter(endian, data).ok()?)?;
+    Some(OsStr::from_bytes(name).into())
 }
