@@ -1,6 +1,8 @@
 //! Finds a tool and digests all that decides what it does: its contents, its interpreter, the
 //! libraries that it loads and the helpers that it starts. Its path is no part of that.
 
+mod driver;
+
 use crate::error::Error;
 use crate::stamp::{Stamp, Witness};
 use crate::store::Store;
@@ -34,12 +36,14 @@ pub struct Identity {
     pub settled: bool,
 }
 
-/// The variables of a command that decide which files make up its tool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+/// The variables and flags of a command that decide which files make up its tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Search<'a> {
     path: Option<&'a str>,
     library_path: Option<&'a str>,
     preload: Option<&'a str>,
+    /// Absent if the tool is not used as a compiler driver.
+    driver: Option<driver::Choices<'a>>,
 }
 
 impl<'a> Search<'a> {
@@ -49,6 +53,16 @@ impl<'a> Search<'a> {
             path: get("PATH"),
             library_path: get("LD_LIBRARY_PATH"),
             preload: get("LD_PRELOAD"),
+            driver: driver::Choices::of(node),
+        }
+    }
+
+    /// For a command of which only the search path is known.
+    pub fn on_path(path: &'a str) -> Self {
+        Self {
+            path: Some(path),
+            driver: Some(driver::Choices::default()),
+            ..Self::default()
         }
     }
 }
@@ -65,7 +79,6 @@ pub fn identify(name: &str, tool: &Tool, dir: &Path, store: &Store) -> Result<Id
     .identify(store)
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub name: &'a str,
     pub tool: Option<&'a Tool>,
@@ -77,7 +90,7 @@ impl Request<'_> {
     /// Equal for requests that have the same answer while its witnesses hold.
     pub fn fingerprint(&self) -> Digest {
         let beside = self.beside_us().unwrap_or_default();
-        let fields = binary::encode(&(self.name, self.tool, self.search));
+        let fields = binary::encode(&(self.name, self.tool, &self.search));
         Digest::of_parts([
             &fields,
             self.dir.as_os_str().as_bytes(),
@@ -112,6 +125,9 @@ impl Request<'_> {
             for helper in &tool.helpers {
                 let helper = survey.locate(helper.as_ref(), None)?;
                 survey.add_program(&helper, MAX_INTERPRETERS)?;
+            }
+            if tool.helpers.is_empty() {
+                survey.add_driver_parts(&path)?;
             }
         }
         let called = path.file_name().unwrap_or_default().as_bytes();
@@ -196,6 +212,37 @@ impl Survey<'_> {
         {
             let interpreter = self.locate(interpreter, None)?;
             self.add_program(&interpreter, interpreters_left - 1)?;
+        }
+        Ok(())
+    }
+
+    /// A script is not asked, whatever its name: it may do its work on any call.
+    fn add_driver_parts(&mut self, program: &Path) -> Result<(), Error> {
+        let Request { dir, search, .. } = self.request;
+        let Some(choices) = &search.driver else {
+            return Ok(());
+        };
+        let mut magic = [0; 4];
+        let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
+        if read.is_err() || magic != *b"\x7fELF" {
+            return Ok(());
+        }
+        for part in choices.parts_of(program) {
+            for place in choices.places(&part) {
+                self.witness(&dir.join(place));
+            }
+            let mut driver = Command::new(program);
+            driver
+                .current_dir(dir)
+                .env_clear()
+                .env("PATH", search.path.unwrap_or(FIXED_PATH))
+                .envs(search.library_path.map(|value| ("LD_LIBRARY_PATH", value)));
+            // A part that is not installed, such as the one for C++, is not used either.
+            if let Some(answer) = choices.ask(driver, &part)
+                && let Ok(path) = self.locate(&answer, None)
+            {
+                self.add_program(&path, MAX_INTERPRETERS)?;
+            }
         }
         Ok(())
     }

@@ -104,3 +104,17 @@ fn a_tool_replaced_under_its_command_leaves_the_node_dirty() {
     project.builds(&["out"]).says("tool` changed while it ran");
     project.builds(&["out"]);
 }
+
+#[test]
+fn a_compiler_driver_is_asked_for_the_programs_that_it_starts() {
+    let command = ["cc", "-Bparts/", "-c", "a.c", "-o", "a.o"];
+    let node = json!({"name": "a", "command": command, "inputs": ["a.c"], "outputs": ["a.o"]});
+    let project = Project::new(&[node]);
+    project.write("a.c", "int a;");
+    project.run(&[]).exits(0).says("1 ran");
+    for version in ["1", "2"] {
+        project.write_script("parts/as", &format!("exec as \"$@\" # {version}"));
+        project.run(&["--explain"]).exits(0).says("tool `cc`");
+        project.run(&[]).exits(0).says("1 up to date");
+    }
+}

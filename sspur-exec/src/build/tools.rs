@@ -39,10 +39,11 @@ impl<'a> Tools<'a> {
         node: &'a Node,
         journal: &mut Journal,
     ) -> Result<Arc<Identity>, Error> {
-        let (name, search) = (node.command[0].as_str(), Search::of(node));
-        if let Some(identity) = self.known.get(&(name, search)) {
+        let key = (node.command[0].as_str(), Search::of(node));
+        if let Some(identity) = self.known.get(&key) {
             return Ok(identity.clone());
         }
+        let (name, search) = key.clone();
         let request = Request {
             name,
             tool: self.graph.tools.get(name),
@@ -77,7 +78,7 @@ impl<'a> Tools<'a> {
                 .filter_map(|witness| Some(witness.path.file_name()?.into())),
         );
         let identity = Arc::new(identity);
-        self.known.insert((name, search), identity.clone());
+        self.known.insert(key, identity.clone());
         self.used.push(identity.clone());
         Ok(identity)
     }

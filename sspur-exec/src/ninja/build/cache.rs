@@ -231,11 +231,14 @@ impl<'a> Cache<'a> {
                 path: Some(path.to_str()?.into()),
                 ..Tool::default()
             };
-            Some(
-                crate::identify(word, &tool, ".".as_ref(), self.store)
-                    .ok()?
-                    .digest,
-            )
+            let search = search.to_string_lossy();
+            let request = crate::tool::Request {
+                name: word,
+                tool: Some(&tool),
+                search: crate::tool::Search::on_path(&search),
+                dir: ".".as_ref(),
+            };
+            Some(request.identify(self.store).ok()?.digest)
         };
         let entry = self.programs.entry(word.into());
         *entry.or_insert_with(|| identify().unwrap_or_default())
