@@ -15,6 +15,7 @@ pub mod ninja;
 mod printer;
 pub mod process;
 pub mod remote;
+pub mod renewal;
 pub mod report;
 pub mod schedule;
 pub mod shortcut;

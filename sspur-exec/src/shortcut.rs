@@ -49,6 +49,9 @@ pub fn take(
 ) -> Option<usize> {
     let folder = Folder::open(dir).ok()?;
     let state_dir = folder.path().join(state_dir);
+    if crate::renewal::is_due(&state_dir) {
+        return None;
+    }
     let bytes = fs::read(state_dir.join(FILE)).ok()?;
     let (nodes, groups): Record = binary::unseal(&magic(request, &folder), &bytes).ok()?;
     let _lock =

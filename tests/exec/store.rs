@@ -187,3 +187,27 @@ fn many_builds_share_a_store_that_is_being_trimmed() {
         }
     });
 }
+
+#[test]
+fn a_build_with_nothing_to_do_marks_its_results_as_used_now_and_then() {
+    let project = built();
+    project.builds(&[]);
+    let mut packs = project.store_files();
+    packs.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "pack")
+    });
+    let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1);
+    for path in packs.iter().chain([&project.path(".sspur-exec/renewed")]) {
+        fs::File::open(path)
+            .unwrap()
+            .set_modified(long_ago)
+            .unwrap();
+    }
+    project.builds(&[]);
+    assert!(
+        packs
+            .iter()
+            .any(|pack| fs::metadata(pack).unwrap().modified().unwrap() > long_ago)
+    );
+}

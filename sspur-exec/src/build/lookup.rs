@@ -51,6 +51,9 @@ impl Workspace<'_> {
                 }
             }
             if same_recipe && reasons.is_empty() && !self.options.no_cache {
+                if self.renew {
+                    last.mark_as_used(self.store, Key::of(&self.recipe));
+                }
                 return Ok(Verdict::Remembered(last));
             }
         }

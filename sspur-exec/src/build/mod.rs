@@ -17,6 +17,7 @@ use crate::files::Folder;
 use crate::journal::{Journal, table};
 use crate::lock::FolderLock;
 use crate::printer::{Event, Observer};
+use crate::renewal;
 use crate::report::Report;
 use crate::store::Store;
 use sspur_graph::{Digest, Graph, Index, Node, Text};
@@ -173,6 +174,8 @@ impl<'s> Executor<'s> {
             host,
             &self.options,
         );
+        let renew = renewal::is_due(&self.state_dir);
+        workspace.renew = renew;
         let roots = if everything {
             index.node_ids().collect()
         } else {
@@ -184,7 +187,7 @@ impl<'s> Executor<'s> {
         workspace.survey(roots, &targets)?;
         let report = run::run(workspace, &targets, &self.lock, observer);
         if let (Ok(report), false) = (&report, self.options.dry_run) {
-            if let Err(error) = self.save(report) {
+            if let Err(error) = self.save(report, renew) {
                 let dir = self.state_dir.display();
                 observer.event(Event::Warning(&format!(
                     "cannot save the build's state in {dir}: {error}"
@@ -220,7 +223,7 @@ impl<'s> Executor<'s> {
         Ok(removed)
     }
 
-    fn save(&mut self, report: &Report) -> io::Result<()> {
+    fn save(&mut self, report: &Report, renewed: bool) -> io::Result<()> {
         if self.journal.is_wasteful() && !self.lock.is_nested() {
             let exists = |path: &[u8]| {
                 str::from_utf8(path)
@@ -231,6 +234,9 @@ impl<'s> Executor<'s> {
             })?;
         }
         self.journal.flush()?;
+        if renewed {
+            renewal::mark_done(&self.state_dir)?;
+        }
         if let Some(request) = self.options.request.filter(|_| report.repeatable) {
             crate::shortcut::leave(&self.folder, &self.state_dir, request, report)?;
         }

@@ -97,6 +97,18 @@ impl NodeResult {
         binary::decode(&store.get(result_address(key, discovered))?).ok()
     }
 
+    /// Looking an entry up is what marks it.
+    pub fn mark_as_used(&self, store: &Store, key: Key) {
+        let outputs = self.outputs.iter().map(|output| output.content.digest);
+        let lists = (!self.discovered.is_empty()).then(|| lists_address(key));
+        for entry in outputs
+            .chain(lists)
+            .chain([result_address(key, &self.discovered)])
+        {
+            store.has_blob(entry);
+        }
+    }
+
     /// The outputs' blobs must have been put before.
     pub fn publish(&self, store: &Store, key: Key, has_depfile: bool) {
         store.put(result_address(key, &self.discovered), &binary::encode(self));

@@ -66,6 +66,8 @@ pub(super) struct Workspace<'a> {
     pub unsettled: VecDeque<FileId>,
     /// The recipe of the node that was last looked up.
     pub recipe: Vec<u8>,
+    /// Whether results that the folder remembers are to be marked as used in the store.
+    pub renew: bool,
 }
 
 impl<'a> Workspace<'a> {
@@ -90,6 +92,7 @@ impl<'a> Workspace<'a> {
             discovered: FxHashMap::default(),
             unsettled: VecDeque::new(),
             recipe: Vec::new(),
+            renew: false,
         }
     }
 
