@@ -149,3 +149,17 @@ fn the_tree_shows_a_package_in_full_once() {
     let expected = "plan 0.0.0\n  charts 0.0.0 path+../charts\n    units 0.0.0 path+../units\n  units 0.0.0 path+../units (*)\n";
     assert_eq!(without_hashes.join(" "), expected);
 }
+
+#[test]
+fn an_edited_or_damaged_checkout_is_fetched_again() {
+    let Some((sandbox, commit)) = project() else {
+        return;
+    };
+    let run = || sandbox.sspur_in("app", "run").ok().stdout;
+    assert_eq!(run(), "30\n");
+    let source = format!("../cache/sspur-store-1/git/{commit}/lib.ssp");
+    sandbox.edit(&source, "n * 10", "n * 11");
+    assert_eq!(run(), "30\n");
+    std::fs::remove_file(sandbox.path(&source)).unwrap();
+    assert_eq!(run(), "30\n");
+}

@@ -1,10 +1,12 @@
 //! Checks git dependencies out into the cache, one folder per commit.
 
 use super::PackageError;
+use crate::work_folder::BUILD_FOLDER;
+use sspur_graph::Digest;
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{fs, io};
 
 /// Variables by which a caller, such as a git hook, would point our commands at its own repository.
 const REPOSITORY_VARIABLES: &[&str] = &[
@@ -22,15 +24,45 @@ pub(super) struct Checkout {
     pub fetched: bool,
 }
 
-/// The checkout of `commit`, if the cache holds it.
+/// The checkout of `commit`, if the cache holds it as it was fetched.
 pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
     let is_commit = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     let folder = checkouts.join(commit);
-    (is_commit && folder.is_dir()).then(|| Checkout {
+    let is_whole = || {
+        let seal = fs::read(seal_path(&folder)).ok();
+        seal.is_some_and(|seal| digest_tree(&folder).is_ok_and(|digest| seal == digest.0))
+    };
+    (is_commit && is_whole()).then(|| Checkout {
         folder,
         commit: commit.into(),
         fetched: false,
     })
+}
+
+/// The file that holds a checkout's digest.
+fn seal_path(checkout: &Path) -> PathBuf {
+    checkout.with_extension("digest")
+}
+
+/// Covers the name and contents of every file and link, apart from build products.
+fn digest_tree(folder: &Path) -> io::Result<Digest> {
+    let mut digests = Vec::new();
+    let walk = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != BUILD_FOLDER) {
+        let entry = entry?;
+        let contents = match entry.file_type() {
+            kind if kind.is_file() => fs::read(entry.path())?,
+            kind if kind.is_symlink() => fs::read_link(entry.path())?
+                .into_os_string()
+                .into_encoded_bytes(),
+            _ => continue,
+        };
+        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+        digests.push(Digest::of_parts([name.as_os_str().as_encoded_bytes(), &contents]).0);
+    }
+    Ok(Digest::of_parts(digests))
 }
 
 /// Clones `url`, which may be a path from `base`, and checks out a tag, branch or commit.
@@ -98,6 +130,12 @@ pub(super) fn fetch(
     ]))
     .map_err(cannot_fetch)?;
     let folder = checkouts.join(&commit);
+    digest_tree(&tree)
+        .and_then(|digest| crate::replace(&seal_path(&folder), &digest.0))
+        .map_err(cannot_write)?;
+    if folder.exists() && cached(checkouts, &commit).is_none() {
+        fs::rename(&folder, scratch.path().join("damaged")).map_err(cannot_write)?;
+    }
     match fs::rename(&tree, &folder) {
         // A concurrent build may have put the same commit there first.
         Err(error) if !folder.is_dir() => Err(cannot_write(error)),
