@@ -6,10 +6,11 @@ use crate::output;
 use notify::{RecursiveMode, Watcher};
 use rustix::process::{Pid, Signal};
 use sspur_exec::Budget;
+use sspur_exec::process::end_with_parent;
 use sspur_gen::Session;
 use std::ffi::OsString;
 use std::process::{Child, Command};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 /// An editor's save is several events, between which the file may be absent or half written.
@@ -40,19 +41,17 @@ impl Watch {
                     let _ = sender.send(());
                 }
             };
-            let cannot_watch = |error| Failure::new(format!("cannot watch for changes: {error}"));
             let mut watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
-            for folder in session
-                .folders_seen()
-                .iter()
-                .filter(|folder| folder.read_dir().is_ok())
-            {
-                watcher
-                    .watch(folder, RecursiveMode::NonRecursive)
-                    .map_err(cannot_watch)?;
-            }
+            watch_folders(&mut watcher, &session)?;
             let child = start()?;
-            wait_for_change(&mut session, &events);
+            // The first look catches a change made before the watches were in place.
+            while !session.is_outdated() && events.recv().is_ok() {
+                std::thread::sleep(QUIET);
+                events.try_iter().for_each(drop);
+                // A folder on the way to a missing module may have appeared. One that cannot be
+                // watched has just gone, which the next look sees.
+                let _ = watch_folders(&mut watcher, &session);
+            }
             stop(child);
             output::complain("\n--- a file changed; starting again\n");
         }
@@ -70,16 +69,20 @@ fn start() -> Outcome<Child> {
     );
     words.retain(|word| word != "--watch");
     let child = std::env::current_exe()
-        .and_then(|sspur| Command::new(sspur).args(words).args(theirs).spawn());
+        .and_then(|sspur| end_with_parent(Command::new(sspur).args(words).args(theirs)).spawn());
     child.map_err(|error| Failure::new(format!("cannot start sspur: {error}")))
 }
 
-fn wait_for_change(session: &mut Session, events: &Receiver<()>) {
-    // The first look catches a change made before the watches were in place.
-    while !session.is_outdated() && events.recv().is_ok() {
-        std::thread::sleep(QUIET);
-        events.try_iter().for_each(drop);
-    }
+fn cannot_watch(error: notify::Error) -> Failure {
+    Failure::new(format!("cannot watch for changes: {error}"))
+}
+
+fn watch_folders(watcher: &mut impl Watcher, session: &Session) -> Outcome {
+    let folders = session.folders_seen();
+    let mut readable = folders.iter().filter(|folder| folder.read_dir().is_ok());
+    readable
+        .try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))
+        .map_err(cannot_watch)
 }
 
 fn stop(mut child: Child) {

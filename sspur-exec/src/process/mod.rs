@@ -228,6 +228,17 @@ fn wait(pid: u32, flags: i32) -> io::Result<Option<(ExitStatus, libc::rusage)>> 
     }
 }
 
+/// Has the kernel send the command TERM when the thread that starts it ends, in whatever way.
+pub fn end_with_parent(command: &mut Command) -> &mut Command {
+    let ask = || {
+        Ok(rustix::process::set_parent_process_death_signal(Some(
+            Signal::TERM,
+        ))?)
+    };
+    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(ask) }
+}
+
 /// The most resident memory that this process has had, in bytes.
 pub fn own_peak() -> u64 {
     // SAFETY: `rusage` is plain numbers, and the pointer is to a live local.

@@ -102,13 +102,13 @@ impl Resolver<'_> {
             };
             count!("packages.edges");
             let (folder, commit) = self.locate(&open.package, requirement)?;
+            self.observed.note(&folder);
             let identity = identity(&folder).map_err(|source| PackageError::MissingDependency {
                 path: folder.clone(),
                 key: requirement.key.clone(),
                 manifest: open.package.folder.join(manifest::FILE_NAME),
                 source,
             })?;
-            self.observed.note(&folder);
             match self.by_folder.get(&identity) {
                 Some(&Some(id)) => {
                     check_name(&self.done[id.index()], requirement)?;
