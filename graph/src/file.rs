@@ -44,9 +44,25 @@ struct JsonGraph {
     digests: BTreeMap<Text, Digest>,
 }
 
+/// Reads a graph or source file of at most 1 GiB, so that a wrong path cannot use up the memory.
+pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    use std::io::{Error, ErrorKind, Read};
+    const LIMIT: u64 = 1 << 30;
+    let too_large = || Error::new(ErrorKind::FileTooLarge, "it is larger than 1 GiB");
+    let file = std::fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > LIMIT {
+        return Err(too_large());
+    }
+    // A pipe or a device has no size to go by.
+    let mut bytes = Vec::with_capacity(size as usize);
+    let length = file.take(LIMIT + 1).read_to_end(&mut bytes)? as u64;
+    (length <= LIMIT).then_some(bytes).ok_or_else(too_large)
+}
+
 /// Reads a file in either format. [`crate::Index::new`] checks what it says.
 pub fn load(path: &Path) -> Result<Graph, LoadError> {
-    let graph = std::fs::read(path)
+    let graph = read(path)
         .map_err(FormatError::from)
         .and_then(|bytes| parse(&bytes));
     graph.map_err(|cause| LoadError {

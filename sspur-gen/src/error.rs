@@ -40,8 +40,10 @@ pub enum Error {
     NoBinutils(&'static str),
     #[error("{} is in the way of a file of the library; move it, or choose another folder with -o", .0.display())]
     NotOurs(PathBuf),
-    #[error("{} is an input of this build; choose another output with -o", .0.display())]
+    #[error("{} is an input of this build; choose another output", .0.display())]
     OutputIsInput(PathBuf),
+    #[error("{} is source code, which no output replaces; choose another output", .0.display())]
+    OutputIsSource(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("cannot {action}: {source}")]
@@ -68,6 +70,7 @@ impl Error {
             Error::Package(PackageError::UnreadableFile { .. })
             | Error::NothingToBuild { .. }
             | Error::NotOurs(_)
+            | Error::OutputIsSource(_)
             | Error::OutputIsInput(_) => 2,
             Error::Build(outcome) => outcome.exit_code(),
             _ => 1,

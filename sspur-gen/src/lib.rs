@@ -27,7 +27,7 @@ mod work_folder;
 
 pub use depfile::write_depfile;
 pub use error::Error;
-pub use files::{replace, replace_if_changed};
+pub use files::{refuse_source, replace, replace_if_changed};
 pub use notice::{Excerpt, Notice};
 pub use pipeline::{
     Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage,

@@ -46,7 +46,7 @@ impl Observed {
         let stamp = Stamp::of(path);
         // Judged before reading: any write after the judgement is then in a later tick.
         let is_settled = stamp.is_some_and(|stamp| stamp.is_settled());
-        let bytes = fs::read(path);
+        let bytes = sspur_graph::file::read(path);
         let seen = match (stamp, &bytes) {
             (None, Err(_)) => Seen::Missing,
             (Some(stamp), _) if stamp.is_file() && is_settled => Seen::File(stamp),
@@ -76,6 +76,11 @@ impl Observed {
             self.push(path, Seen::Missing);
         }
         exists
+    }
+
+    /// Notes something that can never be taken to be unchanged.
+    pub fn note_unknown(&mut self, path: &Path) {
+        self.push(path, Seen::Unknown);
     }
 
     /// Notes a file that was just given these contents.

@@ -115,12 +115,12 @@ impl Session {
         Ok(front)
     }
 
-    /// Fails if writing to `output` would destroy a file that this session has read.
+    /// Fails if writing to `output` would destroy a source, or any file that this session has read.
     pub fn refuse_input(&self, output: &Path) -> Result<(), Error> {
         if self.observed.has_file(output) {
             Err(Error::OutputIsInput(output.into()))
         } else {
-            Ok(())
+            crate::refuse_source(output)
         }
     }
 

@@ -56,12 +56,18 @@ impl Shortcut {
         let (folder, mut observed, product): (OsString, Observed, Product) =
             binary::unseal(&self.key.0, &record).ok()?;
         let lock = WorkFolder::hold_if_idle(Path::new(&folder))?;
+        let state = Path::new(&folder).join(sspur_exec::STATE_DIR);
+        if sspur_exec::renewal::is_due(&state) {
+            return None;
+        }
         match observed.verify() {
             Verdict::Changed => return None,
             Verdict::Settled => self.leave(&folder, &observed, &product),
             Verdict::Unchanged => {}
         }
-        sspur_exec::Report::mark_reused(&Path::new(&folder).join(sspur_exec::STATE_DIR));
+        sspur_exec::Report::mark_reused(&state);
+        // They are this build's inputs, which no output may replace.
+        session.observed.extend(&observed);
         session.count("shortcuts.taken", 1);
         session.count("packages.total", product.packages);
         session.count("functions.total", product.functions);

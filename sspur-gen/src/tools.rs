@@ -153,7 +153,9 @@ fn find(
                 for_link.note(path)
             })
         });
-        let compile = compiler.compile_line(environment, settings, &mut |path| observed.note(path));
+        let compile = compiler
+            .compile_line(environment, settings, &mut |path| observed.note(path))
+            .map(|line| with_headers(line, &compiler, &mut observed));
         (
             compile,
             link.join()
@@ -175,6 +177,33 @@ fn find(
         }
     }
     Ok((tools, observed))
+}
+
+/// Adds the headers that the user's flags bring in to the files of every compile.
+fn with_headers(
+    mut line: CompileLine,
+    compiler: &Compiler,
+    observed: &mut Observed,
+) -> CompileLine {
+    let Some(rule) = compiler.included_by_flags(&line) else {
+        return line;
+    };
+    let headers = sspur_exec::depfile::parse(&rule).map_or(Vec::new(), |rule| rule.inputs);
+    if headers.is_empty() {
+        // A header has an error, so the build fails, and the next one has to ask again.
+        observed.note_unknown(&compiler.program);
+    }
+    for header in headers
+        .into_iter()
+        .filter_map(|path| String::from_utf8(path).ok())
+    {
+        let path = Path::new("/").join(header);
+        let header = path.display().to_string();
+        if path.is_file() && observed.note(&path) && !line.files.contains(&header) {
+            line.files.push(header);
+        }
+    }
+    line
 }
 
 impl Tools {

@@ -2,12 +2,13 @@
 
 use crate::packages::{Package, Role};
 use crate::{Error, Goal, Session};
+use sspur_exec::{Event, Observer};
 use sspur_graph::Digest;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -28,7 +29,12 @@ pub(crate) struct WorkFolder {
 
 impl WorkFolder {
     /// Makes the folder if need be, and waits for any other build in it.
-    pub fn enter(session: &Session, root: &Package, goal: &Goal) -> Result<WorkFolder, Error> {
+    pub fn enter(
+        session: &Session,
+        root: &Package,
+        goal: &Goal,
+        observer: &mut dyn Observer,
+    ) -> Result<WorkFolder, Error> {
         let name = match goal {
             Goal::Run => "run",
             Goal::Test { all: false } => "test",
@@ -37,20 +43,23 @@ impl WorkFolder {
             Goal::Library { .. } => "library",
         };
         let in_package = (root.role == Role::Root)
-            .then(|| Self::lock(make_build_folder(&root.folder)?.join(name)));
+            .then(|| Self::lock(make_build_folder(&root.folder)?.join(name), observer));
         let folder = match in_package {
             Some(Ok(folder)) => folder,
             _ => {
-                let all = session.store.folder().join(WORK_IN_CACHE);
-                let path = all.join(format!(
-                    "{name}-{:.16}",
-                    Digest::of(source_path(root).as_os_str().as_bytes())
-                ));
-                if !path.exists() {
-                    let room = session.store.cap() / CAP_PER_KEPT_FOLDER;
-                    keep_newest(&all, room.min(KEPT_IN_CACHE - 1) as usize);
-                }
-                Self::lock(path.clone()).map_err(Error::writing(&path))?
+                let source = Digest::of(source_path(root).as_os_str().as_bytes());
+                let mut among = |all: &Path| {
+                    let path = all.join(format!("{name}-{source:.16}"));
+                    if !path.exists() {
+                        let room = session.store.cap() / CAP_PER_KEPT_FOLDER;
+                        keep_newest(all, room.min(KEPT_IN_CACHE - 1) as usize);
+                    }
+                    Self::lock(path, observer)
+                };
+                let in_cache = session.store.folder().join(WORK_IN_CACHE);
+                among(&in_cache)
+                    .or_else(|refusal| among(&private_temporary_folder().map_err(|_| refusal)?))
+                    .map_err(Error::writing(&in_cache))?
             }
         };
         // An emptied store means a build from nothing, which also fills it for other packages.
@@ -68,14 +77,17 @@ impl WorkFolder {
         session.remember(&last_build_here_key(), &self.path.as_os_str());
     }
 
-    fn lock(path: PathBuf) -> io::Result<WorkFolder> {
+    fn lock(path: PathBuf, observer: &mut dyn Observer) -> io::Result<WorkFolder> {
         loop {
             fs::create_dir_all(&path)?;
             let lock = File::options()
                 .create(true)
                 .append(true)
                 .open(path.join(LOCK))?;
-            lock.lock()?;
+            if lock.try_lock().is_err() {
+                observer.event(Event::Waiting(&path));
+                lock.lock()?;
+            }
             // The folder may have been removed as one of the oldest while this waited.
             if lock.metadata()?.nlink() > 0 {
                 let _ = lock.set_modified(SystemTime::now());
@@ -111,6 +123,19 @@ impl Session {
     pub fn remove_idle_work(&self) {
         crate::shortcut::remove_all(self);
         keep_newest(&self.store.folder().join(WORK_IN_CACHE), 0);
+    }
+}
+
+/// Stands in for a cache that cannot be written. Programs are run from it, so it must be ours alone.
+fn private_temporary_folder() -> io::Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let path = std::env::temp_dir().join(format!("sspur-work-{user}"));
+    // What is there, new or old, is judged next.
+    let _ = fs::DirBuilder::new().mode(0o700).create(&path);
+    let found = path.symlink_metadata()?;
+    match found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0 {
+        true => Ok(path),
+        false => Err(io::ErrorKind::PermissionDenied.into()),
     }
 }
 

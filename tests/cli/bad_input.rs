@@ -158,3 +158,55 @@ fn a_flag_or_command_that_is_lacking_is_refused_by_name() {
         format!("sspur {}\n", env!("CARGO_PKG_VERSION"))
     );
 }
+
+#[test]
+fn no_report_replaces_a_source_whether_or_not_the_build_reads_it() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("b.ssp", HELLO), ("bare", HELLO)]);
+    sandbox.sspur("build bare -o out").ok();
+    for words in [
+        "build bare -o out --stats bare",
+        "build bare -o out --depfile bare",
+        "test bare --junit bare",
+        "build a.ssp -o b.ssp",
+    ] {
+        sandbox.sspur(words).fails(2, "choose another output");
+    }
+    sandbox.sspur("check --stats b.ssp").fails(1, "sspur.toml");
+    assert_eq!([sandbox.text("b.ssp"), sandbox.text("bare")], [HELLO; 2]);
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_refused_unread() {
+    let sandbox = Sandbox::with(&[]);
+    let file = std::fs::File::create(sandbox.path("huge.ssp")).unwrap();
+    file.set_len(2 << 30).unwrap();
+    one_line(sandbox.sspur("check huge.ssp"), 2, "larger than 1 GiB");
+    let mut executor = sandbox.program(env!("CARGO_BIN_EXE_sspur-exec"));
+    one_line(
+        Ran::of(executor.args(["-f", "huge.ssp"])),
+        1,
+        "larger than 1 GiB",
+    );
+}
+
+#[test]
+fn a_program_written_through_a_dangling_link_can_be_run() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    std::os::unix::fs::symlink("real", sandbox.path("link")).unwrap();
+    sandbox.sspur("build a.ssp -o link").ok();
+    assert_eq!(
+        Ran::of(&mut sandbox.program(sandbox.path("real"))).stdout,
+        "hello\n"
+    );
+}
+
+#[test]
+fn a_lone_file_runs_when_the_store_cannot_be_written() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("not-a-folder", ""), ("tmp/keep", "")]);
+    let mut command = sandbox.command("", "run a.ssp");
+    command
+        .env("SSPUR_CACHE", sandbox.path("not-a-folder"))
+        .env("TMPDIR", sandbox.path("tmp"));
+    let ran = Ran::of(&mut command).fails(0, "warning: cannot write to the store");
+    assert_eq!(ran.stdout, "hello\n");
+}

@@ -2,7 +2,9 @@
 
 use crate::sandbox::{HELLO, Ran, Sandbox};
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::symlink;
+use std::process::Stdio;
 
 /// Runs twice, and gives the output of the first run. The second must take the shortcut.
 #[track_caller]
@@ -77,7 +79,8 @@ fn a_changed_output_variable_or_compiler_is_seen() {
 
 #[test]
 fn a_file_that_the_compilers_flags_name_is_an_input() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("extra.h", "")]);
+    let outer = "#include \"inner.h\"\n";
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("extra.h", outer), ("inner.h", "")]);
     let cflags = format!("-include '{}'", sandbox.path("extra.h").display());
     let run = || {
         Ran::of(
@@ -87,8 +90,29 @@ fn a_file_that_the_compilers_flags_name_is_an_input() {
         )
     };
     run().ok();
+    sandbox.write("inner.h", "#error it is included\n");
+    run().fails(1, "it is included");
     sandbox.write("extra.h", "#error now it is read\n");
     run().fails(1, "now it is read");
+}
+
+#[test]
+fn a_file_that_the_linkers_flags_name_is_an_input() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("versions", "{ local: *; };\n")]);
+    let cflags = format!(
+        "'-Wl,--version-script={}'",
+        sandbox.path("versions").display()
+    );
+    let run = || {
+        Ran::of(
+            sandbox
+                .command("", "run a.ssp")
+                .env("SSPUR_CFLAGS", &cflags),
+        )
+    };
+    run().ok();
+    sandbox.write("versions", "{ broken");
+    run().fails(1, "versions");
 }
 
 #[test]
@@ -114,4 +138,30 @@ fn concurrent_runs_in_one_folder_each_get_their_own_program() {
             });
         }
     });
+}
+
+#[test]
+fn a_second_build_in_a_folder_says_that_it_waits() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.package(".", "app", "", HELLO);
+    sandbox.sspur("run").ok();
+    let lock = fs::File::open(sandbox.path(".sspur-build/run/lock")).unwrap();
+    lock.lock().unwrap();
+    let mut command = sandbox.command("", "run");
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (sender, lines) = std::sync::mpsc::channel();
+    let stderr = BufReader::new(child.stderr.take().unwrap());
+    std::thread::spawn(move || {
+        stderr
+            .lines()
+            .try_for_each(|line| sender.send(line.unwrap()))
+    });
+    let said = lines.recv_timeout(std::time::Duration::from_secs(60));
+    lock.unlock().unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"hello\n");
+    assert!(said.unwrap().contains("waiting for another build"));
 }

@@ -111,3 +111,11 @@ fn bad_usage_exits_with_2_and_an_unknown_target_with_1() {
         .exits(1)
         .says("unknown target `nothing`");
 }
+
+#[test]
+fn statistics_never_replace_the_graph() {
+    let project = Project::new(&[step("out", &[], ": > out")]);
+    let graph = project.read("graph.json");
+    project.run(&["--stats", "./graph.json"]).exits(2);
+    assert_eq!(project.read("graph.json"), graph);
+}

@@ -4,6 +4,7 @@
 use super::{Compiler, Environment, Look, ToolchainError};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 /// What generated C needs of any compiler. Results must not depend on the optimiser, and objects
 /// have a section per function so that the link can drop what is unused.
@@ -180,6 +181,26 @@ impl Compiler {
                 .collect(),
             is_clang,
         })
+    }
+
+    /// The Make rule that lists what the user's flags have the preprocessor read. Generated C
+    /// includes nothing by itself, so an empty file reads the same headers as any unit.
+    /// Its paths are from the root folder, and it is empty if the preprocessor fails.
+    pub fn included_by_flags(&self, line: &CompileLine) -> Option<Vec<u8>> {
+        if self.words.is_empty() && self.cflags.is_empty() {
+            return None;
+        }
+        sspur_counters::count!("toolchain.probes");
+        let output = Command::new(&self.program)
+            .args(&line.driver[1..])
+            .args(["-M", "-MF", "-", "-o", "/dev/null", "-x", "c", "/dev/null"])
+            .current_dir("/")
+            .env_remove("CPATH")
+            .env_remove("C_INCLUDE_PATH")
+            .stdin(Stdio::null())
+            .output();
+        let output = output.ok().filter(|output| output.status.success());
+        Some(output.map_or(Vec::new(), |output| output.stdout))
     }
 
     fn files_in_flags(&self, look: Look) -> Vec<String> {

@@ -7,6 +7,19 @@ use std::path::{Path, PathBuf};
 /// Words that stand for the inputs and the output in a probe.
 const INPUTS: &str = "sspur-probe-inputs";
 const OUTPUT: &str = "sspur-probe-output";
+/// The linker's flags that are joined to the name of a file that it reads.
+const READING_FLAGS: &[&str] = &[
+    "@",
+    "-T",
+    "--script=",
+    "--version-script=",
+    "--dynamic-list=",
+    "--export-dynamic-symbol-list=",
+    "--retain-symbols-file=",
+    "--just-symbols=",
+    "--symbol-ordering-file=",
+    "--call-graph-ordering-file=",
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LinkLine {
@@ -178,17 +191,21 @@ fn linker_words(command: &[String]) -> Vec<String> {
 /// The files that a link command names or finds through `-l`, and the folders that it searches.
 fn files_read(command: &[String], look: Look) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let words = command.get(1..).unwrap_or_default();
-    let search: Vec<PathBuf> = words
-        .iter()
-        .filter_map(|word| word.strip_prefix("-L"))
-        .map(PathBuf::from)
-        .collect();
+    let folder = |(position, word): (usize, &String)| match word.strip_prefix("-L")? {
+        "" => words.get(position + 1).map(PathBuf::from),
+        joined => Some(joined.into()),
+    };
+    let search: Vec<PathBuf> = words.iter().enumerate().filter_map(folder).collect();
     let mut libraries = Libraries::new(search.clone());
     if words.iter().any(|word| word == "-static") {
         libraries.only_archives();
     }
     let mut files = Vec::new();
     for word in words {
+        let joined = READING_FLAGS
+            .iter()
+            .find_map(|flag| word.strip_prefix(flag));
+        let word = joined.unwrap_or(word);
         if let Some(name) = word.strip_prefix("-l") {
             files.extend(
                 libraries

@@ -9,8 +9,8 @@ mod ninja_tool;
 
 use arguments::Arguments;
 use clap::{CommandFactory, Parser};
-use sspur_exec::Printer;
 use sspur_exec::ninja::{BuildFile, VERSION};
+use sspur_exec::{Printer, Stamp};
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
@@ -42,7 +42,16 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
             .map_err(|cause| format!("cannot enter {}: {cause}", dir.display()))?;
     }
     let path = &arguments.file;
-    let text = &match std::fs::read(path) {
+    if let Some(stats) = &arguments.stats
+        && Stamp::of(stats).is_some_and(|stats| stats.is_file() && Some(stats) == Stamp::of(path))
+    {
+        printer.error(&format!(
+            "--stats would replace {}; choose another file",
+            path.display()
+        ));
+        return Ok(ExitCode::from(2));
+    }
+    let text = &match sspur_graph::file::read(path) {
         Ok(text) => text,
         Err(_) if arguments.tool == ["list"] => Vec::new(),
         Err(cause) => return Err(format!("cannot read {}: {cause}", path.display()).into()),

@@ -47,6 +47,7 @@ impl Build {
                     "--depfile needs a program to be its target, and there is no 'main' function",
                 ));
             };
+            session.refuse_input(depfile)?;
             sspur_gen::write_depfile(depfile, program, &product.sources)?;
         }
         let summary = summary(&product, session, start);

@@ -46,6 +46,9 @@ impl Test {
                 timeout: self.timeout,
                 jobs: session.jobs(),
             };
+            if let Some(report) = &self.junit {
+                session.refuse_input(report)?;
+            }
             Ok(suite::run(built, &settings)?)
         })?;
         let failed = verdicts

@@ -5,6 +5,7 @@ pub mod manifest;
 mod pins;
 mod resolve;
 
+pub(crate) use manifest::FILE_NAME as MANIFEST_NAME;
 pub use pins::Pins;
 pub use resolve::{GitPolicy, Resolved, resolve};
 

@@ -128,7 +128,7 @@ pub fn stage(
         return Ok(Staged::Plan(plan));
     }
     let linkage = link_externs(session, &project, &blueprint, &plan, options, notify)?;
-    let folder = WorkFolder::enter(session, root, &request.goal)?;
+    let folder = WorkFolder::enter(session, root, &request.goal, observer)?;
     let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
     let mut executor = open_executor(session, &folder, options, observer)?;
     if last == Some(Stage::Narrow) {

@@ -58,7 +58,7 @@ pub fn build(
     let delivery = Delivery::choose(session, request, root, &blueprint)?;
 
     // Transform: units become nodes.
-    let folder = WorkFolder::enter(session, root, goal)?;
+    let folder = WorkFolder::enter(session, root, goal, observer)?;
     let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
     let mut executor = open_executor(session, &folder, options, observer)?;
     // What a team shares is whole units, which are the same for every program that uses them.
