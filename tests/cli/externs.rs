@@ -94,3 +94,14 @@ fn main() -> Unit ! log, ffi
         "2.0 3\n"
     );
 }
+
+#[test]
+fn the_objects_behind_a_thin_archive_are_inputs() {
+    let sandbox = Sandbox::with(&[("a.ssp", &calling("value", "thin")), ("libs/keep", "")]);
+    for value in ["1", "2"] {
+        sandbox.write("x.c", format!("long value(void) {{ return {value}; }}"));
+        let script = "cc -c x.c && { test -e libs/libthin.a || ar rcT libs/libthin.a x.o; }";
+        Ran::of(sandbox.program("sh").args(["-c", script])).ok();
+        assert_eq!(sandbox.sspur("run -L libs a.ssp").ok().stdout.trim(), value);
+    }
+}

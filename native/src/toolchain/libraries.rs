@@ -1,8 +1,11 @@
 //! Finds the files behind `-lNAME` as a linker does, following linker scripts.
 
 use super::Look;
+use object::read::archive::ArchiveFile;
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// Scripts that stand for libraries are a few lines; nothing longer is read as one.
@@ -17,7 +20,7 @@ pub struct Libraries {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Library {
-    /// The file that the name leads to, then any that it names as a linker script.
+    /// The file that the name leads to, then any that it names as a linker script or a thin archive.
     pub files: Vec<PathBuf>,
 }
 
@@ -58,6 +61,8 @@ impl Libraries {
                 files.extend(member.filter(|member| !files.contains(member)));
             }
         }
+        let members: Vec<_> = files.iter().flat_map(|file| thin_members(file)).collect();
+        files.extend(members.into_iter().filter(|member| look(member)));
         Library { files }
     }
 
@@ -76,6 +81,23 @@ impl Libraries {
             .flat_map(|folder| names.iter().map(|name| folder.join(name)));
         candidates.find(|path| look(path))
     }
+}
+
+/// A thin archive holds only the paths of its objects, so it can stay the same while they change.
+fn thin_members(file: &Path) -> Vec<PathBuf> {
+    let mut magic = [0; 8];
+    let read = std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut magic));
+    if read.is_err() || magic != object::archive::THIN_MAGIC {
+        return Vec::new();
+    }
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let members = ArchiveFile::parse(&*bytes).map(|archive| archive.members());
+    members
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|member| file.with_file_name(OsStr::from_bytes(member.name())))
+        .collect()
 }
 
 /// The files and `-l` flags in a script's `GROUP` and `INPUT` commands. A binary has none.
