@@ -1,4 +1,4 @@
-//! Has the release `sspur` linked with its hot functions first, which keeps its start-up to few pages.
+//! Links the release for a quick, small start: at a fixed address, and with its hot functions first.
 
 use sspur_order::List;
 use std::error::Error;
@@ -6,47 +6,50 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
 const LIST: &str = "order/sspur.order";
 
 fn main() {
     println!("cargo::rerun-if-changed={LIST}");
     println!("cargo::rerun-if-env-changed=SSPUR_ORDER");
     let is = |name, value| env::var(name).is_ok_and(|set| set == value);
-    if !is("PROFILE", "release") || is("SSPUR_ORDER", "off") {
+    if !is("PROFILE", "release") {
         return;
     }
-    match script_flag() {
-        Ok(flag) => println!("cargo::rustc-link-arg-bin=sspur={flag}"),
-        Err(error) => println!("cargo::warning=sspur is linked in the usual order: {error}"),
+    // Applying the relocations of a movable program would take a fifth of a cached `run`.
+    if let Ok(flag) = tried("-no-pie".into()) {
+        println!("cargo::rustc-link-arg-bins={flag}");
+    }
+    if !is("SSPUR_ORDER", "off") {
+        match script_flag().and_then(tried) {
+            Ok(flag) => println!("cargo::rustc-link-arg-bin=sspur={flag}"),
+            Err(error) => println!("cargo::warning=sspur is linked in the usual order: {error}"),
+        }
     }
 }
 
-/// Writes the linker script, and tries it on an empty program, since not every linker takes it.
-fn script_flag() -> Result<String, Box<dyn Error>> {
+fn script_flag() -> Result<String> {
+    let script = format!("{}/order.ld", env::var("OUT_DIR")?);
+    fs::write(&script, List::read(Path::new(LIST))?.linker_script())?;
+    Ok(format!("-T{script}"))
+}
+
+/// The flag, if an empty program links with it and runs, since not every linker takes it.
+fn tried(flag: String) -> Result<String> {
     let folder = env::var("OUT_DIR")?;
-    let flag = format!("-T{folder}/order.ld");
-    fs::write(
-        format!("{folder}/order.ld"),
-        List::read(Path::new(LIST))?.linker_script(),
-    )?;
     fs::write(format!("{folder}/probe.rs"), "fn main() {}")?;
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.arg(format!("{folder}/probe.rs")).args([
-        "--out-dir",
-        &folder,
-        "--target",
-        &env::var("TARGET")?,
-    ]);
+    rustc.arg(format!("{folder}/probe.rs"));
+    rustc.args(["--out-dir", &folder, "--target", &env::var("TARGET")?]);
     rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split_terminator('\x1f'));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    let linked = rustc
-        .arg(format!("-Clink-arg={flag}"))
-        .output()?
-        .status
-        .success();
-    if linked {
+    rustc.arg(format!("-Clink-arg={flag}"));
+    if rustc.output()?.status.success()
+        && Command::new(format!("{folder}/probe")).status()?.success()
+    {
         Ok(flag)
     } else {
-        Err("the linker refuses the script".into())
+        Err(format!("the linker refuses {flag}").into())
     }
 }
