@@ -54,7 +54,8 @@ pub(super) fn define(
     let name = globals.local_function(id);
     let prefix = match (role, globals.is_exported(id)) {
         (Role::Member, true) if matches!(code.export, Export::Once(_)) => "UNOPTIMISED ",
-        (Role::Member, true) => "",
+        (Role::Member, true) if code.is_worth_inlining(function) => "",
+        (Role::Member, true) => "__attribute__((noinline))",
         (Role::Huge, true) => "UNOPTIMISED ",
         (Role::Huge, false) => "UNOPTIMISED static ",
         // There to be inlined; a call that is not goes to the original.

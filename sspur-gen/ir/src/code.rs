@@ -275,6 +275,27 @@ pub enum Binary {
     FloatLe,
 }
 
+impl Code {
+    /// Whether a call of `function` is a noticeable part of its cost. It is not if the function
+    /// loops or goes to the runtime more than once, and inlining it would only slow the build.
+    pub fn is_worth_inlining(&self, function: &Function) -> bool {
+        let (mut loops, mut runtime_calls) = (false, 0);
+        walk(&function.body, &mut |stmt| match stmt {
+            Stmt::Loop(_) => loops = true,
+            Stmt::Let(_, Op::New(_)) => runtime_calls += 1,
+            Stmt::Call(call) => {
+                if let Value::Global(id) = call.target
+                    && let Global::Runtime { returns, .. } = self.globals[id.0 as usize]
+                {
+                    runtime_calls += u32::from(returns != Returns::Never);
+                }
+            }
+            _ => {}
+        });
+        !loops && runtime_calls <= 1
+    }
+}
+
 impl Op {
     /// Calls `visit` on each value that this reads.
     pub fn operands(&self, mut visit: impl FnMut(Value)) {

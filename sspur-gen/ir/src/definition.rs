@@ -96,7 +96,7 @@ impl Definition {
             });
         }
         let has_flag = code.globals.iter().any(|g| matches!(g, Global::Flag(_)));
-        let simple = matches!(&code.functions[..], [only] if only.overflow.is_none());
+        let simple = matches!(&code.functions[..], [only] if only.overflow.is_none() && code.is_worth_inlining(only));
         let encoded = crate::unit::encode(code);
         // A table costs the compiler next to nothing in instructions, but it is not worth copying.
         let light = encoded.len() < 4096;
