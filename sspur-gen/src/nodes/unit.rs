@@ -35,6 +35,11 @@ struct Shape<'a> {
     checks: u64,
 }
 
+/// Clang makes and frees millions of small objects. These keep freed ones at hand, and grow the
+/// heap in large steps on huge pages. Other C libraries, and older glibc, ignore them.
+const ALLOCATOR_SETTINGS: &str = "glibc.malloc.tcache_count=4000:glibc.malloc.mxfast=0:\
+    glibc.malloc.top_pad=8388608:glibc.malloc.hugetlb=1";
+
 impl Nodes<'_> {
     /// What every compile node starts from. Cloning its words is cheaper than making them again.
     pub(super) fn compile_template(&self) -> Node {
@@ -44,7 +49,7 @@ impl Nodes<'_> {
             command: [COMPILER.into()].into_iter().chain(flags).collect(),
             inputs: line.files.iter().map(Text::from).collect(),
             env: if line.batches {
-                Default::default()
+                [("GLIBC_TUNABLES".into(), ALLOCATOR_SETTINGS.into())].into()
             } else {
                 Tools::driver_variables(&line.helpers)
             },
