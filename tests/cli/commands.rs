@@ -274,3 +274,23 @@ fn a_watched_program_does_not_outlive_the_watcher() {
     assert_eq!(first.unwrap(), "started");
     assert_eq!(next(), Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
 }
+
+#[test]
+fn progress_is_shown_on_a_terminal_and_nowhere_else() {
+    let sandbox = Sandbox::with(&[("hello.ssp", HELLO)]);
+    assert!(!sandbox.sspur("build hello.ssp").ok().stderr.contains('\r'));
+    if sspur_skip::has_tool("script") {
+        sandbox.empty_store();
+        let mut terminal = sandbox.program("script");
+        terminal
+            .env("TERM", "xterm")
+            .env("COMPILER", env!("CARGO_BIN_EXE_sspur"));
+        let shown = Ran::of(terminal.args(["-qec", "\"$COMPILER\" build hello.ssp", "/dev/null"]))
+            .ok()
+            .stdout;
+        assert!(
+            shown.contains("] 0/") && shown.contains("built hello"),
+            "{shown:?}"
+        );
+    }
+}
