@@ -74,3 +74,18 @@ fn make_rebuilds_by_the_depfile_when_a_dependency_changes_and_only_then() {
     sandbox.edit("a $#: lib/lib.ssp", "1", "2");
     assert!(builds() && !builds());
 }
+
+#[test]
+fn gcc_builds_small_functions_whose_calls_form_diamonds() {
+    if !sspur_skip::has_tool("gcc") {
+        return;
+    }
+    let mut source = String::from("fn f0(n: Int) -> Int = n\nfn f1(n: Int) -> Int = n\n");
+    for n in 2..=24 {
+        source += &format!("fn f{n}(n: Int) -> Int = f{}(n) + f{}(n)\n", n - 1, n - 2);
+    }
+    source += "fn main() -> Unit ! log = log(f24(1).str)\n";
+    let sandbox = Sandbox::with(&[("main.ssp", &source)]);
+    let ran = Ran::of(sandbox.command("", "run main.ssp").env("CC", "gcc"));
+    assert_eq!(ran.ok().stdout, "75025\n");
+}

@@ -40,7 +40,14 @@ pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
     let mut definitions = String::new();
     for (position, (role, code)) in unit.parts.iter().enumerate() {
         let proved = proofs.parts.get(position).map_or(&[][..], Vec::as_slice);
+        // Gcc inlines such a copy whatever its size, which is exponential where calls form diamonds.
+        let (open, close) = match role {
+            Role::Copy => ("#ifdef __clang__\n", "#endif\n"),
+            Role::Member | Role::Huge => ("", ""),
+        };
+        definitions += open;
         define(code, *role, proved, &mut declarations, &mut definitions);
+        definitions += close;
     }
     let text = [PRELUDE, &declarations.text, &definitions].concat();
     sspur_counters::count!("emit.bytes", text.len());
