@@ -27,7 +27,14 @@ fn the_compilers_work_is_linear_on_every_template() {
             .next()
             .and_then(|line| line.strip_prefix("// "))
             .unwrap();
-        let ran = Ran::of(sandbox.command("", words).arg("--values").arg(template));
+        // Without Z3 the prover runs in the compiler's process, so that its work is counted too.
+        let mut command = sandbox.command("", words);
+        let ran = Ran::of(
+            command
+                .env("SSPUR_SMT", "off")
+                .arg("--values")
+                .arg(template),
+        );
         (ran.code != Some(0))
             .then(|| format!("{}:\n{}{}", template.display(), ran.stdout, ran.stderr))
     };
