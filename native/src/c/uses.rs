@@ -41,19 +41,6 @@ pub(super) fn operands(stmt: &Stmt, mut visit: impl FnMut(Value)) {
     }
 }
 
-/// The statement lists directly inside `stmt`.
-pub(super) fn bodies(stmt: &Stmt) -> impl Iterator<Item = &[Stmt]> {
-    let (pair, cases): ([&[Stmt]; 2], &[_]) = match stmt {
-        Stmt::If(_, then, otherwise) => ([then, otherwise], &[]),
-        Stmt::Block(_, body) | Stmt::Loop(body) => ([body, &[]], &[]),
-        Stmt::Check(check) => ([&check.trap, &[]], &[]),
-        Stmt::Switch(_, cases) => ([&[], &[]], cases),
-        _ => ([&[], &[]], &[]),
-    };
-    pair.into_iter()
-        .chain(cases.iter().map(|(_, case)| case.as_slice()))
-}
-
 pub(super) fn counts(function: &Function, is_proved: &[bool]) -> Vec<Count> {
     let mut counter = Counter {
         counts: vec![Count::default(); function.vars.len()],
@@ -115,7 +102,7 @@ impl<'a> Counter<'a> {
                 _ => {}
             }
             operands(stmt, |value| self.read(value, 1));
-            bodies(stmt).for_each(|inner| self.body(inner));
+            stmt.bodies().for_each(|inner| self.body(inner));
         }
     }
 }

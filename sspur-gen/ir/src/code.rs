@@ -313,19 +313,25 @@ impl Op {
     }
 }
 
+impl Stmt {
+    /// The statement lists directly inside this one.
+    pub fn bodies(&self) -> impl Iterator<Item = &[Stmt]> {
+        let (pair, cases): ([&[Stmt]; 2], &[_]) = match self {
+            Stmt::If(_, then, otherwise) => ([then, otherwise], &[]),
+            Stmt::Block(_, body) | Stmt::Loop(body) => ([body, &[]], &[]),
+            Stmt::Check(check) => ([&check.trap, &[]], &[]),
+            Stmt::Switch(_, cases) => ([&[], &[]], cases),
+            _ => ([&[], &[]], &[]),
+        };
+        pair.into_iter()
+            .chain(cases.iter().map(|(_, case)| case.as_slice()))
+    }
+}
+
 /// Calls `visit` on each statement, outer ones first.
 pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in body {
         visit(stmt);
-        match stmt {
-            Stmt::If(_, then, otherwise) => {
-                walk(then, visit);
-                walk(otherwise, visit);
-            }
-            Stmt::Switch(_, cases) => cases.iter().for_each(|(_, case)| walk(case, visit)),
-            Stmt::Block(_, inner) | Stmt::Loop(inner) => walk(inner, visit),
-            Stmt::Check(check) => walk(&check.trap, visit),
-            _ => {}
-        }
+        stmt.bodies().for_each(|inner| walk(inner, visit));
     }
 }
