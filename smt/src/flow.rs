@@ -1,6 +1,7 @@
 //! The one pass over a function, which meets each check with what is known there.
 
-use crate::merge::Edge;
+use crate::loops::{self, Loops};
+use crate::merge::{Edge, MAX_DISTINCT_EDGES};
 use crate::path::{Effort, Mark, Path};
 use crate::question::Question;
 use crate::range::Range;
@@ -28,6 +29,7 @@ pub(crate) fn open_checks(code: &Code, effort: &'static Effort, asking: bool) ->
             code,
             asking,
             path: Path::entering(function, effort),
+            loops: loops::survey(function),
             blocks: FxHashMap::default(),
             open: &mut open,
         };
@@ -47,6 +49,7 @@ struct Flow<'a> {
     code: &'a Code,
     asking: bool,
     path: Path,
+    loops: Loops,
     blocks: FxHashMap<Label, Exit>,
     open: &'a mut Vec<Open>,
 }
@@ -80,7 +83,7 @@ impl Flow<'_> {
             Stmt::Switch(value, cases) => self.switch(*value, cases),
             Stmt::Block(label, body) => self.block(*label, body),
             Stmt::Loop(body) => {
-                self.path.enter_loop(body);
+                self.path.enter_loop(&self.loops[&std::ptr::from_ref(stmt)]);
                 self.run(body);
                 self.path.live = false;
             }
@@ -203,20 +206,21 @@ impl Flow<'_> {
         self.blocks.extend(shadowed.map(|exit| (label, exit)));
         match edges {
             Some(edges) if edges.is_empty() => {}
-            Some(mut edges) => {
+            Some(mut edges) if edges.len() <= MAX_DISTINCT_EDGES => {
                 edges.extend(self.path.leave(start));
                 self.path.join(&edges, None);
             }
+            Some(mut edges) => {
+                let mut unlisted = self.path.overwritten.split_off(overwritten);
+                unlisted.retain(|&var| !edges[0].lists(var));
+                edges.extend(self.path.leave(start));
+                self.path.join(&edges, None);
+                self.path.forget_known(unlisted);
+            }
             None => {
+                let vars = self.path.overwritten.split_off(overwritten);
                 self.path.rewind(start);
-                // Forgetting lists them again, for the blocks around this one.
-                let mut vars = self.path.overwritten.split_off(overwritten);
-                vars.sort_unstable();
-                vars.dedup();
-                vars.retain(|var| self.path.vars[var.0 as usize].is_some());
-                for var in vars {
-                    self.path.forget(var);
-                }
+                self.path.forget_known(vars);
             }
         }
     }
@@ -226,10 +230,16 @@ impl Flow<'_> {
         let Some(exit) = self.blocks.get_mut(&label) else {
             return;
         };
-        if self.path.changes.len() - exit.start.changes > self.path.effort.changes {
-            exit.edges = None;
-        } else if let Some(edges) = &mut exit.edges {
-            edges.push(self.path.edge_since(exit.start));
+        let carried = self.path.changes.len() - exit.start.changes;
+        match &mut exit.edges {
+            // Each of many breaks would carry all that the ones before it did.
+            Some(edges) if edges.len() >= MAX_DISTINCT_EDGES => {
+                edges.push(self.path.edge_like(&edges[0]));
+            }
+            Some(edges) if carried <= self.path.effort.changes => {
+                edges.push(self.path.edge_since(exit.start));
+            }
+            _ => exit.edges = None,
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use crate::path::Path;
 use crate::term::Node;
-use sspur_ir::code::{Binary, Op, Stmt, Value, Var};
+use rustc_hash::FxHashMap;
+use sspur_ir::code::{Binary, Function, Op, Stmt, Value, Var};
 use std::collections::BTreeMap;
 
 /// The ways in which the assignments of a loop can move a variable.
 #[derive(Clone, Copy, Default)]
-struct Drift {
+pub(crate) struct Drift {
     up: bool,
     down: bool,
 }
@@ -40,12 +41,16 @@ impl Drift {
     }
 }
 
+/// The variables from before a loop that it assigns. Its own are unknown at its head anyway.
+type Drifts = BTreeMap<Var, Drift>;
+
+/// The drifts of a function's loops, by the address of each loop's statement.
+pub(crate) type Loops = FxHashMap<*const Stmt, Drifts>;
+
 impl Path {
-    /// Forgets each variable that the body assigns, but for the side that it never moves to.
-    pub fn enter_loop(&mut self, body: &[Stmt]) {
-        let mut drifts = BTreeMap::new();
-        collect(body, &mut drifts);
-        for (var, drift) in drifts {
+    /// Forgets each variable that the loop assigns, but for the side that it never moves to.
+    pub fn enter_loop(&mut self, drifts: &Drifts) {
+        for (&var, drift) in drifts {
             let Some(first) = self.vars[var.0 as usize] else {
                 continue;
             };
@@ -60,46 +65,91 @@ impl Path {
     }
 }
 
-fn collect(body: &[Stmt], drifts: &mut BTreeMap<Var, Drift>) {
-    sspur_counters::count!("smt.loop_statements", body.len());
-    // `t = op` with nothing assigned since, so that `x = t` is `x = op`.
-    let mut latest: Option<(Var, &Op)> = None;
-    for stmt in body {
-        let assigned = match stmt {
-            Stmt::Line(_) | Stmt::Assume(_) => continue,
-            Stmt::Let(var, op) => {
-                let source = match (op, latest) {
-                    (Op::Copy(Value::Var(read)), Some((last, op))) if *read == last => op,
-                    _ => op,
-                };
-                latest = Some((*var, op));
-                Some((*var, Drift::of(*var, source)))
+/// Reads each statement once, however many loops are around it.
+pub(crate) fn survey(function: &Function) -> Loops {
+    let mut survey = Survey {
+        first_seen: vec![usize::MAX; function.vars.len()],
+        begun: 0,
+        around: Vec::new(),
+        loops: Loops::default(),
+    };
+    survey.first_seen[..function.params as usize].fill(0);
+    survey.body(&function.body);
+    survey.loops
+}
+
+struct Survey {
+    /// For each variable, how many loops had begun where it is first read or assigned.
+    first_seen: Vec<usize>,
+    begun: usize,
+    /// The loops around this point, each with its number from 1.
+    around: Vec<(usize, Drifts)>,
+    loops: Loops,
+}
+
+impl Survey {
+    fn body(&mut self, body: &[Stmt]) {
+        // `t = op` with nothing assigned since, so that `x = t` is `x = op`.
+        let mut latest: Option<(Var, &Op)> = None;
+        for stmt in body {
+            sspur_counters::count!("smt.statements_surveyed");
+            match stmt {
+                Stmt::Line(_) => {}
+                Stmt::Assume(value) => self.see(*value),
+                Stmt::Let(var, op) => {
+                    op.operands(|value| self.see(value));
+                    let source = match (op, latest) {
+                        (Op::Copy(Value::Var(read)), Some((last, op))) if *read == last => op,
+                        _ => op,
+                    };
+                    latest = Some((*var, op));
+                    self.moves(*var, Drift::of(*var, source));
+                }
+                _ => {
+                    latest = None;
+                    self.compound(stmt);
+                }
             }
-            _ => {
-                latest = None;
-                collect_within(stmt, drifts)
+        }
+    }
+
+    fn compound(&mut self, stmt: &Stmt) {
+        stmt.operands(|value| self.see(value));
+        match stmt {
+            Stmt::Call(call) => call
+                .result
+                .iter()
+                .for_each(|&var| self.moves(var, Drift::ANY)),
+            Stmt::Loop(body) => {
+                self.begun += 1;
+                self.around.push((self.begun, Drifts::new()));
+                self.body(body);
+                let (_, drifts) = self.around.pop().unwrap_or_default();
+                for (&var, &drift) in &drifts {
+                    self.moves(var, drift);
+                }
+                self.loops.insert(stmt, drifts);
             }
-        };
-        if let Some((var, drift)) = assigned {
+            _ => stmt.bodies().for_each(|inner| self.body(inner)),
+        }
+    }
+
+    fn see(&mut self, value: Value) {
+        if let Value::Var(var) = value {
+            let first_seen = &mut self.first_seen[var.0 as usize];
+            *first_seen = self.begun.min(*first_seen);
+        }
+    }
+
+    fn moves(&mut self, var: Var, drift: Drift) {
+        self.see(Value::Var(var));
+        if let Some((number, drifts)) = self.around.last_mut()
+            && self.first_seen[var.0 as usize] < *number
+        {
+            sspur_counters::count!("smt.loop_assignments");
             let so_far = drifts.entry(var).or_default();
             so_far.up |= drift.up;
             so_far.down |= drift.down;
         }
     }
-}
-
-/// Collects from the statements inside one, and gives what it assigns itself.
-fn collect_within(stmt: &Stmt, drifts: &mut BTreeMap<Var, Drift>) -> Option<(Var, Drift)> {
-    match stmt {
-        Stmt::Call(call) => return call.result.map(|var| (var, Drift::ANY)),
-        Stmt::If(_, then, otherwise) => {
-            collect(then, drifts);
-            collect(otherwise, drifts);
-        }
-        Stmt::Switch(_, cases) => cases.iter().for_each(|(_, case)| collect(case, drifts)),
-        Stmt::Block(_, inner) | Stmt::Loop(inner) => collect(inner, drifts),
-        Stmt::Check(check) => collect(&check.trap, drifts),
-        _ => {}
-    }
-    None
 }

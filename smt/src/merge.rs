@@ -6,7 +6,7 @@ use crate::term::{Node, Term};
 use sspur_ir::code::Var;
 
 /// Where more paths than this meet, only bounds survive, and not which path gave what.
-const MAX_DISTINCT_EDGES: usize = 8;
+pub(crate) const MAX_DISTINCT_EDGES: usize = 8;
 
 /// How one path differs from the point that it set out from. The first two lists are sorted.
 pub(crate) struct Edge {
@@ -39,6 +39,24 @@ impl Path {
             vars,
             bounds,
             facts: self.facts[mark.facts..].to_vec(),
+        }
+    }
+
+    /// This path, in only the variables and terms that `model` lists. Whoever joins it has to
+    /// forget the other variables that it overwrote.
+    pub fn edge_like(&self, model: &Edge) -> Edge {
+        sspur_counters::count!("smt.changes_carried", model.vars.len() + model.bounds.len());
+        let value = |&(var, _): &(Var, _)| (var, self.vars[var.0 as usize]);
+        let vars: Vec<_> = model.vars.iter().map(value).collect();
+        let mut terms: Vec<_> = model.bounds.iter().map(|entry| entry.0).collect();
+        terms.extend(vars.iter().filter_map(|entry| entry.1));
+        terms.sort_unstable();
+        terms.dedup();
+        let bounded = |term: Term| (term, self.bounds[term.index()]);
+        Edge {
+            vars,
+            bounds: terms.into_iter().map(bounded).collect(),
+            facts: Vec::new(),
         }
     }
 
@@ -163,6 +181,10 @@ impl Path {
 impl Edge {
     fn assignments(&self) -> impl Iterator<Item = (Var, Option<Term>, &Edge)> {
         self.vars.iter().map(move |&(var, term)| (var, term, self))
+    }
+
+    pub fn lists(&self, var: Var) -> bool {
+        find(&self.vars, var).is_some()
     }
 
     /// The same edge without its first few facts.

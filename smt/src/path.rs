@@ -14,7 +14,7 @@ pub(crate) struct Effort {
     pub question: u32,
     /// The recent facts that a question may draw on.
     pub facts: usize,
-    /// The changes that a break carries to the end of its block.
+    /// The changes that each of the first few breaks carries to the end of its block.
     pub changes: usize,
     /// Whether to spare the solver nothing: products of unknowns, remainders, and every fact in reach.
     pub thorough: bool,
@@ -200,6 +200,17 @@ impl Path {
         let term = self.fresh(Range::WORD);
         self.assign(var, term);
         term
+    }
+
+    /// Forgets those of the variables that are known, which lists them as overwritten.
+    pub fn forget_known(&mut self, mut vars: Vec<Var>) {
+        vars.sort_unstable();
+        vars.dedup();
+        for var in vars {
+            if self.vars[var.0 as usize].is_some() {
+                self.forget(var);
+            }
+        }
     }
 
     pub fn assign(&mut self, var: Var, mut term: Term) {

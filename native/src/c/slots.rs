@@ -3,7 +3,6 @@
 //! An unoptimised function keeps every variable in its frame, so a huge one would otherwise need
 //! tens of kilobytes of stack for each call.
 
-use super::uses::operands;
 use sspur_ir::code::{Function, Stmt, Value, Var};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -75,7 +74,7 @@ impl Spans {
                 }
                 _ => {}
             }
-            operands(stmt, |value| self.mention(value));
+            stmt.operands(|value| self.mention(value));
             stmt.bodies().for_each(|inner| self.body(inner));
         }
     }

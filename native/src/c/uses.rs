@@ -25,22 +25,6 @@ fn repeats_operands(op: &Op) -> bool {
     }
 }
 
-/// Calls `visit` on the values that a statement itself reads, other than an assignment's.
-pub(super) fn operands(stmt: &Stmt, mut visit: impl FnMut(Value)) {
-    match stmt {
-        Stmt::Store { base, index, value } => [*base, *index, *value].into_iter().for_each(visit),
-        Stmt::Call(call) => [&call.target]
-            .into_iter()
-            .chain(&call.args)
-            .copied()
-            .for_each(visit),
-        Stmt::If(value, ..) | Stmt::Switch(value, _) | Stmt::Return(value) => visit(*value),
-        Stmt::Unwind { value, status, .. } => [*value, *status].into_iter().for_each(visit),
-        Stmt::Check(check) => visit(check.holds),
-        _ => {}
-    }
-}
-
 pub(super) fn counts(function: &Function, is_proved: &[bool]) -> Vec<Count> {
     let mut counter = Counter {
         counts: vec![Count::default(); function.vars.len()],
@@ -101,7 +85,7 @@ impl<'a> Counter<'a> {
                     .for_each(|var| self.counts[var.0 as usize].writes += 1),
                 _ => {}
             }
-            operands(stmt, |value| self.read(value, 1));
+            stmt.operands(|value| self.read(value, 1));
             stmt.bodies().for_each(|inner| self.body(inner));
         }
     }

@@ -314,6 +314,24 @@ impl Op {
 }
 
 impl Stmt {
+    /// Calls `visit` on each value that this itself reads when it runs, unless it is a `Let`.
+    pub fn operands(&self, mut visit: impl FnMut(Value)) {
+        match self {
+            Stmt::Store { base, index, value } => {
+                [*base, *index, *value].into_iter().for_each(visit);
+            }
+            Stmt::Call(call) => [&call.target]
+                .into_iter()
+                .chain(&call.args)
+                .copied()
+                .for_each(visit),
+            Stmt::If(value, ..) | Stmt::Switch(value, _) | Stmt::Return(value) => visit(*value),
+            Stmt::Unwind { value, status, .. } => [*value, *status].into_iter().for_each(visit),
+            Stmt::Check(check) => visit(check.holds),
+            _ => {}
+        }
+    }
+
     /// The statement lists directly inside this one.
     pub fn bodies(&self) -> impl Iterator<Item = &[Stmt]> {
         let (pair, cases): ([&[Stmt]; 2], &[_]) = match self {

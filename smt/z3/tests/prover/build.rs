@@ -70,10 +70,14 @@ impl Builder {
         self.body.push(stmt);
     }
 
-    pub fn value(&mut self, op: Op) -> Value {
+    pub fn unassigned(&mut self) -> Value {
         self.vars += 1;
-        self.push(Stmt::Let(Var(self.vars - 1), op));
         Value::Var(Var(self.vars - 1))
+    }
+
+    pub fn value(&mut self, op: Op) -> Value {
+        self.push(Stmt::Let(Var(self.vars), op));
+        self.unassigned()
     }
 
     pub fn set(&mut self, target: Value, value: Value) {

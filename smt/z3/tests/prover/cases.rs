@@ -115,6 +115,67 @@ fn a_loop_forgets_what_it_assigns() {
 }
 
 #[test]
+fn a_loop_forgets_what_the_loops_inside_it_assign() {
+    expect(
+        "-i-i",
+        function(|b, [i, n]| {
+            let x = b.value(Op::Copy(int(1)));
+            b.until(i, n, |b| {
+                let y = b.value(Op::Copy(int(1)));
+                b.check(Eq, x, int(1));
+                b.check(Eq, y, int(1));
+                b.until(i, n, |b| {
+                    b.check(Eq, y, int(1));
+                    b.until(i, n, |b| [x, y].iter().for_each(|&v| b.set(v, int(0))));
+                });
+                b.check(Lt, i, int(i64::MAX));
+            });
+        }),
+    );
+}
+
+#[test]
+fn a_loop_forgets_a_variable_that_was_only_read_before_it() {
+    expect(
+        "--",
+        function(|b, [i, n]| {
+            let x = b.unassigned();
+            b.check(Eq, x, int(0));
+            b.until(i, n, |b| {
+                b.check(Eq, x, int(0));
+                b.set(x, int(1));
+            });
+        }),
+    );
+}
+
+#[test]
+fn the_last_of_many_breaks_counts_as_much_as_the_first() {
+    expect(
+        "i--i",
+        function(|b, [n]| {
+            let [result, late, kept] = [0; 3].map(|first| b.value(Op::Copy(int(first))));
+            b.block(|b, end| {
+                for arm in 0..500 {
+                    let taken = b.op(Eq, n, int(arm * 2));
+                    b.when(taken, |b| {
+                        b.set(result, int(arm));
+                        if arm == 499 {
+                            b.set(late, int(1));
+                        }
+                        b.push(Stmt::Break(end));
+                    });
+                }
+            });
+            b.check(Le, result, int(499));
+            b.check(Le, result, int(498));
+            b.check(Eq, late, int(0));
+            b.check(Eq, kept, int(0));
+        }),
+    );
+}
+
+#[test]
 fn an_unwinding_call_reaches_the_end_of_its_block() {
     expect(
         "i-",

@@ -86,11 +86,13 @@ struct Generator {
     rng: Rng,
     floats: bool,
     labels: Vec<Label>,
+    /// The variables in use: at first the parameters.
+    vars: [Value; VARS as usize],
 }
 
 impl Generator {
     fn var(&mut self) -> Value {
-        Value::Var(Var(self.rng.u32(..VARS)))
+        pick(&mut self.rng, &self.vars)
     }
 
     fn operand(&mut self) -> Value {
@@ -170,6 +172,11 @@ impl Generator {
     fn statement(&mut self, b: &mut Builder, depth: u32) {
         let label = self.rng.choice(&self.labels).copied();
         match self.rng.u8(..if depth == 0 { 14 } else { 20 }) {
+            0 if self.rng.u8(..3) == 0 => {
+                let first = self.rng.bool().then(|| Op::Copy(self.operand()));
+                let local = first.map_or(b.unassigned(), |first| b.value(first));
+                self.vars[self.rng.usize(..self.vars.len())] = local;
+            }
             0..4 => {
                 let value = self.expression(b);
                 b.set(self.var(), value);
@@ -234,6 +241,16 @@ impl Generator {
         for _ in 0..if self.rng.u8(..20) == 0 { 400 } else { 0 } {
             b.value(Op::Copy(int(0)));
         }
+        // Others have too many breaks for each to carry it.
+        for _ in 0..if self.rng.u8(..6) == 0 { 11 } else { 0 } {
+            let (var, value) = (self.var(), self.operand());
+            let (tested, wanted) = (self.var(), int(boundary(&mut self.rng, self.floats)));
+            let condition = b.op(Eq, tested, wanted);
+            b.when(condition, |b| {
+                b.set(var, value);
+                b.push(Stmt::Break(label));
+            });
+        }
         let body = self.nested(b, depth);
         if self.rng.bool() {
             b.push(Stmt::Loop(body))
@@ -250,6 +267,7 @@ fn generate(seed: u64) -> (Code, bool) {
         rng: Rng::with_seed(seed),
         floats,
         labels: Vec::new(),
+        vars: std::array::from_fn(|index| Value::Var(Var(index as u32))),
     };
     (
         function::<{ VARS as usize }>(|b, _| generator.body(b, 1 + seed as u32 % 3)),

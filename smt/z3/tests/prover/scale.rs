@@ -57,6 +57,19 @@ fn early_returns(b: &mut Builder, [x, y]: [Value; 2], size: i64) {
     }
 }
 
+fn nested_loops(b: &mut Builder, [x, y]: [Value; 2], size: i64) {
+    let index = b.value(Op::Copy(int(0)));
+    b.until(index, x, |b| {
+        let sum = b.checked(Add, y, index);
+        b.set(y, sum);
+        if size > 0 {
+            nested_loops(b, [x, y], size - 1);
+        }
+        let next = b.op(Add, index, int(1));
+        b.set(index, next);
+    });
+}
+
 /// Counters belong to the process, so the measuring is done in one that runs no other test.
 #[test]
 fn work_is_linear_in_the_size_of_a_function() {
@@ -78,7 +91,14 @@ fn work_is_linear_in_the_size_of_a_function() {
         sspur_smt::prove_by_intervals(&unit(function(|b, params| shape(b, params, size))));
         total() - before
     };
-    let shapes: [Shape; 5] = [long_sum, wide_switch, guarded_arms, else_ifs, early_returns];
+    let shapes: [Shape; 6] = [
+        long_sum,
+        wide_switch,
+        guarded_arms,
+        else_ifs,
+        early_returns,
+        nested_loops,
+    ];
     let measure = move || shapes.map(|shape| (work(shape, 1_000), work(shape, 10_000)));
     let thread = std::thread::Builder::new().stack_size(sspur_smt::STACK_BYTES);
     for (shape, (small, large)) in thread
