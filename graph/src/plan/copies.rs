@@ -6,6 +6,10 @@ use rustc_hash::FxHashSet;
 /// The most copies that one member brings into its unit.
 const PER_MEMBER: usize = 24;
 
+/// The most calls between a member and one of its copies. Without it, each function of a long
+/// chain would be compiled again for every one of its many callers, and after each edit below it.
+const MAX_DEPTH: usize = 4;
+
 /// Limits on copying. The default copies nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Copying {
@@ -27,9 +31,10 @@ impl Plan {
         for &member in unit.members.iter().filter(gains) {
             let first = copies.len();
             let mut total = self[member].size;
-            let (mut caller, mut next) = (Some(member), first);
-            while let Some(current) = caller {
-                for &id in &self[current].references {
+            let mut callers = vec![member];
+            for _ in 0..MAX_DEPTH {
+                let nearer = copies.len();
+                for &id in callers.iter().flat_map(|&caller| &self[caller].references) {
                     let callee = &self[id];
                     let fits = callee.size <= self.copying.callee
                         && total.saturating_add(callee.size) <= self.copying.total
@@ -39,8 +44,7 @@ impl Plan {
                         copies.push(id);
                     }
                 }
-                caller = copies.get(next).copied();
-                next += 1;
+                callers = copies[nearer..].to_vec();
             }
         }
         copies
@@ -71,6 +75,17 @@ mod tests {
         let caller = plan.add(0, "caller", 5, &[big, neighbour, small]);
         plan.add_unit("u", &[caller, neighbour]);
         assert_eq!(plan.copies(&plan.units[0]), [small, leaf]);
+    }
+
+    #[test]
+    fn only_the_near_end_of_a_long_chain_is_copied() {
+        let mut plan = plan();
+        let mut chain = vec![plan.add(1, "f0", 1, &[])];
+        for n in 1..20 {
+            chain.insert(0, plan.add(1, &format!("f{n}"), 1, &chain[..1]));
+        }
+        plan.add_unit("u", &chain[..1]);
+        assert_eq!(plan.copies(&plan.units[0]), chain[1..=MAX_DEPTH]);
     }
 
     #[test]
