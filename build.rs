@@ -10,6 +10,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const LIST: &str = "order/sspur.order";
 
+/// The hash function is assembly with no section for each function, so a list cannot move it.
+const HASHING: &str =
+    "SECTIONS { .text.hash : ALIGN(4096) { *blake3_*_unix.o(.text) } } INSERT BEFORE .text;\n";
+
 fn main() {
     println!("cargo::rerun-if-changed={LIST}");
     println!("cargo::rerun-if-env-changed=SSPUR_ORDER");
@@ -31,7 +35,8 @@ fn main() {
 
 fn script_flag() -> Result<String> {
     let script = format!("{}/order.ld", env::var("OUT_DIR")?);
-    fs::write(&script, List::read(Path::new(LIST))?.linker_script())?;
+    let hot = List::read(Path::new(LIST))?.linker_script();
+    fs::write(&script, hot + HASHING)?;
     Ok(format!("-T{script}"))
 }
 

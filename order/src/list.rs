@@ -80,9 +80,11 @@ impl List {
 
     /// A script for `-T` that adds to the default layout of lld and of GNU ld.
     ///
-    /// Compilers name a function's section after its symbol, behind a prefix if they think it cold or run once.
+    /// The section starts on a page, so that the size of what lies before it cannot change which
+    /// functions share one. Compilers name a function's section after its symbol, behind a prefix if
+    /// they think it cold or run once.
     pub fn linker_script(&self) -> String {
-        let mut script = String::from("SECTIONS {\n  .text.hot : {\n");
+        let mut script = String::from("SECTIONS {\n  .text.hot : ALIGN(4096) {\n");
         for Function { pattern, .. } in &self.functions {
             let suffixes: &[&str] = if pattern.ends_with('*') {
                 &[""]

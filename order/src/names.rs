@@ -2,6 +2,7 @@
 
 use crate::Function;
 use crate::list::fits_pattern;
+use std::ops::RangeInclusive;
 
 impl Function {
     pub fn of_symbol(symbol: &str) -> Function {
@@ -55,30 +56,49 @@ fn without_suffixes(symbol: &str) -> &str {
         .unwrap_or(symbol)
 }
 
-/// Rust's v0 mangling has each crate's hash after `Cs`, and after `B` an offset that moves when a hash gets shorter.
+/// Replaces the numbers in Rust's v0 mangling that change while the function does not.
 ///
-/// Part of a name may look the same. It then becomes a wildcard too, which still matches it.
+/// Part of a name may look like one. It then becomes a wildcard too, which still matches it.
 fn v0_pattern(symbol: &str) -> String {
     let mut pattern = String::new();
     let mut rest = symbol;
     while let Some(next) = rest.chars().next() {
-        let varying = [("Cs", 8..=12), ("B", 0..=2)]
-            .into_iter()
-            .find_map(|(tag, lengths)| {
-                let (digits, after) = rest.strip_prefix(tag)?.split_once('_')?;
-                (lengths.contains(&digits.len())
-                    && digits.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-                .then_some((tag, after))
-            });
-        if let Some((tag, after)) = varying {
-            pattern += &format!("{tag}*_");
-            rest = after;
-        } else {
-            pattern.push(next);
-            rest = &rest[next.len_utf8()..];
-        }
+        let (piece, after) = varying(rest).unwrap_or_else(|| rest.split_at(next.len_utf8()));
+        pattern += piece;
+        rest = after;
     }
     pattern + "*"
+}
+
+/// The pattern for such a number at the start of `text`, and what follows it.
+fn varying(text: &str) -> Option<(&'static str, &str)> {
+    let crate_hash = || Some(("Cs*_", after_number(text.strip_prefix("Cs")?, 8..=12)?));
+    // It moves when a hash before it gets shorter.
+    let back_reference = || Some(("B*_", after_number(text.strip_prefix('B')?, 0..=2)?));
+    // An impl's place among those of its module comes before the module's path. The first has none.
+    let place = |tag: char, pattern: &'static str| {
+        let rest = text.strip_prefix(tag)?;
+        let numbered = rest
+            .strip_prefix('s')
+            .and_then(|rest| after_number(rest, 0..=2));
+        let path = numbered.unwrap_or(rest);
+        let is_path = ["Nt", "Nv", "Cs", "B"]
+            .iter()
+            .any(|tag| path.starts_with(tag));
+        is_path.then_some((pattern, path))
+    };
+    crate_hash()
+        .or_else(back_reference)
+        .or_else(|| place('M', "M*"))
+        .or_else(|| place('X', "X*"))
+}
+
+/// What follows a base-62 number with that many digits, which ends in `_`.
+fn after_number(text: &str, lengths: RangeInclusive<usize>) -> Option<&str> {
+    let length = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    text[length..]
+        .strip_prefix('_')
+        .filter(|_| lengths.contains(&length))
 }
 
 #[cfg(test)]
@@ -103,6 +123,14 @@ mod tests {
                 ],
                 "core::fmt::write",
                 "_RNvNtCs*_4core3fmt5write*",
+            ),
+            (
+                [
+                    "_RNvMNtCsgEmfK2I1SDS_3std4pathNtB2_4Path9file_name",
+                    "_RNvMs16_NtCsgEmfK2I1SDS_3std4pathNtB6_4Path9file_name",
+                ],
+                "<std::path::Path>::file_name",
+                "_RNvM*NtCs*_3std4pathNtB*_4Path9file_name*",
             ),
             (["parse", "parse.part.0"], "parse", "parse"),
             (

@@ -4,6 +4,7 @@ use crate::{Error, Function, List};
 use object::{Object, ObjectSymbol, SymbolKind};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use wildmatch::WildMatch;
 
 pub(crate) struct Symbols {
     pub entry: u64,
@@ -38,13 +39,21 @@ impl Symbols {
 
 /// The functions of `list` that `binary` no longer has.
 pub fn unmatched<'a>(list: &'a List, binary: &Path) -> Result<Vec<&'a Function>, Error> {
-    let symbols = Symbols::read(binary)?.functions.into_values().flatten();
-    let present: HashSet<_> = symbols
-        .map(|symbol| Function::of_symbol(&symbol).pattern)
+    let functions = Symbols::read(binary)?.functions;
+    let symbols = || functions.values().flatten();
+    let recorded: HashSet<_> = symbols()
+        .map(|symbol| Function::of_symbol(symbol).pattern)
         .collect();
-    Ok(list
-        .functions()
-        .iter()
-        .filter(|function| !present.contains(&function.pattern))
+    // A pattern that recording would write is found at once. Others are tried as the linker tries them.
+    let matches = |pattern: &str| {
+        recorded.contains(pattern)
+            || pattern.contains(['*', '?']) && {
+                let pattern = WildMatch::new(pattern);
+                symbols().any(|symbol| pattern.matches(symbol))
+            }
+    };
+    let functions = list.functions().iter();
+    Ok(functions
+        .filter(|function| !matches(&function.pattern))
         .collect())
 }

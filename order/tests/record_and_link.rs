@@ -109,9 +109,20 @@ fn both_linkers_put_listed_functions_first_and_ignore_unknown_names() {
             ours(symbols.split_whitespace()),
             [&CALLED[..], &["f_never"]].concat()
         );
+        let first = symbols.lines().find(|line| line.ends_with(CALLED[0]));
+        assert!(first.unwrap().contains("000 "), "{first:?} starts no page");
         assert_eq!(Command::new(&program).status().unwrap().code(), Some(42));
         assert_eq!(unmatched(&list, &program).unwrap(), [&list.functions()[0]]);
     }
+}
+
+#[test]
+fn a_pattern_written_by_hand_matches_as_it_does_for_the_linker() {
+    let text = "# sspur order list, version 1\nf_t*\nf_ch?ld\nf_z*\n";
+    let list = List::parse(text, Path::new("list")).unwrap();
+    let program = compile(&[], "").unwrap();
+    let missing = unmatched(&list, &program.path().join("p")).unwrap();
+    assert_eq!(missing, [&list.functions()[2]]);
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doctor, emit, graph, insights, new, output, run, test, verify,
+    build, cache, check, deps, doctor, emit, graph, insights, new, order, output, run, scale_test,
+    test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 /// What other SSPUR compilers have and this one does not.
 const REFUSED: &[&str] = &[
@@ -91,13 +93,13 @@ pub enum Command {
     Update(deps::Update),
     /// Fit how the compiler's work grows with the size of a template
     #[command(after_help = "Example:\n  sspur scale-test functions.ssp.j2 --check --values")]
-    ScaleTest(crate::scale_test::ScaleTest),
+    ScaleTest(scale_test::ScaleTest),
     /// Record which functions a program calls, for `build --order`
     #[command(
         subcommand,
         after_help = "Example:\n  sspur order record -o hot.order -- ./hello"
     )]
-    Order(crate::order::Order),
+    Order(order::Order),
     /// Make a package that runs, tests and builds
     #[command(after_help = "Example:\n  sspur new hello")]
     New(new::New),
@@ -109,7 +111,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages and completions under a folder
     #[command(hide = true)]
-    Manuals { share: std::path::PathBuf },
+    Manuals { share: PathBuf },
     #[command(hide = true)]
     Version,
     /// Write the C of one unit: the command of a graph's `emit` nodes
@@ -150,34 +152,44 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
 impl Command {
     pub fn execute(self) -> Outcome {
         match self {
-            Command::Check(command) => command.execute(),
-            Command::Run(command) => command.execute(),
-            Command::Test(command) => command.execute(),
-            Command::Build(command) => command.execute(),
-            Command::Verify(command) => command.execute(),
-            Command::Insights(command) => command.execute(),
-            Command::Graph(command) => command.execute(),
-            Command::Cache(command) => command.execute(),
-            Command::Deps(command) => command.execute(),
-            Command::Update(command) => command.execute(),
-            Command::ScaleTest(command) => command.execute(),
-            Command::Order(command) => command.execute(),
-            Command::New(command) => command.execute(),
-            Command::Doctor => doctor::execute(),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Command::command(), "sspur", &mut script);
-                output::print(script)
-            }
-            Command::Manuals { share } => crate::manuals::write(Command::command(), &share)
-                .map_err(|cause| {
-                    Failure::new(format!("cannot write under {}: {cause}", share.display()))
-                }),
+            Command::Check(command) => apart(check::Check::execute, command),
+            Command::Run(command) => apart(run::Run::execute, command),
+            Command::Test(command) => apart(test::Test::execute, command),
+            Command::Build(command) => apart(build::Build::execute, command),
+            Command::Verify(command) => apart(verify::Verify::execute, command),
+            Command::Insights(command) => apart(insights::Insights::execute, command),
+            Command::Graph(command) => apart(graph::Graph::execute, command),
+            Command::Cache(command) => apart(cache::Cache::execute, command),
+            Command::Deps(command) => apart(deps::Deps::execute, command),
+            Command::Update(command) => apart(deps::Update::execute, command),
+            Command::ScaleTest(command) => apart(scale_test::ScaleTest::execute, command),
+            Command::Order(command) => apart(order::Order::execute, command),
+            Command::New(command) => apart(new::New::execute, command),
+            Command::Doctor => apart(|()| doctor::execute(), ()),
+            Command::Completions { shell } => apart(print_completions, shell),
+            Command::Manuals { share } => apart(write_manuals, share.as_path()),
             Command::Version => output::print(Command::command().render_version()),
-            Command::Emit(command) => command.execute(),
-            Command::Profile(command) => command.execute(),
+            Command::Emit(command) => apart(emit::Emit::execute, command),
+            Command::Profile(command) => apart(insights::Profile::execute, command),
         }
     }
+}
+
+/// Keeps a command's code in a function of its own, which can be linked among the hot or the cold.
+#[inline(never)]
+fn apart<T>(execute: impl FnOnce(T) -> Outcome, arguments: T) -> Outcome {
+    execute(arguments)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "sspur", &mut script);
+    output::print(script)
+}
+
+fn write_manuals(share: &Path) -> Outcome {
+    crate::manuals::write(Command::command(), share)
+        .map_err(|cause| Failure::new(format!("cannot write under {}: {cause}", share.display())))
 }
 
 #[cfg(test)]
