@@ -15,6 +15,10 @@ const MOST_POWER: f64 = 6.0;
 impl Growth {
     /// `points` are sizes, ascending, with their values. It takes three to tell a curve from a line.
     pub fn fit(points: &[(f64, f64)]) -> Growth {
+        // A counter that falls has changed its method for larger inputs, and what came before says nothing.
+        let falls = |&at: &usize| points[at].1 < points[at - 1].1;
+        let start = (1..points.len().saturating_sub(2)).rfind(falls);
+        let points = &points[start.unwrap_or(0)..];
         let [(first_size, first), .., (last_size, last)] = *points else {
             return Growth::Power(0.0);
         };
@@ -130,6 +134,15 @@ mod tests {
             "O(1.50^n), exponential"
         );
         assert!(fitted(10..=100, 10, |n| n * n * n + 900.0 * n).starts_with("O(n^2."));
+    }
+
+    #[test]
+    fn a_dearer_method_for_small_sizes_neither_hides_nor_fakes_growth() {
+        for small in [40.0, 1e6] {
+            let dear = |n: f64| if n < 16.0 { small * n } else { 0.0 };
+            assert_eq!(fitted(10..=100, 10, |n| dear(n) + 9.0 * n), "O(n^1.0)");
+            assert_eq!(fitted(10..=100, 10, |n| dear(n) + n * n), "O(n^2.0)");
+        }
     }
 
     #[test]

@@ -49,9 +49,9 @@ pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
         define(code, *role, proved, &mut declarations, &mut definitions);
         definitions += close;
     }
-    let text = [PRELUDE, &declarations.text, &definitions].concat();
-    sspur_counters::count!("emit.bytes", text.len());
-    text
+    // The prelude is a fixed text, so counting it would show how units were grouped and not the work.
+    sspur_counters::count!("emit.bytes", declarations.text.len() + definitions.len());
+    [PRELUDE, &declarations.text, &definitions].concat()
 }
 
 fn define(
