@@ -117,6 +117,7 @@ impl Effect {
 
 impl Row {
     pub(crate) fn add(&mut self, effect: Effect) {
+        sspur_counters::count!("check.effects_compared", self.effects.len());
         if !self.effects.contains(&effect) {
             self.effects.push(effect);
         }
@@ -145,6 +146,10 @@ pub(crate) trait Rewrite {
         Some(all)
     }
 
+    fn args(&mut self, args: &Arc<[Ty]>) -> Option<Arc<[Ty]>> {
+        self.each(args).map(Arc::from)
+    }
+
     fn effect(&mut self, effect: &Effect) -> Effect {
         match effect {
             Effect::Fail(ty) => Effect::Fail(self.apply(ty)),
@@ -159,13 +164,13 @@ pub(crate) trait Rewrite {
     /// Rewrites what is directly inside `ty`.
     fn parts(&mut self, ty: &Ty) -> Option<Ty> {
         Some(match ty {
-            Ty::Tuple(parts) => Ty::Tuple(self.each(parts)?.into()),
+            Ty::Tuple(parts) => Ty::Tuple(self.args(parts)?),
             Ty::Library(name, args) => {
-                let args = self.each(args)?.into();
+                let args = self.args(args)?;
                 Ty::Library(name.clone(), args)
             }
             Ty::Named(name, args) => {
-                let args = self.each(args)?.into();
+                let args = self.args(args)?;
                 Ty::Named(name.clone(), args)
             }
             Ty::Function(function) => {

@@ -3,10 +3,15 @@
 //! An unknown type is fixed once. An unknown row is a set that grows while it is *open*, by taking
 //! in whatever is fitted to it, and is sealed as soon as a decision rests on its content.
 
-use crate::rewrite::{ERROR, MAX_TYPE_SIZE, Rewrite};
+mod settle;
+
+pub(crate) use settle::Settle;
+
+use crate::rewrite::{MAX_TYPE_SIZE, Rewrite};
 use crate::ty::{Effect, FunctionTy, Row, Ty};
 use sspur_counters::count;
 use std::cell::Cell;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Unknowns {
@@ -22,6 +27,8 @@ struct UnknownTy {
     value: Option<Ty>,
     /// Keeps chains of unknowns short.
     rank: u8,
+    /// The parts of the value, if it held nothing still unknown when it was fixed.
+    complete: Option<u32>,
 }
 
 struct UnknownRow {
@@ -69,7 +76,12 @@ impl Unknowns {
 
     /// Counts one part of a type, and says whether the walk may go on.
     fn spend(&self) -> bool {
-        match self.fuel.get().checked_sub(1) {
+        count!("check.type_parts");
+        self.charge(1)
+    }
+
+    fn charge(&self, parts: u32) -> bool {
+        match self.fuel.get().checked_sub(parts) {
             Some(left) => self.fuel.set(left),
             None => self.too_large.set(true),
         }
@@ -80,6 +92,7 @@ impl Unknowns {
         self.types.push(UnknownTy {
             value: None,
             rank: 0,
+            complete: None,
         });
         Ty::Unknown(self.types.len() as u32 - 1)
     }
@@ -152,7 +165,10 @@ impl Unknowns {
     fn undo(&mut self, mark: usize) {
         for change in self.trail.drain(mark..).rev() {
             match change {
-                Change::Fixed(id) => self.types[id as usize].value = None,
+                Change::Fixed(id) => {
+                    let unknown = &mut self.types[id as usize];
+                    (unknown.value, unknown.complete) = (None, None);
+                }
                 Change::Grew(id) => drop(self.rows[id as usize].effects.pop()),
                 Change::Sealed(id) => self.rows[id as usize].open = true,
             }
@@ -197,7 +213,7 @@ impl Unknowns {
             (Ty::Named(m, a), Ty::Named(n, b)) if m == n => (a, b, exact),
             _ => return false,
         };
-        if a.is_empty() {
+        if a.is_empty() || Arc::ptr_eq(a, b) {
             return true;
         }
         let (a, b) = (a.clone(), b.clone());
@@ -245,10 +261,12 @@ impl Unknowns {
             self.poison(&value);
             return true;
         }
-        if self.occurs(id, &value) {
+        let (fuel, mut complete) = (self.fuel.get(), true);
+        if self.occurs(id, &value, &mut complete) {
             return self.too_large();
         }
         self.set(id, value);
+        self.types[id as usize].complete = complete.then_some(fuel - self.fuel.get());
         true
     }
 
@@ -266,14 +284,22 @@ impl Unknowns {
         }
     }
 
-    fn occurs(&self, id: u32, ty: &Ty) -> bool {
+    /// Clears `complete` if `ty` holds any unknown that is still open.
+    fn occurs(&self, id: u32, ty: &Ty, complete: &mut bool) -> bool {
         ty.any(&mut |part| {
+            let &Ty::Unknown(inner) = part else {
+                return !self.spend();
+            };
+            let inner = self.types.get(inner as usize);
             !self.spend()
-                || matches!(part, Ty::Unknown(_))
-                    && match self.head(part) {
-                        Ty::Unknown(other) => *other == id,
-                        known => self.occurs(id, known),
+                || match (inner.and_then(|inner| inner.complete), self.head(part)) {
+                    (Some(parts), _) => !self.charge(parts),
+                    (None, Ty::Unknown(other)) => {
+                        *complete = false;
+                        *other == id
                     }
+                    (None, known) => self.occurs(id, known, complete),
+                }
         })
     }
 
@@ -348,6 +374,7 @@ impl Unknowns {
     }
 
     fn position(&mut self, effect: &Effect, effects: &[Effect]) -> Option<usize> {
+        count!("check.effects_compared", effects.len());
         let settled = Settle::keeping_unknowns(self).effect(effect);
         let fuel = self.fuel.get();
         let mut matches = |other: &Effect, may_settle: bool| {
@@ -361,69 +388,5 @@ impl Unknowns {
         };
         let exact = effects.iter().position(|other| matches(other, false));
         exact.or_else(|| effects.iter().position(|other| matches(other, true)))
-    }
-
-    /// `ty` with all that is known put in.
-    pub fn known(&self, ty: &Ty) -> Ty {
-        self.refuel();
-        Settle::keeping_unknowns(self).apply(ty)
-    }
-
-    pub fn known_effect(&self, effect: &Effect) -> Effect {
-        self.refuel();
-        Settle::keeping_unknowns(self).effect(effect)
-    }
-
-    /// Puts in all that is known, and `Unit` for what is not.
-    pub fn settle(&self, ty: &mut Ty) {
-        self.refuel();
-        if let Some(settled) = (Settle {
-            unknowns: self,
-            last: true,
-        })
-        .ty(ty)
-        {
-            *ty = settled;
-        }
-    }
-}
-
-struct Settle<'a> {
-    unknowns: &'a Unknowns,
-    /// Whether nothing more will be learnt.
-    last: bool,
-}
-
-impl<'a> Settle<'a> {
-    fn keeping_unknowns(unknowns: &'a Unknowns) -> Self {
-        Settle {
-            unknowns,
-            last: false,
-        }
-    }
-}
-
-impl Rewrite for Settle<'_> {
-    fn ty(&mut self, ty: &Ty) -> Option<Ty> {
-        if !self.unknowns.spend() {
-            return Some(ERROR);
-        }
-        let Ty::Unknown(_) = ty else {
-            return self.parts(ty);
-        };
-        Some(match self.unknowns.head(ty) {
-            Ty::Unknown(_) if self.last => Ty::Unit,
-            known => self.parts(known).unwrap_or_else(|| known.clone()),
-        })
-    }
-
-    fn row(&mut self, row: &Row) -> Row {
-        let mut settled = Row::default();
-        for effect in self.unknowns.flatten(row) {
-            if !(self.last && matches!(effect, Effect::Unknown(_))) {
-                settled.add(self.effect(&effect));
-            }
-        }
-        settled
     }
 }

@@ -5,7 +5,7 @@ use crate::hir::{Body, Contract, Expr};
 use crate::interface::{Generic, Shape, Signature, TypeDef};
 use crate::report::Advise;
 use crate::ty::{Effect, Ty};
-use crate::unify::Unknowns;
+use crate::unify::{Settle, Unknowns};
 use crate::walk::Walk;
 use crate::written::TypeScope;
 use smol_str::SmolStr;
@@ -96,13 +96,14 @@ impl Clauses {
 /// Replaces unknown types by what they came to be.
 struct Settler<'a> {
     unknowns: &'a Unknowns,
+    settle: Settle<'a>,
     too_large_at: Option<Span>,
 }
 
 impl Walk for Settler<'_> {
     fn ty(&mut self, ty: &mut Ty, span: Span) {
         if !matches!(ty, Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit) {
-            self.unknowns.settle(ty);
+            self.settle.settle(ty);
         }
         if self.unknowns.too_large() {
             self.too_large_at.get_or_insert(span);
@@ -138,7 +139,7 @@ impl<'a> Checker<'a> {
         let expr = self.scoped(check);
         self.meet_waiting_demands();
         for each in &mut self.generic_uses[first_use..] {
-            self.unknowns.settle(&mut each.ty);
+            self.unknowns.finished().settle(&mut each.ty);
         }
         let mut body = Body {
             locals: std::mem::take(&mut self.locals),
@@ -146,6 +147,7 @@ impl<'a> Checker<'a> {
         };
         let mut settler = Settler {
             unknowns: &self.unknowns,
+            settle: self.unknowns.finished(),
             too_large_at: None,
         };
         settler.body(&mut body);

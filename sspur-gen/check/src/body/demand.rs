@@ -133,7 +133,7 @@ impl Checker<'_> {
                 Demand::Implements(_) if self.unknowns.is_unknown(ty) => {
                     self.unknowns.unify(ty, &Ty::Unit);
                 }
-                Demand::Encoded => self.unknowns.settle(ty),
+                Demand::Encoded => self.unknowns.finished().settle(ty),
                 _ => {}
             }
         }

@@ -12,6 +12,7 @@ impl Checker<'_> {
     pub(super) fn perform(&mut self, effect: Effect, span: Span) {
         self.actions += 1;
         let effect = self.unknowns.known_effect(&effect);
+        sspur_counters::count!("check.effects_compared", self.performed.len());
         if !self.performed.iter().any(|(other, _)| *other == effect) {
             self.performed.push((effect, span));
         }
