@@ -117,3 +117,25 @@ fn types_that_double_are_refused() {
     let aliases = each(20, "\n", |n| format!("type A{} = (A{n}, A{n})", n + 1));
     assert_eq!(codes_of(&format!("type A0 = Int\n{aliases}")), "E_LIMIT");
 }
+
+#[test]
+fn types_that_double_through_calls_are_refused() {
+    let doubled = |times: usize| {
+        let lets = each(times, "\n", |n| format!("  x{} = twin(x{n})", n + 1));
+        let twin = "fn twin[T](x: T) -> (T, T) = (x, x)";
+        format!("{twin}\nfn f(x0: Int) -> Str = do\n{lets}\n  x{times}.str")
+    };
+    assert_accepted(&doubled(11));
+    assert_eq!(codes_of(&doubled(14)), "E_LIMIT");
+    assert_eq!(codes_of(&doubled(100)), "E_LIMIT");
+}
+
+#[test]
+fn a_deep_type_with_an_unknown_at_the_bottom_is_still_inferred() {
+    let lets = each(30, "\n", |n| format!("  x{} = some(x{n})", n + 1));
+    let assigning = |value: &str| {
+        format!("fn f() -> Str = do\n  var x0 = none\n{lets}\n  x0 := {value}\n  x30.str")
+    };
+    assert_accepted(&assigning("some(1)"));
+    assert_eq!(codes_of(&assigning("x30")), "E_TYPE_MISMATCH");
+}
