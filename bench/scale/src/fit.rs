@@ -15,9 +15,11 @@ const MOST_POWER: f64 = 6.0;
 impl Growth {
     /// `points` are sizes, ascending, with their values. It takes three to tell a curve from a line.
     pub fn fit(points: &[(f64, f64)]) -> Growth {
-        // A counter that falls has changed its method for larger inputs, and what came before says nothing.
-        let falls = |&at: &usize| points[at].1 < points[at - 1].1;
-        let start = (1..points.len().saturating_sub(2)).rfind(falls);
+        // A counter that falls sharply and early has changed its method for larger inputs, and what came
+        // before says nothing. After a late fall, too few points would be left to tell noise from a curve.
+        let falls = |&at: &usize| points[at - 1].1 - points[at].1 > points[at - 1].1.abs() / 10.0;
+        let kept = points.len().div_ceil(2).max(3);
+        let start = (1..=points.len().saturating_sub(kept)).rfind(falls);
         let points = &points[start.unwrap_or(0)..];
         let [(first_size, first), .., (last_size, last)] = *points else {
             return Growth::Power(0.0);
@@ -143,6 +145,19 @@ mod tests {
             assert_eq!(fitted(10..=100, 10, |n| dear(n) + 9.0 * n), "O(n^1.0)");
             assert_eq!(fitted(10..=100, 10, |n| dear(n) + n * n), "O(n^2.0)");
         }
+    }
+
+    #[test]
+    fn a_slight_or_late_dip_drops_no_sizes() {
+        let exceeds = |values: [u32; 10]| {
+            let sizes = (1..).map(|step| f64::from(step * 10));
+            let points: Vec<_> = sizes.zip(values.map(f64::from)).collect();
+            Growth::fit(&points).exceeds(1.2)
+        };
+        assert!(!exceeds([10, 20, 30, 40, 50, 60, 81, 80, 90, 101]));
+        assert!(!exceeds([10, 20, 30, 40, 50, 60, 90, 80, 90, 101]));
+        assert!(exceeds([10, 40, 90, 160, 250, 360, 490, 489, 689, 889]));
+        assert!(exceeds([10, 40, 90, 160, 250, 249, 449, 649, 849, 1049]));
     }
 
     #[test]
