@@ -43,6 +43,9 @@ struct Exit {
     start: Mark,
     /// `None` once a path has had too many changes to carry here.
     edges: Option<Vec<Edge>>,
+    carried: usize,
+    /// Whether some edge lists only what the first does.
+    abridged: bool,
 }
 
 struct Flow<'a> {
@@ -199,14 +202,17 @@ impl Flow<'_> {
             Exit {
                 start,
                 edges: Some(Vec::new()),
+                carried: 0,
+                abridged: false,
             },
         );
         self.run(body);
-        let edges = self.blocks.remove(&label).and_then(|exit| exit.edges);
+        let exit = self.blocks.remove(&label);
+        let (edges, abridged) = exit.map_or((None, false), |exit| (exit.edges, exit.abridged));
         self.blocks.extend(shadowed.map(|exit| (label, exit)));
         match edges {
             Some(edges) if edges.is_empty() => {}
-            Some(mut edges) if edges.len() <= MAX_DISTINCT_EDGES => {
+            Some(mut edges) if !abridged => {
                 edges.extend(self.path.leave(start));
                 self.path.join(&edges, None);
             }
@@ -231,12 +237,17 @@ impl Flow<'_> {
             return;
         };
         let carried = self.path.changes.len() - exit.start.changes;
+        let effort = self.path.effort;
+        let fits = carried <= effort.changes;
+        let affordable = fits && exit.carried + carried <= effort.changes_in_all;
         match &mut exit.edges {
             // Each of many breaks would carry all that the ones before it did.
-            Some(edges) if edges.len() >= MAX_DISTINCT_EDGES => {
+            Some(edges) if edges.len() >= MAX_DISTINCT_EDGES && !affordable => {
+                exit.abridged = true;
                 edges.push(self.path.edge_like(&edges[0]));
             }
-            Some(edges) if carried <= self.path.effort.changes => {
+            Some(edges) if fits => {
+                exit.carried += carried;
                 edges.push(self.path.edge_since(exit.start));
             }
             _ => exit.edges = None,

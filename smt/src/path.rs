@@ -14,8 +14,10 @@ pub(crate) struct Effort {
     pub question: u32,
     /// The recent facts that a question may draw on.
     pub facts: usize,
-    /// The changes that each of the first few breaks carries to the end of its block.
+    /// The changes that a break carries to the end of its block.
     pub changes: usize,
+    /// The changes that the breaks of a block carry in all, unless they are few.
+    pub changes_in_all: usize,
     /// Whether to spare the solver nothing: products of unknowns, remainders, and every fact in reach.
     pub thorough: bool,
 }
@@ -26,6 +28,7 @@ impl Effort {
         question: 120,
         facts: 96,
         changes: 384,
+        changes_in_all: 512,
         thorough: false,
     };
     pub const VERIFY: Effort = Effort {
@@ -33,6 +36,7 @@ impl Effort {
         question: 3000,
         facts: 512,
         changes: 2048,
+        changes_in_all: usize::MAX,
         thorough: true,
     };
 }

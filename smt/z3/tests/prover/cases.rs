@@ -176,6 +176,26 @@ fn the_last_of_many_breaks_counts_as_much_as_the_first() {
 }
 
 #[test]
+fn a_variable_assigned_between_unwinding_calls_keeps_its_bounds() {
+    let steps = |calls: i64| {
+        function(|b, []| {
+            let step = b.value(Op::Copy(int(0)));
+            b.block(|b, caught| {
+                for n in 1..=calls {
+                    b.call(None, Some(caught));
+                    b.set(step, int(n));
+                }
+            });
+            b.check(Le, step, int(calls));
+            b.check(Lt, step, int(calls));
+        })
+    };
+    expect("i-", steps(20));
+    let verdicts = sspur_smt_z3::verify(&steps(300));
+    assert!(verdicts[0] == Verdict::Proved && verdicts[1] != Verdict::Proved);
+}
+
+#[test]
 fn an_unwinding_call_reaches_the_end_of_its_block() {
     expect(
         "i-",

@@ -242,7 +242,11 @@ impl Generator {
             b.value(Op::Copy(int(0)));
         }
         // Others have too many breaks for each to carry it.
-        for _ in 0..if self.rng.u8(..6) == 0 { 11 } else { 0 } {
+        let padding = self.rng.u8(..12);
+        for _ in 0..if self.rng.u8(..6) == 0 { 14 } else { 0 } {
+            for _ in 0..padding {
+                b.value(Op::Copy(int(0)));
+            }
             let (var, value) = (self.var(), self.operand());
             let (tested, wanted) = (self.var(), int(boundary(&mut self.rng, self.floats)));
             let condition = b.op(Eq, tested, wanted);
