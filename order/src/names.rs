@@ -24,13 +24,8 @@ impl Function {
             }
             Err(_) => {
                 let symbol = without_suffixes(symbol);
-                let sspur = symbol
-                    .strip_prefix("S_")
-                    .and_then(|rest| rest.split_once("__"));
-                (
-                    sspur.map_or(symbol.into(), |(package, name)| format!("{package}.{name}")),
-                    symbol.into(),
-                )
+                let name = sspur_name(symbol).or_else(|| cpp_name(symbol));
+                (name.unwrap_or_else(|| symbol.into()), symbol.into())
             }
         };
         let pattern = pattern.chars().map(|character| {
@@ -45,6 +40,18 @@ impl Function {
             pattern: pattern.collect(),
         }
     }
+}
+
+fn sspur_name(symbol: &str) -> Option<String> {
+    let (package, name) = symbol.strip_prefix("S_")?.split_once("__")?;
+    Some(format!("{package}.{name}"))
+}
+
+fn cpp_name(symbol: &str) -> Option<String> {
+    // Without the prefix, a C function `f` would be read as the type `float`.
+    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
+    let parsed = cpp_demangle::Symbol::new(mangled).ok()?;
+    parsed.demangle(&Default::default()).ok()
 }
 
 /// Drops what compilers add to the copies that they make: `.12`, `.llvm.83`, `.part.0`, `.cold`.
@@ -132,6 +139,12 @@ mod tests {
                 "<std::path::Path>::file_name",
                 "_RNvM*NtCs*_3std4pathNtB*_4Path9file_name*",
             ),
+            (
+                ["_ZN4shop5totalEi", "_ZN4shop5totalEi.isra.0"],
+                "shop::total(int)",
+                "_ZN4shop5totalEi",
+            ),
+            (["f", "f.cold"], "f", "f"),
             (["parse", "parse.part.0"], "parse", "parse"),
             (
                 ["S_shop__total", "S_shop__total.1"],
