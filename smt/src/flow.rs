@@ -212,13 +212,12 @@ impl Flow<'_> {
         self.blocks.extend(shadowed.map(|exit| (label, exit)));
         match edges {
             Some(edges) if edges.is_empty() => {}
-            Some(mut edges) if !abridged => {
-                edges.extend(self.path.leave(start));
-                self.path.join(&edges, None);
-            }
             Some(mut edges) => {
-                let mut unlisted = self.path.overwritten.split_off(overwritten);
-                unlisted.retain(|&var| !edges[0].lists(var));
+                let mut unlisted = Vec::new();
+                if abridged {
+                    unlisted = self.path.overwritten.split_off(overwritten);
+                    unlisted.retain(|&var| !edges[0].lists(var));
+                }
                 edges.extend(self.path.leave(start));
                 self.path.join(&edges, None);
                 self.path.forget_known(unlisted);

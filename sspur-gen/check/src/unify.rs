@@ -287,19 +287,23 @@ impl Unknowns {
     /// Clears `complete` if `ty` holds any unknown that is still open.
     fn occurs(&self, id: u32, ty: &Ty, complete: &mut bool) -> bool {
         ty.any(&mut |part| {
+            if !self.spend() {
+                return true;
+            }
             let &Ty::Unknown(inner) = part else {
-                return !self.spend();
+                return false;
             };
             let inner = self.types.get(inner as usize);
-            !self.spend()
-                || match (inner.and_then(|inner| inner.complete), self.head(part)) {
-                    (Some(parts), _) => !self.charge(parts),
-                    (None, Ty::Unknown(other)) => {
-                        *complete = false;
-                        *other == id
-                    }
-                    (None, known) => self.occurs(id, known, complete),
+            if let Some(parts) = inner.and_then(|inner| inner.complete) {
+                return !self.charge(parts);
+            }
+            match self.head(part) {
+                Ty::Unknown(other) => {
+                    *complete = false;
+                    *other == id
                 }
+                known => self.occurs(id, known, complete),
+            }
         })
     }
 

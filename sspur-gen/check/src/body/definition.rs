@@ -5,7 +5,7 @@ use crate::hir::{Body, Contract, Expr};
 use crate::interface::{Generic, Shape, Signature, TypeDef};
 use crate::report::Advise;
 use crate::ty::{Effect, Ty};
-use crate::unify::{Settle, Unknowns};
+use crate::unify::Settle;
 use crate::walk::Walk;
 use crate::written::TypeScope;
 use smol_str::SmolStr;
@@ -95,7 +95,6 @@ impl Clauses {
 
 /// Replaces unknown types by what they came to be.
 struct Settler<'a> {
-    unknowns: &'a Unknowns,
     settle: Settle<'a>,
     too_large_at: Option<Span>,
 }
@@ -105,7 +104,7 @@ impl Walk for Settler<'_> {
         if !matches!(ty, Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit) {
             self.settle.settle(ty);
         }
-        if self.unknowns.too_large() {
+        if self.settle.too_large() {
             self.too_large_at.get_or_insert(span);
         }
     }
@@ -138,16 +137,16 @@ impl<'a> Checker<'a> {
         let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
         let expr = self.scoped(check);
         self.meet_waiting_demands();
+        let mut settle = self.unknowns.finished();
         for each in &mut self.generic_uses[first_use..] {
-            self.unknowns.finished().settle(&mut each.ty);
+            settle.settle(&mut each.ty);
         }
         let mut body = Body {
             locals: std::mem::take(&mut self.locals),
             expr,
         };
         let mut settler = Settler {
-            unknowns: &self.unknowns,
-            settle: self.unknowns.finished(),
+            settle,
             too_large_at: None,
         };
         settler.body(&mut body);

@@ -54,6 +54,10 @@ impl<'a> Settle<'a> {
         }
     }
 
+    pub fn too_large(&self) -> bool {
+        self.unknowns.too_large()
+    }
+
     pub fn settle(&mut self, ty: &mut Ty) {
         self.unknowns.refuel();
         if let Some(settled) = self.ty(ty) {
