@@ -1,0 +1,1 @@
+//! Compilers and linkers other than the default ones.
