@@ -108,8 +108,16 @@ impl Bytes {
     }
 }
 
+/// Padding must be complete or absent. The engine alone would also take half of it.
+fn decode(engine: &GeneralPurpose, text: &str) -> Option<Bytes> {
+    if text.ends_with('=') && !text.len().is_multiple_of(4) {
+        return None;
+    }
+    engine.decode(text).ok().map(|bytes| Bytes::new(&bytes))
+}
+
 pub fn from_base64(text: &str) -> Option<Bytes> {
-    BASE64.decode(text).ok().map(|bytes| Bytes::new(&bytes))
+    decode(&BASE64, text)
 }
 
 pub fn list_of(bytes: &[u8]) -> List {
@@ -215,8 +223,5 @@ pub extern "C" fn ss_from_base64(text: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_from_base64url(text: Str) -> W {
-    opt(BASE64_URL
-        .decode(text.as_str())
-        .ok()
-        .map(|bytes| Bytes::new(&bytes).word()))
+    opt(decode(&BASE64_URL, text.as_str()).map(Bytes::word))
 }

@@ -4,13 +4,13 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Pow, Signed, ToPrimitive};
 
-use super::{nonzero, parse_signed, sign_of};
+use super::limit::{self, log2};
+use super::numeral::Numeral;
+use super::{nonzero, sign_of};
 use crate::memory;
 use crate::text::Str;
-use crate::trap::{ss_trap_memory, trap};
+use crate::trap::trap;
 use crate::value::{F64, W, field, object, opt};
-
-const MAX_BITS: u64 = 1 << 27;
 
 /// The address of a count, negated for a negative number, and of that many 32-bit digits.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl Big {
     }
 
     pub fn new(number: &BigInt) -> Big {
-        fits(number.bits());
+        limit::check_exactly(number);
         let digits = number.iter_u32_digits();
         let count = digits.len();
         let object = memory::alloc_bytes(size_of::<W>() + count * size_of::<u32>()).cast::<W>();
@@ -57,28 +57,17 @@ impl Big {
         BigInt::from_slice(sign_of(count < 0), digits)
     }
 
+    /// Never traps: a number past the limit is `None`.
     pub fn parse(text: &str) -> Option<Big> {
-        parse_signed(text.trim())
-            .filter(|number| number.bits() <= MAX_BITS)
-            .map(|number| Big::new(&number))
-    }
-}
-
-fn fits(bits: u64) {
-    if bits > MAX_BITS {
-        ss_trap_memory();
+        let numeral = Numeral::signed(text.trim()).filter(|it| limit::fits(it.log2()))?;
+        Some(Big::new(&numeral.value()))
     }
 }
 
 /// Traps before the work, if the result would be too large.
 pub(super) fn multiply(a: &BigInt, b: &BigInt) -> BigInt {
-    fits((a.bits() + b.bits()).saturating_sub(1));
+    limit::check_product(a, b);
     a * b
-}
-
-pub(super) fn power(base: &BigInt, exponent: u64) -> BigInt {
-    fits(base.bits().saturating_sub(1).saturating_mul(exponent));
-    Pow::pow(base, exponent)
 }
 
 #[unsafe(no_mangle)]
@@ -88,7 +77,7 @@ pub extern "C" fn ss_big(number: W) -> Big {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_parse_big(text: Str) -> W {
-    opt(Big::parse(text.as_str()).map(Big::word))
+    opt(Numeral::signed(text.as_str().trim()).map(|numeral| Big::new(&numeral.value()).word()))
 }
 
 #[unsafe(no_mangle)]
@@ -140,7 +129,9 @@ pub extern "C" fn ss_big_sign(a: Big) -> W {
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_big_pow(base: Big, exponent: W) -> Big {
     let exponent = u64::try_from(exponent).unwrap_or_else(|_| trap("negative exponent"));
-    Big::new(&power(&base.get(), exponent))
+    let base = base.get();
+    limit::check(log2(&base) * exponent as f64);
+    Big::new(&Pow::pow(base, exponent))
 }
 
 #[unsafe(no_mangle)]

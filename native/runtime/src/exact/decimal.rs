@@ -1,11 +1,14 @@
 //! `Dec`: a big integer, and how many of its digits follow the point.
 
 use std::cmp::Ordering;
+use std::f64::consts::LOG2_10;
 
 use num_bigint::BigInt;
 
 use super::big::{Big, multiply, ss_big_abs, ss_big_neg, ss_big_sign};
-use super::{divide_to_even, nonzero, parse_signed};
+use super::limit::{self, log2};
+use super::numeral::Numeral;
+use super::{divide_to_even, nonzero};
 use crate::text::Str;
 use crate::trap::trap;
 use crate::value::{F64, W, field, object, opt};
@@ -44,26 +47,29 @@ impl Dec {
 
     /// `dividend / divisor`, rounded to a valid `scale`.
     pub(super) fn quotient(dividend: &BigInt, divisor: BigInt, scale: W) -> Dec {
+        let (divisor, unit) = (nonzero(divisor), ten_to(scale));
+        limit::check(log2(dividend) + log2(&unit) - log2(&divisor));
         Dec::new(
-            Big::new(&divide_to_even(
-                &(dividend * ten_to(scale)),
-                &nonzero(divisor),
-            )),
+            Big::new(&divide_to_even(&(dividend * unit), &divisor)),
             scale,
         )
     }
 
+    /// Never traps: a number past the limit is `None`.
     pub fn parse(text: &str) -> Option<Dec> {
+        Dec::parse_if(text, |digits| limit::fits(digits.log2()))
+    }
+
+    fn parse_if(text: &str, accept: fn(&Numeral) -> bool) -> Option<Dec> {
         let text = text.trim();
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let has_both_sides =
             whole.ends_with(|last: char| last.is_ascii_digit()) && !text.ends_with('.');
         let scale =
             Some(fraction.len() as W).filter(|&scale| scale <= MAX_SCALE && has_both_sides)?;
-        Some(Dec::new(
-            Big::new(&parse_signed(&[whole, fraction].concat())?),
-            scale,
-        ))
+        let digits = [whole, fraction].concat();
+        let digits = Numeral::signed(&digits).filter(accept)?;
+        Some(Dec::new(Big::new(&digits.value()), scale))
     }
 
     fn digits(self) -> Big {
@@ -75,15 +81,17 @@ impl Dec {
     }
 
     /// The digits of both at the larger of their scales, and that scale.
-    fn aligned(self, other: Dec) -> (BigInt, BigInt, W) {
+    fn aligned(self, other: Dec, multiply: fn(&BigInt, &BigInt) -> BigInt) -> (BigInt, BigInt, W) {
         let scale = self.scale().max(other.scale());
-        let [a, b] =
-            [self, other].map(|number| number.digits().get() * ten_to(scale - number.scale()));
+        let [a, b] = [self, other].map(|number| match scale - number.scale() {
+            0 => number.digits().get(),
+            more => multiply(&number.digits().get(), &ten_to(more)),
+        });
         (a, b, scale)
     }
 
     pub fn compare(self, other: Dec) -> Ordering {
-        let (a, b, _) = self.aligned(other);
+        let (a, b, _) = self.aligned(other, |a, b| a * b);
         a.cmp(&b).then(self.scale().cmp(&other.scale()))
     }
 
@@ -106,7 +114,7 @@ impl Dec {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_decimal(text: Str) -> W {
-    opt(Dec::parse(text.as_str()).map(Dec::word))
+    opt(Dec::parse_if(text.as_str(), |_| true).map(Dec::word))
 }
 
 #[unsafe(no_mangle)]
@@ -116,13 +124,13 @@ pub extern "C" fn ss_big_to_dec(number: Big) -> Dec {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_dec_add(a: Dec, b: Dec) -> Dec {
-    let (a, b, scale) = a.aligned(b);
+    let (a, b, scale) = a.aligned(b, multiply);
     Dec::new(Big::new(&(a + b)), scale)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_dec_sub(a: Dec, b: Dec) -> Dec {
-    let (a, b, scale) = a.aligned(b);
+    let (a, b, scale) = a.aligned(b, multiply);
     Dec::new(Big::new(&(a - b)), scale)
 }
 
@@ -137,8 +145,9 @@ pub extern "C" fn ss_dec_mul(a: Dec, b: Dec) -> Dec {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_dec_div(a: Dec, b: Dec, scale: W) -> Dec {
-    let (a, b, _) = a.aligned(b);
-    Dec::quotient(&a, b, valid_scale(scale))
+    let scale = valid_scale(scale);
+    let (a, b, _) = a.aligned(b, |a, b| a * b);
+    Dec::quotient(&a, b, scale)
 }
 
 #[unsafe(no_mangle)]
@@ -168,6 +177,10 @@ pub extern "C" fn ss_dec_sign(a: Dec) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_dec_to_f64(a: Dec) -> F64 {
+    // Writing out a number that is far past every float would take long.
+    if log2(&a.digits().get()) - a.scale() as f64 * LOG2_10 > f64::from(f64::MAX_EXP + 1) {
+        return F64::new(ss_dec_sign(a) as f64 * f64::INFINITY);
+    }
     F64::new(
         a.text()
             .parse()

@@ -5,6 +5,8 @@
 
 mod big;
 mod decimal;
+mod limit;
+mod numeral;
 mod ratio;
 
 use num_bigint::{BigInt, Sign};
@@ -16,22 +18,6 @@ pub use decimal::*;
 pub use ratio::*;
 
 use crate::trap::ss_trap_division;
-
-/// Decimal digits, and nothing else.
-fn parse_digits(text: &str) -> Option<BigInt> {
-    text.bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| text.parse().ok())?
-}
-
-fn parse_signed(text: &str) -> Option<BigInt> {
-    let magnitude = parse_digits(text.strip_prefix(['+', '-']).unwrap_or(text))?;
-    Some(if text.starts_with('-') {
-        -magnitude
-    } else {
-        magnitude
-    })
-}
 
 fn nonzero<T: Zero>(divisor: T) -> T {
     if divisor.is_zero() {

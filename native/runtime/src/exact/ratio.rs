@@ -5,13 +5,30 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{One, Signed, ToPrimitive, Zero};
+use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
 
-use super::big::{Big, multiply, power, ss_big_abs, ss_big_div, ss_big_neg, ss_big_sign};
+use super::big::{Big, ss_big_abs, ss_big_div, ss_big_neg, ss_big_sign};
 use super::decimal::{Dec, valid_scale};
-use super::{divide_to_even, nonzero, parse_digits, parse_signed};
+use super::limit::{self, log2};
+use super::numeral::Numeral;
+use super::{divide_to_even, nonzero};
 use crate::text::Str;
 use crate::value::{F64, W, field, object, opt};
+
+/// The greatest common divisor. That of `num_bigint` removes one bit a step, which is quadratic
+/// even where one number is small, so Euclid's method comes first.
+fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
+    const LONG_BITS: u64 = 4096;
+    if a.bits().max(b.bits()) <= LONG_BITS {
+        return a.gcd(b);
+    }
+    let (mut a, mut b) = (a.clone(), b.clone());
+    while a.bits().max(b.bits()) > LONG_BITS && !b.is_zero() {
+        a %= &b;
+        std::mem::swap(&mut a, &mut b);
+    }
+    a.gcd(&b)
+}
 
 /// The address of `[num, den]`.
 #[derive(Clone, Copy)]
@@ -31,12 +48,41 @@ impl Ratio {
         Ratio(object([num.word(), den.word()]))
     }
 
-    fn new(number: BigRational) -> Ratio {
-        Ratio::of(Big::new(number.numer()), Big::new(number.denom()))
+    /// Of parts that have no common divisor.
+    fn new(num: BigInt, den: BigInt) -> Ratio {
+        let (num, den) = if den.is_negative() {
+            (-num, -den)
+        } else {
+            (num, den)
+        };
+        Ratio::of(Big::new(&num), Big::new(&den))
     }
 
     fn reduced(num: BigInt, den: BigInt) -> Ratio {
-        Ratio::new(BigRational::new(num, nonzero(den)))
+        let den = nonzero(den);
+        let common = gcd(&num, &den);
+        Ratio::new(num / &common, den / &common)
+    }
+
+    fn parts(self) -> (BigInt, BigInt) {
+        (self.num().get(), self.den().get())
+    }
+
+    /// `a/b + c/d`. Finding what `b` and `d` share can take as long as multiplying them, or longer,
+    /// so the limit applies to the products with only their shared factors of 2 taken out.
+    fn sum((a, b): (BigInt, BigInt), (c, d): (BigInt, BigInt)) -> Ratio {
+        if b == d {
+            return Ratio::reduced(a + c, b);
+        }
+        let shared_twos = b.trailing_zeros().min(d.trailing_zeros()).unwrap_or(0);
+        for (x, y) in [(&a, &d), (&c, &b), (&b, &d)] {
+            limit::check(log2(x) + log2(y) - shared_twos as f64);
+        }
+        let shared = gcd(&b, &d);
+        let b = b / &shared;
+        let num = a * (&d / &shared) + c * &b;
+        let common = gcd(&num, &shared);
+        Ratio::new(num / &common, b * (d / &common))
     }
 
     fn num(self) -> Big {
@@ -83,26 +129,30 @@ pub extern "C" fn ss_ratio_big(num: Big, den: Big) -> Ratio {
 pub extern "C" fn ss_parse_ratio(text: Str) -> W {
     let text = text.as_str().trim();
     let (num, den) = text.split_once('/').unwrap_or((text, "1"));
-    let parts = parse_signed(num).zip(parse_digits(den).filter(|den| !den.is_zero()));
-    opt(parts.map(|(num, den)| Ratio::reduced(num, den).0))
+    let parts = Numeral::signed(num).zip(Numeral::unsigned(den).filter(|den| !den.is_zero()));
+    opt(parts.map(|(num, den)| {
+        limit::check(num.log2().max(den.log2()));
+        Ratio::reduced(num.value(), den.value()).0
+    }))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_ratio_add(a: Ratio, b: Ratio) -> Ratio {
-    Ratio::new(a.get() + b.get())
+    Ratio::sum(a.parts(), b.parts())
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_ratio_sub(a: Ratio, b: Ratio) -> Ratio {
-    Ratio::new(a.get() - b.get())
+    let (num, den) = b.parts();
+    Ratio::sum(a.parts(), (-num, den))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_ratio_mul(a: Ratio, b: Ratio) -> Ratio {
-    Ratio::reduced(
-        multiply(&a.num().get(), &b.num().get()),
-        multiply(&a.den().get(), &b.den().get()),
-    )
+    let ((a_num, a_den), (b_num, b_den)) = (a.parts(), b.parts());
+    limit::check_product(&a_num, &b_num);
+    limit::check_product(&a_den, &b_den);
+    Ratio::reduced(a_num * b_num, a_den * b_den)
 }
 
 #[unsafe(no_mangle)]
@@ -122,11 +172,7 @@ pub extern "C" fn ss_ratio_abs(a: Ratio) -> Ratio {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_ratio_inv(a: Ratio) -> Ratio {
-    let num = nonzero(a.num().get());
-    Ratio::new(BigRational::new_raw(
-        a.den().get() * num.signum(),
-        num.abs(),
-    ))
+    Ratio::new(a.den().get(), nonzero(a.num().get()))
 }
 
 #[unsafe(no_mangle)]
@@ -136,8 +182,9 @@ pub extern "C" fn ss_ratio_pow(base: Ratio, exponent: W) -> Ratio {
     } else {
         base
     };
-    let raised = |part: Big| Big::new(&power(&part.get(), exponent.unsigned_abs()));
-    Ratio::of(raised(base.num()), raised(base.den()))
+    let ((num, den), exponent) = (base.parts(), exponent.unsigned_abs());
+    limit::check(log2(&num).max(log2(&den)) * exponent as f64);
+    Ratio::new(Pow::pow(num, exponent), Pow::pow(den, exponent))
 }
 
 #[unsafe(no_mangle)]

@@ -16,28 +16,38 @@ use crate::value::{W, object, opt, res};
 const CACHED: usize = 256;
 const MAX_NESTING: u32 = 1000;
 
-thread_local! {
-    static COMPILED: RefCell<BTreeMap<String, Rc<Regex>>> = const { RefCell::new(BTreeMap::new()) };
+struct Program {
+    regex: Regex,
+    /// How many groups there are, with the whole match. `regex` forgets a last one like `(a){0}`.
+    groups: usize,
 }
 
-fn compile(pattern: &str) -> Result<Rc<Regex>, &'static str> {
+thread_local! {
+    static COMPILED: RefCell<BTreeMap<String, Rc<Program>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+fn compile(pattern: &str) -> Result<Rc<Program>, &'static str> {
     COMPILED.with_borrow_mut(|compiled| {
-        if let Some(regex) = compiled.get(pattern) {
-            return Ok(regex.clone());
+        if let Some(program) = compiled.get(pattern) {
+            return Ok(program.clone());
         }
-        let built = RegexBuilder::new(&pattern::translate(pattern)?)
+        let (translated, captures) = pattern::translate(pattern)?;
+        let built = RegexBuilder::new(&translated)
             .nest_limit(MAX_NESTING)
             .build();
-        let regex = Rc::new(built.map_err(|_| "regex too large")?);
+        let program = Rc::new(Program {
+            regex: built.map_err(|_| "regex too large")?,
+            groups: 1 + captures,
+        });
         if compiled.len() == CACHED {
             compiled.clear();
         }
-        compiled.insert(pattern.into(), regex.clone());
-        Ok(regex)
+        compiled.insert(pattern.into(), program.clone());
+        Ok(program)
     })
 }
 
-fn program(pattern: Str) -> Rc<Regex> {
+fn program(pattern: Str) -> Rc<Program> {
     compile(pattern.as_str()).expect("the pattern compiled when the value was made")
 }
 
@@ -67,12 +77,13 @@ pub extern "C" fn ss_regex(pattern: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_is_match(pattern: Str, text: Str) -> W {
-    program(pattern).is_match(text.as_str()).into()
+    program(pattern).regex.is_match(text.as_str()).into()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_find(pattern: Str, text: Str) -> W {
     opt(program(pattern)
+        .regex
         .find(text.as_str())
         .map(|found| part(text, found.range())))
 }
@@ -81,23 +92,24 @@ pub extern "C" fn ss_regex_find(pattern: Str, text: Str) -> W {
 pub extern "C" fn ss_regex_span(pattern: Str, text: Str) -> W {
     let position = |offset| text.as_str()[..offset].chars().count() as W;
     opt(program(pattern)
+        .regex
         .find(text.as_str())
         .map(|found| object([found.start(), found.end()].map(position))))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_find_all(pattern: Str, text: Str) -> List {
-    matches(&program(pattern), text.as_str())
+    matches(&program(pattern).regex, text.as_str())
         .map(|range| part(text, range))
         .collect()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_captures(pattern: Str, text: Str) -> W {
-    opt(program(pattern).captures(text.as_str()).map(|groups| {
-        let ranges = groups
-            .iter()
-            .map(|group| group.map_or(0..0, |group| group.range()));
+    let program = program(pattern);
+    opt(program.regex.captures(text.as_str()).map(|groups| {
+        let ranges =
+            (0..program.groups).map(|group| groups.get(group).map_or(0..0, |it| it.range()));
         ranges
             .map(|range| part(text, range))
             .collect::<List>()
@@ -107,18 +119,19 @@ pub extern "C" fn ss_regex_captures(pattern: Str, text: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_split(pattern: Str, text: Str) -> List {
-    let (regex, end, mut from) = (program(pattern), text.as_str().len(), 0);
-    let cuts = matches(&regex, text.as_str()).chain(std::iter::once(end..end));
+    let (program, end, mut from) = (program(pattern), text.as_str().len(), 0);
+    let cuts = matches(&program.regex, text.as_str()).chain(std::iter::once(end..end));
     cuts.map(|cut| part(text, std::mem::replace(&mut from, cut.end)..cut.start))
         .collect()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_replace(pattern: Str, text: Str, replacement: Str) -> Str {
-    let (regex, text) = (program(pattern), text.as_str());
+    let (program, text) = (program(pattern), text.as_str());
+    let regex = &program.regex;
     let (mut out, mut from) = (String::new(), 0);
     let mut groups = regex.capture_locations();
-    for found in matches(&regex, text) {
+    for found in matches(regex, text) {
         out.push_str(&text[from..found.start]);
         from = found.end;
         let mut rest = replacement.as_str();
@@ -129,7 +142,7 @@ pub extern "C" fn ss_regex_replace(pattern: Str, text: Str, replacement: Str) ->
             let group = after
                 .get(..1)
                 .and_then(|digit| digit.parse().ok())
-                .filter(|&group| group < groups.len());
+                .filter(|&group| group < program.groups);
             let inserted = group.map_or("$", |group| {
                 groups
                     .get(group)

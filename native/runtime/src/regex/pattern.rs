@@ -22,7 +22,8 @@ struct Translator<'a> {
     captures: usize,
 }
 
-pub fn translate(pattern: &str) -> Checked<String> {
+/// The rewritten pattern, and how many groups capture.
+pub fn translate(pattern: &str) -> Checked<(String, usize)> {
     let mut translator = Translator {
         rest: pattern.chars().peekable(),
         out: String::new(),
@@ -31,18 +32,19 @@ pub fn translate(pattern: &str) -> Checked<String> {
     };
     let mut repeatable = false;
     while let Some(next) = translator.rest.next() {
-        let is_repeat = matches!(next, '*' | '+' | '?' | '{');
-        match is_repeat {
-            true if repeatable => translator.repeat(next)?,
-            true => return Err("nothing to repeat"),
-            false => translator.piece(next)?,
+        let repeat = translator.repeat(next)?;
+        let is_repeat = repeat.is_some();
+        match repeat {
+            Some(repeat) if repeatable => translator.out.push_str(&repeat),
+            Some(_) => return Err("nothing to repeat"),
+            None => translator.piece(next)?,
         }
         repeatable = !is_repeat && !matches!(next, '(' | '|');
     }
     if translator.open_groups > 0 {
         Err("unclosed group")
     } else {
-        Ok(translator.out)
+        Ok((translator.out, translator.captures))
     }
 }
 
@@ -99,27 +101,38 @@ impl Translator<'_> {
         digits.reduce(|count, digit| count.saturating_mul(10).saturating_add(digit))
     }
 
-    fn repeat(&mut self, first: char) -> Checked {
-        self.out.push(first);
-        if first == '{' {
-            let least = self.count().ok_or("bad repetition")?;
-            let most = if self.eat(',') {
-                self.count()
-            } else {
-                Some(least)
-            };
-            if !self.eat('}') || !(least..=MAX_REPEATS).contains(&most.unwrap_or(least)) {
-                return Err("bad repetition");
+    /// The least and the most of `n}`, `n,}` or `n,m}`.
+    fn bounds(&mut self) -> Option<(u32, Option<u32>)> {
+        let least = self.count()?;
+        let most = if self.eat(',') {
+            self.count()
+        } else {
+            Some(least)
+        };
+        self.eat('}').then_some((least, most))
+    }
+
+    /// The repeat that starts with `first`, if one does. A `{` that starts no count is a character.
+    fn repeat(&mut self, first: char) -> Checked<Option<String>> {
+        let after_first = self.rest.clone();
+        let mut repeat = match first {
+            '*' | '+' | '?' => first.to_string(),
+            '{' if let Some((least, most)) = self.bounds() => {
+                if !(least..=MAX_REPEATS).contains(&most.unwrap_or(least)) {
+                    return Err("bad repetition");
+                }
+                let most = most.map_or(String::new(), |most| most.to_string());
+                format!("{{{least},{most}}}")
             }
-            self.out.push_str(&format!(
-                "{least},{}}}",
-                most.map_or(String::new(), |most| most.to_string())
-            ));
-        }
+            _ => {
+                self.rest = after_first;
+                return Ok(None);
+            }
+        };
         if self.eat('?') {
-            self.out.push('?');
+            repeat.push('?');
         }
-        Ok(())
+        Ok(Some(repeat))
     }
 
     fn member(&mut self, first: char) -> Checked<Member> {
