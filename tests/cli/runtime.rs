@@ -43,6 +43,42 @@ fn the_everyday_library_does_what_its_specification_says() {
 }
 
 #[test]
+fn corners_of_patterns_encodings_and_big_numbers_follow_the_specification() {
+    passes(include_str!("runtime/corners.ssp"));
+}
+
+#[test]
+fn a_number_past_the_limit_is_refused_before_it_is_computed() {
+    let source = include_str!("runtime/too_large.ssp");
+    let report = Sandbox::with(&[("tests.ssp", source)]).sspur("test tests.ssp");
+    assert_eq!(
+        report.stdout.matches(": out of memory\n").count(),
+        source.matches("\ntest ").count(),
+        "{}{}",
+        report.stdout,
+        report.stderr
+    );
+}
+
+#[test]
+fn a_collection_neither_interrupts_an_extern_nor_frees_its_arguments() {
+    assert_eq!(run("wait_in_externs").ok().stdout, "([0, 0, 0], true)\n");
+}
+
+#[test]
+fn programs_run_in_two_gigabytes_of_address_space() {
+    let limited = |name| {
+        let (sandbox, _) = scene(name);
+        let script = format!("ulimit -v 2000000 && exec ./scenes {name}");
+        Ran::of(sandbox.program("sh").args(["-c", &script]))
+    };
+    assert_eq!(limited("hoard").ok().stdout, "9000000\n");
+    assert_eq!(limited("relay").ok().stdout, "100\n");
+    let ran = limited("recurse").fails(1, "stack overflow in count");
+    assert_eq!(ran.stdout, "1000000\n(1000000, 1000000)\n");
+}
+
+#[test]
 fn tasks_make_progress_independently() {
     passes(include_str!("runtime/tasks.ssp"));
 }

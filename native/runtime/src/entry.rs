@@ -8,7 +8,7 @@ use crate::text::Str;
 use crate::trap::{self, Trap};
 use crate::types::Type;
 use crate::value::{R, W};
-use crate::{display, output, stack, tasks, template};
+use crate::{display, machine, memory, output, stack, tasks, template};
 
 static ARGUMENTS: OnceLock<Vec<&'static CStr>> = OnceLock::new();
 
@@ -48,6 +48,12 @@ pub fn run(code: impl FnOnce() -> R) -> Result<W, Trap> {
 /// Takes over the process, calls `body` on a large stack, and exits.
 pub fn start(body: impl FnOnce() -> Result<(), Trap>) -> ! {
     OWNS_PROCESS.store(true, Ordering::Relaxed);
+    memory::set_single_threaded(true);
+    if machine::address_space_limit().is_some() {
+        // `malloc` would otherwise reserve 64 MB for each thread.
+        // SAFETY: this call has no precondition.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
     // A closed pipe is then an error that the writer can answer, be it `log` or `run_cmd`.
     // SAFETY: ignoring a signal has no precondition.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };

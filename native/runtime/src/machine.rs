@@ -83,19 +83,22 @@ pub fn set_depth(depth: i64) {
     unsafe { *sspur_depth() = depth }
 }
 
-/// Reserves zeroed address space, which takes memory only once it is touched. Where the system
-/// grants less than `wanted` bytes, it settles for less.
-pub fn reserve(wanted: usize) -> Option<Range<usize>> {
-    const STEP: usize = 1 << 20;
+/// How many bytes of address space the process may have, if `ulimit -v` has set a limit.
+pub fn address_space_limit() -> Option<usize> {
     let mut limit = libc::rlimit {
         rlim_cur: libc::RLIM_INFINITY,
         rlim_max: 0,
     };
     // SAFETY: `limit` is a valid place for the answer.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    let mut size = wanted
-        .min(limit.rlim_cur as usize / 4)
-        .next_multiple_of(STEP);
+    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+}
+
+/// Reserves zeroed address space, which takes memory only once it is touched. Where the system
+/// grants less than `wanted` bytes, it settles for less.
+pub fn reserve(wanted: usize) -> Option<Range<usize>> {
+    const STEP: usize = 1 << 20;
+    let mut size = wanted.next_multiple_of(STEP);
     while size >= STEP {
         let access = libc::PROT_READ | libc::PROT_WRITE;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
@@ -129,6 +132,15 @@ pub fn wake(word: *const AtomicU32) {
             i32::MAX,
         )
     };
+}
+
+/// Calls `body`, and then gives `errno` back the value that it had.
+pub fn keeping_errno(body: impl FnOnce()) {
+    // SAFETY: `errno` is this thread's own.
+    let errno = unsafe { libc::__errno_location().read() };
+    body();
+    // SAFETY: as above.
+    unsafe { libc::__errno_location().write(errno) };
 }
 
 /// Takes the signal's number, its details and the interrupted context.

@@ -10,7 +10,7 @@ use sspur_library::abi::LOG;
 use crate::text::Str;
 use crate::types::Type;
 use crate::value::{R, W};
-use crate::{entry, handlers, harness, json, system, time};
+use crate::{entry, handlers, harness, json, memory, system, time};
 
 const LEVELS: [&str; 4] = ["debug", "info", "warn", "error"];
 const DEFAULT_LEVEL: usize = 1;
@@ -62,7 +62,7 @@ fn cannot_write() {
 pub fn flush() {
     BUFFERED.store(false, Ordering::Relaxed);
     // SAFETY: the C library keeps `stdout` valid.
-    if unsafe { libc::fflush(stdout) } != 0 {
+    if memory::parked(|| unsafe { libc::fflush(stdout) }) != 0 {
         cannot_write();
     }
 }
@@ -78,10 +78,11 @@ fn print_line(line: &str) {
         return;
     }
     // SAFETY: the C library keeps `stdout` valid, and reads only the line's bytes.
-    let written = unsafe {
+    let written = memory::parked(|| unsafe {
         libc::fwrite(line.as_ptr().cast(), 1, line.len(), stdout) == line.len()
             && libc::fputc(b'\n'.into(), stdout) >= 0
-    };
+    });
+    memory::keep_alive(line);
     if !written {
         cannot_write();
     }
@@ -91,7 +92,8 @@ fn print_line(line: &str) {
 pub fn print_error(line: &str) {
     flush();
     // There is nowhere left to report a failure of this.
-    let _ = io::stderr().write_all([line, "\n"].concat().as_bytes());
+    let line = [line, "\n"].concat();
+    let _ = memory::parked(|| io::stderr().write_all(line.as_bytes()));
 }
 
 /// A line's level, and its text without the prefix that names the level.
@@ -159,6 +161,14 @@ pub extern "C" fn ss_log_error(message: Str) -> R {
 pub extern "C" fn ss_eprint(line: Str) -> W {
     print_error(line.as_str());
     0
+}
+
+/// Runs `thunk(arguments)`, which calls an extern and does nothing else. The arguments lie in the
+/// caller's frame, where they keep what they point to alive.
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_ffi_call(thunk: extern "C" fn(*const W) -> W, arguments: *const W) -> W {
+    ss_ffi_flush();
+    memory::parked(|| thunk(arguments))
 }
 
 /// Comes before each call of an extern, which may write to the descriptor itself, or crash.

@@ -3,7 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
+use std::sync::Mutex;
 
+use crate::machine::lock;
 use crate::trap::trap;
 use crate::{machine, memory};
 
@@ -19,15 +21,37 @@ thread_local! {
     static BORROWED_THREAD: OnceCell<Option<Stack>> = const { OnceCell::new() };
 }
 
+/// How many stacks there are, and how many bytes they take.
+static RESERVED: Mutex<(usize, usize)> = Mutex::new((0, 0));
+
 struct Stack(Range<usize>);
 
 impl Stack {
     fn reserve() -> Option<Stack> {
-        let stack = Stack(machine::reserve(STACK_BYTES)?);
+        let mut reserved = lock(&RESERVED);
+        let (count, bytes) = *reserved;
+        // Under `ulimit -v` the stacks share 3/8 of the limit, and each is smaller than the last.
+        let size = match machine::address_space_limit() {
+            Some(limit) => (limit / 8 * 3).saturating_sub(bytes) / (count + 3),
+            None => STACK_BYTES,
+        };
+        let stack = Stack(machine::reserve(size.min(STACK_BYTES))?);
+        *reserved = (count + 1, bytes + stack.0.len());
+        drop(reserved);
         // SAFETY: the range lies in the new mapping.
         let guarded =
             unsafe { libc::mprotect(stack.guard_start() as _, GUARD_BYTES, libc::PROT_NONE) == 0 };
         guarded.then_some(stack)
+    }
+
+    /// # Safety
+    /// No thread runs on the stack, now or later.
+    unsafe fn unmap(&self) {
+        // SAFETY: the mapping is ours, and the caller says that it is unused.
+        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+        let (count, bytes) = &mut *lock(&RESERVED);
+        *count -= 1;
+        *bytes -= self.0.len();
     }
 
     fn guard_start(&self) -> usize {
@@ -58,8 +82,8 @@ impl Drop for Stack {
             return;
         }
         memory::release_thread();
-        // SAFETY: the mapping is ours, and no thread is running on it.
-        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+        // SAFETY: a thread runs on its stack only while it is attached.
+        unsafe { self.unmap() };
     }
 }
 
@@ -67,7 +91,7 @@ impl Drop for Stack {
 /// room for one.
 pub fn enter<T>(body: impl FnOnce() -> T) -> Option<T> {
     if memory::is_attached() {
-        return Some(body());
+        return Some(memory::unparked(body));
     }
     let usable = BORROWED_THREAD.with(|stack| {
         stack
@@ -106,8 +130,7 @@ pub fn spawn(body: fn() -> !) -> bool {
         let started = libc::pthread_create(&mut thread, &attributes, start, argument.cast()) == 0;
         libc::pthread_attr_destroy(&mut attributes);
         if !started {
-            let (Stack(area), _) = &*argument;
-            libc::munmap(area.start as _, area.len());
+            (*argument).0.unmap();
         }
         started
     }
@@ -124,6 +147,8 @@ extern "C" fn fault(signal: c_int, details: &libc::siginfo_t, _: *mut c_void) {
     let address = unsafe { details.si_addr() } as usize;
     let guard = GUARD_START.get();
     if guard != 0 && (guard..guard + GUARD_BYTES).contains(&address) {
+        // The overflow may have happened in an extern.
+        memory::unpark();
         trap("stack overflow");
     }
     // SAFETY: these calls end the process as the fault would have without a handler.

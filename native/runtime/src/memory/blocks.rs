@@ -4,12 +4,15 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::classes::Class;
-use crate::machine::reserve;
+use crate::machine::{address_space_limit, reserve};
 
 pub const BLOCK_BYTES: usize = 16 << 10;
 
 /// Small programs stay within this much of the heap, and so never pay for clearing a huge page.
 const SMALL_PAGES_BYTES: usize = 1 << 20;
+
+/// The mark stack has this many bytes for each block.
+const MARK_STACK_BYTES: usize = BLOCK_BYTES / 16;
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
@@ -56,6 +59,10 @@ impl Block {
         (offset * self.reciprocal as usize) >> 32
     }
 
+    pub fn is_marked(&self, object: usize) -> bool {
+        self.marks[object / 64] >> (object % 64) & 1 != 0
+    }
+
     pub fn marked_bytes(&self) -> usize {
         let marked: u32 = self.marks.iter().map(|word| word.count_ones()).sum();
         marked as usize * usize::from(self.object_bytes)
@@ -83,8 +90,10 @@ pub struct Space {
     /// How many blocks there is room for.
     pub capacity: usize,
     records: usize,
-    /// Room for one word per object, for those that wait to be scanned.
+    /// The address of the words in which objects wait to be scanned.
     pub mark_stack: usize,
+    /// How many words that is.
+    pub mark_stack_len: usize,
 }
 
 /// The heap's space, which is empty if the system grants none.
@@ -94,16 +103,17 @@ pub fn space() -> &'static Space {
 }
 
 impl Space {
-    /// Reserves as many blocks as the machine has memory for.
+    /// Reserves as many blocks as the machine has memory for, or as fit in half of `ulimit -v`.
     fn reserve() -> Option<Space> {
-        const PER_BLOCK: usize = 2 * BLOCK_BYTES + size_of::<Block>();
+        const PER_BLOCK: usize = BLOCK_BYTES + MARK_STACK_BYTES + size_of::<Block>();
         // SAFETY: all zeros is a valid `sysinfo`, and a valid place for the answer.
         let memory = unsafe {
             let mut system: libc::sysinfo = std::mem::zeroed();
             libc::sysinfo(&mut system);
             (system.totalram + system.totalswap) as usize * system.mem_unit as usize
         };
-        let area = reserve(memory / BLOCK_BYTES * PER_BLOCK)?;
+        let allowed = address_space_limit().unwrap_or(usize::MAX) / 2;
+        let area = reserve(allowed.min(memory / BLOCK_BYTES * PER_BLOCK))?;
         let capacity = area.len() / PER_BLOCK;
         let bytes = capacity * BLOCK_BYTES;
         if let Some(rest) = bytes.checked_sub(SMALL_PAGES_BYTES) {
@@ -120,7 +130,8 @@ impl Space {
             base: area.start,
             capacity,
             mark_stack: area.start + bytes,
-            records: area.start + 2 * bytes,
+            mark_stack_len: capacity * MARK_STACK_BYTES / 8,
+            records: area.start + bytes + capacity * MARK_STACK_BYTES,
         })
     }
 

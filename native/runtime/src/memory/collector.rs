@@ -70,8 +70,7 @@ pub fn collect_now() {
 fn is_marked(address: usize) -> bool {
     let index = space().index_of(address);
     let block = space().block(index);
-    let object = block.object_at(address - space().address_of(index));
-    block.marks[object / 64] >> (object % 64) & 1 != 0
+    block.is_marked(block.object_at(address - space().address_of(index)))
 }
 
 /// Takes back the block that this thread has used up, and gives it one with free objects.
@@ -180,6 +179,7 @@ impl Collector {
                 stack_bytes += stack.len();
                 marker.mark_from(stack);
             }
+            marker.finish();
         });
         self.belongings.retain(|&(owner, _)| is_marked(owner));
         let live = self.sweep() + stack_bytes;

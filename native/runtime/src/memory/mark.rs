@@ -13,6 +13,8 @@ pub struct Marker {
     heap_bytes: usize,
     /// How many objects wait on the mark stack.
     waiting: usize,
+    /// Some object has been marked but not scanned, because the mark stack was full.
+    overflowed: bool,
 }
 
 impl Marker {
@@ -28,6 +30,7 @@ impl Marker {
             space,
             heap_bytes: blocks * BLOCK_BYTES,
             waiting: 0,
+            overflowed: false,
         }
     }
 
@@ -46,6 +49,29 @@ impl Marker {
                         self.space.block(self.space.index_of(object)).span as usize * BLOCK_BYTES;
                 }
                 self.scan(object..object + bytes);
+            }
+        }
+    }
+
+    /// Makes up for an overflow of the mark stack by scanning every marked object again. A pass
+    /// that overflows has marked a full stack of objects, 1/16 of the most there can be, so there
+    /// are at most 17 passes.
+    pub fn finish(mut self) {
+        while std::mem::take(&mut self.overflowed) {
+            (0..self.heap_bytes / BLOCK_BYTES).for_each(|index| self.rescan(index));
+        }
+    }
+
+    fn rescan(&mut self, index: usize) {
+        let (block, start) = (self.space.block(index), self.space.address_of(index));
+        let (objects, bytes) = match block.used_as {
+            Use::Small if !block.leaf => (block.objects.into(), block.object_bytes.into()),
+            Use::Large if !block.leaf => (1, block.span as usize * BLOCK_BYTES),
+            _ => return,
+        };
+        for object in 0..objects {
+            if self.space.block(index).is_marked(object) {
+                self.mark_from(start + object * bytes..start + (object + 1) * bytes);
             }
         }
     }
@@ -91,7 +117,11 @@ impl Marker {
 
     #[inline(always)]
     fn push(&mut self, entry: usize) {
-        // SAFETY: the stack has a word for every object, and each is pushed once.
+        if self.waiting == self.space.mark_stack_len {
+            self.overflowed = true;
+            return;
+        }
+        // SAFETY: the stack has room for one more.
         unsafe {
             (self.space.mark_stack as *mut usize)
                 .add(self.waiting)

@@ -12,7 +12,9 @@ mod threads;
 use std::ptr;
 
 pub use collector::{collect_now, collections, drop_with};
-pub use threads::{STOP_SIGNAL, attached, is_attached, parked};
+pub use threads::{
+    STOP_SIGNAL, attached, is_attached, parked, set_single_threaded, unpark, unparked,
+};
 
 use crate::trap::ss_trap_memory;
 use crate::value::W;

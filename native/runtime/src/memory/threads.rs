@@ -1,14 +1,15 @@
 //! The threads that hold values, and how they are stopped for a collection.
 //!
-//! Generated code never polls, so a running thread is stopped by a signal. One that waits inside the
-//! runtime has parked itself, and needs none.
+//! Generated code never polls, so a running thread is stopped by a signal. A signal would cut a
+//! system call short, so a thread parks before it makes one or calls an extern. A parked thread is
+//! not signalled: the collector scans the frames above the point where it parked.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
 use super::collector::COLLECTOR;
 use crate::machine::{self, SignalHandler, lock};
@@ -16,16 +17,63 @@ use crate::machine::{self, SignalHandler, lock};
 /// Ignored by default, and passed on silently by debuggers.
 pub const STOP_SIGNAL: c_int = libc::SIGURG;
 
+/// The thread may be using values.
+const RUNNING: u8 = 0;
+/// The collector has asked the running thread to stop, and the signal is on its way.
+const SIGNALLED: u8 = 1;
+/// The thread makes no values, and the frames that hold its values do not change.
+const PARKED: u8 = 2;
+/// The thread is parked, and must stay so until the collector has scanned its stack.
+const HELD: u8 = 3;
+
 struct Mutator {
     thread: libc::pthread_t,
     stack: Range<usize>,
     /// Where the live part of the stack starts, while the thread is stopped or parked.
     stack_pointer: AtomicUsize,
-    parked: AtomicBool,
-    asked_to_stop: AtomicBool,
+    state: AtomicU8,
 }
 
 impl Mutator {
+    /// Changes the state if it is `from`, and says whether it was.
+    fn change_state(&self, from: u8, to: u8) -> bool {
+        self.state
+            .compare_exchange(from, to, AcqRel, Acquire)
+            .is_ok()
+    }
+
+    fn is_parked(&self) -> bool {
+        matches!(self.state.load(Relaxed), PARKED | HELD)
+    }
+
+    fn park(&self, stack_pointer: usize) {
+        self.stack_pointer.store(stack_pointer, Relaxed);
+        // A signal that is on its way must arrive here, and not in the call that follows.
+        while !self.change_state(RUNNING, PARKED) {
+            std::thread::yield_now();
+        }
+    }
+
+    fn unpark(&self) {
+        while !self.change_state(PARKED, RUNNING) {
+            // The collector holds its lock until the collection is over.
+            machine::keeping_errno(|| drop(lock(&COLLECTOR)));
+        }
+    }
+
+    /// Holds the thread if it is parked, and otherwise signals it. Says whether it was signalled.
+    fn stop(&self) -> bool {
+        while !self.change_state(RUNNING, SIGNALLED) {
+            if self.change_state(PARKED, HELD) {
+                return false;
+            }
+        }
+        install_handler();
+        // SAFETY: a thread is alive for as long as it is in the list.
+        unsafe { libc::pthread_kill(self.thread, STOP_SIGNAL) };
+        true
+    }
+
     fn live_stack(&self) -> Range<usize> {
         // A thread may be away on another stack: to handle an overflow, or inside an extern.
         let pointer =
@@ -37,6 +85,9 @@ impl Mutator {
 thread_local! {
     static CURRENT: Cell<Option<&'static Mutator>> = const { Cell::new(None) };
 }
+
+/// Set while a program has only its first thread, which then has no need to park.
+static SINGLE_THREADED: AtomicBool = AtomicBool::new(false);
 
 /// How many threads have stopped for this collection.
 static STOPPED: AtomicU32 = AtomicU32::new(0);
@@ -62,6 +113,9 @@ impl Threads {
             me.stack_pointer.store(pointer, Relaxed);
             body(&mut self.0.iter().map(|mutator| mutator.live_stack()));
         });
+        for mutator in &self.0 {
+            mutator.change_state(HELD, PARKED);
+        }
         if signalled > 0 {
             RESTARTS.fetch_add(1, Release);
             machine::wake(&RESTARTS);
@@ -71,16 +125,8 @@ impl Threads {
     fn stop_all_but(&self, me: &Mutator) -> u32 {
         STOPPED.store(0, Relaxed);
         let mut signalled = 0;
-        for other in self
-            .0
-            .iter()
-            .filter(|it| it.thread != me.thread && !it.parked.load(Relaxed))
-        {
-            install_handler();
-            other.asked_to_stop.store(true, Release);
-            // SAFETY: a thread is alive for as long as it is in the list.
-            unsafe { libc::pthread_kill(other.thread, STOP_SIGNAL) };
-            signalled += 1;
+        for other in self.0.iter().filter(|it| it.thread != me.thread) {
+            signalled += u32::from(other.stop());
         }
         loop {
             match STOPPED.load(Acquire) {
@@ -106,20 +152,20 @@ fn install_handler() {
 fn stop_if_asked() {
     let Some(me) = CURRENT
         .get()
-        .filter(|me| me.asked_to_stop.swap(false, Acquire))
+        .filter(|me| me.change_state(SIGNALLED, RUNNING))
     else {
         return;
     };
-    // SAFETY: `errno` is this thread's own.
-    let errno = unsafe { libc::__errno_location().read() };
     let restarts = RESTARTS.load(Relaxed);
-    me.stack_pointer
-        .store(std::hint::black_box(&raw const restarts) as usize, Relaxed);
+    let here = std::hint::black_box(&raw const restarts) as usize;
+    let before = me.stack_pointer.swap(here, Relaxed);
     STOPPED.fetch_add(1, AcqRel);
-    machine::wake(&STOPPED);
-    machine::wait_while(&RESTARTS, restarts);
-    // SAFETY: as above.
-    unsafe { libc::__errno_location().write(errno) };
+    machine::keeping_errno(|| {
+        machine::wake(&STOPPED);
+        machine::wait_while(&RESTARTS, restarts);
+    });
+    // The signal may have come in the middle of `park`.
+    me.stack_pointer.store(before, Relaxed);
 }
 
 fn current() -> &'static Mutator {
@@ -139,8 +185,7 @@ pub fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
         thread: unsafe { libc::pthread_self() },
         stack,
         stack_pointer: AtomicUsize::new(0),
-        parked: AtomicBool::new(false),
-        asked_to_stop: AtomicBool::new(false),
+        state: AtomicU8::new(RUNNING),
     };
     // SAFETY: both references are taken back below, and no trap jumps past this frame.
     let me: &'static Mutator = unsafe { &*std::ptr::from_ref(&mutator) };
@@ -155,16 +200,47 @@ pub fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Calls `wait`, which touches no value, and lets collections go ahead meanwhile.
-pub fn parked(wait: impl FnOnce()) {
-    let me = current();
-    machine::with_stack_pointer(|pointer| {
-        let collector = lock(&COLLECTOR);
-        me.stack_pointer.store(pointer, Relaxed);
-        me.parked.store(true, Relaxed);
-        drop(collector);
-        wait();
-        let _collector = lock(&COLLECTOR);
-        me.parked.store(false, Relaxed);
-    });
+/// Says whether this thread is the only one that will hold values, until the next call of this.
+pub fn set_single_threaded(single: bool) {
+    SINGLE_THREADED.store(single, Relaxed);
+}
+
+/// Calls `body`, which no collection interrupts. It may read values that its callers keep alive,
+/// but must neither make nor change one.
+#[inline]
+pub fn parked<T>(body: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn among_threads<T>(body: impl FnOnce() -> T) -> T {
+        let Some(me) = CURRENT.get().filter(|me| !me.is_parked()) else {
+            return body();
+        };
+        machine::with_stack_pointer(|pointer| {
+            me.park(pointer);
+            let result = body();
+            me.unpark();
+            result
+        })
+    }
+    if SINGLE_THREADED.load(Relaxed) {
+        body()
+    } else {
+        among_threads(body)
+    }
+}
+
+/// Lets this thread use values again, if it is parked. Gives the stack pointer that it parked at.
+pub fn unpark() -> Option<usize> {
+    let me = CURRENT.get().filter(|me| me.is_parked())?;
+    me.unpark();
+    Some(me.stack_pointer.load(Relaxed))
+}
+
+/// Calls `body`, which uses values, on a thread that may be parked: an extern has called back.
+pub fn unparked<T>(body: impl FnOnce() -> T) -> T {
+    let parked_at = unpark();
+    let result = body();
+    if let Some(pointer) = parked_at {
+        current().park(pointer);
+    }
+    result
 }

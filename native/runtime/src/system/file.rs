@@ -4,7 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
-use super::{Outcome, Reason, about, bytes_to_write, line, lines, text};
+use super::{Outcome, Reason, about, bytes_to_write, line, lines, on_path, text};
 use crate::list::List;
 use crate::machine::lock;
 use crate::text::Str;
@@ -42,10 +42,10 @@ impl File {
             .create(first != b'r')
             .truncate(first == b'w')
             .append(first == b'a');
-        let mut file = match options.open(path.as_str()) {
+        let mut file = match on_path(path, |path| options.open(path)) {
             Err(error) if error.raw_os_error() == Some(libc::EMFILE) => {
                 memory::collect_now();
-                options.open(path.as_str())?
+                on_path(path, |path| options.open(path))?
             }
             opened => opened?,
         };
@@ -71,9 +71,9 @@ impl File {
         std::ptr::from_ref(self) as W
     }
 
-    /// `call` must make no value, as that could trap with the lock held.
+    /// `call` runs parked and with the lock held, so it must make no value.
     fn locked<T>(&self, call: impl FnOnce(&mut Option<Stream>) -> T) -> T {
-        let result = call(&mut lock(self.stream));
+        let result = memory::parked(|| call(&mut lock(self.stream)));
         memory::keep_alive(self);
         result
     }
@@ -104,18 +104,20 @@ impl File {
     }
 
     fn write(&self, bytes: &[u8]) -> Outcome {
-        self.with(self.writable, |stream| {
+        let written = self.with(self.writable, |stream| {
             // Gives back what was read ahead, so that the bytes land where reading stopped.
             if !stream.buffer().is_empty() {
                 let position = stream.stream_position()?;
                 stream.seek(SeekFrom::Start(position))?;
             }
             stream.get_mut().write_all(bytes).map(|()| 0)
-        })
+        });
+        memory::keep_alive(bytes);
+        written
     }
 
     fn close(&self) -> Outcome {
-        self.locked(Option::take).map(|_| 0).ok_or(CLOSED)
+        self.locked(|stream| stream.take().map(|_| 0)).ok_or(CLOSED)
     }
 }
 

@@ -7,6 +7,7 @@ mod process;
 use std::fmt::{self, Display};
 use std::io;
 
+use crate::memory;
 use crate::text::Str;
 use crate::value::{W, res};
 
@@ -50,6 +51,13 @@ impl Display for Reason {
 /// The `Res` of a call whose failure concerns `path`.
 fn about(path: Str, outcome: Outcome) -> W {
     res(outcome.map_err(|reason| format!("{}: {reason}", path.as_str())))
+}
+
+/// Makes system calls on `path`, parked so that no collection interrupts them.
+fn on_path<T>(path: Str, call: impl FnOnce(&str) -> T) -> T {
+    let result = memory::parked(|| call(path.as_str()));
+    memory::keep_alive(path);
+    result
 }
 
 fn text(bytes: &[u8]) -> Outcome {

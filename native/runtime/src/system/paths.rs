@@ -1,31 +1,51 @@
 //! Whole files, directories and links, named by their paths.
 
+use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use super::{Outcome, Reason, about, bytes_to_write, text};
+use super::{Outcome, Reason, about, bytes_to_write, on_path, text};
 use crate::bytes::{self, Bytes};
 use crate::list::List;
-use crate::output;
 use crate::text::Str;
 use crate::value::W;
+use crate::{memory, output};
 
 const MODE_BITS: u32 = 0o7777;
 
-/// The `Res` of a call on `path`.
+/// The `Res` of system calls on `path`, whose result `convert` makes a value of.
+fn fetch<T>(
+    path: Str,
+    call: impl FnOnce(&str) -> Outcome<T>,
+    convert: impl FnOnce(T) -> Outcome,
+) -> W {
+    about(path, on_path(path, call).and_then(convert))
+}
+
+/// The same for calls that give an `Int`.
 fn query(path: Str, call: impl FnOnce(&str) -> Outcome) -> W {
-    about(path, call(path.as_str()))
+    fetch(path, call, Ok)
 }
 
-/// The same for a call that gives `Unit`.
+/// The same for calls that give `Unit`.
 fn change(path: Str, call: impl FnOnce(&str) -> Outcome<()>) -> W {
-    query(path, |path| call(path).map(|()| 0))
+    fetch(path, call, |()| Ok(0))
 }
 
-fn write(path: &str, bytes: &[u8], append: bool) -> Outcome<()> {
+fn read(path: Str, convert: impl FnOnce(&[u8]) -> Outcome) -> W {
+    fetch(path, |path| Ok(fs::read(path)?), |bytes| convert(&bytes))
+}
+
+fn write(path: Str, bytes: &[u8], append: bool) -> W {
+    let result = change(path, |path| write_all(path, bytes, append));
+    memory::keep_alive(bytes);
+    result
+}
+
+fn write_all(path: &str, bytes: &[u8], append: bool) -> Outcome<()> {
     let mut file = OpenOptions::new()
         .write(true)
         .create(true)
@@ -41,37 +61,40 @@ fn write(path: &str, bytes: &[u8], append: bool) -> Outcome<()> {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_read_file(path: Str) -> W {
-    query(path, |path| text(&fs::read(path)?))
+    read(path, text)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_read_bytes(path: Str) -> W {
-    query(path, |path| Ok(bytes::list_of(&fs::read(path)?).word()))
+    read(path, |read| Ok(bytes::list_of(read).word()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_read_bin(path: Str) -> W {
-    query(path, |path| Ok(Bytes::new(&fs::read(path)?).word()))
+    read(path, |read| Ok(Bytes::new(read).word()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_write_file(path: Str, text: Str) -> W {
-    change(path, |path| write(path, text.as_bytes(), false))
+    write(path, text.as_bytes(), false)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_append_file(path: Str, text: Str) -> W {
-    change(path, |path| write(path, text.as_bytes(), true))
+    write(path, text.as_bytes(), true)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_write_bytes(path: Str, numbers: List) -> W {
-    change(path, |path| write(path, &bytes_to_write(numbers)?, false))
+    match bytes_to_write(numbers) {
+        Ok(bytes) => write(path, &bytes, false),
+        Err(reason) => about(path, Err(reason)),
+    }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_write_bin(path: Str, bytes: Bytes) -> W {
-    change(path, |path| write(path, bytes.as_slice(), false))
+    write(path, bytes.as_slice(), false)
 }
 
 #[unsafe(no_mangle)]
@@ -81,7 +104,8 @@ pub extern "C" fn ss_remove_file(path: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_rename(from: Str, to: Str) -> W {
-    change(from, |from| Ok(fs::rename(from, to.as_str())?))
+    let to = to.as_str().to_owned();
+    change(from, |from| Ok(fs::rename(from, to)?))
 }
 
 /// Opens what is to be copied to `to`, and gives its permission bits.
@@ -99,7 +123,7 @@ fn open_original(from: &str, to: &str) -> Outcome<(File, u32)> {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_copy_file(from: Str, to: Str) -> W {
-    let (mut original, mode) = match open_original(from.as_str(), to.as_str()) {
+    let (mut original, mode) = match on_path(from, |from| open_original(from, to.as_str())) {
         Ok(opened) => opened,
         Err(reason) => return about(from, Err(reason)),
     };
@@ -120,17 +144,17 @@ pub extern "C" fn ss_copy_file(from: Str, to: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_exists(path: Str) -> W {
-    Path::new(path.as_str()).exists().into()
+    on_path(path, |path| Path::new(path).exists()).into()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_is_dir(path: Str) -> W {
-    Path::new(path.as_str()).is_dir().into()
+    on_path(path, |path| Path::new(path).is_dir()).into()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_is_symlink(path: Str) -> W {
-    Path::new(path.as_str()).is_symlink().into()
+    on_path(path, |path| Path::new(path).is_symlink()).into()
 }
 
 #[unsafe(no_mangle)]
@@ -151,10 +175,12 @@ pub extern "C" fn ss_modified_ms(path: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_list_dir(path: Str) -> W {
-    query(path, |path| {
-        let mut names = fs::read_dir(path)?
+    let list = |path: &str| {
+        fs::read_dir(path)?
             .map(|entry| Ok(entry?.file_name()))
-            .collect::<Outcome<Vec<_>>>()?;
+            .collect()
+    };
+    fetch(path, list, |mut names: Vec<OsString>| {
         names.sort_unstable();
         names
             .iter()
@@ -187,19 +213,19 @@ pub extern "C" fn ss_remove_dir(path: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_symlink(target: Str, link: Str) -> W {
-    change(link, |link| {
-        Ok(std::os::unix::fs::symlink(target.as_str(), link)?)
-    })
+    let target = target.as_str().to_owned();
+    change(link, |link| Ok(std::os::unix::fs::symlink(target, link)?))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_read_link(path: Str) -> W {
-    query(path, |path| match fs::read_link(path) {
+    let read = |path: &str| match fs::read_link(path) {
         Err(error) if error.raw_os_error() == Some(libc::EINVAL) => {
             Err(Reason::Other("not a symlink"))
         }
-        target => text(target?.as_os_str().as_bytes()),
-    })
+        target => Ok(target?),
+    };
+    fetch(path, read, |target| text(target.as_os_str().as_bytes()))
 }
 
 #[unsafe(no_mangle)]

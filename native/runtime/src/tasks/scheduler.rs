@@ -166,7 +166,10 @@ pub fn wait(
 pub fn complete(job: &Job) {
     static WATCHDOG: Once = Once::new();
     // Without the watchdog, tasks that wait inside an extern merely take turns.
-    WATCHDOG.call_once(|| drop(std::thread::Builder::new().spawn(watch)));
+    WATCHDOG.call_once(|| {
+        memory::set_single_threaded(false);
+        drop(std::thread::Builder::new().spawn(watch));
+    });
 
     let mut state = scheduler();
     state.jobs_begun += 1;
@@ -263,14 +266,14 @@ pub fn as_first_task<T>(body: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Calls `body`, which waits for the clock, a process or input and does not trap, and lets another
-/// task have the core meanwhile.
+/// Calls `body`, which waits for the clock, a process or input, and lets another task have the core
+/// meanwhile. `body` runs parked, and must not trap.
 pub fn blocking<T>(body: impl FnOnce() -> T) -> T {
     let mut state = scheduler();
     state.blocked_outside += 1;
     state.step_aside();
     drop(state);
-    let result = body();
+    let result = memory::parked(body);
     let mut state = scheduler();
     state.blocked_outside -= 1;
     RUNNING.fetch_add(1, Relaxed);
