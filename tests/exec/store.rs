@@ -1,7 +1,11 @@
 //! The store is verified, bounded, shared, and never needed for a correct build.
 
 use crate::project::*;
+use sspur_exec::Store;
+use sspur_graph::Digest;
 use std::fs;
+use std::ops::Range;
+use std::path::Path;
 
 fn nodes() -> [serde_json::Value; 2] {
     [
@@ -53,7 +57,7 @@ fn a_damaged_intermediate_is_made_again_when_a_command_needs_it() {
 
 #[test]
 fn any_store_file_may_be_missing_cut_short_or_garbage() {
-    let faults: [fn(&std::path::Path); 3] = [
+    let faults: [fn(&Path); 3] = [
         |path| fs::remove_file(path).unwrap(),
         |path| fs::write(path, &fs::read(path).unwrap()[..5]).unwrap(),
         |path| fs::write(path, vec![0xff; 1001]).unwrap(),
@@ -210,4 +214,133 @@ fn a_build_with_nothing_to_do_marks_its_results_as_used_now_and_then() {
             .iter()
             .any(|pack| fs::metadata(pack).unwrap().modified().unwrap() > long_ago)
     );
+}
+
+fn blob(number: u32) -> Digest {
+    Digest::of(&number.to_le_bytes())
+}
+
+/// Adds a blob for each of `numbers`, and lists them `at_once` at a time.
+fn add_blobs(store: &Store, numbers: Range<u32>, at_once: u32) {
+    for number in numbers {
+        store.put_blob(blob(number), 4, false, &mut &number.to_le_bytes()[..]);
+        if number % at_once == 0 {
+            store.flush();
+        }
+    }
+    store.flush();
+}
+
+fn holds(store: &Store, number: u32) -> bool {
+    store.read_blob(blob(number), &mut std::io::sink())
+}
+
+#[test]
+fn a_build_reads_and_writes_no_more_when_the_store_is_large() {
+    // The shell's counters include those of the children that it has waited for.
+    let bytes_moved = |project: &Project| -> u64 {
+        let script = "\"$EXEC\" -f graph.json >/dev/null && grep char /proc/$$/io";
+        let counters = project.shell(script).exits(0).stdout;
+        (counters.split_whitespace())
+            .filter_map(|word| word.parse::<u64>().ok())
+            .sum()
+    };
+    let [small, large] = [0, 30_000].map(|entries| {
+        let project = built();
+        add_blobs(&Store::new(&project.cache, 1 << 30), 0..entries, 10_000);
+        project.ran();
+        project.write("in", "edited");
+        let adding = bytes_moved(&project);
+        assert_eq!(project.ran(), ["mid", "out"]);
+        project.write("in", "needle");
+        let restoring = bytes_moved(&project);
+        assert!(project.ran().is_empty());
+        [adding, restoring]
+    });
+    for (small, large) in small.into_iter().zip(large) {
+        assert!(
+            small > 0 && large <= small + small / 10,
+            "{small}, then {large}"
+        );
+    }
+}
+
+#[test]
+fn no_entry_is_lost_while_several_writers_make_the_index_grow() {
+    let root = tempfile::tempdir().unwrap();
+    let open = || Store::new(root.path(), 1 << 30);
+    let reader = open();
+    add_blobs(&open(), 0..1, 1);
+    std::thread::scope(|scope| {
+        let writers = [1, 7, 300, 2000]
+            .into_iter()
+            .zip(0..)
+            .map(|(at_once, part)| {
+                scope.spawn(move || add_blobs(&open(), part * 3000..(part + 1) * 3000, at_once))
+            });
+        let writers: Vec<_> = writers.collect();
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            assert!(holds(&reader, 0));
+            std::thread::yield_now();
+        }
+    });
+    assert!((0..12_000).all(|number| holds(&reader, number)));
+    assert!(!holds(&reader, 12_000));
+    assert_eq!(reader.usage().entries, 12_000);
+}
+
+#[test]
+fn the_index_counts_towards_the_cap_and_a_trim_keeps_the_newest_entries() {
+    const CAP: u64 = 200_000;
+    let root = tempfile::tempdir().unwrap();
+    for round in 0..40 {
+        // File times, which order the packs, advance in ticks.
+        std::thread::sleep(std::time::Duration::from_millis(15));
+        let (store, numbers) = (Store::new(root.path(), CAP), round * 200..(round + 1) * 200);
+        add_blobs(&store, numbers.clone(), 50);
+        store.trim_if_full();
+        assert!(store.usage().bytes <= CAP);
+        assert!(numbers.into_iter().all(|number| holds(&store, number)));
+    }
+    let store = Store::new(root.path(), CAP);
+    let left = (0..8000).filter(|&number| holds(&store, number)).count();
+    assert!(left > 1000 && !holds(&store, 0));
+    assert_eq!(store.usage().entries, left);
+}
+
+#[test]
+fn the_packs_of_a_lost_index_still_count_towards_the_cap() {
+    let root = tempfile::tempdir().unwrap();
+    for round in 0..5 {
+        let store = Store::new(root.path(), 100_000);
+        store.put(blob(round), &[0; 40_000]);
+        store.trim_if_full();
+        assert!(store.usage().bytes <= 100_000);
+        fs::write(store.folder().join("index"), [7; 3200]).unwrap();
+    }
+}
+
+#[test]
+fn an_index_whose_slots_are_all_garbage_heals() {
+    let root = tempfile::tempdir().unwrap();
+    let store = Store::new(root.path(), 1 << 30);
+    add_blobs(&store, 0..3000, 1000);
+    let path = store.folder().join("index");
+    let mut index = fs::read(&path).unwrap();
+    fastrand::Rng::with_seed(1).fill(&mut index[32..]);
+    fs::write(path, index).unwrap();
+    assert!(!holds(&store, 0));
+    add_blobs(&store, 0..3000, 1);
+    assert!((0..3000).all(|number| holds(&store, number)));
+}
+
+#[test]
+fn a_writer_that_was_killed_while_it_copied_the_index_costs_no_entry() {
+    let root = tempfile::tempdir().unwrap();
+    let store = Store::new(root.path(), 1 << 30);
+    add_blobs(&store, 0..100, 100);
+    fs::write(store.folder().join("index.new"), vec![0xff; 1 << 20]).unwrap();
+    add_blobs(&store, 100..2000, 100);
+    assert!((0..2000).all(|number| holds(&store, number)));
+    assert!(store.usage().bytes < 1 << 20);
 }

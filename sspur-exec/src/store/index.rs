@@ -1,119 +1,185 @@
-//! The store's index: an append-only file of fixed-size entries that say where things are.
+//! The store's index, which says where each entry is, and which all processes share.
+//!
+//! Readers take no lock. A writer locks the file, and either changes slots in place or renames a
+//! new table over it. It then empties the old file, which sends its readers to the new one.
 
-use rustc_hash::FxHashMap;
+use super::table::{BYTES_PER_ENTRY, Entry, Location, Probe, Table, TableWriter, Totals};
 use sspur_graph::Digest;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::PathBuf;
-
-pub(super) const ENTRY_SIZE: u64 = 32;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 /// The first bytes of a digest. What is read is checked against all of it, so a clash is only a miss.
 pub(super) fn short(digest: Digest) -> u64 {
     u64::from_le_bytes(digest.0.as_chunks().0[0])
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
-    pub pack: u64,
-    pub offset: u64,
-    pub length: u64,
-}
-
-pub(super) fn encode(entries: impl Iterator<Item = (u64, Place)>) -> Vec<u8> {
-    entries
-        .flat_map(|(id, place)| [id, place.pack, place.offset, place.length])
-        .flat_map(u64::to_le_bytes)
-        .collect()
-}
-
 pub(super) struct Index {
     path: PathBuf,
-    file: Option<File>,
-    read_up_to: u64,
-    pub places: FxHashMap<u64, Place>,
-    /// The size of the store, as far as the entries tell.
-    pub bytes: u64,
+    /// Every new table has room for this many more entries, so that a small one is seldom copied.
+    spare: u64,
+    reader: Option<(File, Table)>,
+    writer: Option<File>,
+}
+
+/// The index, while no other process may change it.
+pub(super) struct Locked<'a> {
+    path: &'a Path,
+    spare: u64,
+    file: &'a File,
+    /// Absent if the file is empty, damaged or of another version.
+    table: Option<Table>,
 }
 
 impl Index {
-    pub fn new(path: PathBuf) -> Self {
+    /// The index of a store of at most `cap` bytes.
+    pub fn new(path: PathBuf, cap: u64) -> Self {
         Self {
             path,
-            file: None,
-            read_up_to: 0,
-            places: FxHashMap::default(),
-            bytes: 0,
+            spare: (cap / 1000 / BYTES_PER_ENTRY).clamp(4, 256),
+            reader: None,
+            writer: None,
         }
     }
 
-    /// Reads the entries that any process has added. An unreadable index has none.
-    pub fn refresh(&mut self) {
-        let current = self
-            .file
-            .as_ref()
-            .and_then(|file| file.metadata().ok())
-            .filter(|data| data.nlink() > 0);
-        let length = match current {
-            Some(metadata) => metadata.len(),
-            None => {
-                *self = Self::new(std::mem::take(&mut self.path));
-                self.file = File::open(&self.path).ok();
-                self.file
-                    .as_ref()
-                    .and_then(|file| file.metadata().ok())
-                    .map_or(0, |data| data.len())
-            }
-        };
-        let mut bytes =
-            vec![0; (length.saturating_sub(self.read_up_to) / ENTRY_SIZE * ENTRY_SIZE) as usize];
-        if self
-            .file
-            .as_ref()
-            .is_none_or(|file| file.read_exact_at(&mut bytes, self.read_up_to).is_err())
-        {
-            return;
-        }
-        self.read_up_to += bytes.len() as u64;
-        self.places.reserve(bytes.len() / ENTRY_SIZE as usize);
-        for entry in bytes.as_chunks::<8>().0.as_chunks::<4>().0 {
-            let [id, pack, offset, length] = entry.map(u64::from_le_bytes);
-            self.places.insert(
-                id,
-                Place {
-                    pack,
-                    offset,
-                    length,
-                },
-            );
-            self.bytes = self.bytes.saturating_add(length).saturating_add(ENTRY_SIZE);
-        }
-    }
-
-    /// Runs `action` on the index file and its length while no other process may change it.
-    pub fn locked<T>(&self, action: impl FnOnce(&File, u64) -> io::Result<T>) -> io::Result<T> {
+    fn open(&self) -> Option<(File, Table)> {
         loop {
-            let file = File::options()
-                .write(true)
-                .create(true)
-                .truncate(false)
-                .open(&self.path)?;
+            let file = File::open(&self.path).ok()?;
+            match Table::read(&file, file.metadata().ok()?.len()) {
+                Some(table) => return Some((file, table)),
+                None if is_replaced(&file) => {}
+                None => return None,
+            }
+        }
+    }
+
+    /// Sees what any process has added. An unreadable index has no entries.
+    pub fn get(&mut self, id: u64) -> Option<Location> {
+        loop {
+            if self.reader.is_none() {
+                self.reader = self.open();
+            }
+            let (file, table) = self.reader.as_ref()?;
+            match table.probe(file, id).ok()? {
+                Probe::Found { location, .. } => return Some(location),
+                Probe::EndOfFile { .. } if is_replaced(file) => self.reader = None,
+                _ => return None,
+            }
+        }
+    }
+
+    /// What the index lists, and its own size.
+    pub fn totals(&self) -> (Totals, u64) {
+        self.open()
+            .map(|(_, table)| (table.totals, table.file_size()))
+            .unwrap_or_default()
+    }
+
+    pub fn locked<T>(&mut self, action: impl FnOnce(Locked) -> io::Result<T>) -> io::Result<T> {
+        loop {
+            let (file, is_new) = match self.writer.take() {
+                Some(file) => (file, false),
+                None => {
+                    self.reader = None;
+                    let mut options = File::options();
+                    options.read(true).write(true).create(true).truncate(false);
+                    (options.open(&self.path)?, true)
+                }
+            };
             file.lock()?;
             let metadata = file.metadata()?;
-            // A trim replaces the file, perhaps while we waited for it.
-            if metadata.nlink() > 0 {
-                let result = action(&file, metadata.len());
-                // Closing would not unlock it while a child that is being started has a copy.
+            // It may have been replaced, perhaps while we waited for it.
+            let is_current = metadata.nlink() > 0 && (is_new || metadata.len() > 0);
+            if !is_current {
                 file.unlock()?;
-                return result;
+                continue;
             }
+            let result = action(Locked {
+                path: &self.path,
+                spare: self.spare,
+                file: &file,
+                table: Table::read(&file, metadata.len()),
+            });
+            // Closing would not unlock it while a child that is being started has a copy.
+            file.unlock()?;
+            self.writer = Some(file);
+            return result;
         }
     }
+}
 
-    pub fn append(&self, entries: &[(u64, Place)]) -> io::Result<()> {
-        let bytes = encode(entries.iter().copied());
-        // Writing over a torn last entry keeps the later ones aligned.
-        self.locked(|file, length| file.write_all_at(&bytes, length - length % ENTRY_SIZE))
+fn is_replaced(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
+}
+
+impl Locked<'_> {
+    /// The size of a new index with no entries. Each adds [`BYTES_PER_ENTRY`].
+    pub fn base_size(&self) -> u64 {
+        Table::with_capacity(self.spare, 0).file_size()
+    }
+
+    pub fn scan(&self, visit: impl FnMut(Entry) -> io::Result<()>) -> io::Result<()> {
+        self.table
+            .map_or(Ok(()), |table| table.scan(self.file, visit))
+    }
+
+    /// Lists `entries`, whose ids differ. If there is no table yet, `measure_packs` gives the size of
+    /// all packs, so that those of a lost index count towards the cap.
+    pub fn add(
+        self,
+        mut entries: Vec<Entry>,
+        measure_packs: impl FnOnce() -> u64,
+    ) -> io::Result<()> {
+        let added = entries.iter().map(|(_, location)| location.length).sum();
+        let Some(mut table) = self.table else {
+            return self.rewrite(0, measure_packs(), |_| false, entries);
+        };
+        table.totals.pack_bytes = table.totals.pack_bytes.saturating_add(added);
+        if table.takes_in_place(entries.len() as u64) {
+            while let Some(&entry) = entries.last()
+                && table.insert(self.file, entry)?
+            {
+                entries.pop();
+            }
+        }
+        if entries.is_empty() {
+            return table.write_header(self.file);
+        }
+        let totals = table.totals;
+        self.rewrite(totals.entries, totals.pack_bytes, |_| true, entries)
+    }
+
+    /// Replaces the index with one of `added` and of the entries that `keep` accepts, about `kept` in number.
+    pub fn rewrite(
+        self,
+        kept: u64,
+        pack_bytes: u64,
+        keep: impl Fn(Location) -> bool,
+        mut added: Vec<Entry>,
+    ) -> io::Result<()> {
+        let fresh = self.path.with_extension("new");
+        let file = File::create(&fresh)?;
+        // An empty store takes no room at all.
+        if pack_bytes > 0 {
+            let capacity = kept + added.len() as u64 + self.spare;
+            let mut writer = TableWriter::new(Table::with_capacity(capacity, pack_bytes), &file);
+            added.sort_unstable_by_key(|&(id, _)| id);
+            let mut added = added.into_iter().peekable();
+            self.scan(|(id, location)| {
+                while let Some(entry) = added.next_if(|entry| entry.0 < id) {
+                    writer.push(entry)?;
+                }
+                let is_superseded = added.peek().is_some_and(|entry| entry.0 == id);
+                match !is_superseded && keep(location) {
+                    true => writer.push((id, location)),
+                    false => Ok(()),
+                }
+            })?;
+            added.try_for_each(|entry| writer.push(entry))?;
+            writer.finish()?;
+        }
+        fs::rename(fresh, self.path)?;
+        self.file.set_len(0)
     }
 }

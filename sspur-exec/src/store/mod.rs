@@ -1,12 +1,14 @@
 //! The content-addressed store that all projects share.
 //!
 //! Each process appends to pack files of its own and then lists what it wrote in a common index.
+//! The index is searched on disk, so a process pays for the entries that it uses and not for the rest.
 //! Everything read is verified, so damage, a torn write or a trim under way can only cause a miss.
 
 mod index;
+mod table;
 mod trim;
 
-use index::{Index, Place, short};
+use index::{Index, short};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use sspur_graph::Digest;
@@ -16,10 +18,11 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use table::Location;
 
 pub use trim::Usage;
 
-/// The cache folder may be anyone's, so everything goes in this subfolder, which names the layout.
+/// The cache folder may be anyone's, so everything goes in this subfolder.
 const SUBFOLDER: &str = "sspur-store-1";
 const INDEX: &str = "index";
 pub const DEFAULT_CAP: u64 = 5 << 30;
@@ -47,14 +50,14 @@ struct Pack {
 struct State {
     index: Index,
     /// Written to a pack, and not yet to the index.
-    pending: Vec<(u64, Place)>,
+    pending: FxHashMap<u64, Location>,
     readers: FxHashMap<u64, Arc<File>>,
     /// The packs that this process has marked as used.
     touched: FxHashSet<u64>,
     /// The packs being written: one that others may read, and one that they may not.
     writers: [Option<Pack>; 2],
-    /// Places whose bytes were found to be wrong.
-    damaged: FxHashSet<(u64, u64)>,
+    /// Locations whose bytes were found to be wrong.
+    damaged: FxHashSet<Location>,
     wrote: bool,
     broken: bool,
     warning: Option<String>,
@@ -95,8 +98,8 @@ impl Store {
         let dir = cache_folder.join(SUBFOLDER);
         let dir = std::path::absolute(&dir).unwrap_or(dir);
         let state = State {
-            index: Index::new(dir.join(INDEX)),
-            pending: Vec::new(),
+            index: Index::new(dir.join(INDEX), cap),
+            pending: FxHashMap::default(),
             readers: FxHashMap::default(),
             touched: FxHashSet::default(),
             writers: [None, None],
@@ -127,9 +130,9 @@ impl Store {
 
     /// The value last put under `key`.
     pub fn get(&self, key: Digest) -> Option<Vec<u8>> {
-        let (place, file) = self.find(key)?;
+        let (location, file) = self.find(key)?;
         let mut bytes = Vec::new();
-        read_place(&file, place, |chunk| bytes.write_all(chunk)).ok()?;
+        read_chunks(&file, location, |chunk| bytes.write_all(chunk)).ok()?;
         let (value, checksum) = bytes.split_last_chunk()?;
         let length = (blake3::keyed_hash(&key.0, value) == *checksum).then_some(value.len())?;
         bytes.truncate(length);
@@ -147,7 +150,7 @@ impl Store {
             &mut value.chain(&checksum.as_bytes()[..]),
         );
         if let Err(error) = written {
-            self.give_up(&mut self.state(), &error);
+            self.disable_writes(&mut self.state(), &error);
         }
         self.flush();
     }
@@ -155,14 +158,13 @@ impl Store {
     /// Makes the blobs put so far visible to other processes.
     pub fn flush(&self) {
         let mut state = self.state();
-        let pending = std::mem::take(&mut state.pending);
-        let listed = if pending.is_empty() {
-            Ok(())
-        } else {
-            state.index.append(&pending)
-        };
+        if state.pending.is_empty() {
+            return;
+        }
+        let pending = std::mem::take(&mut state.pending).into_iter().collect();
+        let listed = (state.index).locked(|index| index.add(pending, || self.pack_bytes()));
         if let Err(error) = listed {
-            self.give_up(&mut state, &error);
+            self.disable_writes(&mut state, &error);
         }
     }
 
@@ -179,7 +181,7 @@ impl Store {
         match self.append(digest, length, private, source) {
             // A source that shrank is no fault of the store.
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
-                self.give_up(&mut self.state(), &error)
+                self.disable_writes(&mut self.state(), &error)
             }
             _ => {}
         }
@@ -187,17 +189,17 @@ impl Store {
 
     /// Writes the blob to `sink` and says whether it was whole. If not, discard what was written.
     pub fn read_blob(&self, digest: Digest, sink: &mut dyn Write) -> bool {
-        let Some((place, file)) = self.find(digest) else {
+        let Some((location, file)) = self.find(digest) else {
             return digest == Digest::of(b"");
         };
         let mut hasher = blake3::Hasher::new();
-        let read = read_place(&file, place, |chunk| {
+        let read = read_chunks(&file, location, |chunk| {
             hasher.update(chunk);
             sink.write_all(chunk)
         });
         let whole = read.is_ok() && digest == hasher.finalize().into();
         if !whole {
-            self.state().damaged.insert((place.pack, place.offset));
+            self.state().damaged.insert(location);
         }
         whole
     }
@@ -210,7 +212,7 @@ impl Store {
         self.dir.join(format!("{id:016x}.pack"))
     }
 
-    fn give_up(&self, state: &mut State, error: &io::Error) {
+    fn disable_writes(&self, state: &mut State, error: &io::Error) {
         if !std::mem::replace(&mut state.broken, true) {
             let dir = self.dir.display();
             state.warning = Some(format!(
@@ -220,21 +222,19 @@ impl Store {
     }
 
     /// Finds an entry and marks its pack as used.
-    fn find(&self, digest: Digest) -> Option<(Place, Arc<File>)> {
+    fn find(&self, digest: Digest) -> Option<(Location, Arc<File>)> {
         let state = &mut *self.state();
-        if !state.index.places.contains_key(&short(digest)) {
-            state.index.refresh();
-        }
-        let place = *state.index.places.get(&short(digest))?;
-        if state.damaged.contains(&(place.pack, place.offset)) {
+        let id = short(digest);
+        let location = (state.pending.get(&id).copied()).or_else(|| state.index.get(id))?;
+        if state.damaged.contains(&location) {
             return None;
         }
-        if let Some(file) = state.readers.get(&place.pack) {
-            return Some((place, file.clone()));
+        if let Some(file) = state.readers.get(&location.pack) {
+            return Some((location, file.clone()));
         }
-        let path = self.pack_path(place.pack);
+        let path = self.pack_path(location.pack);
         let file = Arc::new(File::open(&path).ok()?);
-        if state.touched.insert(place.pack) {
+        if state.touched.insert(location.pack) {
             let now = Timespec {
                 tv_sec: 0,
                 tv_nsec: UTIME_NOW,
@@ -253,8 +253,8 @@ impl Store {
         if state.readers.len() >= MAX_OPEN_PACKS {
             state.readers.clear();
         }
-        state.readers.insert(place.pack, file.clone());
-        Some((place, file))
+        state.readers.insert(location.pack, file.clone());
+        Some((location, file))
     }
 
     fn append(
@@ -264,23 +264,21 @@ impl Store {
         private: bool,
         source: &mut dyn Read,
     ) -> io::Result<()> {
-        let Some((place, file)) = self.reserve(length, private)? else {
+        let Some((location, file)) = self.reserve(length, private)? else {
             return Ok(());
         };
         let mut buffer = vec![0; length.min(CHUNK) as usize];
         for start in (0..length).step_by(CHUNK as usize) {
             let chunk = &mut buffer[..(length - start).min(CHUNK) as usize];
             source.read_exact(chunk)?;
-            file.write_all_at(chunk, place.offset + start)?;
+            file.write_all_at(chunk, location.offset + start)?;
         }
-        let mut state = self.state();
-        state.index.places.insert(short(digest), place);
-        state.pending.push((short(digest), place));
+        self.state().pending.insert(short(digest), location);
         Ok(())
     }
 
     /// Sets room aside in a pack, so that threads can copy into it side by side.
-    fn reserve(&self, length: u64, private: bool) -> io::Result<Option<(Place, Arc<File>)>> {
+    fn reserve(&self, length: u64, private: bool) -> io::Result<Option<(Location, Arc<File>)>> {
         let mut state = self.state();
         if state.broken || length > self.cap {
             return Ok(None);
@@ -292,13 +290,13 @@ impl Store {
             Some(pack) if pack.length + length <= room => pack,
             _ => writer.insert(self.create_pack(private)?),
         };
-        let place = Place {
+        let location = Location {
             pack: pack.id,
             offset: pack.length,
             length,
         };
         pack.length += length;
-        Ok(Some((place, pack.file.clone())))
+        Ok(Some((location, pack.file.clone())))
     }
 
     fn create_pack(&self, private: bool) -> io::Result<Pack> {
@@ -319,15 +317,15 @@ impl Store {
 }
 
 /// Reads in chunks, so that a damaged length costs no more memory than the pack holds.
-fn read_place(
+fn read_chunks(
     file: &File,
-    place: Place,
+    location: Location,
     mut take: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut buffer = vec![0; place.length.min(CHUNK) as usize];
-    for start in (0..place.length).step_by(CHUNK as usize) {
-        let chunk = &mut buffer[..(place.length - start).min(CHUNK) as usize];
-        file.read_exact_at(chunk, place.offset.saturating_add(start))?;
+    let mut buffer = vec![0; location.length.min(CHUNK) as usize];
+    for start in (0..location.length).step_by(CHUNK as usize) {
+        let chunk = &mut buffer[..(location.length - start).min(CHUNK) as usize];
+        file.read_exact_at(chunk, location.offset.saturating_add(start))?;
         take(chunk)?;
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Keeps the store under its cap by removing the packs that were used longest ago.
 
-use super::index::{self, ENTRY_SIZE};
+use super::table::{BYTES_PER_ENTRY, Location};
 use super::{INDEX, Store};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -45,15 +45,17 @@ impl Store {
         entries.filter_map(pack).collect()
     }
 
+    pub(super) fn pack_bytes(&self) -> u64 {
+        self.packs().iter().map(|pack| pack.bytes).sum()
+    }
+
     pub fn usage(&self) -> Usage {
         let packs = self.packs();
-        let mut state = self.state();
-        state.index.refresh();
+        let (totals, _) = self.state().index.totals();
         let index_bytes = fs::metadata(self.dir.join(INDEX)).map_or(0, |metadata| metadata.len());
-        let bytes = index_bytes + packs.iter().map(|pack| pack.bytes).sum::<u64>();
         Usage {
-            bytes,
-            entries: state.index.places.len(),
+            bytes: index_bytes + packs.iter().map(|pack| pack.bytes).sum::<u64>(),
+            entries: totals.entries as usize,
             packs: packs.len(),
         }
     }
@@ -61,15 +63,15 @@ impl Store {
     /// Trims if this process took the store over its cap, and then by a little more, so that the
     /// next build need not.
     pub fn trim_if_full(&self) {
-        let mut state = self.state();
-        if !std::mem::take(&mut state.wrote) {
+        if !std::mem::take(&mut self.state().wrote) {
             return;
         }
-        state.index.refresh();
-        let full = state.index.bytes > self.cap;
-        drop(state);
-        if full && let Err(error) = self.trim(self.cap - self.cap / 10) {
-            self.give_up(&mut self.state(), &error);
+        self.flush();
+        let (totals, index_bytes) = self.state().index.totals();
+        if totals.pack_bytes.saturating_add(index_bytes) > self.cap
+            && let Err(error) = self.trim(self.cap - self.cap / 10)
+        {
+            self.disable_writes(&mut self.state(), &error);
         }
     }
 
@@ -81,32 +83,36 @@ impl Store {
         let mut state = self.state();
         state.writers = [None, None];
         state.readers.clear();
-        let mut index = index::Index::new(self.dir.join(INDEX));
-        state.index.locked(|_, _| {
-            index.refresh();
-            let mut entries: FxHashMap<u64, Vec<_>> = FxHashMap::default();
-            for (&id, &place) in &index.places {
-                entries.entry(place.pack).or_default().push((id, place));
-            }
+        state.index.locked(|index| {
             let mut packs = self.packs();
             packs.sort_by_key(|pack| Reverse(pack.used));
-            let (mut total, mut kept) = (0, Vec::new());
-            for pack in packs {
-                let mut entries = entries.remove(&pack.id).unwrap_or_default();
-                entries
-                    .retain(|(_, place)| place.offset.saturating_add(place.length) <= pack.bytes);
-                total += pack.bytes + entries.len() as u64 * ENTRY_SIZE;
-                if total <= limit && limit > 0 {
-                    kept.extend(entries);
-                } else {
-                    fs::remove_file(self.pack_path(pack.id))?;
+            let ranks: FxHashMap<_, _> = packs.iter().map(|pack| pack.id).zip(0..).collect();
+            // The rank of the pack that holds all of an entry's bytes.
+            let rank = |location: Location| {
+                let end = location.offset.saturating_add(location.length);
+                (ranks.get(&location.pack).copied())
+                    .filter(|&rank: &usize| end <= packs[rank].bytes)
+            };
+            let mut counts = vec![0; packs.len()];
+            index.scan(|(_, location)| {
+                if let Some(rank) = rank(location) {
+                    counts[rank] += 1;
                 }
+                Ok(())
+            })?;
+            let (mut kept, mut entries, mut bytes) = (0, 0, 0);
+            for (pack, count) in packs.iter().zip(counts) {
+                let index_bytes = index.base_size() + (entries + count) * BYTES_PER_ENTRY;
+                if bytes + pack.bytes + index_bytes > limit {
+                    break;
+                }
+                (kept, entries, bytes) = (kept + 1, entries + count, bytes + pack.bytes);
             }
-            let fresh = self.dir.join("index.new");
-            fs::write(&fresh, index::encode(kept.into_iter()))?;
-            fs::rename(fresh, self.dir.join(INDEX))
-        })?;
-        state.index.refresh();
-        Ok(())
+            for pack in &packs[kept..] {
+                fs::remove_file(self.pack_path(pack.id))?;
+            }
+            let is_kept = |location| rank(location).is_some_and(|rank| rank < kept);
+            index.rewrite(entries, bytes, is_kept, Vec::new())
+        })
     }
 }
