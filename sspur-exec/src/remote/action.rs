@@ -2,8 +2,8 @@
 
 use super::api;
 use super::blobs::Blob;
-use super::receipt::FORMAT;
 use super::server::Client;
+use super::summary::FORMAT;
 use std::collections::BTreeMap;
 
 /// A folder of inputs. Maps keep the names in the order that the protocol asks for.

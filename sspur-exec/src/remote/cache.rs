@@ -3,9 +3,9 @@
 use super::action::{self, Action, Tree};
 use super::api::{self, action_cache_client::ActionCacheClient};
 use super::blobs::Blob;
-use super::receipt::{Found, Receipt};
 use super::server::{Client, MAX_MESSAGE, within};
-use super::{Offer, Place, Question};
+use super::summary::{Found, Summary};
+use super::{Question, Storage, Upload};
 use futures_util::future::try_join_all;
 use tonic::transport::Channel;
 use tonic::{Code, Status};
@@ -16,13 +16,25 @@ const LOOK_UPS_PER_TIMEOUT: usize = 500;
 /// A result to give to the cache.
 pub(super) struct Entry<'a> {
     pub question: &'a Question<'a>,
-    pub receipt: Receipt,
+    pub summary: Summary,
     pub outputs: Vec<Blob>,
+}
+
+impl Entry<'_> {
+    /// All that the server must have before it is given the result.
+    fn blobs<'a>(
+        &'a self,
+        action: &'a Action,
+        summary: &'a Blob,
+    ) -> impl Iterator<Item = &'a Blob> {
+        self.outputs.iter().chain(&action.blobs).chain([summary])
+    }
 }
 
 impl Client<'_> {
     fn actions(&self) -> ActionCacheClient<Channel> {
-        ActionCacheClient::new(self.link.channel.clone()).max_decoding_message_size(MAX_MESSAGE)
+        ActionCacheClient::new(self.connection.channel.clone())
+            .max_decoding_message_size(MAX_MESSAGE)
     }
 
     /// The key covers the inputs already, so asking needs none of them read, let alone hashed again.
@@ -33,45 +45,65 @@ impl Client<'_> {
     }
 
     pub async fn look_up(&self, questions: &[Question<'_>]) -> Result<Vec<Option<Found>>, Status> {
-        let timeouts = 1 + (questions.len() / LOOK_UPS_PER_TIMEOUT) as u32;
-        let asked = try_join_all(questions.iter().map(|question| self.get(question)));
-        let results = within(self.server.config.timeout * timeouts, asked).await?;
+        let results = self.get_all(questions.iter(), true).await?;
         let paths = questions.iter().map(|question| &question.outputs[..]);
         let results: Vec<_> = results.into_iter().zip(paths).collect();
-        self.accept(Place::Cache, &results).await
+        self.accept(Storage::Cache, &results).await
     }
 
-    async fn get(&self, question: &Question<'_>) -> Result<Option<api::ActionResult>, Status> {
+    async fn get_all<'q>(
+        &self,
+        questions: impl ExactSizeIterator<Item = &'q Question<'q>>,
+        inline_stdout: bool,
+    ) -> Result<Vec<Option<api::ActionResult>>, Status> {
+        let timeouts = 1 + (questions.len() / LOOK_UPS_PER_TIMEOUT) as u32;
+        let asked = try_join_all(questions.map(|question| self.get(question, inline_stdout)));
+        within(self.server.config.timeout * timeouts, asked).await
+    }
+
+    async fn get(
+        &self,
+        question: &Question<'_>,
+        inline_stdout: bool,
+    ) -> Result<Option<api::ActionResult>, Status> {
         let digest = self.action_of(question).digest;
         let request = || api::GetActionResultRequest {
             instance_name: self.instance(),
             action_digest: Some(digest.clone()),
-            inline_stdout: true,
-            digest_function: self.link.function.number(),
+            inline_stdout,
+            digest_function: self.connection.function.number(),
             ..Default::default()
         };
         let send = async |request| self.actions().get_action_result(request).await;
-        match self.server.call(0, request, send).await {
+        match self.for_action(&digest).call(0, request, send).await {
             Ok(result) => Ok(Some(result).filter(|result| result.exit_code == 0)),
             Err(status) if status.code() == Code::NotFound => Ok(None),
             Err(status) => Err(status),
         }
     }
 
-    /// The offers that the cache has dropped since it had them, as one query for their actions tells.
-    pub async fn forgotten<'o, 'q>(
+    /// The uploads whose result, or any blob of it, the cache has evicted since it had them.
+    pub async fn evicted<'o, 'q>(
         &self,
-        offers: Vec<&'o Offer<'q>>,
-    ) -> Result<Vec<&'o Offer<'q>>, Status> {
-        let name = |offer: &&Offer| Blob {
-            digest: self.action_of(&offer.question).digest,
-            bytes: None,
+        uploads: Vec<&'o Upload<'q>>,
+    ) -> Result<Vec<&'o Upload<'q>>, Status> {
+        let questions = uploads.iter().map(|upload| &upload.question);
+        let blobs_of = |result: api::ActionResult| -> Vec<_> {
+            let files = result.output_files.into_iter().map(|file| file.digest);
+            let digests = files.chain([result.stdout_digest]).flatten();
+            digests
+                .map(|digest| Blob {
+                    digest,
+                    bytes: None,
+                })
+                .collect()
         };
-        let actions: Vec<_> = offers.iter().map(name).collect();
-        let lacking = self.upload(&actions).await?;
-        let pairs = offers.into_iter().zip(actions);
-        Ok(pairs
-            .filter_map(|(offer, action)| lacking.contains(&action.digest).then_some(offer))
+        let results = self.get_all(questions, false).await?.into_iter();
+        let results: Vec<_> = results.map(|result| result.map(blobs_of)).collect();
+        let lacking = self.upload(results.iter().flatten().flatten()).await?;
+        let is_gone = |blobs: &Vec<Blob>| blobs.iter().any(|blob| lacking.contains(&blob.digest));
+        Ok((uploads.into_iter().zip(&results))
+            .filter_map(|(upload, blobs)| blobs.as_ref().is_none_or(is_gone).then_some(upload))
             .collect())
     }
 
@@ -80,37 +112,38 @@ impl Client<'_> {
         &self,
         entries: &[Entry<'q>],
     ) -> Result<Vec<&'q Question<'q>>, Status> {
-        if !self.link.accepts_results {
+        if !self.connection.accepts_results {
             return Err(Status::permission_denied("it takes no uploads"));
         }
         let describe = |entry: &Entry| {
             (
                 self.action_of(entry.question),
-                self.blob(entry.receipt.encode()),
+                self.blob(entry.summary.encode()),
             )
         };
         let described: Vec<_> = entries.iter().map(describe).collect();
         let entries = entries.iter().zip(&described);
-        let blobs = entries.clone().flat_map(|(entry, (action, receipt))| {
-            entry.outputs.iter().chain(&action.blobs).chain([receipt])
-        });
+        let blobs =
+            (entries.clone()).flat_map(|(entry, (action, summary))| entry.blobs(action, summary));
         let lacking = self.upload(blobs).await?;
-        let whole = entries.filter(|(entry, _)| {
-            (entry.outputs.iter()).all(|blob| !lacking.contains(&blob.digest))
+        let whole = entries.filter(|(entry, (action, summary))| {
+            (entry.blobs(action, summary)).all(|blob| !lacking.contains(&blob.digest))
         });
-        try_join_all(whole.map(|(entry, (action, receipt))| self.put(entry, action, receipt))).await
+        let puts = whole.map(|(entry, (action, summary))| self.put(entry, action, summary));
+        Ok(try_join_all(puts).await?.into_iter().flatten().collect())
     }
 
+    /// `None` if the server refuses this one result.
     async fn put<'q>(
         &self,
         entry: &Entry<'q>,
         action: &Action,
-        receipt: &Blob,
-    ) -> Result<&'q Question<'q>, Status> {
+        summary: &Blob,
+    ) -> Result<Option<&'q Question<'q>>, Status> {
         let file = |position: usize| api::OutputFile {
             path: entry.question.outputs[position].into(),
             digest: Some(entry.outputs[position].digest.clone()),
-            is_executable: entry.receipt.outputs[position].content.executable,
+            is_executable: entry.summary.outputs[position].content.executable,
             ..Default::default()
         };
         let request = || api::UpdateActionResultRequest {
@@ -118,14 +151,25 @@ impl Client<'_> {
             action_digest: Some(action.digest.clone()),
             action_result: Some(api::ActionResult {
                 output_files: (0..entry.outputs.len()).map(file).collect(),
-                stdout_digest: Some(receipt.digest.clone()),
+                stdout_digest: Some(summary.digest.clone()),
                 ..Default::default()
             }),
-            digest_function: self.link.function.number(),
+            digest_function: self.connection.function.number(),
             ..Default::default()
         };
         let send = async |request| self.actions().update_action_result(request).await;
-        self.server.call(0, request, send).await?;
-        Ok(entry.question)
+        match self.for_action(&action.digest).call(0, request, send).await {
+            Ok(_) => Ok(Some(entry.question)),
+            Err(status)
+                if matches!(
+                    status.code(),
+                    Code::InvalidArgument | Code::FailedPrecondition
+                ) =>
+            {
+                self.warn_of_refusal("take a result", &status);
+                Ok(None)
+            }
+            Err(status) => Err(status),
+        }
     }
 }

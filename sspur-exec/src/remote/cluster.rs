@@ -1,13 +1,13 @@
-//! Runs one node on a cluster: sends its inputs and our own tools, and judges what comes back.
+//! Runs one node on a cluster: sends its inputs and our own tools, and checks what comes back.
 
 use super::action::{self, Action, Tree, is_inside};
 use super::blobs::Blob;
-use super::operation::{COMMAND_LIMIT, Ending};
-use super::receipt::Found;
+use super::operation::{COMMAND_LIMIT, Completion};
 use super::server::Client;
+use super::summary::Found;
 use super::warnings::Topic;
-use super::worker::{self, Order};
-use super::{Input, Place, api};
+use super::worker::{self, WorkerRequest};
+use super::{Input, Storage, api};
 use crate::tool::Identity;
 use bazel_remote_apis::google::protobuf;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,9 +17,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 use tonic::Status;
-
-/// How often an action is sent before the cluster counts as broken.
-const ATTEMPTS: usize = 3;
 
 /// A node whose inputs are all known, and can all be had.
 pub(crate) struct Task<'a> {
@@ -31,28 +28,28 @@ pub(crate) struct Task<'a> {
     /// The build folder.
     pub dir: &'a Path,
     /// Take no result that the cluster has kept.
-    pub afresh: bool,
+    pub skip_cache: bool,
 }
 
 /// What this build has learnt of the cluster.
 #[derive(Default)]
-struct Experience {
-    useless: bool,
+struct ClusterState {
+    disabled: bool,
     /// The identities of tools that its workers lack.
     lacking: FxHashSet<Digest>,
-    last_ending: Option<Instant>,
+    last_completion: Option<Instant>,
 }
 
 #[derive(Default)]
 pub(super) struct Cluster {
-    experience: Mutex<Experience>,
+    state: Mutex<ClusterState>,
     /// Programs that have been sent. It is held during the sending, so that each goes once.
     programs: tokio::sync::Mutex<FxHashMap<PathBuf, Blob>>,
 }
 
 impl Task<'_> {
     /// Whether a worker could be given all that the command reads, and could check its tool.
-    pub fn can_travel(&self) -> bool {
+    pub fn can_run_remotely(&self) -> bool {
         let inputs = self.inputs.iter().map(|input| input.path);
         let is_free = |path: &str| is_inside(path) && !path.starts_with(worker::FOLDER);
         self.node.depfile.is_none()
@@ -76,13 +73,13 @@ impl Task<'_> {
         is_ours.then(|| format!("{}/bin/{name}", worker::FOLDER))
     }
 
-    fn order(&self, tool_input: Option<&str>) -> Order {
+    fn request(&self, tool_input: Option<&str>) -> WorkerRequest {
         let path = match tool_input {
             Some(path) => format!("./{path}").into(),
             None => self.tool.path.to_string_lossy().into(),
         };
         let input = |input: &Input| (input.path.into(), input.content.digest);
-        Order {
+        WorkerRequest {
             node: Node {
                 command: self.node.command.clone(),
                 env: self.node.env.clone(),
@@ -123,7 +120,7 @@ impl Task<'_> {
                 seconds: COMMAND_LIMIT.as_secs() as i64,
                 nanos: 0,
             }),
-            do_not_cache: self.afresh,
+            do_not_cache: self.skip_cache,
             platform: Some(platform),
             ..Default::default()
         };
@@ -132,20 +129,18 @@ impl Task<'_> {
 }
 
 impl Cluster {
-    fn experience(&self) -> MutexGuard<'_, Experience> {
-        self.experience
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, ClusterState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn may_run(&self, tool: &Identity) -> bool {
-        let experience = self.experience();
-        !experience.useless && !experience.lacking.contains(&tool.digest)
+        let state = self.state();
+        !state.disabled && !state.lacking.contains(&tool.digest)
     }
 
     /// Sends no more commands. The results that the cluster holds can still be had.
     fn stop(&self, client: Client, cause: &str) {
-        self.experience().useless = true;
+        self.state().disabled = true;
         let message = format!("{cause}; running commands here");
         client.server.warn(Topic::Service, &message);
     }
@@ -158,7 +153,9 @@ impl Cluster {
         let unreadable =
             |cause| Status::aborted(format!("cannot send {}: {cause}", path.display()));
         let blob = client.blob(std::fs::read(path).map_err(unreadable)?);
-        client.upload([&blob]).await?;
+        if !client.upload([&blob]).await?.is_empty() {
+            self.stop(client, &format!("it does not take {}", path.display()));
+        }
         programs.insert(path.into(), blob.clone());
         Ok(blob)
     }
@@ -167,11 +164,11 @@ impl Cluster {
     pub async fn run(
         &self,
         client: Client<'_>,
-        place: Place,
+        storage: Storage,
         task: &Task<'_>,
         mut blobs: Vec<Blob>,
     ) -> Result<Option<Found>, Status> {
-        if !client.link.executes {
+        if !client.connection.executes {
             self.stop(client, "it does not execute commands");
             return Ok(None);
         }
@@ -189,26 +186,36 @@ impl Cluster {
             programs.push(self.send_program(client, &task.tool.path).await?);
             tree.add(path, &programs[1], true);
         }
-        let order = serde_json::to_vec(&task.order(tool_input.as_deref()));
-        let order = client.blob(order.expect("an order is plain data"));
-        tree.add(worker::ORDER, &order, false);
+        if !self.may_run(&task.tool) {
+            return Ok(None);
+        }
+        let request = serde_json::to_vec(&task.request(tool_input.as_deref()));
+        let request = client.blob(request.expect("a request is plain data"));
+        tree.add(worker::REQUEST, &request, false);
         let action = task.action(client, tree);
-        blobs.extend(action.blobs.into_iter().chain([order]));
+        blobs.extend(action.blobs.into_iter().chain([request]));
 
-        let (mut attempts, mut afresh) = (0, task.afresh);
+        let client = client.for_action(&action.digest);
+        let (mut backoff, mut skip_cache) = (client.backoff(), task.skip_cache);
         loop {
             if !client.upload(&blobs).await?.is_empty() {
                 return Ok(None);
             }
-            let last_ending = || self.experience().last_ending;
-            attempts += 1;
-            match client.execute(&action.digest, afresh, last_ending).await? {
-                Ending::Ran(result) => return self.judge(client, place, task, *result).await,
-                Ending::FailedBefore if afresh => return Ok(None),
-                Ending::FailedBefore => afresh = true,
-                Ending::NotRun(status) if attempts >= ATTEMPTS => return Err(status),
-                Ending::NotRun(_) => blobs.append(&mut programs),
-                Ending::Stalled => {
+            let last_completion = || self.state().last_completion;
+            match client
+                .execute(&action.digest, skip_cache, last_completion)
+                .await?
+            {
+                Completion::Ran(result) => {
+                    return self.check_result(client, storage, task, *result).await;
+                }
+                Completion::FailedBefore if skip_cache => return Ok(None),
+                Completion::FailedBefore => skip_cache = true,
+                Completion::NotRun(status) => {
+                    backoff.pause(status).await?;
+                    blobs.append(&mut programs);
+                }
+                Completion::Stalled => {
                     self.stop(client, "no worker finishes our commands");
                     return Ok(None);
                 }
@@ -216,32 +223,35 @@ impl Cluster {
         }
     }
 
-    async fn judge(
+    async fn check_result(
         &self,
         client: Client<'_>,
-        place: Place,
+        storage: Storage,
         task: &Task<'_>,
         result: api::ActionResult,
     ) -> Result<Option<Found>, Status> {
-        self.experience().last_ending = Some(Instant::now());
+        self.state().last_completion = Some(Instant::now());
         match u8::try_from(result.exit_code) {
             Ok(0) => {
                 let results = [(Some(result), &task.outputs[..])];
-                let mut found = client.accept(place, &results).await?.pop().flatten();
+                let mut found = client.accept(storage, &results).await?.pop().flatten();
                 (found.iter_mut()).for_each(|found| found.result.cost.size = task.node.size);
                 return Ok(found);
             }
             // Running it here either succeeds or gives an error that the user can reproduce.
             Ok(worker::COMMAND_FAILED) => {}
             Ok(worker::TOOL_DIFFERS) => {
-                self.experience().lacking.insert(task.tool.digest);
-                let (name, cause) = (&task.node.command[0], complaint(client, result).await?);
+                self.state().lacking.insert(task.tool.digest);
+                let (name, cause) = (
+                    &task.node.command[0],
+                    first_error_line(client, result).await?,
+                );
                 let message =
                     format!("a worker's `{name}` differs from ours: {cause}; running it here");
                 client.server.warn(Topic::Tool(name.clone()), &message);
             }
             _ => {
-                let (code, cause) = (result.exit_code, complaint(client, result).await?);
+                let (code, cause) = (result.exit_code, first_error_line(client, result).await?);
                 self.stop(
                     client,
                     &format!("a worker cannot run this program (exit code {code}): {cause}"),
@@ -253,7 +263,7 @@ impl Cluster {
 }
 
 /// The first line of an action's standard error.
-async fn complaint(client: Client<'_>, result: api::ActionResult) -> Result<String, Status> {
+async fn first_error_line(client: Client<'_>, result: api::ActionResult) -> Result<String, Status> {
     let bytes = match result
         .stderr_digest
         .filter(|_| result.stderr_raw.is_empty())

@@ -1,6 +1,6 @@
 //! The `--remote-*` flags and their variables, checked before anything is built.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -76,7 +76,8 @@ pub struct Config {
     pub(crate) jobs: usize,
     pub(super) instance: String,
     pub(super) headers: Vec<(AsciiMetadataKey, AsciiMetadataValue)>,
-    pub(super) platform: BTreeMap<String, String>,
+    /// In the protocol's order: by name, and then by value. A name may have several.
+    pub(super) platform: BTreeSet<(String, String)>,
     pub(super) certificates: Option<Vec<u8>>,
     pub(super) timeout: Duration,
 }
@@ -111,12 +112,13 @@ fn parsed<T>(
 fn pairs<T, C: FromIterator<T>>(
     flag: &'static str,
     given: &[String],
+    separators: &[char],
     parse: impl Fn(&str, &str) -> Option<T>,
 ) -> Result<C, ConfigError> {
     let joined = (!given.is_empty()).then(|| given.join("\n"));
     let lines = setting(flag, joined.as_ref()).unwrap_or_default();
     let pair = |line: &str| {
-        let (name, value) = line.split_once(['=', ':'])?;
+        let (name, value) = line.split_once(separators)?;
         parse(name.trim(), value.trim()).filter(|_| !name.trim().is_empty())
     };
     let expected = "NAME=VALUE";
@@ -165,17 +167,22 @@ impl RemoteFlags {
             upload: self.remote_upload || upload == Some(true),
             jobs: jobs.unwrap_or(DEFAULT_JOBS),
             instance: setting("instance", self.remote_instance.as_ref()).unwrap_or_default(),
-            headers: pairs("header", &self.remote_header, |name, value| {
+            headers: pairs("header", &self.remote_header, &['=', ':'], |name, value| {
                 let mut value: AsciiMetadataValue = value.parse().ok()?;
                 value.set_sensitive(true);
                 Some((name.parse().ok()?, value))
             })?,
-            platform: pairs("platform", &self.remote_platform, |name, value| {
+            platform: pairs("platform", &self.remote_platform, &['='], |name, value| {
                 Some((name.to_owned(), value.to_owned()))
             })?,
             certificates: self.certificates()?,
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
         }))
+    }
+
+    /// The file of certificates that the flag or its variable names.
+    pub fn certificate_file(&self) -> Option<PathBuf> {
+        (self.remote_ca.clone()).or_else(|| variable("ca").map(PathBuf::from))
     }
 
     fn certificates(&self) -> Result<Option<Vec<u8>>, ConfigError> {
@@ -187,16 +194,13 @@ impl RemoteFlags {
             });
             pem.map_err(|cause| ConfigError::Certificates { path, cause })
         };
-        let path = self.remote_ca.clone();
-        path.or_else(|| variable("ca").map(PathBuf::from))
-            .map(read)
-            .transpose()
+        self.certificate_file().map(read).transpose()
     }
 }
 
 impl Config {
     /// Makes a server's words fit to print: one line, without any header's value that it echoed.
-    pub(super) fn censor(&self, text: &str) -> String {
+    pub(super) fn redact(&self, text: &str) -> String {
         let mut text = text.trim().to_owned();
         for (_, value) in &self.headers {
             let value = String::from_utf8_lossy(value.as_bytes());

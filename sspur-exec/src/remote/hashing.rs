@@ -12,7 +12,7 @@ const KNOWN: [Value; 5] = [
     Value::Sha1,
 ];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Function(Value);
 
 impl Function {

@@ -3,45 +3,49 @@
 //! Nothing here can fail a build. Whatever a server cannot give is a miss, and is made locally.
 
 mod action;
+mod batches;
 mod blobs;
 mod cache;
 mod cluster;
 mod config;
+mod connection;
 mod hashing;
 mod operation;
-mod receipt;
+mod retry;
 mod server;
+mod summary;
 mod warnings;
 mod worker;
 
 use crate::build::result::NodeResult;
 use crate::tool::Identity;
+use batches::in_groups;
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
-use blobs::{Blob, in_groups};
+use blobs::Blob;
 use cache::Entry;
 use cluster::Cluster;
-use receipt::Receipt;
 use server::{Client, Server};
 use sspur_graph::{Content, Digest, Key};
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+use summary::Summary;
 use tokio::runtime::{self, Runtime};
 use warnings::{Topic, Warnings};
 
 pub(crate) use cluster::Task;
 pub use config::{Config, ConfigError, RemoteFlags};
-pub(crate) use receipt::Found;
+pub(crate) use summary::Found;
 pub use worker::act_as_worker;
 
 /// How many bytes of files are in memory at once, unless one file has more.
 const BYTES_AT_ONCE: u64 = 128 << 20;
 /// How soon a wait for a server notices that the build was interrupted.
-const GLANCE: Duration = Duration::from_millis(50);
+const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 
-/// One of the two servers. A cluster that is also the cache goes by `Cache`.
+/// Which server holds a blob. A cluster that uses the cache's storage goes by `Cache`.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Storage {
     Cache,
     Cluster,
 }
@@ -65,11 +69,11 @@ pub(crate) struct Input<'a> {
 }
 
 /// A result to upload.
-pub(crate) struct Offer<'a> {
+pub(crate) struct Upload<'a> {
     pub question: Question<'a>,
     pub result: NodeResult,
     /// An earlier build gave it to this cache, or found it there.
-    pub was_there: bool,
+    pub was_cached: bool,
     /// Present if a server made it.
     pub found: Option<Arc<Found>>,
 }
@@ -86,16 +90,16 @@ pub(crate) struct Local<'a> {
 pub(crate) struct Remote {
     pub config: Arc<Config>,
     runtime: OnceLock<Option<Runtime>>,
-    cache: Server,
+    cache: Arc<Server>,
     /// Present if the cluster is another server than the cache.
-    apart: Option<Server>,
+    separate_cluster: Option<Server>,
     cluster: Cluster,
     warnings: Arc<Warnings>,
 }
 
 impl Question<'_> {
     /// The protocol has no name for a file outside the build folder.
-    pub fn can_be_asked(&self) -> bool {
+    pub fn is_cacheable(&self) -> bool {
         self.outputs.iter().all(|path| action::is_inside(path))
     }
 }
@@ -113,20 +117,22 @@ impl Held {
 impl Remote {
     pub fn new(config: &Config) -> Self {
         let (config, warnings) = (Arc::new(config.clone()), Arc::default());
-        let apart = (config.cluster.as_ref()).filter(|&cluster| *cluster != config.cache);
+        let separate_cluster =
+            (config.cluster.as_ref()).filter(|&cluster| *cluster != config.cache);
+        let cache = Arc::new(Server::new(&config.cache, &config, &warnings));
         Self {
             runtime: OnceLock::new(),
-            cache: Server::new(&config.cache, &config, &warnings),
-            apart: apart.map(|address| Server::new(address, &config, &warnings)),
+            separate_cluster: separate_cluster.map(|address| Server::beside(&cache, address)),
+            cache,
             cluster: Cluster::default(),
             warnings,
             config,
         }
     }
 
-    fn server(&self, place: Place) -> &Server {
-        match (place, &self.apart) {
-            (Place::Cluster, Some(server)) => server,
+    fn server(&self, storage: Storage) -> &Server {
+        match (storage, &self.separate_cluster) {
+            (Storage::Cluster, Some(server)) => server,
             _ => &self.cache,
         }
     }
@@ -141,14 +147,14 @@ impl Remote {
 
     pub fn may_run(&self, tool: &Identity) -> bool {
         self.config.cluster.is_some()
-            && !self.server(Place::Cluster).is_abandoned()
+            && !self.server(Storage::Cluster).is_abandoned()
             && self.cluster.may_run(tool)
     }
 
     /// Where the local store notes that this cache has had the result of `key`.
     pub fn upload_mark(&self, key: Key) -> Digest {
         let (address, instance) = (self.config.cache.to_string(), &self.config.instance);
-        let parts = [receipt::FORMAT, &address, instance].map(str::as_bytes);
+        let parts = [summary::FORMAT, &address, instance].map(str::as_bytes);
         Digest::of_parts(parts.into_iter().chain([&key.0.0[..]]))
     }
 
@@ -165,7 +171,7 @@ impl Remote {
         runtime.as_ref()?.block_on(async {
             let mut work = pin!(work);
             while !(local.interrupted)() {
-                if let Ok(value) = tokio::time::timeout(GLANCE, &mut work).await {
+                if let Ok(value) = tokio::time::timeout(INTERRUPT_POLL, &mut work).await {
                     return value;
                 }
             }
@@ -190,8 +196,8 @@ impl Remote {
     }
 
     async fn fetch(&self, files: &[Held], take: &mut dyn FnMut(usize, &[u8])) {
-        for place in [Place::Cache, Place::Cluster] {
-            let there = (files.iter().enumerate()).filter(|(_, file)| file.0.place == place);
+        for storage in [Storage::Cache, Storage::Cluster] {
+            let there = (files.iter().enumerate()).filter(|(_, file)| file.0.storage == storage);
             for group in in_groups(there, BYTES_AT_ONCE, |(_, file)| file.output().size) {
                 let work = async |client: Client| {
                     let blobs = client
@@ -208,7 +214,7 @@ impl Remote {
                     }
                     Ok(())
                 };
-                self.server(place).with(work).await;
+                self.server(storage).with(work).await;
             }
         }
     }
@@ -217,7 +223,7 @@ impl Remote {
     async fn blobs(
         &self,
         client: Client<'_>,
-        place: Place,
+        storage: Storage,
         inputs: &[Input<'_>],
         local: Local<'_>,
     ) -> Vec<Option<Blob>> {
@@ -227,7 +233,7 @@ impl Remote {
                 (local.read)(input).filter(|bytes| Digest::of(bytes) == input.content.digest);
             let blob = match (bytes, &input.held) {
                 (Some(bytes), _) => Some(client.blob(bytes)),
-                (None, Some(held)) if held.0.place == place => Some(Blob {
+                (None, Some(held)) if held.0.storage == storage => Some(Blob {
                     digest: held.blob().clone(),
                     bytes: None,
                 }),
@@ -249,47 +255,49 @@ impl Remote {
 
     /// The node's result, or `None` if it is to run here.
     pub fn execute(&self, task: &Task, local: Local) -> Option<Found> {
-        let place = match self.apart {
-            Some(_) => Place::Cluster,
-            None => Place::Cache,
-        };
         let work = async |client: Client| {
-            let blobs = self.blobs(client, place, &task.inputs, local).await;
+            let storage =
+                match self.separate_cluster.is_none() || client.connection.shares_cache_blobs {
+                    true => Storage::Cache,
+                    false => Storage::Cluster,
+                };
+            let blobs = self.blobs(client, storage, &task.inputs, local).await;
             match blobs.into_iter().collect() {
                 Some(blobs) if self.may_run(&task.tool) => {
-                    self.cluster.run(client, place, task, blobs).await
+                    self.cluster.run(client, storage, task, blobs).await
                 }
                 _ => Ok(None),
             }
         };
-        self.wait(local, self.server(place).with(work))?
+        self.wait(local, self.server(Storage::Cluster).with(work))?
     }
 
     /// Returns the keys of the results that the cache took.
-    pub fn upload(&self, offers: &[Offer], local: Local) -> Vec<Key> {
-        let size = |offer: &&Offer| {
-            let sizes = offer.result.outputs.iter().map(|output| output.size);
+    pub fn upload(&self, uploads: &[Upload], local: Local) -> Vec<Key> {
+        let size = |upload: &&Upload| {
+            let sizes = upload.result.outputs.iter().map(|output| output.size);
             sizes.fold(0, u64::saturating_add)
         };
-        let (earlier, mut offers): (Vec<_>, Vec<_>) =
-            offers.iter().partition(|offer| offer.was_there);
+        let (earlier, mut uploads): (Vec<_>, Vec<_>) =
+            uploads.iter().partition(|upload| upload.was_cached);
         if !earlier.is_empty() {
-            let work = async |client: Client| client.forgotten(earlier).await;
-            offers.extend(self.wait(local, self.cache.with(work)).unwrap_or_default());
+            let work = async |client: Client| client.evicted(earlier).await;
+            uploads.extend(self.wait(local, self.cache.with(work)).unwrap_or_default());
         }
         let mut keys = Vec::new();
-        for group in in_groups(offers, BYTES_AT_ONCE, size) {
+        for group in in_groups(uploads, BYTES_AT_ONCE, size) {
             let work = async |client: Client| {
-                let inputs: Vec<_> = group.iter().flat_map(|offer| offer.files()).collect();
+                let inputs: Vec<_> = group.iter().flat_map(|upload| upload.files()).collect();
                 let mut blobs =
-                    (self.blobs(client, Place::Cache, &inputs, local).await).into_iter();
+                    (self.blobs(client, Storage::Cache, &inputs, local).await).into_iter();
                 let mut entries = Vec::new();
-                for offer in &group {
-                    let outputs: Vec<_> = blobs.by_ref().take(offer.result.outputs.len()).collect();
+                for upload in &group {
+                    let outputs: Vec<_> =
+                        blobs.by_ref().take(upload.result.outputs.len()).collect();
                     let outputs: Option<_> = outputs.into_iter().collect();
                     entries.extend(outputs.map(|outputs| Entry {
-                        question: &offer.question,
-                        receipt: Receipt::of(&offer.result),
+                        question: &upload.question,
+                        summary: Summary::of(&upload.result),
                         outputs,
                     }));
                 }
@@ -303,7 +311,7 @@ impl Remote {
     }
 }
 
-impl Offer<'_> {
+impl Upload<'_> {
     fn files(&self) -> impl Iterator<Item = Input<'_>> {
         let outputs = self.question.outputs.iter().zip(&self.result.outputs);
         outputs.enumerate().map(|(position, (path, output))| Input {

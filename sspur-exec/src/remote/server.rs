@@ -1,16 +1,19 @@
-//! One server: its connection and capabilities, and the retries and deadlines of every call.
+//! One server, and what every call to it gets: headers, a deadline, retries, and a limit on calls in flight.
 
 use super::api::{self, capabilities_client::CapabilitiesClient};
 use super::config::{Address, Config};
-use super::hashing::Function;
+use super::connection::{Connection, has_storage};
+use super::retry::{Backoff, is_transient};
 use super::warnings::{Topic, Warnings};
 use futures_util::future::{Either, select};
+use prost::Message;
 use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
 use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-use tokio::sync::{OnceCell, Semaphore, watch};
+use tokio::sync::{OnceCell, Semaphore, SemaphorePermit, watch};
+use tonic::metadata::MetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Response, Status};
 
@@ -22,60 +25,43 @@ const BULK: u64 = 64 << 10;
 const BULK_CALLS: usize = 8;
 /// A call gets one more timeout for each so many bytes.
 const BYTES_PER_TIMEOUT: u64 = 1 << 20;
-const RETRY_PAUSES: [Duration; 3] = [
-    Duration::from_millis(20),
-    Duration::from_millis(100),
-    Duration::from_millis(400),
-];
-/// Under the 4 MiB that gRPC servers accept in a message by default.
-const MAX_BATCH: u64 = 3 << 20;
-/// A blob is held in memory while it travels.
-const MAX_BLOB: u64 = 1 << 30;
+const METADATA_HEADER: &str = "build.bazel.remote.execution.v2.requestmetadata-bin";
 pub(super) const MAX_MESSAGE: usize = 64 << 20;
 
 pub(super) struct Server {
     pub address: Address,
     pub config: Arc<Config>,
     pub warnings: Arc<Warnings>,
-    link: OnceCell<Link>,
+    /// Names this build to the server.
+    invocation_id: String,
+    /// The server that holds the blobs if this one turns out only to execute.
+    cache: Option<Arc<Server>>,
+    connection: OnceCell<Connection>,
     abandoned: watch::Sender<bool>,
     window: Semaphore,
-    width: AtomicUsize,
+    /// The permits of `window`, taken or free.
+    width: Mutex<usize>,
     bulk: Semaphore,
-}
-
-/// A connection, and what the server can do.
-pub(super) struct Link {
-    pub channel: Channel,
-    pub function: Function,
-    pub max_batch: u64,
-    pub max_blob: u64,
-    pub accepts_results: bool,
-    pub executes: bool,
 }
 
 /// A server that has answered.
 #[derive(Clone, Copy)]
 pub(super) struct Client<'a> {
     pub server: &'a Server,
-    pub link: &'a Link,
+    pub connection: &'a Connection,
+    /// The hash of the action that the calls are for, or empty if they serve several.
+    action_id: &'a str,
 }
 
-/// Whether the same call may well succeed a moment later. Tonic reports a broken connection as any of these.
-pub(super) fn is_transient(status: &Status) -> bool {
-    use Code::{Aborted, Cancelled, Internal, ResourceExhausted, Unavailable, Unknown};
-    matches!(
-        status.code(),
-        Unavailable | Unknown | Internal | Aborted | Cancelled | ResourceExhausted
-    )
-}
-
-/// The status of one blob or one execution. An absent one is a success.
-pub(super) fn check(status: Option<bazel_remote_apis::google::rpc::Status>) -> Result<(), Status> {
-    match status {
-        Some(status) if status.code != 0 => Err(Status::new(status.code.into(), status.message)),
-        _ => Ok(()),
-    }
+/// A version 4 UUID.
+pub(super) fn random_uuid() -> String {
+    let random = RandomState::new();
+    let halves = [0, 1].map(|half| random.hash_one(half).to_le_bytes());
+    let mut bytes = halves.concat();
+    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
+    [0..4, 4..6, 6..8, 8..10, 10..16]
+        .map(|part| hex::encode(&bytes[part]))
+        .join("-")
 }
 
 pub(super) async fn within<T>(
@@ -93,17 +79,36 @@ fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
+/// An error in words for the user.
+pub(super) fn describe(status: &Status) -> String {
+    match status.source() {
+        Some(source) => root_cause(source),
+        None => format!("{} ({:?})", status.message(), status.code()),
+    }
+}
+
 impl Server {
     pub fn new(address: &Address, config: &Arc<Config>, warnings: &Arc<Warnings>) -> Self {
         Self {
             address: address.clone(),
             config: config.clone(),
             warnings: warnings.clone(),
-            link: OnceCell::new(),
+            invocation_id: random_uuid(),
+            cache: None,
+            connection: OnceCell::new(),
             abandoned: watch::Sender::new(false),
             window: Semaphore::new(WIDEST_WINDOW),
-            width: AtomicUsize::new(WIDEST_WINDOW),
+            width: Mutex::new(WIDEST_WINDOW),
             bulk: Semaphore::new(BULK_CALLS),
+        }
+    }
+
+    /// The cluster of a build whose cache is another server.
+    pub fn beside(cache: &Arc<Server>, address: &Address) -> Self {
+        Self {
+            invocation_id: cache.invocation_id.clone(),
+            cache: Some(cache.clone()),
+            ..Self::new(address, &cache.config, &cache.warnings)
         }
     }
 
@@ -112,7 +117,7 @@ impl Server {
     }
 
     pub fn warn(&self, topic: Topic, message: &str) {
-        let message = format!("{}: {}", self.address, self.config.censor(message));
+        let message = format!("{}: {}", self.address, self.config.redact(message));
         self.warnings.add(&self.address, topic, message);
     }
 
@@ -121,18 +126,20 @@ impl Server {
         let mut abandoned = self.abandoned.subscribe();
         let abandoned = pin!(abandoned.wait_for(|abandoned| *abandoned));
         let work = pin!(async {
-            let link = self.link.get_or_try_init(|| self.connect()).await?;
-            work(Client { server: self, link }).await
+            let connection = self.connection.get_or_try_init(|| self.connect()).await?;
+            work(Client {
+                server: self,
+                connection,
+                action_id: "",
+            })
+            .await
         });
         let status = match select(abandoned, work).await {
             Either::Left(_) => return None,
             Either::Right((Ok(value), _)) => return Some(value),
             Either::Right((Err(status), _)) => status,
         };
-        let cause = match status.source() {
-            Some(source) => root_cause(source),
-            None => format!("{} ({:?})", status.message(), status.code()),
-        };
+        let cause = describe(&status);
         self.warn(Topic::Service, &format!("{cause}; going on without it"));
         self.abandoned.send_replace(true);
         None
@@ -152,13 +159,28 @@ impl Server {
         })
     }
 
-    async fn connect(&self) -> Result<Link, Status> {
+    async fn open(&self) -> Result<(Channel, api::ServerCapabilities), Status> {
         let endpoint = self
             .endpoint()
             .map_err(|error| Status::invalid_argument(root_cause(&error)))?;
         let channel = endpoint.connect_lazy();
         let capabilities = self.capabilities(&channel).await?;
-        Link::new(channel, capabilities).map_err(Status::failed_precondition)
+        Ok((channel, capabilities))
+    }
+
+    async fn connect(&self) -> Result<Connection, Status> {
+        let (channel, capabilities) = self.open().await?;
+        let connection = match &self.cache {
+            Some(cache) if !has_storage(&capabilities) => {
+                let (storage, of_storage) = cache.open().await.map_err(|_| {
+                    let message = format!("it has no storage, and {} is unusable", cache.address);
+                    Status::failed_precondition(message)
+                })?;
+                Connection::with_storage(channel, capabilities, storage, of_storage)
+            }
+            _ => Connection::new(channel, capabilities),
+        };
+        connection.map_err(Status::failed_precondition)
     }
 
     pub async fn capabilities(&self, channel: &Channel) -> Result<api::ServerCapabilities, Status> {
@@ -170,12 +192,31 @@ impl Server {
                 .get_capabilities(request)
                 .await
         };
-        self.call(0, request, ask).await
+        self.call("", 0, request, ask).await
     }
 
-    /// Sends `message()`, which moves about `bytes` either way, and again after a passing fault.
-    pub async fn call<M, T>(
+    fn request<M>(&self, message: M, action_id: &str) -> Request<M> {
+        let mut request = Request::new(message);
+        for (name, value) in &self.config.headers {
+            request.metadata_mut().append(name.clone(), value.clone());
+        }
+        let metadata = api::RequestMetadata {
+            tool_details: Some(api::ToolDetails {
+                tool_name: env!("CARGO_PKG_NAME").into(),
+                tool_version: env!("CARGO_PKG_VERSION").into(),
+            }),
+            action_id: action_id.into(),
+            tool_invocation_id: self.invocation_id.clone(),
+            ..Default::default()
+        };
+        let metadata = MetadataValue::from_bytes(&metadata.encode_to_vec());
+        request.metadata_mut().insert_bin(METADATA_HEADER, metadata);
+        request
+    }
+
+    async fn call<M, T>(
         &self,
+        action_id: &str,
         bytes: u64,
         message: impl Fn() -> M,
         send: impl AsyncFn(Request<M>) -> Result<Response<T>, Status>,
@@ -185,71 +226,57 @@ impl Server {
             false => None,
         };
         let allowance = self.config.timeout * (1 + (bytes / BYTES_PER_TIMEOUT) as u32);
-        let mut pauses = RETRY_PAUSES.into_iter();
+        let mut backoff = Backoff::new(self.config.timeout);
         loop {
-            let mut request = Request::new(message());
-            for (name, value) in &self.config.headers {
-                request.metadata_mut().append(name.clone(), value.clone());
-            }
-            let place = self.window.acquire().await;
-            let status = match within(allowance, send(request)).await {
+            let permit = self.window.acquire().await.ok();
+            let status = match within(allowance, send(self.request(message(), action_id))).await {
                 Ok(response) => return Ok(response.into_inner()),
-                Err(status) => status,
+                Err(status) if is_transient(&status) => status,
+                Err(status) => return Err(status),
             };
-            if status.code() == Code::ResourceExhausted && self.narrow_window() {
-                place.into_iter().for_each(|place| place.forget());
-                continue;
+            let overloaded = status.code() == Code::ResourceExhausted;
+            if let Some(permit) = permit.filter(|_| overloaded) {
+                self.narrow_window(permit);
             }
-            match pauses.next() {
-                Some(pause) if is_transient(&status) => tokio::time::sleep(pause).await,
-                _ => return Err(status),
-            }
+            backoff.pause(status).await?;
         }
     }
 
-    fn narrow_window(&self) -> bool {
-        let narrower = |width| (width > NARROWEST_WINDOW).then(|| width - 1);
-        self.width
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, narrower)
-            .is_ok()
-    }
-}
-
-impl Link {
-    fn new(channel: Channel, capabilities: api::ServerCapabilities) -> Result<Self, &'static str> {
-        let oldest = (capabilities.deprecated_api_version).or(capabilities.low_api_version);
-        if oldest.is_some_and(|version| version.major > 2) {
-            return Err("it no longer speaks version 2 of the Remote Execution API");
+    /// Leaves room only for the calls that are in flight besides the one that was `refused`.
+    fn narrow_window(&self, refused: SemaphorePermit) {
+        let mut width = self.width.lock().unwrap_or_else(PoisonError::into_inner);
+        let in_flight = *width - self.window.available_permits();
+        if in_flight > NARROWEST_WINDOW {
+            refused.forget();
+            *width -= 1 + self.window.forget_permits(*width - in_flight);
         }
-        let cache = capabilities.cache_capabilities.unwrap_or_default();
-        let execution = capabilities.execution_capabilities.unwrap_or_default();
-        let stores = |function| cache.digest_functions.contains(&function);
-        let executes = |function| match &execution.digest_functions[..] {
-            [] => execution.digest_function == function,
-            functions => functions.contains(&function),
-        };
-        let for_both = Function::choose(|function| stores(function) && executes(function));
-        let limit = |stated: i64, own: u64| match stated {
-            ..=0 => own,
-            stated => own.min(stated as u64),
-        };
-        Ok(Self {
-            channel,
-            function: for_both
-                .or_else(|| Function::choose(stores))
-                .ok_or("it has no storage that takes SHA-256, SHA-384, SHA-512, SHA-1 or BLAKE3")?,
-            max_batch: limit(cache.max_batch_total_size_bytes, MAX_BATCH),
-            max_blob: limit(cache.max_cas_blob_size_bytes, MAX_BLOB),
-            accepts_results: cache
-                .action_cache_update_capabilities
-                .is_none_or(|capabilities| capabilities.update_enabled),
-            executes: execution.exec_enabled && for_both.is_some(),
-        })
     }
 }
 
 impl Client<'_> {
     pub fn instance(&self) -> String {
         self.server.config.instance.clone()
+    }
+
+    /// A client whose calls tell the server that they are for `action`.
+    pub fn for_action<'a>(&'a self, action: &'a api::Digest) -> Client<'a> {
+        Client {
+            action_id: &action.hash,
+            ..*self
+        }
+    }
+
+    pub fn backoff(&self) -> Backoff {
+        Backoff::new(self.server.config.timeout)
+    }
+
+    /// Sends `message()`, which moves about `bytes` either way, and a new one after a transient error.
+    pub async fn call<M, T>(
+        &self,
+        bytes: u64,
+        message: impl Fn() -> M,
+        send: impl AsyncFn(Request<M>) -> Result<Response<T>, Status>,
+    ) -> Result<T, Status> {
+        self.server.call(self.action_id, bytes, message, send).await
     }
 }

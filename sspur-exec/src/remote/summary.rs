@@ -1,21 +1,21 @@
 //! A result as it travels, and the checks that it must pass when it arrives.
 //!
 //! Keys are made of BLAKE3 digests, which a server need not know. So an action's standard output
-//! is a receipt that has them, and a chain of results is followed without downloading any file.
+//! is a summary that has them, and a chain of results is followed without downloading any file.
 
 use super::server::Client;
-use super::{Place, api};
+use super::{Storage, api};
 use crate::build::result::{Cost, NodeResult, Output};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Content, Text};
 use tonic::Status;
 
-/// Salts every action. It changes whenever a receipt or an order would be read differently.
+/// Salts every action. It changes whenever a summary or a worker's request would be read differently.
 pub(super) const FORMAT: &str = "sspur-exec remote 1";
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Receipt {
+pub(super) struct Summary {
     /// In the order of the node's outputs.
     pub outputs: Vec<Item>,
     pub printed: Vec<u8>,
@@ -36,12 +36,12 @@ pub(super) struct Item {
 /// A result whose outputs are on a server.
 pub(crate) struct Found {
     pub result: NodeResult,
-    pub(super) place: Place,
+    pub(super) storage: Storage,
     /// The server's names for the outputs.
     pub(super) blobs: Vec<api::Digest>,
 }
 
-impl Receipt {
+impl Summary {
     pub fn of(result: &NodeResult) -> Self {
         let item = |output: &Output| Item {
             content: output.content,
@@ -58,7 +58,7 @@ impl Receipt {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("a receipt is plain data")
+        serde_json::to_vec(self).expect("a summary is plain data")
     }
 
     fn into_result(self) -> NodeResult {
@@ -104,8 +104,8 @@ fn output_blobs(result: &api::ActionResult, paths: &[&str]) -> Option<Vec<api::D
         .collect()
 }
 
-/// The blob that holds the receipt, unless it came inside the result.
-fn receipt_blob(result: &api::ActionResult) -> Option<&api::Digest> {
+/// The blob that holds the summary, unless it came inside the result.
+fn summary_blob(result: &api::ActionResult) -> Option<&api::Digest> {
     (result.stdout_digest.as_ref()).filter(|_| result.stdout_raw.is_empty())
 }
 
@@ -113,20 +113,20 @@ impl Client<'_> {
     /// Checks successful results, each against the output paths of its node.
     pub async fn accept(
         &self,
-        place: Place,
+        storage: Storage,
         results: &[(Option<api::ActionResult>, &[&str])],
     ) -> Result<Vec<Option<Found>>, Status> {
-        let apart = results
+        let digests = results
             .iter()
-            .filter_map(|(result, _)| receipt_blob(result.as_ref()?));
-        let receipts = self.download(apart).await?;
+            .filter_map(|(result, _)| summary_blob(result.as_ref()?));
+        let summaries = self.download(digests).await?;
         let accept = |(result, paths): &(Option<api::ActionResult>, &[&str])| {
             let result = result.as_ref()?;
-            let receipt = match receipt_blob(result) {
-                Some(digest) => receipts.get(digest)?,
+            let summary = match summary_blob(result) {
+                Some(digest) => summaries.get(digest)?,
                 None => &result.stdout_raw,
             };
-            self.verify(place, result, receipt, paths)
+            self.verify(storage, result, summary, paths)
                 .inspect_err(|flaw| {
                     self.warn_of_damage(&format!("its result for `{}` {flaw}", paths[0]))
                 })
@@ -137,22 +137,22 @@ impl Client<'_> {
 
     fn verify(
         &self,
-        place: Place,
+        storage: Storage,
         result: &api::ActionResult,
-        receipt: &[u8],
+        summary: &[u8],
         paths: &[&str],
     ) -> Result<Found, &'static str> {
         let blobs = output_blobs(result, paths).ok_or("names other files than the outputs")?;
         let is_whole = (result.stdout_digest.as_ref())
-            .is_none_or(|digest| *digest == self.link.function.digest(receipt));
+            .is_none_or(|digest| *digest == self.connection.function.digest(summary));
         let sizes = blobs.iter().map(|blob| blob.size_bytes as u64);
-        let receipt = serde_json::from_slice::<Receipt>(receipt)
+        let summary = serde_json::from_slice::<Summary>(summary)
             .ok()
-            .filter(|receipt| is_whole && receipt.outputs.iter().map(|item| item.size).eq(sizes))
+            .filter(|summary| is_whole && summary.outputs.iter().map(|item| item.size).eq(sizes))
             .ok_or("is damaged")?;
         Ok(Found {
-            result: receipt.into_result(),
-            place,
+            result: summary.into_result(),
+            storage,
             blobs,
         })
     }

@@ -10,13 +10,15 @@ pub(super) enum Topic {
     Service,
     /// It sent a blob or a result that cannot be right.
     Damage,
+    /// It refused to take or give one blob or result.
+    Refusal,
     /// Its workers have another version of this tool.
     Tool(Text),
 }
 
 #[derive(Default)]
 struct Log {
-    told: Vec<(Address, Topic)>,
+    reported: Vec<(Address, Topic)>,
     unread: Vec<String>,
 }
 
@@ -27,8 +29,8 @@ impl Warnings {
     pub fn add(&self, address: &Address, topic: Topic, message: String) {
         let mut log = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let subject = (address.clone(), topic);
-        if !log.told.contains(&subject) {
-            log.told.push(subject);
+        if !log.reported.contains(&subject) {
+            log.reported.push(subject);
             log.unread.push(message);
         }
     }

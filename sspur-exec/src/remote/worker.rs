@@ -1,7 +1,7 @@
 //! What runs on a cluster's worker. The program that started the build travels there too, and runs
 //! a command only if the tool and the inputs that it finds are those of the node's key.
 
-use super::receipt::{Item, Receipt};
+use super::summary::{Item, Summary};
 use crate::store::Store;
 use crate::tool::{Identity, Request, Search};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use std::time::Instant;
 /// Where our own files go in an action's inputs.
 pub(super) const FOLDER: &str = ".sspur-remote";
 pub(super) const PROGRAM: &str = ".sspur-remote/worker";
-pub(super) const ORDER: &str = ".sspur-remote/order.json";
+pub(super) const REQUEST: &str = ".sspur-remote/request.json";
 pub(super) const FLAG: &str = "--remote-worker";
 /// Exit codes. Any other means that this program could not run there.
 pub(super) const COMMAND_FAILED: u8 = 70;
@@ -24,7 +24,7 @@ pub(super) const TOOL_DIFFERS: u8 = 71;
 
 /// What to run, and on what.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
+pub(super) struct WorkerRequest {
     /// Without its hints, which would keep equal actions apart.
     pub node: Node,
     /// With the path that it has on the worker.
@@ -33,7 +33,7 @@ pub(super) struct Order {
     pub inputs: Vec<(Text, Digest)>,
 }
 
-/// If a cluster started this process, carries out the order. A program that offers remote
+/// If a cluster started this process, carries out its request. A program that uploads remote
 /// execution calls this before it reads its arguments.
 pub fn act_as_worker() -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|word| word == FLAG)?;
@@ -50,21 +50,21 @@ fn work() -> Result<(), (u8, String)> {
     let failed = |cause: io::Error| (COMMAND_FAILED, cause.to_string());
     let read = || {
         Ok((
-            serde_json::from_slice(&fs::read(ORDER)?)?,
+            serde_json::from_slice(&fs::read(REQUEST)?)?,
             std::env::current_dir()?,
         ))
     };
-    let (order, dir): (Order, _) = read().map_err(failed)?;
-    let tool = order
+    let (request, dir): (WorkerRequest, _) = read().map_err(failed)?;
+    let tool = request
         .find_tool(&dir)
         .map_err(|cause| (TOOL_DIFFERS, cause))?;
-    let receipt = order.run(&tool.path).map_err(failed)?;
+    let summary = request.run(&tool.path).map_err(failed)?;
     let mut files = tool.witnesses.iter().filter(|file| file.stamp.is_some());
     if !files.all(|file| file.holds()) {
         return Err((TOOL_DIFFERS, "it changed while it ran".into()));
     }
     let mut stdout = io::stdout();
-    (stdout.write_all(&receipt.encode()))
+    (stdout.write_all(&summary.encode()))
         .and_then(|()| stdout.flush())
         .map_err(failed)
 }
@@ -90,7 +90,7 @@ fn describe(path: &Text) -> io::Result<Item> {
     })
 }
 
-impl Order {
+impl WorkerRequest {
     fn find_tool(&self, dir: &Path) -> Result<Identity, String> {
         let request = Request {
             name: &self.node.command[0],
@@ -107,7 +107,7 @@ impl Order {
         }
     }
 
-    fn run(&self, program: &Path) -> io::Result<Receipt> {
+    fn run(&self, program: &Path) -> io::Result<Summary> {
         for (path, expected) in &self.inputs {
             if digest(path)? != *expected {
                 return Err(io::Error::other(format!(
@@ -136,7 +136,7 @@ impl Order {
             let printed = String::from_utf8_lossy(&printed);
             return Err(io::Error::other(format!("{status}: {printed}")));
         }
-        Ok(Receipt {
+        Ok(Summary {
             micros: started.elapsed().as_micros() as u64,
             outputs: outputs.map(describe).collect::<io::Result<_>>()?,
             printed,

@@ -1,6 +1,6 @@
 //! A second checkout takes its results from the cache.
 
-use super::mock::Mock;
+use super::mock::{Mock, State, digest};
 use super::proxy::Proxy;
 use super::{CHAIN_OUT, build, chain, checkout, count, fill, here_and_there, real};
 use crate::project::{Project, copy, step, with};
@@ -106,8 +106,8 @@ fn nothing_is_uploaded_unless_asked_and_then_earlier_results_are_too() {
     assert_eq!(mock.state().results.len(), 3);
     mock.state().calls.clear();
     build(&project, &upload);
-    assert_eq!(mock.state().count("FindMissingBlobs"), 1);
-    assert_eq!(mock.state().calls.len(), 2);
+    let calls = ["GetActionResult", "FindMissingBlobs"].map(|method| mock.state().count(method));
+    assert_eq!((calls, mock.state().calls.len()), ([3, 1], 5));
 
     *mock.state() = Default::default();
     build(&project, &upload);
@@ -116,6 +116,46 @@ fn nothing_is_uploaded_unless_asked_and_then_earlier_results_are_too() {
         3,
         "an emptied cache is filled again"
     );
+}
+
+#[test]
+fn an_evicted_result_or_output_is_uploaded_again_though_its_action_is_still_there() {
+    let mock = Mock::start();
+    let project = fill(&mock.as_cache(), &chain());
+    let evictions: [fn(&mut State); 2] = [
+        |state| (state.results).retain(|_, result| result.output_files[0].path != "out"),
+        |state| drop(state.blobs.remove(&digest(CHAIN_OUT.as_bytes()))),
+    ];
+    for evict in evictions {
+        evict(&mut mock.state());
+        build(&project, &format!("{} --remote-upload", mock.as_cache()));
+        assert_eq!(count(&project, "remote.uploads"), 1);
+        let second = checkout(&chain());
+        build(&second, &mock.as_cache());
+        assert_eq!(here_and_there(&second), (0, 3));
+    }
+}
+
+#[test]
+fn a_result_that_a_real_cache_still_has_is_not_uploaded_again() {
+    for server in [Kind::Casd, Kind::BuildGrid].into_iter().filter_map(real) {
+        let project = fill(&server.as_cache(), &chain());
+        assert_eq!(count(&project, "remote.uploads"), 3);
+        build(&project, &format!("{} --remote-upload", server.as_cache()));
+        assert_eq!(count(&project, "remote.uploads"), 0);
+    }
+}
+
+#[test]
+fn an_overloaded_server_gets_fewer_look_ups_at_once() {
+    let (mock, nodes) = (Mock::start(), chains(200, 1));
+    fill(&mock.as_cache(), &nodes);
+    mock.state().max_look_ups = Some(10);
+    mock.state().calls.clear();
+    let second = checkout(&nodes);
+    build(&second, &mock.as_cache());
+    assert_eq!(here_and_there(&second), (0, 200));
+    assert!(mock.state().count("GetActionResult") <= 2 * 200);
 }
 
 #[test]

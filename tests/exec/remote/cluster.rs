@@ -2,7 +2,7 @@
 
 use super::mock::Mock;
 use super::{
-    CHAIN_OUT, build, build_warned, chain, checkout, command, count, here_and_there, real,
+    CHAIN_OUT, build, build_warned, chain, checkout, command, count, fill, here_and_there, real,
     real_cluster, succeeds,
 };
 use crate::project::{Project, finish, step, until, wait_until, with};
@@ -134,6 +134,35 @@ fn the_cache_and_the_cluster_may_be_different_servers() {
         [reader.read("mid/b"), reader.read("out")],
         ["SOURCE\nSOURCE\n", CHAIN_OUT]
     );
+}
+
+#[test]
+fn a_server_that_only_executes_uses_the_storage_of_the_cache() {
+    let cache = Mock::start();
+    let cluster = Mock::only_executing(&cache);
+    fill(&cache.as_cache(), &chain()[..1]);
+    let project = checkout(&chain());
+    let flags = format!(
+        "{} {} --remote-upload",
+        cache.as_cache(),
+        cluster.as_cluster()
+    );
+    build(&project, &flags);
+    assert_eq!(project.read("out"), CHAIN_OUT);
+    assert_eq!(here_and_there(&project), (0, 3));
+    let executions = [&cluster, &cache].map(|server| server.state().count("Execute"));
+    assert_eq!(executions, [2, 0]);
+    assert_eq!(cache.state().results.len(), 3);
+    // The summary of `mid/a` and the target: no intermediate file passes through this machine.
+    assert_eq!(cache.state().count("BatchReadBlobs"), 2);
+
+    let alone = checkout(&chain());
+    build_warned(
+        &alone,
+        &cluster.as_cluster(),
+        "no storage, so --remote-cache must",
+    );
+    assert_eq!(here_and_there(&alone), (3, 0));
 }
 
 #[test]

@@ -51,6 +51,7 @@ fn bad_settings_are_refused_by_name_without_their_values() {
         (format!("{cache}99999"), "grpcs://HOST:PORT"),
         (format!("{cache} --remote-header {SECRET}"), "NAME=VALUE"),
         (format!("{cache} --remote-header é={SECRET}"), "NAME=VALUE"),
+        (format!("{cache} --remote-platform pool:big"), "NAME=VALUE"),
         (format!("{cache} --remote-jobs 0"), "from 1 to 1024"),
         (
             format!("{cache} --remote-timeout inf"),

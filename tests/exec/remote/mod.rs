@@ -1,5 +1,6 @@
 //! Caches and clusters: the real servers where they are installed, and a mock for what they never do.
 
+mod batches;
 mod cache;
 mod cluster;
 mod faults;
@@ -7,8 +8,10 @@ mod flags;
 mod mock;
 mod protocol;
 mod proxy;
+mod retries;
 
 use crate::project::{Finished, Project, finish, step};
+use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 use serde_json::Value;
 use sspur_bench::servers::{self, Kind, Server};
 use std::process::Command;
@@ -44,6 +47,16 @@ fn chain() -> Vec<Value> {
         step("mid/b", &["mid/a"], "tr a-z A-Z < mid/a > mid/b"),
         step("out", &["mid/b"], "sed s/SOURCE/RESULT/ mid/b > out"),
     ]
+}
+
+/// A node whose output is its name, `size` bytes long.
+fn filled(name: &str, size: usize) -> Value {
+    step(name, &[], &format!("yes {name} | head -c {size} > {name}"))
+}
+
+/// The server's name for the output of [`filled`].
+fn digest_of_filled(name: &str, size: usize) -> api::Digest {
+    mock::digest(&format!("{name}\n").repeat(size).as_bytes()[..size])
 }
 
 const CHAIN_OUT: &str = "RESULT\nRESULT\n";

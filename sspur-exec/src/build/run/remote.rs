@@ -7,7 +7,7 @@ use crate::build::estimate::Estimates;
 use crate::build::job::Worker;
 use crate::build::result::Memo;
 use crate::printer::Event;
-use crate::remote::{self, Found, Held, Input, Local, Offer, Question, Remote};
+use crate::remote::{self, Found, Held, Input, Local, Question, Remote, Upload};
 use crate::report::{Reason, Status};
 use crate::schedule::{Launch, Queue, QueueId, Scheduler, Task};
 use rustc_hash::FxHashMap;
@@ -15,12 +15,12 @@ use sspur_graph::{FileId, Index, Key, NodeId};
 use std::mem;
 use std::sync::Arc;
 
-/// Rounds of each kind in flight. Nodes that become ready meanwhile all join the next one.
-const ROUNDS_AT_ONCE: usize = 4;
+/// Batches of each kind in flight. Nodes that become ready meanwhile all join the next one.
+const BATCHES_AT_ONCE: usize = 4;
 
 /// How far a node has got with the servers.
 #[derive(Default)]
-struct Standing {
+struct RemoteNode {
     key: Key,
     asked: bool,
     sent: bool,
@@ -32,7 +32,7 @@ struct Standing {
 }
 
 /// Nodes that go to a server together, as one task of the scheduler.
-struct Round<T> {
+struct Batch<T> {
     queue: QueueId,
     nodes: Vec<NodeId>,
     items: Vec<T>,
@@ -41,9 +41,9 @@ struct Round<T> {
 /// One build's dealings with its servers.
 pub(super) struct Dealings<'a> {
     remote: &'a Remote,
-    standings: FxHashMap<NodeId, Standing>,
-    look_ups: Round<Question<'a>>,
-    downloads: Round<(FileId, Held)>,
+    node_states: FxHashMap<NodeId, RemoteNode>,
+    look_ups: Batch<Question<'a>>,
+    downloads: Batch<(FileId, Held)>,
     commands: QueueId,
     tasks: FxHashMap<NodeId, remote::Task<'a>>,
 }
@@ -72,10 +72,10 @@ fn output_paths<'a>(index: &'a Index, id: NodeId) -> Vec<&'a str> {
     outputs.map(|&file| index.path(file)).collect()
 }
 
-impl<T> Round<T> {
+impl<T> Batch<T> {
     fn new(scheduler: &mut Scheduler) -> Self {
         Self {
-            queue: add_queue(scheduler, ROUNDS_AT_ONCE),
+            queue: add_queue(scheduler, BATCHES_AT_ONCE),
             nodes: Vec::new(),
             items: Vec::new(),
         }
@@ -98,23 +98,23 @@ impl<'a> Dealings<'a> {
     fn new(remote: &'a Remote, scheduler: &mut Scheduler) -> Self {
         Self {
             remote,
-            standings: FxHashMap::default(),
-            look_ups: Round::new(scheduler),
-            downloads: Round::new(scheduler),
+            node_states: FxHashMap::default(),
+            look_ups: Batch::new(scheduler),
+            downloads: Batch::new(scheduler),
             commands: add_queue(scheduler, remote.config.jobs),
             tasks: FxHashMap::default(),
         }
     }
 
-    fn standing(&mut self, id: NodeId) -> &mut Standing {
-        self.standings.entry(id).or_default()
+    fn node_state(&mut self, id: NodeId) -> &mut RemoteNode {
+        self.node_states.entry(id).or_default()
     }
 
     /// Where a server holds `file`, if what it holds is what readers are keyed on.
     fn held(&self, run: &Run, file: FileId) -> Option<Held> {
         let index = run.workspace.index;
         let producer = index.producer(file)?;
-        let found = self.standings.get(&producer)?.found.clone()?;
+        let found = self.node_states.get(&producer)?.found.clone()?;
         let position = index
             .outputs(producer)
             .iter()
@@ -138,10 +138,10 @@ impl<'a> Run<'a, '_> {
         let mut dealings =
             (self.dealings.take()).unwrap_or_else(|| Dealings::new(remote, scheduler));
         let key = Key::of(&self.workspace.recipe);
-        if dealings.standing(id).key != key {
-            *dealings.standing(id) = Standing {
+        if dealings.node_state(id).key != key {
+            *dealings.node_state(id) = RemoteNode {
                 key,
-                ..Standing::default()
+                ..RemoteNode::default()
             };
         }
         let served = self.serve_found(&mut dealings, id, reasons);
@@ -158,8 +158,8 @@ impl<'a> Run<'a, '_> {
     }
 
     fn serve_found(&mut self, dealings: &mut Dealings, id: NodeId, reasons: &[Reason]) -> bool {
-        let standing = dealings.standing(id);
-        let Some(found) = &standing.found else {
+        let node_state = dealings.node_state(id);
+        let Some(found) = &node_state.found else {
             return false;
         };
         let result = &found.result;
@@ -167,7 +167,7 @@ impl<'a> Run<'a, '_> {
         if !discovered
             .all(|(path, content)| self.workspace.discovered_content(path) == Ok(Some(*content)))
         {
-            standing.found = None;
+            node_state.found = None;
             return false;
         }
         let index = self.workspace.index;
@@ -178,7 +178,7 @@ impl<'a> Run<'a, '_> {
         }
         if !self.workspace.options.no_cache {
             let has_depfile = index.node(id).depfile.is_some();
-            result.publish(self.workspace.store, standing.key, has_depfile);
+            result.publish(self.workspace.store, node_state.key, has_depfile);
         }
         let served = self.serve(id, result, reasons.to_vec(), true).is_ok();
         if served {
@@ -193,8 +193,8 @@ impl<'a> Run<'a, '_> {
         id: NodeId,
         scheduler: &mut Scheduler,
     ) -> bool {
-        let standing = dealings.standing(id);
-        let Some(found) = standing.found.take() else {
+        let node_state = dealings.node_state(id);
+        let Some(found) = node_state.found.take() else {
             return false;
         };
         let outputs = self.workspace.index.outputs(id).iter().enumerate();
@@ -208,12 +208,12 @@ impl<'a> Run<'a, '_> {
         if lacking.is_empty()
             || lacking
                 .iter()
-                .any(|(file, _)| standing.fetched.contains(file))
+                .any(|(file, _)| node_state.fetched.contains(file))
         {
             return false;
         }
-        standing.found = Some(found);
-        standing
+        node_state.found = Some(found);
+        node_state
             .fetched
             .extend(lacking.iter().map(|(file, _)| file));
         dealings.downloads.join(id, lacking, scheduler);
@@ -227,12 +227,12 @@ impl<'a> Run<'a, '_> {
         scheduler: &mut Scheduler,
     ) -> bool {
         let usable = dealings.remote.has_cache() && !self.workspace.options.no_cache;
-        let standing = dealings.standing(id);
+        let node_state = dealings.node_state(id);
         let question = Question {
-            key: standing.key,
+            key: node_state.key,
             outputs: output_paths(self.workspace.index, id),
         };
-        if !usable || mem::replace(&mut standing.asked, true) || !question.can_be_asked() {
+        if !usable || mem::replace(&mut node_state.asked, true) || !question.is_cacheable() {
             return false;
         }
         dealings.look_ups.join(id, [question], scheduler);
@@ -246,13 +246,16 @@ impl<'a> Run<'a, '_> {
         id: NodeId,
         scheduler: &mut Scheduler,
     ) -> bool {
-        if dealings.standing(id).sent {
+        if dealings.node_state(id).sent {
             return false;
         }
-        let Some(task) = self.task(dealings, id).filter(remote::Task::can_travel) else {
+        let Some(task) = self
+            .task(dealings, id)
+            .filter(remote::Task::can_run_remotely)
+        else {
             return false;
         };
-        dealings.standing(id).sent = true;
+        dealings.node_state(id).sent = true;
         dealings.tasks.insert(id, task);
         let estimates = (self.estimates).get_or_insert_with(|| Estimates::new(&self.workspace));
         push(
@@ -289,7 +292,7 @@ impl<'a> Run<'a, '_> {
             declared: index.graph.tools.get(&node.command[0]),
             tool,
             dir: folder.path(),
-            afresh: self.workspace.options.no_cache,
+            skip_cache: self.workspace.options.no_cache,
         })
     }
 
@@ -329,9 +332,13 @@ impl<'a> Run<'a, '_> {
                 "remote.executed",
                 usize::from(haul.executed && found.is_some()),
             );
-            if let Some(standing) = self.dealings.as_mut().map(|dealings| dealings.standing(id)) {
-                (standing.found, standing.executed) = (found.map(Arc::new), haul.executed);
-                standing.fetched.clear();
+            if let Some(node_state) = self
+                .dealings
+                .as_mut()
+                .map(|dealings| dealings.node_state(id))
+            {
+                (node_state.found, node_state.executed) = (found.map(Arc::new), haul.executed);
+                node_state.fetched.clear();
             }
         }
         self.queued -= haul.nodes.len();
@@ -353,14 +360,14 @@ impl<'a> Run<'a, '_> {
         // A signal now ends the process at once. The last save reports any fault.
         let _ = self.workspace.journal.flush();
         let resolved = |id: &NodeId| self.progress[id.index()].state == State::Resolved;
-        let offers: Vec<_> = (self.workspace.needed_nodes().filter(resolved))
-            .filter_map(|id| self.offer(remote, id))
+        let uploads: Vec<_> = (self.workspace.needed_nodes().filter(resolved))
+            .filter_map(|id| self.to_upload(remote, id))
             .collect();
         let local = Local {
             read: &|input| worker.read(input),
             interrupted: &|| false,
         };
-        let keys = remote.upload(&offers, local);
+        let keys = remote.upload(&uploads, local);
         for &key in &keys {
             self.workspace.store.put(remote.upload_mark(key), &[]);
         }
@@ -368,28 +375,29 @@ impl<'a> Run<'a, '_> {
         self.pass_on_warnings();
     }
 
-    fn offer(&self, remote: &Remote, id: NodeId) -> Option<Offer<'a>> {
+    fn to_upload(&self, remote: &Remote, id: NodeId) -> Option<Upload<'a>> {
         let (index, store) = (self.workspace.index, self.workspace.store);
         let Memo { recipe, result } = Memo::load(self.workspace.journal, index, id)?;
         let question = Question {
             key: Key::of(recipe),
             outputs: output_paths(index, id),
         };
-        let standing = (self.dealings.as_ref()).and_then(|dealings| dealings.standings.get(&id));
+        let node_state =
+            (self.dealings.as_ref()).and_then(|dealings| dealings.node_states.get(&id));
         // A run whose result was in doubt left an older recipe in the memo.
-        if standing.is_some_and(|standing| standing.key != question.key) {
+        if node_state.is_some_and(|node_state| node_state.key != question.key) {
             return None;
         }
         let mark = remote.upload_mark(question.key);
-        if standing.is_some_and(|standing| standing.found.is_some() && !standing.executed) {
+        if node_state.is_some_and(|node_state| node_state.found.is_some() && !node_state.executed) {
             store.put(mark, &[]);
             return None;
         }
-        (result.restorable && question.can_be_asked()).then(|| Offer {
-            was_there: standing.is_none() && store.get(mark).is_some(),
+        (result.restorable && question.is_cacheable()).then(|| Upload {
+            was_cached: node_state.is_none() && store.get(mark).is_some(),
             question,
             result,
-            found: standing.and_then(|standing| standing.found.clone()),
+            found: node_state.and_then(|node_state| node_state.found.clone()),
         })
     }
 

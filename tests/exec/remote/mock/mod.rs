@@ -1,23 +1,20 @@
 //! A strict little server in this process, which can be told to misbehave.
 
+mod execution;
+mod router;
+
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 use bazel_remote_apis::google::{bytestream, longrunning, protobuf, rpc};
 use prost::Message;
-use std::collections::HashMap;
-use std::convert::Infallible;
+use router::Router;
+use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::task::{Context, Poll};
-use std::time::Duration;
-use std::{fs, process};
-use tonic::body::Body;
-use tonic::codegen::tokio_stream::{self, StreamExt};
-use tonic::codegen::{BoxFuture, BoxStream, Service, http};
+use std::time::{Duration, Instant};
+use tonic::codegen::http;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
-use tonic::{Code, Request, Response, Status, Streaming};
+use tonic::{Code, Status};
 
 /// So small that most tests move blobs both ways.
 pub const MAX_BATCH: usize = 2000;
@@ -41,6 +38,26 @@ pub struct State {
     pub break_streams: bool,
     /// No action ever leaves the queue.
     pub has_no_workers: bool,
+    /// It states no limit for batches, and refuses those over this size.
+    pub unstated_batch_limit: Option<usize>,
+    /// The size of each batch, refused or not.
+    pub batches: Vec<usize>,
+    /// Errors for the next transfers of a blob, last first.
+    pub blob_faults: HashMap<api::Digest, Vec<rpc::Status>>,
+    /// Each blob that was sent to it, whatever became of it.
+    pub received: Vec<api::Digest>,
+    /// Errors for the next calls of a method, last first.
+    pub next_faults: HashMap<&'static str, Vec<Status>>,
+    /// Errors for the next executions, inside their responses.
+    pub execution_faults: Vec<rpc::Status>,
+    /// The method and the time of each call.
+    pub arrivals: Vec<(String, Instant)>,
+    /// It is overloaded by more look-ups at once than this.
+    pub max_look_ups: Option<usize>,
+    /// It only executes, on the blobs of this other server.
+    storage: Option<Arc<Mutex<State>>>,
+    look_ups_in_flight: usize,
+    upload_names: HashSet<String>,
     pub platforms: Vec<api::Platform>,
     operations: Vec<longrunning::Operation>,
 }
@@ -77,11 +94,34 @@ fn status(code: Code) -> Option<rpc::Status> {
     })
 }
 
-fn any(message: &impl Message) -> protobuf::Any {
-    protobuf::Any {
-        value: message.encode_to_vec(),
-        ..Default::default()
+/// An error, with a `RetryInfo` if there is a `delay`.
+pub fn error(code: Code, delay: Option<Duration>) -> rpc::Status {
+    let retry_info = |delay: Duration| {
+        let delay = protobuf::Duration {
+            seconds: delay.as_secs() as i64,
+            nanos: delay.subsec_nanos() as i32,
+        };
+        let mut value = Vec::new();
+        prost::encoding::message::encode(1, &delay, &mut value);
+        protobuf::Any {
+            type_url: "type.googleapis.com/google.rpc.RetryInfo".into(),
+            value,
+        }
+    };
+    rpc::Status {
+        code: code as i32,
+        message: "as arranged".into(),
+        details: delay.map(retry_info).into_iter().collect(),
     }
+}
+
+/// The same error, for a whole call.
+pub fn for_call(error: rpc::Status) -> Status {
+    Status::with_details(
+        error.code.into(),
+        &error.message,
+        error.encode_to_vec().into(),
+    )
 }
 
 fn named_blob(resource: &str) -> Result<api::Digest, Status> {
@@ -98,6 +138,13 @@ fn named_blob(resource: &str) -> Result<api::Digest, Status> {
 impl Mock {
     pub fn start() -> Self {
         Self::serve(Server::builder())
+    }
+
+    /// A server with no storage or action cache, whose workers use the blobs of `storage`.
+    pub fn only_executing(storage: &Mock) -> Self {
+        let mock = Self::start();
+        mock.state().storage = Some(storage.state.clone());
+        mock
     }
 
     pub fn secure(tls: ServerTlsConfig) -> Self {
@@ -137,6 +184,29 @@ impl State {
         self.calls.iter().filter(|(name, _)| name == method).count()
     }
 
+    /// The time between each call of `method` and the next.
+    pub fn gaps(&self, method: &str) -> Vec<Duration> {
+        let arrivals = self.arrivals.iter().filter(|(name, _)| name == method);
+        let times: Vec<_> = arrivals.map(|&(_, time)| time).collect();
+        times.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    }
+
+    pub fn times_received(&self, blob: &api::Digest) -> usize {
+        self.received.iter().filter(|&name| name == blob).count()
+    }
+
+    fn blob_fault(&mut self, blob: &api::Digest) -> Option<rpc::Status> {
+        self.blob_faults.get_mut(blob)?.pop()
+    }
+
+    fn admit_batch(&mut self, size: usize) -> Result<(), Status> {
+        self.batches.push(size);
+        require(
+            size <= self.unstated_batch_limit.unwrap_or(MAX_BATCH),
+            "the batch is too big",
+        )
+    }
+
     pub fn put(&mut self, bytes: Vec<u8>) -> api::Digest {
         let name = digest(&bytes);
         self.blobs.insert(name.clone(), bytes);
@@ -159,9 +229,11 @@ impl State {
         _: Vec<api::GetCapabilitiesRequest>,
     ) -> Replies<api::ServerCapabilities> {
         one(api::ServerCapabilities {
-            cache_capabilities: Some(api::CacheCapabilities {
+            cache_capabilities: self.storage.is_none().then(|| api::CacheCapabilities {
                 digest_functions: vec![api::digest_function::Value::Md5 as i32, BLAKE3],
-                max_batch_total_size_bytes: MAX_BATCH as i64,
+                max_batch_total_size_bytes: self
+                    .unstated_batch_limit
+                    .map_or(MAX_BATCH as i64, |_| 0),
                 ..Default::default()
             }),
             execution_capabilities: Some(api::ExecutionCapabilities {
@@ -217,20 +289,23 @@ impl State {
     ) -> Replies<api::BatchUpdateBlobsResponse> {
         let blobs = &asked[0].requests;
         let total: usize = blobs.iter().map(|blob| blob.data.len()).sum();
-        require(total <= MAX_BATCH, "the batch is too big")?;
-        let responses = blobs
-            .iter()
-            .map(|blob| api::batch_update_blobs_response::Response {
+        self.admit_batch(total)?;
+        let responses = blobs.iter().map(|blob| {
+            let name = digest(&blob.data);
+            self.received.push(name.clone());
+            let is_wrong = Some(&name) != blob.digest.as_ref();
+            let code = self
+                .blob_status
+                .or(is_wrong.then_some(Code::InvalidArgument));
+            let fault = code.and_then(status).or_else(|| self.blob_fault(&name));
+            if fault.is_none() {
+                self.put(blob.data.clone());
+            }
+            api::batch_update_blobs_response::Response {
                 digest: blob.digest.clone(),
-                status: status(self.blob_status.unwrap_or_else(|| {
-                    let is_right = Some(self.put(blob.data.clone())) == blob.digest;
-                    if is_right {
-                        Code::Ok
-                    } else {
-                        Code::InvalidArgument
-                    }
-                })),
-            });
+                status: fault.or(status(Code::Ok)),
+            }
+        });
         one(api::BatchUpdateBlobsResponse {
             responses: responses.collect(),
         })
@@ -242,16 +317,17 @@ impl State {
     ) -> Replies<api::BatchReadBlobsResponse> {
         let digests = &asked[0].digests;
         let total: i64 = digests.iter().map(|digest| digest.size_bytes).sum();
-        require(total <= MAX_BATCH as i64, "the batch is too big")?;
+        self.admit_batch(total as usize)?;
         let responses = digests.iter().map(|digest| {
-            let blob = self.blobs.get(digest);
+            let fault = self.blob_fault(digest);
+            let blob = self.blobs.get(digest).filter(|_| fault.is_none());
             api::batch_read_blobs_response::Response {
                 digest: Some(digest.clone()),
                 data: blob.cloned().unwrap_or_default(),
-                status: status(
+                status: fault.or(status(
                     self.blob_status
                         .unwrap_or(blob.map_or(Code::NotFound, |_| Code::Ok)),
-                ),
+                )),
                 compressor: 0,
             }
         });
@@ -274,6 +350,13 @@ impl State {
             bytes.extend_from_slice(&chunk.data);
         }
         let name = named_blob(&chunks[0].resource_name)?;
+        self.received.push(name.clone());
+        // What a failed write left under a name is committed, so its offset is no longer 0.
+        let is_new = self.upload_names.insert(chunks[0].resource_name.clone());
+        require(is_new, "resume this upload from its committed size")?;
+        if let Some(fault) = self.blob_fault(&name) {
+            return Err(for_call(fault));
+        }
         require(self.put(bytes) == name, "a wrong digest")?;
         one(bytestream::WriteResponse {
             committed_size: name.size_bytes,
@@ -286,193 +369,5 @@ impl State {
         Ok(chunks
             .map(|data| Ok(bytestream::ReadResponse { data: data.into() }))
             .collect())
-    }
-
-    fn unpack(&self, digest: &Option<api::Digest>, folder: &Path) -> Result<(), Status> {
-        let directory: api::Directory = self.decode(digest)?;
-        let sorted = directory.files.is_sorted_by_key(|file| &file.name)
-            && directory
-                .directories
-                .is_sorted_by_key(|folder| &folder.name);
-        require(sorted, "sort a directory")?;
-        fs::create_dir_all(folder)?;
-        for file in directory.files {
-            // Through a child, since a program that this process has open for writing while
-            // another test's thread forks cannot be executed.
-            fs::write(folder.join(".next"), self.get(&file.digest)?)?;
-            let mode = if file.is_executable { "-m755" } else { "-m644" };
-            let mut install = process::Command::new("install");
-            install
-                .args([mode, ".next", &file.name])
-                .current_dir(folder)
-                .status()?;
-        }
-        let mut folders = directory.directories.iter();
-        folders.try_for_each(|inner| self.unpack(&inner.digest, &folder.join(&inner.name)))
-    }
-
-    fn run(&mut self, action: &Option<api::Digest>) -> Result<api::ActionResult, Status> {
-        let action: api::Action = self.decode(action)?;
-        let command: api::Command = self.decode(&action.command_digest)?;
-        let variables = &command.environment_variables;
-        require(
-            variables.is_sorted_by_key(|variable| &variable.name),
-            "sort the variables",
-        )?;
-        require(command.output_paths.is_sorted(), "sort the outputs")?;
-        self.platforms.extend(action.platform);
-        let folder = tempfile::tempdir()?;
-        self.unpack(&action.input_root_digest, folder.path())?;
-        let output = process::Command::new(folder.path().join(&command.arguments[0]))
-            .args(&command.arguments[1..])
-            .current_dir(&folder)
-            .output()?;
-        let file = |path: String| {
-            let on_disk = folder.path().join(&path);
-            Some(api::OutputFile {
-                path,
-                digest: Some(self.put(fs::read(&on_disk).ok()?)),
-                is_executable: on_disk.metadata().ok()?.permissions().mode() & 0o100 != 0,
-                ..Default::default()
-            })
-        };
-        Ok(api::ActionResult {
-            output_files: command.output_paths.into_iter().filter_map(file).collect(),
-            exit_code: output.status.code().unwrap(),
-            stdout_raw: output.stdout,
-            stderr_raw: output.stderr,
-            ..Default::default()
-        })
-    }
-
-    fn execute(&mut self, asked: Vec<api::ExecuteRequest>) -> Replies<longrunning::Operation> {
-        if std::mem::take(&mut self.evict_before_execution) {
-            self.blobs.clear();
-        }
-        let queued = longrunning::Operation {
-            name: self.operations.len().to_string(),
-            metadata: Some(any(&api::ExecuteOperationMetadata {
-                stage: api::execution_stage::Value::Queued as i32,
-                ..Default::default()
-            })),
-            ..Default::default()
-        };
-        if self.has_no_workers {
-            return one(queued);
-        }
-        let response = api::ExecuteResponse {
-            result: Some(self.run(&asked[0].action_digest)?),
-            ..Default::default()
-        };
-        let done = longrunning::Operation {
-            done: true,
-            result: Some(longrunning::operation::Result::Response(any(&response))),
-            ..queued.clone()
-        };
-        self.operations.push(done.clone());
-        let last = if self.break_streams {
-            Err(Status::unavailable(""))
-        } else {
-            Ok(done)
-        };
-        Ok(vec![Ok(queued), last])
-    }
-
-    fn wait(&mut self, asked: Vec<api::WaitExecutionRequest>) -> Replies<longrunning::Operation> {
-        one(self.operations[asked[0].name.parse::<usize>().unwrap()].clone())
-    }
-}
-
-#[derive(Clone)]
-struct Router(Arc<Mutex<State>>);
-
-/// On the wire every method is a stream of requests and a stream of replies.
-struct Method<Q, A>(Router, fn(&mut State, Vec<Q>) -> Replies<A>);
-
-impl<Q: Send + 'static, A: Send + 'static> tonic::server::StreamingService<Q> for Method<Q, A> {
-    type Response = A;
-    type ResponseStream = BoxStream<A>;
-    type Future = BoxFuture<Response<BoxStream<A>>, Status>;
-
-    fn call(&mut self, request: Request<Streaming<Q>>) -> Self::Future {
-        let (Router(state), handle) = (self.0.clone(), self.1);
-        Box::pin(async move {
-            let requests = request.into_inner().collect::<Result<_, _>>().await?;
-            let mut state = state.lock().unwrap();
-            let replies = tokio_stream::iter(handle(&mut state, requests)?);
-            // The pause lets a message leave before the error after it.
-            let replies = replies.then(|reply| async {
-                if reply.is_err() {
-                    tokio::time::sleep(Duration::from_millis(10)).await;
-                }
-                reply
-            });
-            let stays_open = state.has_no_workers && state.calls.last().unwrap().0 == "Execute";
-            let end = tokio_stream::pending().take(usize::from(stays_open));
-            Ok(Response::new(Box::pin(replies.chain(end)) as BoxStream<A>))
-        })
-    }
-}
-
-impl Router {
-    async fn answer<Q, A>(
-        self,
-        request: http::Request<Body>,
-        handle: fn(&mut State, Vec<Q>) -> Replies<A>,
-    ) -> http::Response<Body>
-    where
-        Q: Message + Default + 'static,
-        A: Message + 'static,
-    {
-        let mut grpc = tonic::server::Grpc::new(tonic_prost::ProstCodec::<A, Q>::default());
-        grpc.streaming(Method(self, handle), request).await
-    }
-
-    fn gathers_look_ups(&self) -> bool {
-        let state = self.0.lock().unwrap();
-        state.count("GetActionResult") < state.look_ups_at_once
-    }
-
-    async fn route(self, request: http::Request<Body>) -> http::Response<Body> {
-        let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
-        let call = (method.clone(), request.headers().clone());
-        self.0.lock().unwrap().calls.push(call);
-        let fault = self.0.lock().unwrap().faults.get(method.as_str()).cloned();
-        match fault {
-            Some(Some(status)) => return status.into_http(),
-            Some(None) => return std::future::pending().await,
-            None => {}
-        }
-        while method == "GetActionResult" && self.gathers_look_ups() {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        match method.as_str() {
-            "GetCapabilities" => self.answer(request, State::capabilities).await,
-            "GetActionResult" => self.answer(request, State::get_result).await,
-            "UpdateActionResult" => self.answer(request, State::put_result).await,
-            "FindMissingBlobs" => self.answer(request, State::find_missing).await,
-            "BatchUpdateBlobs" => self.answer(request, State::write_batch).await,
-            "BatchReadBlobs" => self.answer(request, State::read_batch).await,
-            "Write" => self.answer(request, State::write).await,
-            "Read" => self.answer(request, State::read).await,
-            "Execute" => self.answer(request, State::execute).await,
-            "WaitExecution" => self.answer(request, State::wait).await,
-            _ => Status::unimplemented(method).into_http(),
-        }
-    }
-}
-
-impl Service<http::Request<Body>> for Router {
-    type Response = http::Response<Body>;
-    type Error = Infallible;
-    type Future = BoxFuture<Self::Response, Infallible>;
-
-    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
-        let router = self.clone();
-        Box::pin(async { Ok(router.route(request).await) })
     }
 }
