@@ -114,6 +114,7 @@ fn step(node: &NodeReport) -> Step {
         name: node.name.clone(),
         kind: node.kind.clone(),
         package: node.package.clone(),
+        members: node.members.clone(),
         state: match node.status {
             Status::Ran => State::Ran,
             Status::Remote => State::Remote,

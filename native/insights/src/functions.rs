@@ -8,9 +8,6 @@ use sspur_exec::NodeReport;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Stretches of work on one function that are closer than this, in microseconds, make one bar.
-const BAR_GAP: u64 = 500;
-
 pub(crate) struct Symbols<'a>(FxHashMap<&'a str, &'a Definition>);
 
 /// What one compile spent on one definition.
@@ -45,16 +42,14 @@ impl<'a> Symbols<'a> {
 
     fn charges(&self, profile: &Profile) -> BTreeMap<&'a str, Charge<'a>> {
         let mut charges: BTreeMap<&str, Charge> = BTreeMap::new();
-        let mut latest = None;
         for span in profile.spans.iter().flatten() {
             let Some(owner) = self.owner(&span.symbol) else {
                 continue;
             };
             let charge = charges.entry(&owner.symbol).or_default();
             charge.time += span.end - span.start;
-            let follows_itself = latest.replace(&owner.symbol) == Some(&owner.symbol);
             match charge.bars.last_mut() {
-                Some(bar) if follows_itself && span.start < bar.1 + BAR_GAP => bar.1 = span.end,
+                Some(bar) if bar.1 == span.start => bar.1 = span.end,
                 _ => charge.bars.push((span.start, span.end)),
             }
         }

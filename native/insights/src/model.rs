@@ -68,6 +68,8 @@ pub struct Step {
     pub name: Text,
     pub kind: Text,
     pub package: Text,
+    /// The functions that were grouped into it.
+    pub members: Vec<Text>,
     pub state: State,
     /// Only if it ran in this build.
     pub start: Option<f64>,
@@ -106,7 +108,7 @@ pub struct Function {
     pub inlined: u64,
     /// Largest first.
     pub inlinees: Vec<Inlinee>,
-    /// When the compiler worked on it in this build.
+    /// When the compiler worked on it in this build. Their lengths add up to `seconds`.
     pub spans: Vec<(f64, f64)>,
 }
 

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 pub fn report(insights: &Insights, top: usize) -> String {
     let sections = [
         summary(insights),
+        failures(insights, top),
         critical_path(insights, top),
         idle(insights),
         slowest_nodes(insights, top),
@@ -93,6 +94,21 @@ fn summary(insights: &Insights) -> String {
         ],
         rows,
     )
+}
+
+fn failures(insights: &Insights, top: usize) -> String {
+    let failed = || {
+        insights
+            .nodes
+            .iter()
+            .filter(|node| node.state == State::Failed)
+    };
+    let title = match failed().count() {
+        count if count > top => format!("What failed ({top} of {count} nodes)"),
+        _ => "What failed".into(),
+    };
+    let row = |node: &Step| [time(node.seconds), node.name.to_string()];
+    table(&title, [">time", "node"], failed().take(top).map(row))
 }
 
 fn critical_path(insights: &Insights, top: usize) -> String {

@@ -16,6 +16,8 @@ interface GraphNode {
   outputs: string[];
   /** Places in `words`. */
   command: number[];
+  /** The inputs that no node makes, as places in `words`. */
+  sources: number[];
   /** Places in `nodes`. */
   after: number[];
   cached: boolean;

@@ -3,18 +3,22 @@
 
 use crate::critical::heaviest_chain;
 use crate::model::Insights;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
-use sspur_graph::Index;
+use sspur_graph::{Index, Text};
 
 const STYLE: &str = include_str!("page.css");
+const COMMON: &str = include_str!("common.js");
 const TABLE: &str = include_str!("table.js");
 
 /// The timeline, statistics and inlinees of a build.
 pub fn report(insights: &Insights) -> String {
     let scripts = [
+        COMMON,
         TABLE,
         include_str!("timeline.js"),
+        include_str!("summary.js"),
         include_str!("report.js"),
     ];
     page(
@@ -47,23 +51,29 @@ pub fn graph(index: &Index, cached: &[bool]) -> String {
     let weights: Vec<_> = index.node_ids().map(weight).collect();
 
     // Thousands of commands differ only in their last words, so each word is written once.
-    let mut words = rustc_hash::FxHashMap::default();
+    let mut words = FxHashMap::default();
     let mut quoted = Vec::new();
     let mut nodes = Vec::new();
     for id in index.node_ids() {
         let node = index.node(id);
-        let number = |word| {
-            *words
-                .entry(word)
-                .or_insert_with_key(|word: &&sspur_graph::Text| {
-                    quoted.push(sspur_graph::shell_quote(word).into_owned());
-                    quoted.len() - 1
-                })
+        let mut number = |word| {
+            *words.entry(word).or_insert_with_key(|word: &&Text| {
+                quoted.push(sspur_graph::shell_quote(word).into_owned());
+                quoted.len() - 1
+            })
         };
-        let command: Vec<_> = node.command.iter().map(number).collect();
+        let command: Vec<_> = node.command.iter().map(&mut number).collect();
+        let is_source = |path: &&Text| {
+            index
+                .file(path)
+                .and_then(|file| index.producer(file))
+                .is_none()
+        };
+        let sources = node.inputs.iter().filter(is_source);
+        let sources: Vec<_> = sources.map(number).collect();
         nodes.push(json!({
             "name": node.name, "kind": node.kind, "package": node.package, "members": node.members,
-            "size": node.size, "outputs": node.outputs, "command": command,
+            "size": node.size, "outputs": node.outputs, "command": command, "sources": sources,
             "after": dependencies[id.index()], "cached": is_cached(id.index()),
         }));
     }
@@ -73,7 +83,12 @@ pub fn graph(index: &Index, cached: &[bool]) -> String {
         "Build graph",
         include_str!("graph.html"),
         &data,
-        &[TABLE, include_str!("graph.js")],
+        &[
+            COMMON,
+            TABLE,
+            include_str!("packages.js"),
+            include_str!("graph.js"),
+        ],
     )
 }
 

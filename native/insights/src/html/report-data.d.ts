@@ -5,7 +5,8 @@ interface PageData {
   seconds: number;
   cores: number;
   memory_peak: number;
-  kinds: { kind: string; ran: number; cached: number; cached_seconds: number }[];
+  memory_budget: number;
+  kinds: { kind: string; ran: number; cached: number; skipped: number; cached_seconds: number }[];
   idle: { cause: string; explanation: string; core_seconds: number; spans: [number, number, number][] }[];
   critical_path: number[];
   nodes: Step[];
@@ -17,6 +18,8 @@ interface PageData {
 interface Step {
   name: string;
   kind: string;
+  package: string;
+  members: string[];
   state: "ran" | "remote" | "cached" | "failed" | "skipped";
   start: number | null;
   seconds: number;

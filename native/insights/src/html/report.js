@@ -1,27 +1,35 @@
-// The report's summary, and its tables, which follow the span selected on the timeline.
+// The report's tables, which follow the search and the span that the timeline shows.
 
 const overlap = ([from, to], [start, end]) => Math.max(0, Math.min(to, end) - Math.max(from, start));
+// Times are whole microseconds. Rounding a sum of them removes the error of adding fractions.
+const rounded = (seconds) => Math.round(seconds * 1e6) / 1e6;
 
 // Each item with its time in the span; with no span, all of them, cached ones too.
 function within(span, items, spansOf) {
   if (!span) return items.map((item) => ({ item, seconds: item.seconds }));
-  const rows = items.map((item) => ({ item, seconds: sum(spansOf(item), (own) => overlap(span, own)) }));
+  const rows = items.map((item) => ({ item, seconds: rounded(sum(spansOf(item), (own) => overlap(span, own))) }));
   return rows.filter((row) => row.seconds > 0);
 }
 
 const functionRows = (span) => within(span, data.functions, (fn) => fn.spans);
+/** @param {ProfiledFunction} fn */
+const functionNames = (fn) => [qualified(fn), data.nodes[fn.node].name];
 const text = (title, value) => ({ title, value: (row) => value(row.item, row) });
 const number = (title, format, value) => ({ ...text(title, value), format });
-const timeColumn = number("Time", time, (_, row) => row.seconds);
 
-/** @type {{ title: string, rows: (span: number[] | null) => object[], columns: object[], table?: Table, tab?: HTMLElement }[]} */
+/**
+ * A search finds a row by its text, and by the other `names` of its item.
+ * @type {{ title: string, rows: (span: number[] | null) => any[], names: (item: any) => string[], columns: Column[],
+ *   table?: Table, tab?: HTMLElement }[]}
+ */
 const views = [
   {
     title: "Statistics",
     rows: functionRows,
+    names: functionNames,
     columns: [
-      timeColumn,
-      number("Of its call", percent, (fn) => fn.share),
+      number("Time", time, (_, row) => row.seconds),
+      number("Of call", percent, (fn, row) => (fn.seconds ? fn.share * (row.seconds / fn.seconds) : 0)),
       text("Function", (fn) => fn.name),
       text("Package", (fn) => fn.package),
       text("Source", (fn) => fn.source),
@@ -34,6 +42,7 @@ const views = [
   {
     title: "Inlinees",
     rows: (span) => functionRows(span).flatMap(({ item }) => item.inlinees.map((inlinee) => ({ item, inlinee }))),
+    names: functionNames,
     columns: [
       number("Size", count, (_, row) => row.inlinee.size),
       number("Times", count, (_, row) => row.inlinee.count),
@@ -46,9 +55,11 @@ const views = [
   },
   {
     title: "Nodes",
-    rows: (span) => within(span, data.nodes, (node) => (node.start === null ? [] : [[node.start, node.start + node.seconds]])),
+    rows: (span) => within(span, data.nodes, (node) => (node.start === null ? [] : [spanOf(node)])),
+    names: membersOf,
     columns: [
-      timeColumn,
+      // A skipped node's time is only an estimate from an earlier build.
+      number("Time", time, (node, row) => (node.state === "skipped" && node.start === null ? null : row.seconds)),
       number("Start", time, (node) => node.start),
       text("Node", (node) => node.name),
       text("State", (node) => node.state + (critical.has(node) ? ", critical path" : "")),
@@ -60,51 +71,52 @@ const views = [
   },
 ];
 
-function summarise() {
-  const [ran, cached, saved] = ["ran", "cached", "cached_seconds"].map((field) => sum(data.kinds, (kind) => kind[field]));
-  const line = (className, content) => byId("summary").append(element("p", className, content));
-  line("", `The build ${data.outcome} after ${time(data.seconds)} on ${counted(data.cores, "core")}, with a peak of ` +
-    `${megabytes(data.memory_peak)}. ${counted(ran, "node")} ran and ${count(cached)} came from the cache` +
-    `${cached ? `, which saved ${time(saved)}` : ""}. The critical path took ${time(sum([...critical], (node) => node.seconds))}.`);
-  if (data.idle.length) line("faint", `Idle cores: ${data.idle.map((idle) => `${time(idle.core_seconds)} as ${idle.explanation}`).join("; ")}.`);
-  if (data.isolated.length) line("faint", `Isolated as huge: ${data.isolated.map((fn) => `${qualified(fn)} (${fn.source})`).join(", ")}.`);
-  data.notes.forEach((note) => line("note", note));
-
-  const key = (label, style) => {
-    const swatch = element("span", "swatch");
-    Object.assign(swatch.style, style);
-    byId("legend").append(element("span", "faint", swatch, label));
-  };
-  [...kindColours].slice(0, 12).forEach(([kind, background]) => key(kind || "node", { background }));
-  if (data.functions.length) key("a function, inside its compile", { background: FUNCTION_COLOURS[0] });
-  key("critical path", { boxShadow: `inset 0 0 0 2px ${CRITICAL_COLOUR}` });
+function foundRows(view, span, words) {
+  const rows = view.rows(span);
+  return words.length ? rows.filter((row) => mentions([...view.table.texts(row), ...view.names(row.item)], words)) : rows;
 }
 
 function refresh() {
-  const span = timeline.selection;
-  byId("zoom").toggleAttribute("disabled", !span);
+  const [span, words] = [timeline.span(), searchWords()];
+  byId("zoom").toggleAttribute("disabled", !timeline.selection);
   byId("selection").textContent = span
     ? `The table shows the time from ${span[0].toFixed(3)} s to ${span[1].toFixed(3)} s.`
     : "Drag across the timeline to select a span. A cached row has the time of the build that made it.";
-  views.forEach((view) => (view.tab.ariaSelected = String(view === shown)));
-  shown.table.show(shown.rows(span), searched());
+  for (const view of views) {
+    view.tab.ariaPressed = String(view === shown);
+    view.tab.textContent = view.title + (words.length ? ` (${count(foundRows(view, span, words).length)})` : "");
+  }
+  shown.table.show(foundRows(shown, span, words), `${words.length ? noMatch() : "Nothing to show"}${span ? " in this span" : ""}.`);
 }
 
-let shown = data.functions.length ? views[0] : views[2];
+function showView(view) {
+  shown = view;
+  byId("table").replaceChildren(view.table.element);
+  refresh();
+}
+
+let shown;
 for (const view of views) {
-  view.table = new Table(byId("table"), view.columns);
-  view.tab = Object.assign(element("button", "", view.title), { role: "tab" });
-  view.tab.onclick = () => {
-    shown = view;
-    refresh();
-  };
+  view.table = new Table(view.columns);
+  view.tab = Object.assign(element("button"), { onclick: () => showView(view) });
   byId("tabs").append(view.tab);
 }
-summarise();
 const timeline = new Timeline(document.querySelector("canvas"), refresh);
-byId("search").oninput = refresh;
-byId("zoom").onclick = () => timeline.show(timeline.selection, timeline.selection);
+showTotals();
+showFailures(timeline);
+showCriticalPath(timeline);
+showLegend();
+searchBox.oninput = refresh;
+byId("zoom").onclick = () => {
+  timeline.zoom();
+  // This button is now disabled, and would lose the keyboard's place.
+  byId("reset").focus();
+};
 byId("reset").onclick = () => timeline.show(timeline.whole, null);
-refresh();
+addEventListener("keydown", (event) => {
+  // In a search box with text, the browser's Escape clears that text.
+  if (event.key === "Escape" && !(event.target === searchBox && searchBox.value)) timeline.back();
+});
+showView(data.functions.length ? views[0] : views[2]);
 // The table may have brought a scroll bar, and so narrowed the canvas.
 timeline.draw();

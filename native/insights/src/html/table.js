@@ -1,73 +1,58 @@
-// What both pages use: elements made from text, long lists shown a page at a time, and tables.
-
-/** @type {PageData} */
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const searched = () => /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase();
-const critical = new Set(data.critical_path.map((place) => data.nodes[place]));
-const PAGE = 200;
+// A table that sorts by any column, from the mouse or the keyboard.
 
 /**
- * Children that are strings become text nodes, so no name is ever read as markup.
- * @param {string} tag
- * @param {string} [className]
- * @param {(Node | string)[]} children
+ * A column with a `format` holds numbers, or null for none. A `link` makes the cell's text lead somewhere.
+ * @typedef {{ title: string, value: (row: any) => any, format?: (value: number) => string, link?: (row: any) => Node }} Column
  */
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
-}
 
-const count = (number) => number.toLocaleString("en");
-const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
-const greatest = (items, value) => items.reduce((most, item) => Math.max(most, value(item)), 0);
+// Digits in names compare as numbers, so line 15 comes before line 103.
+const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
-// Renders the first page of items into `list`, and gives the button that adds the next.
-function paged(list, items, render) {
-  let shown = 0;
-  const more = element("button", "more");
-  const showMore = () => {
-    list.append(...items.slice(shown, (shown += PAGE)).map(render));
-    more.textContent = `Show more (${count(items.length - shown)} left)`;
-    more.hidden = shown >= items.length;
-  };
-  more.onclick = showMore;
-  showMore();
-  return more;
-}
-
-// A column has a title and a value, and a format if that is a number.
 class Table {
-  constructor(container, columns) {
-    this.container = container;
+  /**
+   * It starts sorted by its first column, largest first.
+   * @param {Column[]} columns
+   */
+  constructor(columns) {
     this.columns = columns;
     this.order = columns[0];
     this.descending = true;
+    // The headings are made once, so that one keeps the focus when it sorts the rows.
+    this.headings = columns.map((column) => this.heading(column));
+    this.body = element("tbody");
+    this.foot = element("div");
+    const head = element("thead", "", element("tr", "", ...this.headings));
+    this.element = element("div", "table", element("table", "", head, this.body), this.foot);
   }
 
-  show(rows, search) {
-    const mentions = (row) => (column) => !column.format && column.value(row).toLowerCase().includes(search);
-    this.rows = rows.filter((row) => this.columns.some(mentions(row)));
+  // The text that a row shows.
+  texts(row) {
+    return this.columns.filter((column) => !column.format).map((column) => column.value(row));
+  }
+
+  show(rows, ifEmpty) {
+    this.rows = rows;
+    this.ifEmpty = ifEmpty;
     this.render();
   }
 
-  render() {
-    const key = (row) => this.order.value(row) ?? -1;
-    const sign = this.descending ? -1 : 1;
-    this.rows.sort((a, b) => sign * (Number(key(a) > key(b)) - Number(key(a) < key(b))));
-    const body = element("tbody");
-    const more = paged(body, this.rows, (row) => element("tr", "", ...this.columns.map((column) => cell(column, row))));
-    const head = element("thead", "", element("tr", "", ...this.columns.map((column) => this.heading(column))));
-    const empty = this.rows.length ? "" : element("p", "faint", "Nothing to show.");
-    this.container.replaceChildren(element("table", "", head, body), empty, more);
+  sorted() {
+    const compare = this.order.format ? (a, b) => (a ?? -1) - (b ?? -1) : naturalOrder;
+    const keyed = this.rows.map((row) => ({ row, key: this.order.value(row) }));
+    return keyed.sort((a, b) => (this.descending ? compare(b.key, a.key) : compare(a.key, b.key))).map(({ row }) => row);
   }
 
+  render() {
+    const direction = this.descending ? "descending" : "ascending";
+    this.columns.forEach((column, place) => (this.headings[place].ariaSort = column === this.order ? direction : null));
+    this.body.replaceChildren();
+    const pager = new Pager(this.body, this.sorted(), (row) => element("tr", "", ...this.columns.map((column) => cell(column, row))));
+    this.foot.replaceChildren(this.rows.length ? pager.more : element("p", "faint empty", this.ifEmpty));
+  }
+
+  /** @param {Column} column */
   heading(column) {
-    const heading = element("th", column.format && "number", column.title);
-    if (column === this.order) heading.ariaSort = this.descending ? "descending" : "ascending";
+    const heading = element("th", column.format && "number", element("button", "", column.title));
     heading.onclick = () => {
       this.descending = column === this.order ? !this.descending : Boolean(column.format);
       this.order = column;
@@ -77,8 +62,16 @@ class Table {
   }
 }
 
+/** @param {Column} column */
 function cell(column, row) {
   const value = column.value(row);
-  if (!column.format) return element("td", "", value);
-  return element("td", "number", value === null ? "" : column.format(value));
+  if (column.format) return element("td", "number", value === null ? "" : column.format(value));
+  return element("td", "", ...(column.link ? [column.link(row)] : breakable(value)));
+}
+
+// A name that may wrap after `/` and `_`. The line number at the end of a path stays in one piece.
+function breakable(name) {
+  const [text, line] = name.split(/(:\d+)$/);
+  const parts = text.split(/(?<=[/_])/).flatMap((part, place) => (place ? [element("wbr"), part] : [part]));
+  return line ? [...parts, element("span", "line", line)] : parts;
 }

@@ -5,10 +5,13 @@ const percent = (share) => `${Math.round(share * 100)}%`;
 const megabytes = (bytes) => `${count(Math.ceil(bytes / 2 ** 20))} MB`;
 /** @param {Definition} fn */
 const qualified = (fn) => `${fn.package}.${fn.name}`;
+/** @param {Step} node */
+const spanOf = (node) => [node.start, node.start + node.seconds];
 
-const KIND_COLOURS = ["#a9c5ee", "#cdb8ea", "#a6dbc3", "#f0d49a", "#f0b9cf", "#b5dde6"];
+const KIND_COLOURS = ["#a9c5ee", "#cdb8ea", "#a6dbc3", "#f0d49a", "#cfdc9c", "#b5dde6"];
 const FUNCTION_COLOURS = ["#2f5fa8", "#4f83d1"];
-const [CRITICAL_COLOUR, FAILED_COLOUR, IDLE_COLOUR] = ["#d12f2f", "#f08a80", "#c9ced6"];
+// Red is for failure alone.
+const [CRITICAL_COLOUR, FAILED_COLOUR, IDLE_COLOUR] = ["#1d2430", "#d12f2f", "#c9ced6"];
 const [GUTTER, AXIS, IDLE_HEIGHT] = [52, 22, 20];
 
 const kindColours = new Map(data.kinds.map(({ kind }, place) => [kind, KIND_COLOURS[place % KIND_COLOURS.length]]));
@@ -25,6 +28,14 @@ function describeNode(node) {
 function describeFunction(fn) {
   return `${qualified(fn)}  ${fn.source}\n${time(fn.seconds)} in all, ${percent(fn.share)} of ${fn.unit}\n` +
     `${count(fn.size)} instructions, ${count(fn.inlined)} more by inlining`;
+}
+
+function showTip(text, x, y) {
+  const tip = Object.assign(byId("tip"), { textContent: text, hidden: false });
+  // Its width is measured at the left edge, where nothing squeezes it.
+  tip.style.left = "0";
+  tip.style.left = `${Math.max(0, Math.min(x + 12, innerWidth - tip.offsetWidth - 24))}px`;
+  tip.style.top = `${y + 16}px`;
 }
 
 /**
@@ -44,6 +55,7 @@ class Timeline {
     /** @type {number[] | null} */
     this.selection = null;
     const ran = data.nodes.filter((node) => node.start !== null);
+    this.byStart = ran.toSorted((a, b) => a.start - b.start);
     this.lanes = [...new Set(ran.map((node) => node.lane))].sort((a, b) => a - b);
     this.laneHeight = Math.max(14, Math.min(64, Math.floor(420 / this.lanes.length)));
     this.height = AXIS + this.lanes.length * this.laneHeight + IDLE_HEIGHT;
@@ -53,7 +65,9 @@ class Timeline {
     this.bars = [...this.nodeBars(ran), ...this.functionBars(), ...this.idleBars()];
     canvas.style.height = `${this.height}px`;
     canvas.onpointerdown = (event) => (this.anchor = event.button === 0 ? event.clientX : undefined);
-    canvas.onpointerleave = () => (byId("tip").hidden = true);
+    canvas.onpointercancel = () => this.show(this.view, null);
+    canvas.onkeydown = (event) => this.press(event);
+    canvas.onblur = canvas.onpointerleave = () => (byId("tip").hidden = true);
     addEventListener("pointermove", (event) => this.move(event));
     addEventListener("pointerup", (event) => this.release(event));
     addEventListener("resize", () => this.draw());
@@ -69,7 +83,7 @@ class Timeline {
     return ran.map((node) => ({
       from: node.start, to: node.start + node.seconds, top: this.top(node), height: this.laneHeight - 3,
       colour: node.state === "failed" ? FAILED_COLOUR : kindColours.get(node.kind),
-      label: node.name, ink: "#1d2430", critical: critical.has(node), describe: () => describeNode(node),
+      label: node.name, ink: node.state === "failed" ? "white" : "#1d2430", critical: critical.has(node), describe: () => describeNode(node),
     }));
   }
 
@@ -113,6 +127,11 @@ class Timeline {
     Object.assign(pen, { strokeStyle: CRITICAL_COLOUR, lineWidth: 2 });
     for (const bar of visible.filter((bar) => bar.critical)) {
       pen.strokeRect(this.x(bar.from), bar.top, Math.max(1, this.x(bar.to) - this.x(bar.from) - 1), bar.height);
+    }
+    // A failure shows, however short it was.
+    pen.fillStyle = FAILED_COLOUR;
+    for (const bar of visible.filter((bar) => bar.colour === FAILED_COLOUR)) {
+      pen.fillRect(Math.min(this.x(bar.from), this.width - 4), bar.top, 4, bar.height);
     }
     if (this.selection) {
       const [left, right] = this.selection.map((seconds) => this.x(seconds));
@@ -159,13 +178,10 @@ class Timeline {
   }
 
   move(event) {
-    const tip = byId("tip");
     const bar = this.anchor === undefined && event.target === this.canvas && this.barAt(event);
-    tip.hidden = !bar;
+    byId("tip").hidden = true;
     if (bar) {
-      tip.textContent = bar.describe();
-      tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24))}px`;
-      tip.style.top = `${event.clientY + 16}px`;
+      showTip(bar.describe(), event.clientX, event.clientY);
     } else if (this.anchor !== undefined) {
       this.selection = this.dragged(event);
       this.draw();
@@ -184,12 +200,48 @@ class Timeline {
 
   release(event) {
     if (this.anchor === undefined) return;
-    const selection = this.dragged(event);
-    this.anchor = undefined;
-    this.show(this.view, selection);
+    this.show(this.view, this.dragged(event));
+  }
+
+  // The arrow keys step through the nodes in the order in which they started.
+  press(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === "Enter") this.zoom();
+    if (!step || !this.byStart.length || event.altKey) return;
+    event.preventDefault();
+    const place = this.byStart.indexOf(this.selectedNode);
+    const node = this.byStart.at(place < 0 ? Math.min(step, 0) : (place + step) % this.byStart.length);
+    this.selectNode(node);
+    const box = this.canvas.getBoundingClientRect();
+    showTip(describeNode(node), box.left + this.x(node.start), box.top + this.top(node) + this.laneHeight - 16);
+  }
+
+  /** @param {Step} node */
+  selectNode(node) {
+    const [from, to] = spanOf(node);
+    const inView = this.view[0] <= from && to <= this.view[1];
+    this.show(inView ? this.view : this.whole, [from, Math.max(to, from + 1e-6)]);
+    this.selectedNode = node;
+  }
+
+  // What the timeline shows undimmed, or null if that is the whole build.
+  span() {
+    const span = this.selection ?? this.view;
+    return span[0] <= this.whole[0] && span[1] >= this.whole[1] ? null : span;
+  }
+
+  zoom() {
+    if (this.selection) this.show(this.selection, null);
+  }
+
+  // Clears the selection or, if there is none, the zoom.
+  back() {
+    this.show(this.selection ? this.view : this.whole, null);
   }
 
   show(view, selection) {
+    this.anchor = this.selectedNode = undefined;
+    byId("tip").hidden = true;
     this.view = view;
     this.selection = selection;
     this.draw();
