@@ -115,6 +115,9 @@ impl Path {
                 if let Some((a, b, strictly)) = self.float_order(term) {
                     let (low, high) = if truth { (a, b) } else { (b, a) };
                     self.narrow(low, self.floats(high).before(strictly == truth));
+                    if let Some(Source::Magnitude(signed)) = self.terms[low].source {
+                        self.narrow(signed, self.floats(low).with_either_sign());
+                    }
                     self.narrow(high, self.floats(low).after(strictly == truth));
                 }
             }

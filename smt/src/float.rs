@@ -86,6 +86,14 @@ impl Floats {
         Floats { lo, ..Floats::ANY }
     }
 
+    /// What has one of these as its absolute value.
+    pub fn with_either_sign(self) -> Floats {
+        Floats {
+            lo: -self.hi,
+            ..self
+        }
+    }
+
     pub fn unary(self, op: Unary) -> Floats {
         let (lo, hi) = match op {
             Unary::FloatNegate => (-self.hi, -self.lo),

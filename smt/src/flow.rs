@@ -8,7 +8,7 @@ use crate::range::Range;
 use crate::term::{Node, Term};
 use rustc_hash::FxHashMap;
 use sspur_ir::code::{
-    Call, Check, CheckId, CheckKind, Code, Global, Label, Op, Returns, Stmt, Value,
+    Call, Check, CheckId, CheckKind, Code, Export, Global, Label, Op, Returns, Stmt, Value,
 };
 
 /// A switch with more values than this says nothing about the value that no case lists.
@@ -24,11 +24,13 @@ pub(crate) struct Open {
 /// Questions are only worded if `asking`.
 pub(crate) fn open_checks(code: &Code, effort: &'static Effort, asking: bool) -> Vec<Open> {
     let mut open = Vec::new();
-    for function in code.functions.iter().filter(|_| code.checks > 0) {
+    for (id, function) in (0..).zip(&code.functions).filter(|_| code.checks > 0) {
+        let is_own =
+            matches!(code.export, Export::Function(own) | Export::Once(own) if own.0 == id);
         let mut flow = Flow {
             code,
             asking,
-            path: Path::entering(function, effort),
+            path: Path::entering(function, !is_own, effort),
             loops: loops::survey(function),
             blocks: FxHashMap::default(),
             open: &mut open,

@@ -23,4 +23,4 @@ pub use prove::{Answer, Solver, Verdict, prove, prove_by_intervals, verify};
 pub use question::Question;
 pub use range::Range;
 pub use term::{Node, Term};
-pub use worker::{STACK_BYTES, switched_off, worker};
+pub use worker::{receive, send, switched_off, worker};

@@ -58,6 +58,11 @@ impl Path {
             Unary::Not => self.condition(Node::Not(a)),
             Unary::IntToFloat => self.fresh(Floats::of_words(self.words(a))),
             Unary::FloatToInt => self.fresh(self.floats(a).truncated()),
+            Unary::FloatAbs => {
+                let term = self.unknown(Source::Magnitude(a), Range::WORD);
+                self.narrow(term, self.floats(a).unary(op));
+                term
+            }
             _ => self.fresh(self.floats(a).unary(op)),
         }
     }

@@ -100,6 +100,7 @@ pub(crate) struct Mark {
 pub(crate) struct Path {
     pub effort: &'static Effort,
     pub terms: Terms,
+    /// Empty in a closure, whose arguments come from code that is not followed.
     pub parameters: Vec<Term>,
     /// `None` for a variable of which nothing is known.
     pub vars: Vec<Option<Term>>,
@@ -115,7 +116,7 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    pub fn entering(function: &Function, effort: &'static Effort) -> Path {
+    pub fn entering(function: &Function, is_closure: bool, effort: &'static Effort) -> Path {
         let mut path = Path {
             effort,
             terms: Terms::default(),
@@ -131,7 +132,7 @@ impl Path {
         for index in 0..function.params {
             let term = path.unknown(Source::Parameter(index), Range::WORD);
             path.vars[index as usize] = Some(term);
-            path.parameters.push(term);
+            path.parameters.extend((!is_closure).then_some(term));
         }
         path
     }

@@ -14,7 +14,7 @@ pub trait Solver {
     fn ask(&mut self, question: &Question) -> Answer;
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Answer {
     /// The goal cannot be zero.
     Holds,

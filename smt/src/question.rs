@@ -4,19 +4,21 @@ use crate::path::Path;
 use crate::range::Range;
 use crate::term::{Node, Source, Term};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// Can the goal be zero while no fact is, and every node is within its range?
 ///
 /// Terms are numbered afresh, so the same question about other variables is equal to this one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Question {
     /// Each refers only to those before it.
     pub nodes: Vec<(Node, Range)>,
     pub facts: Vec<Term>,
     pub goal: Term,
-    /// The function's parameters, when verifying.
+    /// The parameters of the definition's own function, when verifying that one.
     pub parameters: Vec<Term>,
-    /// Whether the goal depends on something other than parameters and lengths, such as a call.
+    /// When verifying, whether the goal or the way to it depends on more than those parameters and
+    /// their lengths, such as a call. An answer that the goal fails then says little.
     pub(crate) opaque: bool,
 }
 
@@ -27,14 +29,28 @@ struct Wording<'a> {
     opaque: bool,
 }
 
-impl Wording<'_> {
+impl<'a> Wording<'a> {
+    fn on(path: &'a Path) -> Self {
+        Wording {
+            path,
+            nodes: Vec::new(),
+            numbers: FxHashMap::default(),
+            opaque: false,
+        }
+    }
+
     fn copy(&mut self, term: Term) -> Term {
         if let Some(&number) = self.numbers.get(&term) {
             return number;
         }
         let entry = self.path.terms[term];
-        let plain = matches!(entry.source, Some(Source::Parameter(_) | Source::Length(_)));
-        self.opaque |= entry.node == Node::Unknown && !plain;
+        if entry.node == Node::Unknown && self.path.effort.thorough {
+            let origin = match entry.source {
+                Some(Source::Length(list)) => list,
+                _ => term,
+            };
+            self.opaque |= !self.path.parameters.contains(&origin);
+        }
         let node = entry.node.map(|operand| self.copy(operand));
         let number = Term(self.nodes.len() as u32);
         self.nodes.push((node, self.path.range(term)));
@@ -47,15 +63,10 @@ impl Question {
     /// The question whether the goal holds on the path, unless it is plain that it need not.
     pub(crate) fn about(goal: Term, path: &Path) -> Option<Question> {
         let effort = path.effort;
-        let mut wording = Wording {
-            path,
-            nodes: Vec::new(),
-            numbers: FxHashMap::default(),
-            opaque: false,
-        };
+        let mut wording = Wording::on(path);
         let mut support = path.terms[goal].support;
         let goal = wording.copy(goal);
-        let opaque = wording.opaque;
+        let opaque = effort.thorough && (wording.opaque || has_opaque_facts(path));
 
         let recent = path.facts.iter().rev().take(effort.facts);
         let mut unused: Vec<_> = recent.filter(|f| f.relates).map(|fact| fact.term).collect();
@@ -87,4 +98,14 @@ impl Question {
         };
         (effort.thorough || !question.fails_on_a_sample()).then_some(question)
     }
+}
+
+/// Whether the path was taken for a reason that the solver is not told exactly.
+fn has_opaque_facts(path: &Path) -> bool {
+    let mut wording = Wording::on(path);
+    path.facts.len() > path.effort.facts
+        || path.facts.iter().any(|fact| {
+            wording.copy(fact.term);
+            wording.opaque
+        })
 }

@@ -1,9 +1,10 @@
 //! Intervals of integers, wide enough for the exact result of any operation on two words.
 
+use serde::{Deserialize, Serialize};
 use sspur_ir::code::Binary;
 
 /// The integers from `lo` to `hi`, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Range {
     pub lo: i128,
     pub hi: i128,
@@ -12,7 +13,7 @@ pub struct Range {
 impl Range {
     pub const ANY: Range = Range::new(i128::MIN, i128::MAX);
     pub const WORD: Range = Range::new(i64::MIN as i128, i64::MAX as i128);
-    pub(crate) const BOOL: Range = Range::new(0, 1);
+    pub const BOOL: Range = Range::new(0, 1);
 
     pub(crate) const fn new(lo: i128, hi: i128) -> Range {
         Range { lo, hi }
@@ -48,7 +49,7 @@ impl Range {
         i64::try_from(self.lo).ok().filter(|_| self.lo == self.hi)
     }
 
-    pub(crate) fn meet(self, other: Range) -> Range {
+    pub fn meet(self, other: Range) -> Range {
         Range::new(self.lo.max(other.lo), self.hi.min(other.hi))
     }
 

@@ -4,9 +4,10 @@
 //! was computed, and no part of the term. A float is the word of its bits.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use sspur_ir::code::Binary;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Term(pub(crate) u32);
 
 impl Term {
@@ -16,7 +17,7 @@ impl Term {
 }
 
 /// Conditions give 0 or 1, and take any value but 0 as true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Node {
     Const(i64),
     /// A value of which only its range and the facts that mention it say anything.
@@ -76,6 +77,8 @@ pub(crate) enum Source {
     Global(u32),
     Field(Term, u32),
     Length(Term),
+    /// The absolute value of a float.
+    Magnitude(Term),
     /// An operation that the solver is not told the meaning of.
     Operation(Binary, Term, Term),
 }

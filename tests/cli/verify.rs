@@ -1,5 +1,7 @@
 //! `sspur verify`, the conversion warnings of `check`, and `sspur-z3` itself.
 
+mod reach;
+
 use crate::sandbox::{Ran, Sandbox, has_tool, skip};
 use serde_json::{Value, json};
 
@@ -308,4 +310,19 @@ fn the_worker_names_a_file_that_it_cannot_use_and_goes_on_to_the_next() {
         .fails(1, "cannot read absent.ir");
     assert!(sandbox.path("c").exists() && !sandbox.path("a").exists());
     worker("empty.ir").fails(2, "usage:");
+}
+
+#[test]
+fn a_bound_on_a_floats_absolute_value_makes_its_conversion_safe() {
+    let source = "fn whole(x: F64) -> Int\n= if x.abs < 9.0e18 then x.floor else 0\n";
+    let sandbox = Sandbox::with(&[
+        ("safe.ssp", source),
+        ("wide.ssp", &source.replace("e18", "e19")),
+    ]);
+    if has_z3() {
+        assert_eq!(sandbox.sspur("check safe.ssp").ok().stderr, "");
+        sandbox
+            .sspur("check wide.ssp")
+            .fails(0, "W_CONVERSION_MAY_TRAP");
+    }
 }

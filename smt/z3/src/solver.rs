@@ -2,8 +2,8 @@
 
 use crate::translate::Translation;
 use sspur_ir::Unit;
-use sspur_ir::code::Code;
-use sspur_smt::{Answer, Outcome, Question, Solver, Verdict};
+use sspur_smt::{Answer, Outcome, Question, Solver};
+use std::io;
 use z3::{Context, SatResult};
 
 /// Z3's own count of steps for one question (`rlimit`), which is the same on any machine.
@@ -19,7 +19,7 @@ struct Setup {
 }
 
 /// The checks of a unit that cannot fail.
-pub fn prove(unit: &Unit) -> Outcome {
+pub fn prove(unit: &Unit) -> io::Result<Outcome> {
     let setup = Setup {
         logic: Some("QF_LIA"),
         steps: BUILD_STEPS,
@@ -27,13 +27,13 @@ pub fn prove(unit: &Unit) -> Outcome {
     in_isolation(setup, |solver| sspur_smt::prove(unit, Some(solver)))
 }
 
-/// A verdict for each check of a definition.
-pub fn verify(code: &Code) -> Vec<Verdict> {
+/// Lends `work` a solver with the settings of `verify`.
+pub fn verifying<T: Send>(work: impl FnOnce(Option<&mut dyn Solver>) -> T + Send) -> io::Result<T> {
     let setup = Setup {
         logic: None,
         steps: VERIFY_STEPS,
     };
-    in_isolation(setup, |solver| sspur_smt::verify(code, Some(solver)))
+    in_isolation(setup, |solver| work(Some(solver)))
 }
 
 /// The version of the Z3 that is linked.
@@ -43,17 +43,12 @@ pub fn version() -> Option<&'static str> {
 
 /// The `z3` crate makes a context for each thread when that first needs one. So on a new thread,
 /// work with no question pays for no context, and other work inherits nothing.
-fn in_isolation<T: Send>(setup: Setup, work: impl FnOnce(&mut Z3) -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(sspur_smt::STACK_BYTES);
-        let running = thread.spawn_scoped(scope, || {
-            work(&mut Z3 {
-                setup,
-                solver: None,
-            })
-        });
-        let result = running.expect("the system has room for a thread").join();
-        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn in_isolation<T: Send>(setup: Setup, work: impl FnOnce(&mut Z3) -> T + Send) -> io::Result<T> {
+    crate::on_large_stack(|| {
+        work(&mut Z3 {
+            setup,
+            solver: None,
+        })
     })
 }
 

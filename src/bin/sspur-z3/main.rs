@@ -4,11 +4,11 @@ use sspur_ir::Unit;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs, thread};
+use std::{env, fs, io};
 
 const USAGE: &str = "\
 usage: sspur-z3 UNIT PROOFS [UNIT PROOFS ...]   write which checks of each unit cannot fail
-       sspur-z3 --verify UNIT VERDICTS          write a verdict for every check
+       sspur-z3 --serve                         answer the questions of `sspur verify`
        sspur-z3 --version";
 
 fn main() -> ExitCode {
@@ -20,9 +20,14 @@ fn main() -> ExitCode {
             let z3 = sspur_smt_z3::version().map_or("without Z3".into(), |v| format!("with {v}"));
             println!("sspur-z3 {} {z3}", env!("CARGO_PKG_VERSION"));
         }
-        [flag, files @ ..] if flag == "--verify" && files.len() == 2 => return run(files, verify),
+        [flag] if flag == "--serve" => {
+            if let Err(error) = sspur_smt_z3::serve(&mut io::stdin(), &mut io::stdout()) {
+                eprintln!("sspur-z3: {error}");
+                return ExitCode::FAILURE;
+            }
+        }
         [_, _, ..] if args.len().is_multiple_of(2) && !args.iter().any(is_flag) => {
-            return run(&args, prove);
+            return run(&args);
         }
         _ => {
             eprintln!("{USAGE}");
@@ -32,43 +37,28 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn prove(unit: &Unit) -> Vec<u8> {
-    sspur_smt_z3::prove(unit).encode()
-}
-
-fn verify(unit: &Unit) -> Vec<u8> {
-    let verdicts = unit
-        .parts
-        .iter()
-        .map(|(_, code)| sspur_smt_z3::verify(code));
-    sspur_ir::encode(&verdicts.collect::<Vec<_>>())
-}
-
-/// Does the work on each pair of an input and an output, whether or not an earlier one failed.
-fn run(files: &[OsString], work: fn(&Unit) -> Vec<u8>) -> ExitCode {
+/// Proves each pair of an input and an output, whether or not an earlier one failed.
+fn run(files: &[OsString]) -> ExitCode {
     let pairs = || {
         let results = files
             .chunks(2)
-            .map(|pair| convert(pair[0].as_ref(), pair[1].as_ref(), work));
+            .map(|pair| prove(pair[0].as_ref(), pair[1].as_ref()));
         results
             .filter_map(Result::err)
             .inspect(|error| eprintln!("sspur-z3: {error}"))
             .count()
     };
-    let failures = thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(sspur_smt::STACK_BYTES);
-        let started = thread.spawn_scoped(scope, pairs);
-        started
-            .inspect_err(|error| eprintln!("sspur-z3: {error}"))
-            .ok()?
-            .join()
-            .ok()
-    });
+    let failures = sspur_smt_z3::on_large_stack(pairs)
+        .inspect_err(|error| eprintln!("sspur-z3: {error}"))
+        .ok();
     ExitCode::from(u8::from(failures != Some(0)))
 }
 
-fn convert(input: &Path, output: &Path, work: fn(&Unit) -> Vec<u8>) -> Result<(), String> {
+fn prove(input: &Path, output: &Path) -> Result<(), String> {
     let bytes = fs::read(input).map_err(|e| format!("cannot read {}: {e}", input.display()))?;
     let unit = Unit::decode(&bytes).map_err(|e| format!("{}: {e}", input.display()))?;
-    fs::write(output, work(&unit)).map_err(|e| format!("cannot write {}: {e}", output.display()))
+    let proofs = sspur_smt_z3::prove(&unit)
+        .map_err(|e| e.to_string())?
+        .encode();
+    fs::write(output, proofs).map_err(|e| format!("cannot write {}: {e}", output.display()))
 }

@@ -9,11 +9,16 @@ use sspur_gen::verify::{Verification, verify};
 /// How to get Z3, which is linked and not looked up by path.
 pub const Z3_ADVICE: &str = "install libz3 (apt install libz3-dev), then build sspur again";
 
+const NAMED_MODULES: usize = 3;
+
 #[derive(clap::Args)]
 #[command(mut_arg("json", |json| json.help("Print the report, and any diagnostics, as JSON")))]
 pub struct Verify {
     #[command(flatten)]
     source: SourceFlags,
+    /// Also verify the clauses of every module
+    #[arg(long)]
+    all: bool,
 }
 
 impl Verify {
@@ -27,6 +32,7 @@ impl Verify {
             Ok(verify(
                 session,
                 file,
+                self.all,
                 &mut self.source.notify(),
                 &mut printer,
             )?)
@@ -37,12 +43,26 @@ impl Verify {
             }
             false => output::print(text(&found))?,
         }
+        if !found.modules_left_out.is_empty() {
+            output::complain(&left_out(&found.modules_left_out));
+        }
         if found.counterexample > 0 {
             Err(Failure::silent(1))
         } else {
             Ok(())
         }
     }
+}
+
+fn left_out(modules: &[String]) -> String {
+    let (count, plural) = (modules.len(), if modules.len() == 1 { "" } else { "s" });
+    let mut names = modules[..count.min(NAMED_MODULES)].join(", ");
+    if count > NAMED_MODULES {
+        names += ", ...";
+    }
+    format!(
+        "note: left out the clauses of {count} module{plural} ({names}); add --all to verify them\n"
+    )
 }
 
 fn text(found: &Verification) -> String {

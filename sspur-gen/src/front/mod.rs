@@ -26,7 +26,7 @@ pub enum Depth {
     Lower,
     /// Lower, with source lines.
     Debug,
-    /// Lower the root alone, with what each obligation stands for.
+    /// Lower, with what each obligation stands for.
     Claims,
     /// The same for the root and, with `all`, its modules, if they may convert a float to an integer.
     Conversions {
@@ -39,7 +39,6 @@ impl Depth {
     fn for_package(self, package: &Package) -> Depth {
         let is_root = !matches!(package.role, Role::Module | Role::Dependency);
         let claims = match self {
-            Depth::Claims => is_root,
             Depth::Conversions { all } => {
                 (is_root || all && package.role == Role::Module)
                     && crate::verify::may_convert(package)

@@ -1,107 +1,120 @@
 //! Gathers the verdicts on single checks under the clauses that they stand for.
 
+use super::scope::Examined;
 use super::{Finding, Status};
-use crate::front::Code;
 use crate::packages::Package;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sspur_ir::{Definition, Place, Subject};
+use sspur_ir::{Claim, Place, Subject};
 use sspur_smt::Verdict;
-use sspur_syntax::LineIndex;
+use sspur_syntax::{LineIndex, Span};
 
 const OUTSIDE: &str = "outside the encoded fragment";
+const VIOLATED: &str = "contract violated: ";
 
 pub(super) struct Clause<'a> {
-    /// As a trap names it: with its package if that is a dependency.
-    pub function: String,
-    pub label: &'a str,
+    package: &'a str,
+    function: &'a str,
+    label: &'a str,
     /// Whether callers have to establish it.
-    pub on_entry: bool,
-    /// Whether its function is local or a method, whose calls are not looked at.
+    on_entry: bool,
+    /// Whether its function is local, a method or `main`, whose calls are not looked at.
     calls_unseen: bool,
     /// The calls for an entry condition, and the ways out of the function for an exit condition.
     pub sites: Vec<Site<'a>>,
 }
 
 pub(super) struct Site<'a> {
-    pub within: &'a Definition,
+    pub within: &'a Examined<'a>,
     pub verdict: &'a Verdict,
-    offset: u32,
-    line: u32,
+    /// That of the whole definition for a call inside a clause, which has no position.
+    span: Span,
 }
 
-/// The root's clauses in source order, then those of the dependencies that it calls.
+/// The covered clauses in source order, then those of the other functions that covered code calls.
 pub(super) fn gather<'a>(
-    root: &Package,
-    code: &'a Code,
+    examined: &'a [Examined],
     verdicts: &'a [Vec<Verdict>],
 ) -> Vec<Clause<'a>> {
-    let text = String::from_utf8_lossy(&root.source);
-    let lines = LineIndex::new(&text);
-    let definitions = code.definitions.iter().zip(verdicts);
-    let mut claims: Vec<_> = definitions
-        .flat_map(|(within, verdicts)| {
-            within
-                .claims
-                .iter()
-                .map(move |claim| (within, claim, verdicts))
-        })
-        .collect();
-    claims.sort_by_key(|(within, claim, _)| {
-        (
-            matches!(
+    let mut claims = Vec::new();
+    let mut package_ranks = FxHashMap::default();
+    for (within, verdicts) in examined.iter().zip(verdicts) {
+        let next = package_ranks.len();
+        let rank = *package_ranks.entry(&within.package.name).or_insert(next);
+        for claim in &within.definition.claims {
+            let is_call = matches!(
                 claim.subject,
                 Subject::Clause {
                     place: Place::Call,
                     ..
                 }
-            ),
-            within.span.start,
-        )
-    });
+            );
+            let order = (!within.covered, is_call, rank, within.definition.span.start);
+            claims.push((order, within, claim, &verdicts[claim.check.0 as usize]));
+        }
+    }
+    claims.sort_by_key(|(order, ..)| *order);
 
     let mut clauses: Vec<Clause> = Vec::new();
     let (mut places, mut ranks) = (FxHashMap::default(), FxHashMap::default());
-    for (within, claim, verdicts) in claims {
+    for (_, within, Claim { subject, span, .. }, verdict) in claims {
         let Subject::Clause {
             package,
             function,
             label,
             place,
-        } = &claim.subject
+        } = subject
         else {
             continue;
         };
-        let inner = (*place != Place::Call && within.name != *function).then_some(&within.symbol);
-        let index = *places
-            .entry((package, function, label, inner))
-            .or_insert_with(|| {
-                let function = if *package == root.name {
-                    function.to_string()
-                } else {
-                    format!("{package}.{function}")
-                };
-                ranks.entry(function.clone()).or_insert(clauses.len());
-                clauses.push(Clause {
-                    function,
-                    label,
-                    on_entry: *place != Place::Exit,
-                    calls_unseen: inner.is_some(),
-                    sites: Vec::new(),
-                });
-                clauses.len() - 1
+        let definition = within.definition;
+        // A local function may have the name of the one around it, but never its position.
+        let is_inner = match place {
+            Place::Entry => definition.name != *function || *span != definition.span,
+            Place::Exit => definition.name != *function,
+            Place::Call => false,
+        };
+        let key = (
+            package,
+            function,
+            label,
+            is_inner.then_some(&definition.symbol),
+        );
+        let is_wanted = within.covered || *place == Place::Call && places.contains_key(&key);
+        if !is_wanted {
+            continue;
+        }
+        let index = *places.entry(key).or_insert_with(|| {
+            ranks
+                .entry((package.as_str(), function.as_str()))
+                .or_insert(clauses.len());
+            clauses.push(Clause {
+                package,
+                function,
+                label,
+                on_entry: *place != Place::Exit,
+                calls_unseen: is_inner || function == "main",
+                sites: Vec::new(),
             });
+            clauses.len() - 1
+        });
         if *place != Place::Entry {
-            let (verdict, offset) = (&verdicts[claim.check.0 as usize], claim.span.start);
             clauses[index].sites.push(Site {
                 within,
                 verdict,
-                offset,
-                line: lines.line(offset),
+                span: *span,
             });
         }
     }
-    clauses.sort_by_key(|clause| ranks[&clause.function]);
+    clauses.sort_by_key(|clause| ranks[&(clause.package, clause.function)]);
     clauses
+}
+
+/// A name as a trap words it in a program of `root`.
+fn qualified(package: &str, name: &str, root: &Package) -> String {
+    match package == root.name {
+        true => name.into(),
+        false => format!("{package}.{name}"),
+    }
 }
 
 impl Clause<'_> {
@@ -116,24 +129,33 @@ impl Clause<'_> {
             (None, Some(site)) => (Status::Unknown, Some(self.doubt(root, site))),
             (None, None) if !self.on_entry => (Status::Proved, Some(String::new())),
             (None, None) if self.calls_unseen => (Status::Unknown, Some(OUTSIDE.into())),
-            (None, None) => match self
-                .sites
-                .iter()
-                .map(|site| site.offset)
-                .collect::<FxHashSet<_>>()
-                .len()
-            {
+            (None, None) => match self.calls() {
                 0 => (Status::NoCallers, None),
                 1 => (Status::Proved, Some("at 1 call site".into())),
                 calls => (Status::Proved, Some(format!("at {calls} call sites"))),
             },
         };
         Finding {
-            function: self.function.clone(),
+            function: qualified(self.package, self.function, root),
             clause: self.label.into(),
             status,
             detail,
         }
+    }
+
+    /// How many calls the covered source has. One may have been lowered more than once.
+    fn calls(&self) -> usize {
+        let mut seen = FxHashSet::default();
+        let is_new = |Site { within, span, .. }: &&Site| {
+            let Examined { definition, .. } = within;
+            *span == definition.span
+                || seen.insert((definition.symbol.clone(), span.start, span.end))
+        };
+        self.sites
+            .iter()
+            .filter(|site| site.within.covered)
+            .filter(is_new)
+            .count()
     }
 
     fn doubt(&self, root: &Package, site: &Site) -> String {
@@ -143,37 +165,57 @@ impl Clause<'_> {
             Verdict::GaveUp => "solver gave up",
             Verdict::NotAsked | Verdict::Proved => return String::new(),
         };
-        match self.on_entry {
-            true => format!(
-                "{reason} (call in {} at {}:{})",
-                site.within.name,
-                root.path.display(),
-                site.line
-            ),
-            false => reason.into(),
+        if !self.on_entry {
+            return reason.into();
         }
+        let Examined {
+            package,
+            definition,
+            ..
+        } = site.within;
+        let line = LineIndex::new(&String::from_utf8_lossy(&package.source)).line(site.span.start);
+        let caller = qualified(&package.name, &definition.name, root);
+        format!(
+            "{reason} (call in {caller} at {}:{line})",
+            package.path.display()
+        )
     }
 
-    /// Whether a trap's message is that of this clause.
-    pub fn is_cause_of(&self, trap: &str) -> bool {
-        let subject = self
-            .subject()
-            .map(|subject| format!("contract violated: {subject}"));
-        let rest = subject.and_then(|subject| trap.strip_prefix(&subject));
+    /// Whether this is an entry condition, and the site is in the very function that has it.
+    pub fn is_recursive_at(&self, site: &Site) -> bool {
+        let Examined {
+            package,
+            definition,
+            ..
+        } = site.within;
+        self.on_entry && self.package == package.name && self.function == definition.name
+    }
+
+    /// Whether a trap's message, in a program of `root`, is that of this clause.
+    pub fn is_cause_of(&self, trap: &str, root: &Package) -> bool {
+        let Some(mut trap) = trap.strip_prefix(VIOLATED) else {
+            return false;
+        };
+        // The alias may be another package's, which the label does not say.
+        if let Some((_, rest)) = trap
+            .strip_prefix("type ")
+            .and_then(|rest| rest.split_once(' '))
+        {
+            trap = rest;
+        }
+        let rest = self
+            .subject(root)
+            .and_then(|subject| trap.strip_prefix(&subject));
         rest.is_some_and(|values| values.is_empty() || values.starts_with(" ("))
     }
 
-    /// How a trap words what the label stands for.
-    fn subject(&self) -> Option<String> {
-        let Clause {
-            function, label, ..
-        } = self;
+    /// How a trap words what the label stands for, after the name of any alias.
+    fn subject(&self, root: &Package) -> Option<String> {
+        let (function, label) = (qualified(self.package, self.function, root), self.label);
         let (first, rest) = label.split_once(' ')?;
         let of_alias = |owner: &str| {
-            let (alias, clause) = rest.strip_suffix(')')?.split_once(" (")?;
-            Some(format!(
-                "type {alias} in {owner} of {function} where {clause}"
-            ))
+            let (_, clause) = rest.strip_suffix(')')?.split_once(" (")?;
+            Some(format!("in {owner} of {function} where {clause}"))
         };
         match (first.strip_suffix(':'), rest.strip_prefix("where ")) {
             (Some(_), _) if !self.on_entry => of_alias("result"),

@@ -3,12 +3,14 @@
 mod clauses;
 mod conversions;
 mod replay;
+mod scope;
 mod solver;
 
 pub(crate) use conversions::may_convert;
 pub use conversions::{Conversions, conversions};
 
 use crate::front::Depth;
+use crate::packages::Role;
 use crate::{Error, Notify, Session};
 use serde::Serialize;
 use sspur_exec::Observer;
@@ -26,6 +28,8 @@ pub struct Verification {
     pub counterexample: usize,
     pub runtime_checks: usize,
     pub runtime_checks_proved: usize,
+    #[serde(skip)]
+    pub modules_left_out: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,34 +62,48 @@ impl From<Status> for &'static str {
     }
 }
 
-/// Verifies the clauses of `file`, and those of its dependencies at the calls that it makes.
-/// `observer` sees the build of the program that tries possible counterexamples.
+/// Verifies the clauses of `file` and, with `all`, of its modules, and those of its dependencies at
+/// the calls that these make. `observer` sees the builds that try possible counterexamples.
 pub fn verify(
     session: &mut Session,
     file: Option<&Path>,
+    all: bool,
     notify: Notify,
     observer: &mut dyn Observer,
 ) -> Result<Verification, Error> {
     let packages = session.load(file)?;
     let front = session.check(&packages, Depth::Claims)?;
-    front.conclude(&front.notices(&packages, false, false), notify)?;
-    let (root, id) = (packages.root(), packages.root_id());
-    let (code, interface) = front
-        .code(id)
-        .zip(front.interface(id))
-        .ok_or(Error::Source)?;
+    front.conclude(&front.notices(&packages, all, false), notify)?;
+    let examined = scope::examined(&packages, &front, all);
 
     let worker = sspur_smt::worker();
     let verdicts = match &worker {
-        Some(worker) => solver::verdicts(session, worker, code)?,
-        None => code
-            .definitions
+        Some(worker) => solver::verdicts(session, worker, &examined)?,
+        None => examined
             .iter()
-            .map(|each| vec![Verdict::NotAsked; each.checks as usize])
+            .map(|each| vec![Verdict::NotAsked; each.definition.checks as usize])
             .collect(),
     };
-    let clauses = clauses::gather(root, code, &verdicts);
-    let refutations = replay::refute(session, file, root, &interface, &clauses, notify, observer)?;
+    let clauses = clauses::gather(&examined, &verdicts);
+    let root = packages.root();
+    let mut refutations = replay::refute(session, file, root, &clauses, notify, observer)?;
+    let modules = packages.iter().map(|(_, package)| package);
+    let modules: Vec<_> = modules
+        .filter(|package| package.role == Role::Module)
+        .collect();
+    for module in modules.iter().filter(|_| all) {
+        let found = replay::refute(
+            session,
+            Some(&module.path),
+            module,
+            &clauses,
+            notify,
+            observer,
+        )?;
+        for (refutation, found) in refutations.iter_mut().zip(found) {
+            *refutation = refutation.take().or(found);
+        }
+    }
     let findings: Vec<_> = clauses
         .iter()
         .zip(refutations)
@@ -94,14 +112,13 @@ pub fn verify(
 
     // What a function checks on entry counts at its calls, and its exit conditions are clauses.
     let mut runtime_checks = Vec::new();
-    for (definition, verdicts) in code
-        .definitions
+    let covered = examined
         .iter()
         .zip(&verdicts)
-        .filter(|_| worker.is_some())
-    {
+        .filter(|(each, _)| each.covered);
+    for (each, verdicts) in covered.filter(|_| worker.is_some()) {
         let mut counted: Vec<_> = verdicts.iter().map(Some).collect();
-        for claim in &definition.claims {
+        for claim in &each.definition.claims {
             if let Subject::Clause {
                 place: Place::Entry | Place::Exit,
                 ..
@@ -118,6 +135,9 @@ pub fn verify(
             .filter(|finding| finding.status == status)
             .count()
     };
+    let left_out = modules.iter().filter(|_| !all);
+    let mut left_out: Vec<_> = left_out.map(|module| module.name.to_string()).collect();
+    left_out.sort();
     let verification = Verification {
         z3: worker.is_some(),
         proved: count(Status::Proved),
@@ -129,6 +149,7 @@ pub fn verify(
             .filter(|verdict| ***verdict == Verdict::Proved)
             .count(),
         clauses: findings,
+        modules_left_out: left_out,
     };
     session.count("verify.checks", verification.runtime_checks);
     session.count("verify.checks_proved", verification.runtime_checks_proved);

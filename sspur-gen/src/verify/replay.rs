@@ -1,13 +1,12 @@
 //! Runs what the solver suspects, since only a real trap makes a counterexample.
 //!
-//! Each suspect call becomes a test at the end of the source. Nothing runs that could touch the
-//! world outside its process.
+//! Each suspect call becomes a test at the end of its package's source. Nothing runs that could
+//! touch the world outside its process.
 
 use super::clauses::{Clause, Site};
 use crate::packages::Package;
 use crate::{Error, Goal, Notice, Notify, Options, Request, Session, suite};
 use rustc_hash::FxHashMap;
-use sspur_check::interface::Interface;
 use sspur_check::ty::Ty;
 use sspur_exec::Observer;
 use sspur_ir::DefinitionKind;
@@ -26,20 +25,18 @@ struct Trial {
     description: String,
 }
 
-struct Trials<'a> {
-    interface: &'a Interface,
+struct Trials {
     source: String,
     /// Starts the name of no definition.
     prefix: String,
     added: usize,
 }
 
-/// For each clause, a run that trapped on it, if one did.
+/// For each clause, a run that trapped on it at a site in `root`, if one did. `file` leads to `root`.
 pub(super) fn refute(
     session: &mut Session,
     file: Option<&Path>,
     root: &Package,
-    interface: &Interface,
     clauses: &[Clause],
     notify: Notify,
     observer: &mut dyn Observer,
@@ -47,7 +44,6 @@ pub(super) fn refute(
     let source = String::from_utf8_lossy(&root.source).into_owned();
     let prefix = format!("verify_{:.16}_", sspur_graph::Digest::of(&root.source));
     let mut trials = Trials {
-        interface,
         source,
         prefix,
         added: 0,
@@ -56,6 +52,7 @@ pub(super) fn refute(
         clause
             .sites
             .iter()
+            .filter(|site| std::ptr::eq(site.within.package, root))
             .filter_map(|site| trials.add(clause, site))
             .take(TRIALS_PER_CLAUSE)
             .collect()
@@ -102,20 +99,20 @@ pub(super) fn refute(
         trials.iter().find_map(|trial| {
             let trap = failures
                 .get(trial.test.as_str())
-                .filter(|trap| clause.is_cause_of(trap))?;
+                .filter(|trap| clause.is_cause_of(trap, root))?;
             Some(format!("{}: {trap}", trial.description))
         })
     };
     Ok(clauses.iter().zip(&planned).map(refutation).collect())
 }
 
-impl Trials<'_> {
+impl Trials {
     fn add(&mut self, clause: &Clause, site: &Site) -> Option<Trial> {
         let Verdict::Suspect { arguments, opaque } = site.verdict else {
             return None;
         };
-        let name = &site.within.name;
-        if site.within.kind == DefinitionKind::Test {
+        let name = &site.within.definition.name;
+        if site.within.definition.kind == DefinitionKind::Test {
             return Some(Trial {
                 test: name.to_string(),
                 description: format!("test {name} fails"),
@@ -123,10 +120,10 @@ impl Trials<'_> {
         }
         // Arguments that the solver could not hold to a function's own entry condition would
         // trap on it at once, which says nothing about the recursive call.
-        if *opaque && clause.on_entry && clause.function == *name {
+        if *opaque && clause.is_recursive_at(site) {
             return None;
         }
-        let signature = self.interface.functions.get(name)?;
+        let signature = site.within.signature()?;
         if signature.params.len() != arguments.len() || !signature.generics.is_empty() {
             return None;
         }

@@ -19,7 +19,7 @@ pub fn has_z3() -> bool {
 fn expect(expected: &str, code: Code) -> Outcome {
     let checks = code.checks;
     let unit = unit(code);
-    let (intervals, all) = (prove_by_intervals(&unit), sspur_smt_z3::prove(&unit));
+    let (intervals, all) = (prove_by_intervals(&unit), crate::prove(&unit));
     let has = |outcome: &Outcome, id| outcome.proofs.parts[0].contains(&CheckId(id));
     let letter = |id| match (has(&intervals, id), has(&all, id)) {
         (true, true) => 'i',
@@ -191,7 +191,7 @@ fn a_variable_assigned_between_unwinding_calls_keeps_its_bounds() {
         })
     };
     expect("i-", steps(20));
-    let verdicts = sspur_smt_z3::verify(&steps(300));
+    let verdicts = crate::verify(&steps(300));
     assert!(verdicts[0] == Verdict::Proved && verdicts[1] != Verdict::Proved);
 }
 
@@ -306,7 +306,7 @@ fn a_question_is_asked_once_and_copies_are_proved_but_not_counted() {
     let unit = Unit {
         parts: vec![(Role::Member, difference()), (Role::Copy, difference())],
     };
-    let outcome = sspur_smt_z3::prove(&unit);
+    let outcome = crate::prove(&unit);
     let z3 = u64::from(has_z3());
     assert_eq!(outcome.proofs.parts[0], outcome.proofs.parts[1]);
     assert_eq!(
@@ -340,7 +340,7 @@ fn verifying_multiplies_unknowns_and_finds_arguments() {
     } else {
         [Verdict::NotAsked, Verdict::NotAsked]
     };
-    assert_eq!(sspur_smt_z3::verify(&code), expected);
+    assert_eq!(crate::verify(&code), expected);
 }
 
 #[test]
@@ -360,5 +360,5 @@ fn a_question_too_hard_for_the_step_limit_is_given_up() {
     } else {
         Verdict::NotAsked
     };
-    assert_eq!(sspur_smt_z3::verify(&code), [expected]);
+    assert_eq!(crate::verify(&code), [expected]);
 }

@@ -5,3 +5,11 @@ mod cases;
 mod interpret;
 mod random;
 mod scale;
+
+fn verify(code: &sspur_ir::code::Code) -> Vec<sspur_smt::Verdict> {
+    sspur_smt_z3::verifying(|solver| sspur_smt::verify(code, solver)).unwrap()
+}
+
+fn prove(unit: &sspur_ir::Unit) -> sspur_smt::Outcome {
+    sspur_smt_z3::prove(unit).unwrap()
+}

@@ -310,7 +310,7 @@ fn unit_of(seeds: std::ops::Range<u64>) -> Unit {
 fn no_check_that_a_build_removes_can_fail() {
     let (mut tally, mut failures) = (Tally::default(), 0);
     for first in (0..seeds()).step_by(50) {
-        let outcome = sspur_smt_z3::prove(&unit_of(first..first + 50));
+        let outcome = crate::prove(&unit_of(first..first + 50));
         tally += outcome.tally;
         for (seed, proved) in (first..).zip(&outcome.proofs.parts) {
             failures += judge(seed, |id| proved.iter().any(|check| check.0 as usize == id));
@@ -324,14 +324,14 @@ fn no_check_that_a_build_removes_can_fail() {
 #[test]
 fn no_check_that_is_verified_can_fail() {
     for seed in 0..seeds() / 40 {
-        let verdicts = sspur_smt_z3::verify(&generate(seed).0);
+        let verdicts = crate::verify(&generate(seed).0);
         judge(seed, |id| verdicts[id] == Verdict::Proved);
     }
 }
 
 #[test]
 fn a_unit_is_proved_the_same_whatever_came_before_it() {
-    let first = sspur_smt_z3::prove(&unit_of(0..100));
-    sspur_smt_z3::prove(&unit_of(100..200));
-    assert_eq!(sspur_smt_z3::prove(&unit_of(0..100)), first);
+    let first = crate::prove(&unit_of(0..100));
+    crate::prove(&unit_of(100..200));
+    assert_eq!(crate::prove(&unit_of(0..100)), first);
 }

@@ -100,15 +100,8 @@ fn work_is_linear_in_the_size_of_a_function() {
         nested_loops,
     ];
     let measure = move || shapes.map(|shape| (work(shape, 1_000), work(shape, 10_000)));
-    let thread = std::thread::Builder::new().stack_size(sspur_smt::STACK_BYTES);
-    for (shape, (small, large)) in thread
-        .spawn(measure)
-        .unwrap()
-        .join()
-        .unwrap()
-        .iter()
-        .enumerate()
-    {
+    let works = sspur_smt_z3::on_large_stack(measure).unwrap();
+    for (shape, (small, large)) in works.iter().enumerate() {
         assert!(
             *small > 1_000 && *large <= small * 11,
             "shape {shape}: {small}, then {large}"
