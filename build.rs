@@ -1,4 +1,4 @@
-//! Links the release for a quick, small start: at a fixed address, and with its hot functions first.
+//! Links the release for a quick, small start, with its hot functions first.
 
 use sspur_order::List;
 use std::error::Error;
@@ -18,14 +18,7 @@ fn main() {
     println!("cargo::rerun-if-changed={LIST}");
     println!("cargo::rerun-if-env-changed=SSPUR_ORDER");
     let is = |name, value| env::var(name).is_ok_and(|set| set == value);
-    if !is("PROFILE", "release") {
-        return;
-    }
-    // Applying the relocations of a movable program would take a fifth of a cached `run`.
-    if let Ok(flag) = tried("-no-pie".into()) {
-        println!("cargo::rustc-link-arg-bins={flag}");
-    }
-    if !is("SSPUR_ORDER", "off") {
+    if is("PROFILE", "release") && !is("SSPUR_ORDER", "off") {
         match script_flag().and_then(tried) {
             Ok(flag) => println!("cargo::rustc-link-arg-bin=sspur={flag}"),
             Err(error) => println!("cargo::warning=sspur is linked in the usual order: {error}"),
