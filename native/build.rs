@@ -8,8 +8,11 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// The one part of the unwinder that would otherwise tie programs to a recent glibc.
+const FIND_OBJECT: &str = "src/find_object.c";
+
 fn main() -> Result<()> {
-    for source in ["runtime", "../sspur-gen/library"] {
+    for source in ["runtime", "../sspur-gen/library", FIND_OBJECT] {
         println!("cargo::rerun-if-changed={source}");
     }
     let out = PathBuf::from(variable("OUT_DIR")?);
@@ -85,7 +88,17 @@ fn pack(library: &Path, out: &Path) -> Result<PathBuf> {
         .collect();
     run(tool("ar").arg("x").arg(library).args(&members))?;
     run(tool("cc")
-        .args(["-r", "-nostdlib", "-o", "runtime.o"])
+        .args([
+            "-c",
+            "-O2",
+            "-fPIC",
+            "-ffunction-sections",
+            "-o",
+            "find_object.o",
+        ])
+        .arg(std::path::absolute(FIND_OBJECT)?))?;
+    run(tool("cc")
+        .args(["-r", "-nostdlib", "-o", "runtime.o", "find_object.o"])
         .args(&members)
         .args(["-lgcc_eh", "-lgcc"]))?;
     run(tool("objcopy")

@@ -1,11 +1,14 @@
 //! Resolves the `extern fn`s that a program reaches to libraries, before anything is compiled.
 
+mod precedence;
+
 use crate::blueprint::Blueprint;
 use crate::front::Extern;
 use crate::observed::Observed;
 use crate::packages::Package;
 use crate::project::Project;
 use crate::{Notice, Options};
+use precedence::{Conflict, Linked, Wanted};
 use rustc_hash::FxHashSet;
 use sspur_graph::plan::{ItemKind, Plan};
 use sspur_native::toolchain::{Libraries, Look, Symbols};
@@ -28,13 +31,17 @@ struct Resolver<'a> {
     search: Vec<PathBuf>,
     libraries: Libraries,
     symbols: Symbols,
-    /// The first file of each library that is linked, in the order of first use.
-    linked: Vec<PathBuf>,
+    /// The files that every program links, with links resolved.
+    standard: FxHashSet<PathBuf>,
+    /// In the order of first use.
+    linked: Vec<Linked>,
+    wanted: Vec<Wanted<'a>>,
     roots: Vec<PathBuf>,
     look: Look<'a>,
 }
 
-/// Fails with a diagnostic at each extern whose library or symbol is missing.
+/// Fails with a diagnostic at each extern whose library or symbol is missing, or that would get
+/// its symbol from another library.
 pub(crate) fn resolve(
     project: &Project,
     blueprint: &Blueprint,
@@ -61,18 +68,28 @@ pub(crate) fn resolve(
         .filter(is_called)
         .map(|id| (plan[id].package, &blueprint.definition(id).name))
         .collect();
-    let system = &project.tools.link.search;
+    let link = &project.tools.link;
+    let system = &link.search;
     let given = options
         .library_folders
         .iter()
         .filter_map(|folder| std::path::absolute(folder).ok());
-    let search: Vec<_> = given.chain(system.iter().cloned()).collect();
+    let search: Vec<_> = given
+        .chain(system.iter().cloned())
+        .chain(link.local_folders())
+        .collect();
     let mut resolver = Resolver {
         system,
-        libraries: Libraries::new(search.clone()),
+        libraries: Libraries::new(search.clone()).under(link.sysroot.clone()),
         symbols: Symbols::new(search.clone()),
         search,
+        standard: link
+            .files
+            .iter()
+            .filter_map(|file| file.canonicalize().ok())
+            .collect(),
         linked: Vec::new(),
+        wanted: Vec::new(),
         roots: Vec::new(),
         look: &mut |path| observed.note(path),
     };
@@ -87,18 +104,35 @@ pub(crate) fn resolve(
             .collect();
         notices.extend(Notice::locate(package, &failures));
     }
-    if notices.is_empty() {
-        Ok(resolver.linkage())
-    } else {
-        Err(notices)
+    if !notices.is_empty() {
+        return Err(notices);
+    }
+    match precedence::order(&resolver.linked, &resolver.wanted, &mut resolver.symbols) {
+        Ok(order) => Ok(resolver.linkage(&order)),
+        Err(Conflict { wanted, rival }) => {
+            let message = format!(
+                "symbol {} would come from {}, which this program also links, and not from {}",
+                wanted.function.symbol,
+                rival.display(),
+                wanted.definer.display(),
+            );
+            let hint =
+                "a program has one function for each symbol; rename it in one of the libraries";
+            Err(Notice::locate(
+                wanted.package,
+                &[error(wanted.function, message).with_hint(hint)],
+            ))
+        }
     }
 }
 
-impl Resolver<'_> {
-    fn add(&mut self, package: &Package, function: &Extern) -> Result<(), Box<Diagnostic>> {
-        let error = |message: String| {
-            Diagnostic::error("E_EXTERN", function.span, message).in_def(function.name.clone())
-        };
+fn error(function: &Extern, message: String) -> Diagnostic {
+    Diagnostic::error("E_EXTERN", function.span, message).in_def(function.name.clone())
+}
+
+impl<'a> Resolver<'a> {
+    fn add(&mut self, package: &'a Package, function: &'a Extern) -> Result<(), Box<Diagnostic>> {
+        let error = |message| error(function, message);
         let name = function.library.as_deref().unwrap_or("c");
         let Some(files) = self.library(package, name) else {
             let hint = match name.contains('/') {
@@ -112,6 +146,13 @@ impl Resolver<'_> {
                 .with_hint(hint)
                 .into());
         };
+        if !files.iter().any(|file| self.symbols.format(file).is_some()) {
+            let message = format!(
+                "cannot load library {name}: it is not a library or an object file for this machine"
+            );
+            let hint = "C source has to be compiled first, as with cc -shared -fPIC x.c -o libx.so";
+            return Err(error(message).with_hint(hint).into());
+        }
         // Every program links the C library, of which libm is a part in all but its file.
         let mut roots = files.clone();
         if name == "c" {
@@ -125,17 +166,40 @@ impl Resolver<'_> {
             ))
             .into());
         };
-        if name != "c" {
-            // A linker does not take a symbol from a library that is only needed by another.
-            let indirect = (!files.contains(&definer)).then_some(definer);
-            for file in files.first().cloned().into_iter().chain(indirect) {
-                if !self.linked.contains(&file) {
-                    self.linked.push(file);
-                }
-            }
+        let is_named = name != "c";
+        if is_named {
+            self.link(files.clone(), true);
             self.roots.extend(files);
         }
+        // A linker does not take a symbol from a library that is only needed by another.
+        let holder = self
+            .linked
+            .iter()
+            .position(|linked| linked.files.contains(&definer));
+        let library = holder.unwrap_or_else(|| self.link(vec![definer.clone()], is_named));
+        self.wanted.push(Wanted {
+            package,
+            function,
+            library,
+            definer,
+        });
         Ok(())
+    }
+
+    /// The place of a library among those that are linked.
+    fn link(&mut self, files: Vec<PathBuf>, is_named: bool) -> usize {
+        let real = files[0].canonicalize().unwrap_or_else(|_| files[0].clone());
+        let known = self.linked.iter().position(|linked| linked.real == real);
+        known.unwrap_or_else(|| {
+            let is_standard = !is_named || self.standard.contains(&real);
+            self.linked.push(Linked {
+                files,
+                real,
+                is_standard,
+                is_named,
+            });
+            self.linked.len() - 1
+        })
     }
 
     /// The files behind what `from` says: a path, a file's name, or a name as `-l` takes it.
@@ -152,7 +216,7 @@ impl Resolver<'_> {
         Some(library.files)
     }
 
-    fn linkage(mut self) -> Linkage {
+    fn linkage(mut self, order: &[usize]) -> Linkage {
         let files = self.symbols.closure(&self.roots, self.look);
         let system: FxHashSet<_> = self
             .system
@@ -178,9 +242,13 @@ impl Resolver<'_> {
                 format!("-rpath={}", folder.display()),
             ]);
         }
-        if !self.linked.is_empty() {
+        if !order.is_empty() {
             arguments.push("--start-group".into());
-            arguments.extend(self.linked.iter().map(|file| file.display().to_string()));
+            arguments.extend(
+                order
+                    .iter()
+                    .map(|&at| self.linked[at].files[0].display().to_string()),
+            );
             arguments.push("--end-group".into());
         }
         Linkage {

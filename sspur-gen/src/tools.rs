@@ -1,5 +1,7 @@
 //! The tools of a build. What was found is kept until a file that the search saw changes.
 
+mod trial;
+
 use crate::observed::{Observed, Verdict};
 use crate::{Error, Session};
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,7 @@ use sspur_exec::Store;
 use sspur_graph::{Text, Tool};
 use sspur_native::runtime;
 use sspur_native::toolchain::{
-    CompileLine, Compiler, Environment, LinkLine, Optimisation, Settings, ToolchainError,
+    self, CompileLine, Compiler, Environment, LinkLine, Optimisation, Settings, ToolchainError,
 };
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -24,6 +26,7 @@ pub(crate) struct Tools {
     pub compile: CompileLine,
     pub link: LinkLine,
     pub prover: Prover,
+    pub prover_variables: toolchain::Variables,
     /// Whether `cc` stands in for clang.
     pub lacks_clang: bool,
 }
@@ -44,7 +47,6 @@ pub(crate) enum Prover {
 #[derive(Serialize)]
 pub(crate) struct Variables {
     environment: Environment,
-    for_driver: Vec<Option<OsString>>,
     solver_off: bool,
 }
 
@@ -71,20 +73,8 @@ impl Variables {
     pub fn current() -> Variables {
         Variables {
             environment: Environment::current(),
-            for_driver: Environment::DRIVER_VARIABLES
-                .iter()
-                .map(std::env::var_os)
-                .collect(),
             solver_off: sspur_smt::switched_off(),
         }
-    }
-
-    fn may_depend_on_folder(&self) -> bool {
-        let Environment { cc, cflags, path } = &self.environment;
-        cc.is_some()
-            || !cflags.is_empty()
-            || self.for_driver.iter().any(Option::is_some)
-            || std::env::split_paths(path).any(|folder| folder.is_relative())
     }
 }
 
@@ -93,7 +83,7 @@ impl Search {
         let variables = Variables::current();
         let folder = std::env::current_dir()
             .ok()
-            .filter(|_| variables.may_depend_on_folder())
+            .filter(|_| variables.environment.may_depend_on_folder())
             .map(OsString::from);
         let key = Key {
             compiler: session.own_stamp(),
@@ -155,7 +145,7 @@ fn find(
         });
         let compile = compiler
             .compile_line(environment, settings, &mut |path| observed.note(path))
-            .map(|line| with_headers(line, &compiler, &mut observed));
+            .map(|line| with_headers(line, &compiler, environment, &mut observed));
         (
             compile,
             link.join()
@@ -166,6 +156,10 @@ fn find(
     let tools = Tools {
         compile: compile?,
         link: link?,
+        prover_variables: match &prover {
+            Prover::Z3(worker) => environment.needed_by(worker.as_str().as_ref()),
+            _ => toolchain::Variables::new(),
+        },
         prover,
         lacks_clang: compiler.stands_in,
     };
@@ -183,9 +177,10 @@ fn find(
 fn with_headers(
     mut line: CompileLine,
     compiler: &Compiler,
+    environment: &Environment,
     observed: &mut Observed,
 ) -> CompileLine {
-    let Some(rule) = compiler.included_by_flags(&line) else {
+    let Some(rule) = compiler.included_by_flags(environment, &line) else {
         return line;
     };
     let headers = sspur_exec::depfile::parse(&rule).map_or(Vec::new(), |rule| rule.inputs);
@@ -204,6 +199,14 @@ fn with_headers(
         }
     }
     line
+}
+
+/// A tool's variables as a node holds them.
+pub(crate) fn env(variables: &toolchain::Variables) -> BTreeMap<Text, Text> {
+    let pairs = variables.iter();
+    pairs
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 impl Tools {
@@ -241,21 +244,6 @@ impl Tools {
             tools.insert(PROVER.into(), tool(worker.clone(), &[]));
         }
         tools
-    }
-
-    /// The variables that a command needs if it goes through a driver that starts `helpers`.
-    pub fn driver_variables(helpers: &[PathBuf]) -> BTreeMap<Text, Text> {
-        // Gcc writes `PWD` into debug information if it leads to the current folder.
-        let mut variables = BTreeMap::from([("PWD".into(), "/proc/self/cwd".into())]);
-        let is_standard =
-            |helper: &PathBuf| helper.starts_with("/usr") || helper.starts_with("/bin");
-        if !helpers.iter().all(is_standard) {
-            variables.insert(
-                "PATH".into(),
-                Environment::current().path.to_string_lossy().into(),
-            );
-        }
-        variables
     }
 
     /// What the user could install for a faster build or program.

@@ -1,10 +1,9 @@
 //! The command that compiles a unit: clang's own `-cc1` line where that is possible, since it
 //! takes many files in one process, and otherwise the driver.
 
-use super::{Compiler, Environment, Look, ToolchainError};
+use super::{Compiler, Environment, Look, ToolchainError, Variables};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 /// What generated C needs of any compiler. Results must not depend on the optimiser, and objects
 /// have a section per function so that the link can drop what is unused.
@@ -69,6 +68,7 @@ pub struct CompileLine {
     pub helpers: Vec<PathBuf>,
     /// The files that the user's flags name, such as a profile or a header to include.
     pub files: Vec<String>,
+    pub variables: Variables,
     pub is_clang: bool,
     /// The driver and flags that, given `-c SOURCE -o OBJECT`, make the same object as the prefix.
     pub driver: Vec<String>,
@@ -141,13 +141,15 @@ impl Compiler {
                 "-frandom-seed=0"
             });
             let arguments = self.arguments(&flags);
-            let commands = self.dry_run(
+            let run = self.dry_run(
+                environment,
                 &arguments,
                 &["-c", "-x", "c", "/dev/null", "-o", PROBE_OUTPUT],
             )?;
-            Ok((arguments, commands))
+            Ok((arguments, run))
         };
-        let (arguments, commands) = probe(true).or_else(|_: ToolchainError| probe(false))?;
+        let (arguments, run) = probe(true).or_else(|_: ToolchainError| probe(false))?;
+        let commands = &run.commands;
         let is_clang = commands
             .iter()
             .any(|command| command.get(1).is_some_and(|word| word == "-cc1"));
@@ -158,27 +160,30 @@ impl Compiler {
         let files = self.files_in_flags(look);
         // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
         if let [command] = &commands[..]
-            && is_same_file(Path::new(&command[0]), &self.program)
+            && !run.is_launched
             && let Some(prefix) = batch_prefix(command)
         {
             return Ok(CompileLine {
                 prefix,
                 batches: true,
                 helpers: Vec::new(),
+                variables: environment.needed_by(&self.program),
                 files,
                 is_clang,
                 driver: [driver, SAME_FILE_NAME.map(String::from).into()].concat(),
             });
         }
+        let helpers: Vec<_> = commands
+            .iter()
+            .filter_map(|command| environment.find(&command[0], look))
+            .collect();
         Ok(CompileLine {
             prefix: driver.clone(),
             driver,
             batches: false,
             files,
-            helpers: commands
-                .iter()
-                .filter_map(|command| environment.find(&command[0], look))
-                .collect(),
+            variables: environment.needed_by_driver(&self.program, &helpers, run.is_launched),
+            helpers,
             is_clang,
         })
     }
@@ -186,18 +191,19 @@ impl Compiler {
     /// The Make rule that lists what the user's flags have the preprocessor read. Generated C
     /// includes nothing by itself, so an empty file reads the same headers as any unit.
     /// Its paths are from the root folder, and it is empty if the preprocessor fails.
-    pub fn included_by_flags(&self, line: &CompileLine) -> Option<Vec<u8>> {
+    pub fn included_by_flags(
+        &self,
+        environment: &Environment,
+        line: &CompileLine,
+    ) -> Option<Vec<u8>> {
         if self.words.is_empty() && self.cflags.is_empty() {
             return None;
         }
-        sspur_counters::count!("toolchain.probes");
-        let output = Command::new(&self.program)
+        let output = environment
+            .probe(&self.program)
             .args(&line.driver[1..])
             .args(["-M", "-MF", "-", "-o", "/dev/null", "-x", "c", "/dev/null"])
             .current_dir("/")
-            .env_remove("CPATH")
-            .env_remove("C_INCLUDE_PATH")
-            .stdin(Stdio::null())
             .output();
         let output = output.ok().filter(|output| output.status.success());
         Some(output.map_or(Vec::new(), |output| output.stdout))
@@ -213,11 +219,6 @@ impl Compiler {
             .map(String::from)
             .collect()
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize()
-        .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 /// A `-cc1` command without what is particular to one file, unless it writes more than an object.

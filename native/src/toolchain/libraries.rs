@@ -14,6 +14,7 @@ const LONGEST_SCRIPT: u64 = 16 * 1024;
 /// A search path, which remembers its hits and misses.
 pub struct Libraries {
     search: Vec<PathBuf>,
+    sysroot: Option<PathBuf>,
     extensions: &'static [&'static str],
     found: HashMap<String, Option<Library>>,
 }
@@ -28,9 +29,15 @@ impl Libraries {
     pub fn new(search: Vec<PathBuf>) -> Libraries {
         Libraries {
             search,
+            sysroot: None,
             extensions: &["so", "a"],
             found: HashMap::new(),
         }
+    }
+
+    /// Absolute paths in the scripts inside `sysroot` start from there.
+    pub fn under(self, sysroot: Option<PathBuf>) -> Libraries {
+        Libraries { sysroot, ..self }
     }
 
     pub(super) fn only_archives(&mut self) {
@@ -53,10 +60,18 @@ impl Libraries {
         let mut next = 0;
         while let Some(file) = files.get(next) {
             next += 1;
+            let is_inside =
+                |root: &&Path| file.canonicalize().is_ok_and(|file| file.starts_with(root));
+            let root = self
+                .sysroot
+                .as_deref()
+                .filter(is_inside)
+                .unwrap_or("/".as_ref());
             for word in script_inputs(file) {
-                let member = match word.strip_prefix("-l") {
-                    Some(name) => self.locate(name, look),
-                    None => self.locate(&format!(":{word}"), look),
+                let member = match (word.strip_prefix("-l"), word.strip_prefix('/')) {
+                    (Some(name), _) => self.locate(name, look),
+                    (_, Some(path)) => Some(root.join(path)).filter(|path| look(path)),
+                    _ => self.locate(&format!(":{word}"), look),
                 };
                 files.extend(member.filter(|member| !files.contains(member)));
             }

@@ -1,6 +1,6 @@
 //! The command that links a program: the linker's own line, which spares starting the driver.
 
-use super::{Compiler, Environment, Libraries, Look, Settings, ToolchainError};
+use super::{Compiler, Environment, Libraries, Look, Settings, ToolchainError, Variables, lld};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -30,8 +30,13 @@ pub struct LinkLine {
     pub helpers: Vec<PathBuf>,
     /// The start files and libraries that the command reads by itself.
     pub files: Vec<PathBuf>,
-    /// Where `-l` looks, in order.
+    /// The folders that the command names for `-l`, in order.
     pub search: Vec<PathBuf>,
+    /// The folder that stands for `/`, in a toolchain that has a C library of its own.
+    pub sysroot: Option<PathBuf>,
+    pub variables: Variables,
+    /// Why an lld that is installed is not used.
+    pub against_lld: Option<String>,
 }
 
 impl LinkLine {
@@ -58,6 +63,35 @@ impl LinkLine {
     pub fn program(&self) -> &str {
         &self.words[0]
     }
+
+    /// The linker, whether it is the program or is started by it.
+    pub fn linker(&self) -> &Path {
+        self.helpers
+            .first()
+            .map_or(self.program().as_ref(), PathBuf::as_path)
+    }
+
+    pub fn uses_lld(&self) -> bool {
+        let name = self.linker().file_name().unwrap_or_default();
+        name.to_string_lossy().contains("lld")
+    }
+
+    /// Where libraries that were installed by hand are. GNU ld looks there without being told.
+    pub fn local_folders(&self) -> Vec<PathBuf> {
+        let root = self.sysroot.as_deref().unwrap_or("/".as_ref());
+        let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+        [&multiarch, "lib64", "lib"]
+            .map(|folder| root.join("usr/local").join(folder))
+            .into()
+    }
+}
+
+/// A link line, and what the driver said on the way to it.
+struct Probed {
+    line: LinkLine,
+    clang: Option<u32>,
+    /// The plug-in that GNU ld needs for clang's link-time optimisation.
+    plug_in: Option<PathBuf>,
 }
 
 impl Compiler {
@@ -69,86 +103,110 @@ impl Compiler {
         trailing: &[&str],
         look: Look,
     ) -> Result<LinkLine, ToolchainError> {
-        let lld = self.find_lld(environment, look);
+        let lld = lld::find(self, environment, look);
+        let mut against_lld = None;
+        if lld.is_some()
+            && let Ok(Probed { line, clang, .. }) =
+                self.probe_link(environment, settings, true, trailing, look)
+        {
+            against_lld = lld::objection(self, clang, &line, environment);
+            if against_lld.is_none() && line.uses_lld() {
+                return Ok(line);
+            }
+        }
+        let probed = self.probe_link(environment, settings, false, trailing, look)?;
+        match probed.clang.zip(probed.plug_in) {
+            Some((version, plug_in)) if !look(&plug_in) => {
+                Err(ToolchainError::NoLinkerForLto(version))
+            }
+            _ => Ok(LinkLine {
+                against_lld,
+                ..probed.line
+            }),
+        }
+    }
+
+    fn probe_link(
+        &self,
+        environment: &Environment,
+        settings: Settings,
+        use_lld: bool,
+        trailing: &[&str],
+        look: Look,
+    ) -> Result<Probed, ToolchainError> {
         let probe = |is_clang, use_lld: bool| {
             let mut flags = settings.flags(is_clang);
             flags.extend(use_lld.then_some("-fuse-ld=lld"));
             flags.extend(["-Wl,--gc-sections", "-o", OUTPUT]);
             let arguments = self.arguments(&flags);
-            let commands = self.dry_run(&arguments, &[&["-Xlinker", INPUTS], trailing].concat())?;
-            Ok((
-                arguments,
-                commands.into_iter().next_back().unwrap_or_default(),
-            ))
+            let more = [&["-Xlinker", INPUTS], trailing].concat();
+            let run = self.dry_run(environment, &arguments, &more)?;
+            Ok((arguments, run))
         };
-        let is_gcc = |command: &[String]| {
-            command
-                .first()
-                .is_some_and(|program| program.ends_with("collect2"))
-        };
-        let (mut arguments, mut command) =
-            probe(true, lld.is_some()).or_else(|_: ToolchainError| probe(false, false))?;
+        let (mut arguments, mut run) =
+            probe(true, use_lld).or_else(|_: ToolchainError| probe(false, use_lld))?;
+        let is_gcc = (run.commands.last()).is_some_and(|command| command[0].ends_with("collect2"));
         // Gcc's link-time optimisation runs in a plug-in that its driver sets up, and lld lacks it.
-        let needs_gcc = is_gcc(&command) && arguments.iter().any(|flag| flag.starts_with("-flto"));
+        let needs_gcc = is_gcc && arguments.iter().any(|flag| flag.starts_with("-flto"));
         if needs_gcc {
-            (arguments, command) = probe(false, false)?;
+            (arguments, run) = probe(false, false)?;
         }
+        let command = run.commands.pop().unwrap_or_default();
         let linker = match command.first() {
-            Some(_) if is_gcc(&command) => self.gcc_linker(&command, lld, environment, look),
+            Some(_) if is_gcc => self.gcc_linker(&command, environment, look),
             Some(program) => environment.find(program, look),
             None => None,
         };
-        let (files, search) = files_read(&command, look);
         let understood = [INPUTS, OUTPUT]
             .iter()
             .all(|word| command.iter().any(|other| other == word));
-        match linker {
-            Some(linker) if understood && !needs_gcc => {
-                let words = [linker.display().to_string()]
-                    .into_iter()
-                    .chain(linker_words(&command))
-                    .collect();
-                Ok(LinkLine {
-                    words,
-                    through_driver: false,
-                    helpers: Vec::new(),
-                    files,
-                    search,
-                })
+        let direct = linker.as_ref().filter(|_| understood && !needs_gcc);
+        let (program, arguments, helpers, variables) = match direct {
+            Some(linker) => (
+                linker,
+                linker_words(&command),
+                Vec::new(),
+                environment.needed_by(linker),
+            ),
+            None => {
+                arguments.extend([&[INPUTS], trailing].concat().into_iter().map(String::from));
+                let helpers = Vec::from_iter(linker.clone());
+                let variables =
+                    environment.needed_by_driver(&self.program, &helpers, run.is_launched);
+                (&self.program, arguments, helpers, variables)
             }
-            linker => {
-                let rest = [INPUTS]
-                    .into_iter()
-                    .chain(trailing.iter().copied())
-                    .map(String::from);
-                let words = [self.program.display().to_string()]
-                    .into_iter()
-                    .chain(arguments)
-                    .chain(rest)
-                    .collect();
-                Ok(LinkLine {
-                    words,
-                    through_driver: true,
-                    helpers: linker.into_iter().collect(),
-                    files,
-                    search,
-                })
-            }
+        };
+        let sysroot = command
+            .iter()
+            .rev()
+            .find_map(|word| word.strip_prefix("--sysroot="));
+        let sysroot = sysroot.and_then(|folder| Path::new(folder).canonicalize().ok());
+        let (files, search) = files_read(&command, &sysroot, look);
+        let mut line = LinkLine {
+            words: [vec![program.display().to_string()], arguments].concat(),
+            through_driver: direct.is_none(),
+            helpers,
+            files,
+            search,
+            sysroot,
+            variables,
+            against_lld: None,
+        };
+        if line.uses_lld() {
+            line.words.extend(line.linker_argument(lld::WRITE_PLAINLY));
         }
-    }
-
-    fn find_lld(&self, environment: &Environment, look: Look) -> Option<PathBuf> {
-        let beside = self.program.canonicalize().ok()?.with_file_name("ld.lld");
-        environment
-            .find("ld.lld", look)
-            .or_else(|| environment.find(beside.to_str()?, look))
+        let plug_in = command.iter().skip_while(|word| *word != "-plugin").nth(1);
+        Ok(Probed {
+            line,
+            clang: run.clang,
+            plug_in: plug_in.map(PathBuf::from),
+        })
     }
 
     /// The linker that gcc's `collect2` would start.
     fn gcc_linker(
         &self,
         command: &[String],
-        lld: Option<PathBuf>,
         environment: &Environment,
         look: Look,
     ) -> Option<PathBuf> {
@@ -157,12 +215,12 @@ impl Compiler {
             .rev()
             .find_map(|word| word.strip_prefix("-fuse-ld="))
         {
-            Some("lld") => return lld,
+            Some("lld") => return lld::find(self, environment, look),
             Some(flavour) => format!("ld.{flavour}"),
             None => "ld".into(),
         };
-        let mut ask = std::process::Command::new(&self.program);
-        let answer = ask
+        let answer = environment
+            .probe(&self.program)
             .args(&self.words)
             .arg(format!("-print-prog-name={name}"))
             .output()
@@ -189,14 +247,18 @@ fn linker_words(command: &[String]) -> Vec<String> {
 }
 
 /// The files that a link command names or finds through `-l`, and the folders that it searches.
-fn files_read(command: &[String], look: Look) -> (Vec<PathBuf>, Vec<PathBuf>) {
+fn files_read(
+    command: &[String],
+    sysroot: &Option<PathBuf>,
+    look: Look,
+) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let words = command.get(1..).unwrap_or_default();
     let folder = |(position, word): (usize, &String)| match word.strip_prefix("-L")? {
         "" => words.get(position + 1).map(PathBuf::from),
         joined => Some(joined.into()),
     };
     let search: Vec<PathBuf> = words.iter().enumerate().filter_map(folder).collect();
-    let mut libraries = Libraries::new(search.clone());
+    let mut libraries = Libraries::new(search.clone()).under(sysroot.clone());
     if words.iter().any(|word| word == "-static") {
         libraries.only_archives();
     }

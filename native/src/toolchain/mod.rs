@@ -4,31 +4,23 @@
 //! shown to a [`Look`], by which the caller can keep the answer until one of them changes.
 
 mod compile;
+mod environment;
 mod libraries;
 mod link;
+mod lld;
 mod symbols;
 
 pub use compile::{CompileLine, Lto, Optimisation, Settings};
+pub use environment::{Environment, Variables};
 pub use libraries::{Libraries, Library};
 pub use link::LinkLine;
-pub use symbols::Symbols;
+pub use symbols::{Format, Symbols};
 
 use serde::{Deserialize, Serialize};
-use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 /// Is shown a path that an answer depends on, and says whether something is there.
 pub type Look<'a> = &'a mut dyn FnMut(&Path) -> bool;
-
-/// The variables that choose the tools.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Environment {
-    pub cc: Option<String>,
-    pub cflags: String,
-    pub path: OsString,
-}
 
 /// The compiler driver, with the flags that the user gave it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,41 +49,20 @@ pub enum ToolchainError {
     },
     #[error("the C compiler {} does not work with these flags (see CC and SSPUR_CFLAGS): {complaint}", program.display())]
     Refused { program: PathBuf, complaint: String },
+    #[error(
+        "link-time optimisation needs a linker that reads the output of clang {0}: install lld {0}, or build without --lto"
+    )]
+    NoLinkerForLto(u32),
 }
 
-impl Environment {
-    /// The variables through which a compiler driver finds its parts and libraries.
-    pub const DRIVER_VARIABLES: &[&str] = &[
-        "LIBRARY_PATH",
-        "COMPILER_PATH",
-        "GCC_EXEC_PREFIX",
-        "CCC_OVERRIDE_OPTIONS",
-    ];
-
-    pub fn current() -> Environment {
-        Environment {
-            cc: std::env::var("CC").ok().filter(|cc| !cc.trim().is_empty()),
-            cflags: std::env::var("SSPUR_CFLAGS").unwrap_or_default(),
-            path: std::env::var_os("PATH").unwrap_or_default(),
-        }
-    }
-
-    /// Finds a program as a shell would.
-    pub fn find(&self, name: &str, look: Look) -> Option<PathBuf> {
-        let mut runs = |path: &PathBuf| look(path) && is_executable(path);
-        let found = match name.contains('/') {
-            true => Some(PathBuf::from(name)).filter(runs),
-            false => std::env::split_paths(&self.path)
-                .map(|folder| folder.join(name))
-                .find(&mut runs),
-        };
-        std::path::absolute(found?).ok()
-    }
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+/// What a driver says under `-###`.
+struct DryRun {
+    /// The commands that it would run.
+    commands: Vec<Vec<String>>,
+    /// Clang's major version.
+    clang: Option<u32>,
+    /// Whether the program that we started is a script or a launcher in front of the driver.
+    is_launched: bool,
 }
 
 impl Compiler {
@@ -141,18 +112,17 @@ impl Compiler {
             .collect()
     }
 
-    /// The commands that the driver would run for these arguments.
     fn dry_run(
         &self,
+        environment: &Environment,
         arguments: &[String],
         more: &[&str],
-    ) -> Result<Vec<Vec<String>>, ToolchainError> {
-        sspur_counters::count!("toolchain.probes");
-        let output = Command::new(&self.program)
+    ) -> Result<DryRun, ToolchainError> {
+        let output = environment
+            .probe(&self.program)
             .args(arguments)
             .args(more)
             .arg("-###")
-            .stdin(Stdio::null())
             .output()
             .map_err(|source| ToolchainError::Start {
                 program: self.program.clone(),
@@ -175,15 +145,26 @@ impl Compiler {
         let commands = text
             .lines()
             .filter(|line| line.starts_with(' ') && !line.starts_with(" ("));
-        Ok(commands
+        let commands: Vec<_> = commands
             .filter_map(shlex::split)
             .filter(|words| !words.is_empty())
-            .collect())
+            .collect();
+        // Gcc names itself on a line of its own, and clang as the program that compiles.
+        let gcc = text
+            .lines()
+            .find_map(|line| line.strip_prefix("COLLECT_GCC="));
+        let driver = gcc.or(commands.first().map(|command| command[0].as_str()));
+        Ok(DryRun {
+            is_launched: !driver.is_some_and(|driver| is_same_file(driver.as_ref(), &self.program)),
+            clang: major_version(&text, "clang version "),
+            commands,
+        })
     }
 
     /// The first line of `--version`.
-    pub fn version(&self) -> Option<String> {
-        let output = Command::new(&self.program)
+    pub fn version(&self, environment: &Environment) -> Option<String> {
+        let output = environment
+            .probe(&self.program)
             .args(&self.words)
             .arg("--version")
             .output()
@@ -197,17 +178,26 @@ impl Compiler {
     }
 }
 
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize()
+        .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// The number that follows `after` in what a tool printed.
+fn major_version(text: &str, after: &str) -> Option<u32> {
+    text.split_once(after)?.1.split('.').next()?.parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::process::Command;
 
     #[test]
     fn cc_stands_in_for_clang_and_every_miss_is_shown() {
         let folder = tempfile::tempdir().unwrap();
-        let environment = Environment {
-            path: folder.path().into(),
-            ..Environment::default()
-        };
+        let mut environment = Environment::default();
+        environment.path = folder.path().into();
         let mut seen = Vec::new();
         let mut look = |path: &Path| {
             seen.push(path.to_path_buf());
@@ -225,11 +215,8 @@ mod tests {
     #[test]
     fn the_probed_commands_build_a_program_with_every_compiler_here() {
         for cc in ["clang", "cc"] {
-            let environment = Environment {
-                cc: Some(cc.into()),
-                cflags: String::new(),
-                ..Environment::current()
-            };
+            let mut environment = Environment::current();
+            (environment.cc, environment.cflags) = (Some(cc.into()), String::new());
             let look: Look = &mut |path| path.exists();
             let Ok(compiler) = Compiler::find(&environment, look) else {
                 sspur_skip::skip(&format!("{cc} is not installed"));

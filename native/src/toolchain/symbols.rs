@@ -20,9 +20,18 @@ pub struct Symbols {
     answers: HashMap<(Vec<usize>, String), Option<usize>>,
 }
 
+/// What a linker can take symbols from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Shared,
+    /// An archive or an object.
+    Static,
+}
+
 #[derive(Default)]
 struct File {
     path: PathBuf,
+    format: Option<Format>,
     defined: HashSet<Box<[u8]>>,
     /// The names in its `DT_NEEDED` entries, and the folders that it says they are in.
     needs: Vec<String>,
@@ -54,6 +63,17 @@ impl Symbols {
             }
         };
         answer.map(|place| self.files[place].path.clone())
+    }
+
+    pub fn format(&mut self, file: &Path) -> Option<Format> {
+        let place = self.open(file);
+        self.files[place].format
+    }
+
+    /// Whether this very file defines `symbol`.
+    pub fn defines(&mut self, file: &Path, symbol: &str) -> bool {
+        let place = self.open(file);
+        self.files[place].defined.contains(symbol.as_bytes())
     }
 
     /// `roots` and every library that they need, in the order of a search.
@@ -151,20 +171,21 @@ impl File {
         };
         let bytes = std::fs::read(path).unwrap_or_default();
         if let Ok(elf) = ElfFile64::<Endianness>::parse(&*bytes) {
-            let symbols = if elf.kind() == object::ObjectKind::Dynamic {
-                elf.dynamic_symbols()
-            } else {
-                elf.symbols()
+            let (format, symbols) = match elf.kind() {
+                object::ObjectKind::Dynamic => (Format::Shared, elf.dynamic_symbols()),
+                object::ObjectKind::Relocatable => (Format::Static, elf.symbols()),
+                _ => return file,
             };
+            file.format = Some(format);
             let defined = symbols.filter(|symbol| symbol.is_global() && !symbol.is_undefined());
             file.defined = defined
                 .filter_map(|symbol| symbol.name_bytes().ok())
                 .map(Box::from)
                 .collect();
             file.read_dynamic_section(&elf);
-        } else if let Ok(Some(index)) =
-            ArchiveFile::parse(&*bytes).and_then(|archive| archive.symbols())
-        {
+        } else if let Ok(archive) = ArchiveFile::parse(&*bytes) {
+            file.format = Some(Format::Static);
+            let index = archive.symbols().into_iter().flatten().flatten();
             file.defined = index.flatten().map(|symbol| symbol.name().into()).collect();
         }
         file

@@ -2,12 +2,13 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{flags, output};
-use sspur_exec::{Store, budget};
+use sspur_exec::{PrintOptions, Printer, Store, budget};
+use sspur_gen::Session;
 use sspur_native::runtime;
 use sspur_native::toolchain::{Compiler, Environment, Look, Settings, ToolchainError};
 use std::process::Command;
 
-/// Fails only if nothing can be built.
+/// Fails only if a small program cannot be built and run.
 pub fn execute() -> Outcome {
     let environment = Environment::current();
     let look: Look = &mut |path| path.exists();
@@ -45,10 +46,28 @@ pub fn execute() -> Outcome {
     ]);
     output::print(
         rows.iter()
-            .map(|(name, value)| format!("{name:9} {value}\n"))
+            .map(|(name, value)| row(name, value))
             .collect::<String>(),
     )?;
-    toolchain.map(drop).map_err(|_| Failure::silent(1))
+    toolchain.map_err(|_| Failure::silent(1))?;
+
+    let mut printer = Printer::new(PrintOptions {
+        output_to_stderr: true,
+        ..PrintOptions::default()
+    });
+    let trial = Session::open(flags::default_budget()?, false)?.try_tools(&mut printer);
+    output::print(row(
+        "trial",
+        match trial {
+            Ok(()) => "a small program builds and runs",
+            Err(_) => "a small program does not build and run; the cause is on standard error",
+        },
+    ))?;
+    Ok(trial?)
+}
+
+fn row(name: &str, value: &str) -> String {
+    format!("{name:9} {value}\n")
 }
 
 fn toolchain(
@@ -65,12 +84,15 @@ fn toolchain(
         }
         (false, true) => "",
     };
-    let linker_advice = if link.through_driver || link.program().ends_with("lld") {
-        ""
-    } else {
-        "; lld is missing: install lld for faster links"
+    let linker_advice = match &link.against_lld {
+        _ if link.uses_lld() => String::new(),
+        Some(reason) => format!("; {reason}: install a newer lld for faster links"),
+        None if environment.find("ld.lld", look).is_some() => String::new(),
+        None => "; lld is missing: install lld for faster links".into(),
     };
-    let version = compiler.version().unwrap_or("unknown version".into());
+    let version = compiler
+        .version(environment)
+        .unwrap_or("unknown version".into());
     Ok(vec![
         (
             "compiler",
@@ -79,7 +101,10 @@ fn toolchain(
                 compiler.program.display()
             ),
         ),
-        ("linker", format!("{}{linker_advice}", link.program())),
+        (
+            "linker",
+            format!("{}{linker_advice}", link.linker().display()),
+        ),
     ])
 }
 

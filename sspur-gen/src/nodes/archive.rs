@@ -5,12 +5,13 @@
 
 use super::link::{provide, provide_runtime, response_file};
 use super::{Inputs, MEGABYTE, Nodes};
-use crate::Error;
 use crate::observed::Observed;
+use crate::{Error, tools};
 use smol_str::format_smolstr;
 use sspur_graph::{Graph, Node, Text, Tool};
 use sspur_native::c::Library;
 use sspur_native::toolchain::Environment;
+use std::collections::BTreeMap;
 
 impl Nodes<'_> {
     /// Makes an archive of the graph's targets its one target.
@@ -22,10 +23,12 @@ impl Nodes<'_> {
         observed: &mut Observed,
     ) -> Result<(), Error> {
         let environment = Environment::current();
+        let mut variables = BTreeMap::new();
         for name in ["ld", "objcopy", "ar"] {
             let path = environment
                 .find(name, &mut |path| observed.note(path))
                 .ok_or(Error::NoBinutils(name))?;
+            variables.insert(name, tools::env(&environment.needed_by(&path)));
             graph.tools.insert(
                 name.into(),
                 Tool {
@@ -90,6 +93,7 @@ impl Nodes<'_> {
                 name: format_smolstr!("link:{name}.{}", command[0]),
                 kind: "link".into(),
                 command: command.iter().map(Text::new).collect(),
+                env: variables[command[0]].clone(),
                 inputs,
                 outputs: vec![output.clone()],
                 memory: 100 * MEGABYTE,

@@ -3,11 +3,10 @@
 use super::host::{Inputs, Provided};
 use super::{MEGABYTE, Nodes};
 use crate::externs::Linkage;
-use crate::tools::Tools;
+use crate::tools;
 use smol_str::format_smolstr;
 use sspur_graph::{Digest, Graph, Node, Text};
 use sspur_native::runtime;
-use std::collections::BTreeMap;
 
 impl Nodes<'_> {
     /// Makes the program `name`, linked from the graph's targets, the graph's one target.
@@ -67,11 +66,7 @@ impl Nodes<'_> {
                 .chain(libraries)
                 .collect(),
             outputs: vec![program],
-            env: if line.through_driver {
-                Tools::driver_variables(&line.helpers)
-            } else {
-                BTreeMap::new()
-            },
+            env: tools::env(&line.variables),
             memory: 100 * MEGABYTE,
             memory_per_input_byte: 3,
             ..Node::default()

@@ -3,7 +3,7 @@
 use super::host::UnitInput;
 use super::{MEGABYTE, Nodes};
 use crate::node_commands::ProofSource;
-use crate::tools::{COMPILER, PROVER, Prover, SSPUR, Tools};
+use crate::tools::{self, COMPILER, PROVER, Prover, SSPUR};
 use smol_str::format_smolstr;
 use sspur_graph::plan::{ItemKind, Plan, Unit};
 use sspur_graph::{Digest, Node, Text};
@@ -45,14 +45,14 @@ impl Nodes<'_> {
     pub(super) fn compile_template(&self) -> Node {
         let line = &self.tools.compile;
         let flags = line.prefix[1..].iter().map(Text::from);
+        let mut env = tools::env(&line.variables);
+        if line.batches {
+            env.insert("GLIBC_TUNABLES".into(), ALLOCATOR_SETTINGS.into());
+        }
         Node {
             command: [COMPILER.into()].into_iter().chain(flags).collect(),
             inputs: line.files.iter().map(Text::from).collect(),
-            env: if line.batches {
-                [("GLIBC_TUNABLES".into(), ALLOCATOR_SETTINGS.into())].into()
-            } else {
-                Tools::driver_variables(&line.helpers)
-            },
+            env,
             ..Node::default()
         }
     }
@@ -88,7 +88,10 @@ impl Nodes<'_> {
             }
             Prover::Z3(_) | Prover::Intervals { .. } => ProofSource::Intervals,
         };
-        let prove = matches!(proofs, ProofSource::File(_)).then(|| shape.prove());
+        let prove = matches!(proofs, ProofSource::File(_)).then(|| Node {
+            env: tools::env(&self.tools.prover_variables),
+            ..shape.prove()
+        });
         let compile = shape.compile(
             template,
             &self.tools.compile,
