@@ -51,6 +51,7 @@ macro_rules! programs {
 }
 
 programs!(spelling expressions traps in_place effects traits corners);
+programs!(refinements descriptors);
 programs!(std_values std_numbers std_text std_collections std_json std_exact);
 programs!(std_time std_random std_system std_traps);
 
@@ -95,6 +96,23 @@ fn long_sums_chains_and_lists_compile() {
         sandbox.sspur("test program.ssp").ok().stdout,
         "1 passed, 0 failed\n"
     );
+}
+
+#[test]
+fn a_wide_record_is_copied_and_checked_by_with() {
+    let each = |part: fn(usize) -> String| (0..100).map(part).collect::<Vec<_>>().join(", ");
+    run(&format!(
+        "type Wide = {{{}, last: F64}}\n\
+         fn wide() -> Wide = {{{}, last: 0.5}}\n\
+         test changes_one_field = do\n  \
+           before = wide()\n  \
+           after = before with f0 := 7, f99 := 8, last := 1.5\n  \
+           (before.f0, after.f0, after.f50, after.f99, after.last) == (0, 7, 50, 8, 1.5)\n\
+         // FAIL contract violated: field 'f70' of Wide where _ >= 0 (value = -1)\n\
+         test checks_it = (wide() with f70 := -1).f0 == 0\n",
+        each(|n| format!("f{n}: Int where _ >= 0")),
+        each(|n| format!("f{n}: {n}")),
+    ));
 }
 
 #[test]

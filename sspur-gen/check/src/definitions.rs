@@ -2,7 +2,7 @@
 
 use crate::body::{Checker, Clauses, Code};
 use crate::declare::{Declared, Detail};
-use crate::generic_calls;
+use crate::generic_calls::{self, Owner};
 use crate::hir::{Contract, Item, ItemKind};
 use crate::interface::{Head, Interface, Shape, Signature};
 use crate::names::{Names, Outside};
@@ -56,10 +56,10 @@ pub(crate) fn check_all(
     } = definitions;
     let uses = checker.into_generic_uses();
     generic_calls::check_recursion(&uses, names, report);
-    for (function, index) in generic_calls::check_decoding(&uses, names, report) {
-        own.functions
-            .entry(function)
-            .and_modify(|signature| signature.generics[index as usize].decoded = true);
+    for ((owner, index), forbidden) in generic_calls::check_json(&uses, names, report) {
+        if let Some(generics) = owner.generics_mut(own) {
+            generics[index as usize].forbids = forbidden;
+        }
     }
     for clauses in pending {
         clauses.put_into(own);
@@ -119,7 +119,7 @@ impl<'f> Definitions<'_, 'f> {
             name,
             TypeScope::of(&header.generics),
             &signature.generics,
-            true,
+            Some(Owner::Function(self.names.own.name(name))),
         );
         let clauses = self.checker.clauses(header, signature);
         let body = self
@@ -166,7 +166,10 @@ impl<'f> Definitions<'_, 'f> {
                 &full_name,
                 TypeScope::of_trait(&definition.generics).with(&header.generics),
                 &signature.generics,
-                false,
+                Some(Owner::TraitMethod(
+                    self.names.own.name(of_trait),
+                    declared.name.clone(),
+                )),
             );
             self.pending.push(Pending::TraitMethod(
                 of_trait,
@@ -206,11 +209,14 @@ impl<'f> Definitions<'_, 'f> {
         {
             let full_name = SmolStr::from(format!("{target}.{name}"));
             let span = header.span.to(body.span);
+            let owner = Owner::ImplMethod(of_trait.clone(), head.clone(), name.clone());
+            self.checker
+                .note_dispatch(definition, name, signature, &owner);
             self.checker.enter(
                 &full_name,
                 scope.clone().with(&header.generics),
                 &signature.generics,
-                false,
+                Some(owner),
             );
             self.pending.push(Pending::ImplMethod(
                 head,

@@ -1,6 +1,6 @@
 //! Types and effects in source notation, for diagnostics.
 
-use crate::ty::{Effect, Name, Ty};
+use crate::ty::{Effect, Name, Row, Ty};
 use crate::written::TypeScope;
 
 /// Shows types as the package being checked would write them.
@@ -52,20 +52,13 @@ impl Notation<'_> {
                 .map_or("?", |name| name)
                 .to_owned(),
             Ty::Unknown(_) => "?".to_owned(),
+            Ty::Row(row) => self.row(row),
             Ty::Function(function) => {
                 let params = match &function.params[..] {
                     [only] if !matches!(only, Ty::Tuple(_) | Ty::Function(_)) => self.ty(only),
                     params => format!("({})", self.list(params)),
                 };
-                let known = function
-                    .row
-                    .effects
-                    .iter()
-                    .filter(|effect| !matches!(effect, Effect::Unknown(_)));
-                let row = known
-                    .map(|effect| self.effect(effect))
-                    .collect::<Vec<_>>()
-                    .join(", ");
+                let row = self.row(&function.row);
                 let result = self.ty(&function.result);
                 match function.result {
                     _ if row.is_empty() => format!("{params} -> {result}"),
@@ -74,6 +67,17 @@ impl Notation<'_> {
                 }
             }
         }
+    }
+
+    fn row(&self, row: &Row) -> String {
+        let known = row
+            .effects
+            .iter()
+            .filter(|effect| !matches!(effect, Effect::Unknown(_)));
+        known
+            .map(|effect| self.effect(effect))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub fn effect(&self, effect: &Effect) -> String {

@@ -1,6 +1,7 @@
 //! Checks that need all of a package's calls of generic functions at once.
 
 use crate::holds::Holds;
+use crate::interface::{Generic, Head, Interface};
 use crate::names::Names;
 use crate::report::{Advise, Report};
 use crate::ty::{Name, Ty};
@@ -10,112 +11,222 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use sspur_syntax::Span;
 
-/// A type given for a type parameter of a top-level function or of `json.decode`.
+/// A definition that has type parameters.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Owner {
+    Function(Name),
+    /// A trait's method: its default, and whichever impl a call through a bound may reach.
+    TraitMethod(Name, SmolStr),
+    /// The impl of a trait for a type.
+    Impl(Name, Head),
+    /// A method of such an impl, for the type parameters that are the method's own.
+    ImplMethod(Name, Head, SmolStr),
+}
+
+/// A type parameter, by its position.
+pub(crate) type Parameter = (Owner, u32);
+
+/// What a type is given to.
+pub(crate) enum Target {
+    Parameter(Parameter),
+    /// A built-in, which takes no type that holds these things.
+    Builtin(Holds),
+}
+
+/// A type that is given for a type parameter.
 pub(crate) struct GenericUse {
-    /// The definition that it stands in, and whether that is a top-level function.
+    /// The name of the definition that it stands in, and whose type parameters it can mention.
     pub def: SmolStr,
-    pub in_function: bool,
-    /// `None` for `json.decode`.
-    pub callee: Option<(Name, u32)>,
+    pub owner: Option<Owner>,
+    pub target: Target,
     pub ty: Ty,
     pub span: Span,
 }
 
-/// A type parameter of one of this package's functions.
-type Parameter<'a> = (&'a SmolStr, u32);
-
-impl GenericUse {
-    fn own_callee(&self, names: Names) -> Option<Parameter<'_>> {
-        let (name, index) = self.callee.as_ref()?;
-        (name.package == names.own.package).then_some((&name.name, *index))
+impl Owner {
+    fn generics<'a>(&self, names: Names<'a>) -> Option<&'a [Generic]> {
+        Some(match self {
+            Owner::Function(name) => {
+                &names
+                    .package(&name.package)?
+                    .functions
+                    .get(&name.name)?
+                    .generics
+            }
+            Owner::TraitMethod(of_trait, name) => {
+                let at = names.package(&of_trait.package)?.methods.get(name)?.index;
+                &names
+                    .trait_def(of_trait)?
+                    .methods
+                    .get(at as usize)?
+                    .signature
+                    .generics
+            }
+            Owner::Impl(of_trait, head) => &names.written_impl(of_trait, head)?.0.generics,
+            Owner::ImplMethod(of_trait, head, name) => {
+                let mut methods = names.written_impl(of_trait, head)?.0.methods.iter();
+                &methods.find(|(method, _)| method == name)?.1.generics
+            }
+        })
     }
 
-    /// The caller's parameters that the type mentions.
-    fn sources(&self) -> Vec<Parameter<'_>> {
-        let mut found = Vec::new();
-        self.ty.any(&mut |part| {
-            if let (Ty::Param(index), true) = (part, self.in_function) {
-                found.push((&self.def, *index));
+    /// The type parameters of a definition of the package `own`.
+    pub fn generics_mut<'a>(&self, own: &'a mut Interface) -> Option<&'a mut [Generic]> {
+        Some(match self {
+            Owner::Function(name) => &mut own.functions.get_mut(&name.name)?.generics,
+            Owner::TraitMethod(of_trait, name) => {
+                let at = own.methods.get(name)?.index as usize;
+                &mut own
+                    .traits
+                    .get_mut(&of_trait.name)?
+                    .methods
+                    .get_mut(at)?
+                    .signature
+                    .generics
             }
-            false
-        });
-        found
+            Owner::Impl(of_trait, head) | Owner::ImplMethod(of_trait, head, _) => {
+                let mut impls = own.impls.get_mut(head)?.iter_mut();
+                let found = impls.find(|each| each.implements.name == *of_trait)?;
+                let Owner::ImplMethod(.., name) = self else {
+                    return Some(&mut found.generics);
+                };
+                &mut found
+                    .methods
+                    .iter_mut()
+                    .find(|(method, _)| method == name)?
+                    .1
+                    .generics
+            }
+        })
     }
 }
 
-/// Reports types that reach `json.decode`, directly or through generic functions, and cannot be
-/// decoded. Gives the type parameters of this package's functions that reach it.
-pub(crate) fn check_decoding(
+impl GenericUse {
+    /// The parameter that `Ty::Param(index)` is, where this stands.
+    fn source(&self, index: u32, names: Names) -> Option<Parameter> {
+        let owner = self.owner.as_ref()?;
+        if let Owner::ImplMethod(of_trait, head, _) = owner
+            && (index as usize) < names.written_impl(of_trait, head)?.0.generics.len()
+        {
+            return Some((Owner::Impl(of_trait.clone(), head.clone()), index));
+        }
+        Some((owner.clone(), index))
+    }
+
+    /// What the type may not hold, by the target's declaration.
+    fn forbidden(&self, names: Names) -> Option<Holds> {
+        match &self.target {
+            Target::Builtin(forbidden) => Some(*forbidden),
+            Target::Parameter((owner, index)) => {
+                Some(owner.generics(names)?.get(*index as usize)?.forbids)
+            }
+        }
+    }
+}
+
+/// Calls `visit` on each type parameter in `ty`, with what it may not hold if `ty` is not to hold `forbidden`.
+fn forbid_parameters(ty: &Ty, forbidden: Holds, visit: &mut impl FnMut(u32, Holds)) {
+    let ty = ty.bare();
+    if let Ty::Param(index) = ty {
+        visit(*index, forbidden);
+    }
+    for part in ty.args() {
+        forbid_parameters(part, forbidden.forbidden_inside(ty), visit);
+    }
+}
+
+/// Reports the types that JSON would be made from or decoded into, directly or through type
+/// parameters, and cannot be. Gives what this package's type parameters may not hold for that reason.
+pub(crate) fn check_json(
     uses: &[GenericUse],
     names: Names,
     report: &mut Report,
-) -> Vec<(SmolStr, u32)> {
-    let is_decoded = |(name, index): &(Name, u32)| {
-        let signature = names
-            .package(&name.package)
-            .and_then(|home| home.functions.get(&name.name));
-        signature.is_some_and(|signature| signature.generics[*index as usize].decoded)
-    };
+) -> FxHashMap<Parameter, Holds> {
     let mut pending: Vec<_> = uses
         .iter()
-        .filter(|each| each.callee.as_ref().is_none_or(is_decoded))
+        .filter_map(|each| Some((each, each.forbidden(names)?)))
+        .filter(|(_, forbidden)| *forbidden != Holds::NOTHING)
         .collect();
+    let mut forbids = FxHashMap::default();
     if pending.is_empty() {
-        return Vec::new();
+        return forbids;
     }
-    let mut callers: FxHashMap<Parameter, Vec<&GenericUse>> = FxHashMap::default();
-    for (callee, each) in uses
-        .iter()
-        .filter_map(|each| Some((each.own_callee(names)?, each)))
-    {
-        callers.entry(callee).or_default().push(each);
+    let mut given: FxHashMap<&Parameter, Vec<&GenericUse>> = FxHashMap::default();
+    for each in uses {
+        if let Target::Parameter(parameter) = &each.target {
+            given.entry(parameter).or_default().push(each);
+        }
     }
-    let (mut decoded, mut refused) = (FxHashSet::default(), Vec::new());
-    while let Some(each) = pending.pop() {
+    let mut refused = Vec::new();
+    while let Some((each, forbidden)) = pending.pop() {
         let holds = Holds::of(&each.ty, &|name| {
             names
                 .type_def(name)
                 .map_or(Holds::NOTHING, |definition| definition.holds)
         });
-        if holds.any_of(Holds::NOT_JSON | Holds::NOT_DECODED) {
-            refused.push(each);
+        if holds.any_of(forbidden) {
+            refused.push((each, forbidden));
         }
-        for source in each
-            .sources()
-            .into_iter()
-            .filter(|source| decoded.insert(*source))
-        {
-            pending.extend(callers.remove(&source).unwrap_or_default());
-        }
+        forbid_parameters(&each.ty, forbidden, &mut |index, forbidden| {
+            let Some(source) = each.source(index, names) else {
+                return;
+            };
+            let users = given.get(&source).into_iter().flatten();
+            let known: &mut Holds = forbids.entry(source).or_default();
+            if *known | forbidden != *known {
+                *known = *known | forbidden;
+                pending.extend(users.map(|user| (*user, forbidden)));
+            }
+        });
     }
-    refused.sort_by_key(|each| each.span);
-    for each in refused {
+    refused.sort_by_key(|(each, _)| each.span);
+    refused.dedup_by_key(|(each, _)| each.span);
+    for (each, forbidden) in refused {
         report.def = Some(each.def.clone());
-        report.error("E_JSON", each.span, "JSON cannot be decoded into this type").hint(
-            "functions, secrets, Res and Ratio cannot be decoded, and refinements only within records, newtypes, lists and Opt",
-        );
+        if forbidden.any_of(Holds::NOT_DECODED) {
+            report.error("E_JSON", each.span, "JSON cannot be decoded into this type").hint(
+                "functions, secrets, Res and Ratio cannot be decoded, and refinements only within records, newtypes, lists and Opt",
+            );
+        } else {
+            report
+                .error(
+                    "E_JSON",
+                    each.span,
+                    "this encodes a type that has no JSON form",
+                )
+                .hint("a written impl of Json is used only by '.to_json' on the value itself");
+        }
     }
-    decoded
-        .into_iter()
-        .map(|(function, index)| (function.clone(), index))
-        .collect()
+    forbids
 }
 
 /// Reports a bounded function whose type parameter comes back to it inside a larger type.
 pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Report) {
-    let mut ids: FxHashMap<Parameter, usize> = FxHashMap::default();
+    let mut ids: FxHashMap<(&SmolStr, u32), usize> = FxHashMap::default();
     let mut edges = Vec::new();
-    for (callee, each) in uses
-        .iter()
-        .filter_map(|each| Some((each.own_callee(names)?, each)))
-    {
-        for source in each.sources() {
-            let mut id = |parameter| {
-                let next = ids.len();
-                *ids.entry(parameter).or_insert(next)
-            };
-            edges.push((id(source), id(callee), callee.0, each));
-        }
+    for each in uses {
+        let (Some(Owner::Function(caller)), Target::Parameter((Owner::Function(callee), position))) =
+            (&each.owner, &each.target)
+        else {
+            continue;
+        };
+        each.ty.any(&mut |part| {
+            if let Ty::Param(index) = part
+                && callee.package == caller.package
+            {
+                let mut id = |parameter| {
+                    let next = ids.len();
+                    *ids.entry(parameter).or_insert(next)
+                };
+                edges.push((
+                    id((&caller.name, *index)),
+                    id((&callee.name, *position)),
+                    &callee.name,
+                    each,
+                ));
+            }
+            false
+        });
     }
     let components = components(ids.len(), edges.iter().map(|(from, to, ..)| (*from, *to)));
     let mut reported = FxHashSet::default();

@@ -197,15 +197,16 @@ pub struct Call {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Callee {
-    /// A function, rule or extern, with one type per [`Signature::generics`]. The first `explicit`
-    /// of those were written at the call.
+    /// A function, rule or extern. `types` has one for each of [`Signature::generics`], and then a
+    /// [`Ty::Row`] for each row parameter, the last one first.
     Function {
         name: Name,
         types: Vec<Ty>,
-        explicit: u32,
+        /// For each type that was written at the call, whether `==` on it may use written impls.
+        written_eq: Vec<bool>,
     },
     /// A method of any trait, built-in ones too. `types` is `Self`, the trait's arguments, then
-    /// the method's own.
+    /// the method's own types and rows, as for a function.
     Method {
         of_trait: Name,
         name: SmolStr,

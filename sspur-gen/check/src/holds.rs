@@ -31,13 +31,28 @@ impl Holds {
     pub(crate) const NOT_JSON: Holds = Holds(8);
     /// Something that JSON can be made from but not decoded into.
     pub(crate) const NOT_DECODED: Holds = Holds(16);
-    const REFINED: Holds = Holds(32);
+    pub(crate) const REFINED: Holds = Holds(32);
+    /// All that stands in the way of decoding.
+    pub(crate) const UNDECODABLE: Holds = Holds(Holds::NOT_JSON.0 | Holds::NOT_DECODED.0);
 
     pub(crate) fn any_of(self, things: Holds) -> bool {
         self.0 & things.0 != 0
     }
 
-    /// Decoding checks refinements only through records, newtypes, lists and `Opt`.
+    /// What the parts of `ty` may not hold, if `ty` may not hold these things.
+    pub(crate) fn forbidden_inside(self, ty: &Ty) -> Holds {
+        let hides_refinements = match ty {
+            Ty::Library(name, _) => !matches!(name.as_str(), "List" | "Opt" | "Pii"),
+            other => matches!(other, Ty::Tuple(_) | Ty::Named(..)),
+        };
+        if hides_refinements && self.any_of(Holds::NOT_DECODED) {
+            self | Holds::REFINED
+        } else {
+            self
+        }
+    }
+
+    /// The language decodes refinements only within records, newtypes, lists and `Opt`.
     fn hiding_refinements(self) -> Holds {
         if self.any_of(Holds::REFINED) {
             self | Holds::NOT_DECODED

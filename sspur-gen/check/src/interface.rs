@@ -42,8 +42,8 @@ pub trait Interfaces {
 pub struct Generic {
     pub name: SmolStr,
     pub bounds: Vec<TraitRef>,
-    /// Whether the function decodes JSON into it, which each call then has to allow.
-    pub decoded: bool,
+    /// What its argument may not hold, because JSON is made from it or decoded into it.
+    pub forbids: Holds,
 }
 
 /// A trait with its arguments. Built-in traits have an empty package.
@@ -160,6 +160,13 @@ impl Head {
             Ty::Named(name, _) => Some(Head::Named(Name::clone(name))),
             _ => None,
         }
+    }
+}
+
+impl TypeDef {
+    /// Whether its fields have refinements at any depth, those of its type arguments aside.
+    pub fn has_refinements(&self) -> bool {
+        self.holds.any_of(Holds::REFINED)
     }
 }
 

@@ -94,7 +94,7 @@ impl Generic {
         Generic {
             name: name.into(),
             bounds: Vec::new(),
-            decoded: false,
+            forbids: crate::Holds::NOTHING,
         }
     }
 
@@ -336,6 +336,22 @@ mod tests {
                     .iter()
                     .all(|(name, _)| super::field(ty.name, name).is_some())
             );
+        }
+    }
+
+    #[test]
+    fn a_row_that_is_told_a_type_and_given_no_value_of_it_is_marked_as_decoding() {
+        for (id, row) in sspur_library::all() {
+            let parsed = super::signature(id);
+            let is_given = |&at: &usize| {
+                let mut params = parsed.signature.params.iter();
+                params.any(|param| {
+                    param
+                        .ty
+                        .any(&mut |part| *part == super::Ty::Param(at as u32))
+                })
+            };
+            assert!(row.decodes || parsed.passed.iter().all(is_given), "{row:?}");
         }
     }
 }

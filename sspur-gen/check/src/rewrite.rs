@@ -41,12 +41,26 @@ impl Ty {
     }
 
     /// This type as expressions have it: with no refined alias at any depth.
-    pub(crate) fn unrefined(&self) -> Ty {
+    pub fn unrefined(&self) -> Ty {
         Substitution::of(&[]).apply(self)
     }
 
+    /// This type with `args` for its parameters, which are as [`crate::hir::Callee`] lists them.
+    pub fn substituted(&self, args: &[Ty]) -> Ty {
+        let rows = args.iter().rev().map_while(|arg| match arg {
+            Ty::Row(row) => Some(row.clone()),
+            _ => None,
+        });
+        let mut substitution = Substitution {
+            types: args,
+            rows: &rows.collect::<Vec<_>>(),
+            keep_refined: true,
+        };
+        substitution.apply(self)
+    }
+
     /// Whether `test` holds for this type or one inside it.
-    pub(crate) fn any(&self, test: &mut impl FnMut(&Ty) -> bool) -> bool {
+    pub fn any(&self, test: &mut impl FnMut(&Ty) -> bool) -> bool {
         test(self)
             || match self {
                 Ty::Refined(refined) => refined
@@ -63,6 +77,11 @@ impl Ty {
                         .chain(in_row)
                         .any(|ty| ty.any(test))
                 }
+                Ty::Row(row) => row
+                    .effects
+                    .iter()
+                    .flat_map(Effect::args)
+                    .any(|ty| ty.any(test)),
                 other => other.args().iter().any(|ty| ty.any(test)),
             }
     }
@@ -97,7 +116,7 @@ impl Effect {
         Effect::System(SmolStr::new_static(name))
     }
 
-    pub(crate) fn args(&self) -> &[Ty] {
+    pub fn args(&self) -> &[Ty] {
         match self {
             Effect::Fail(ty) | Effect::Yield(ty) => std::slice::from_ref(ty),
             Effect::Declared(_, args) => args,
@@ -190,6 +209,7 @@ pub(crate) trait Rewrite {
                 base: self.apply(&refined.base),
                 indirect: refined.indirect,
             })),
+            Ty::Row(row) => Ty::Row(self.row(row)),
             _ => return None,
         })
     }

@@ -29,8 +29,10 @@ pub enum Ty {
     Param(u32),
     /// A refined alias. It is kept only where a type is written and its clause may matter: in
     /// parameters and results of named functions, in fields, in what a newtype wraps, and in the
-    /// type argument of `json.decode`. The type of an expression or a local never holds one.
+    /// type arguments written at a call. The type of an expression or a local never holds one.
     Refined(Arc<RefinedTy>),
+    /// What a call gives for a row parameter. It is the type of no value.
+    Row(Row),
     /// Not known yet. None is left in what the checker returns.
     Unknown(u32),
 }

@@ -1,7 +1,7 @@
 //! Which of a package's functions C can call, and how each is called.
 
 use crate::code::Returns;
-use crate::lower::returns;
+use crate::lower::{descriptor_count, returns};
 use crate::symbols;
 use smol_str::SmolStr;
 use sspur_check::interface::{Interface, Signature};
@@ -67,7 +67,7 @@ fn scalar(ty: &Ty) -> Option<Scalar> {
 }
 
 fn export(package: &str, name: &SmolStr, signature: &Signature) -> Result<Exported, String> {
-    if !signature.generics.is_empty() {
+    if descriptor_count(signature) > 0 {
         return Err("it is generic".into());
     }
     if signature

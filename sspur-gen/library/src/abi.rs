@@ -12,9 +12,13 @@ pub const RETURN: i64 = -2;
 pub const LOG: i64 = 1;
 /// The operation id of `yield`.
 pub const YIELD: i64 = 2;
+/// The id of the effect `fail` in a descriptor. `log` and `yield` have those of their operations.
+pub const FAIL: i64 = 3;
 
 /// The descriptor of a definition's first type parameter; parameter `i` is `FIRST_PARAMETER + i`.
 pub const FIRST_PARAMETER: i64 = 256;
+/// The word of a descriptor at which its arguments start.
+pub const FIRST_ARGUMENT: u32 = 3;
 /// Descriptors from here on are addresses.
 pub const FIRST_ADDRESS: i64 = 65536;
 
@@ -37,10 +41,10 @@ pub enum Kind {
     Duration,
     Rng,
     File,
+    Tuple,
     Function,
     Atomic,
     Chan,
-    Tuple,
     List,
     Opt,
     Res,
@@ -56,6 +60,9 @@ pub enum Kind {
     Named,
     Refined,
     Plain,
+    /// The effects of a function, as a set. A row among them stands for its own effects.
+    Row,
+    Effect,
 }
 
 impl Kind {

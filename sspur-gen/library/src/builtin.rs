@@ -15,6 +15,9 @@ pub struct Builtin {
     pub borrows: bool,
     /// The result is a flat list that shares its elements with no other.
     pub fresh: bool,
+    /// It makes values of its first type parameter from outside data. That type may be written with
+    /// refinements, which the runtime checks, and the checker refuses one that cannot be decoded.
+    pub decodes: bool,
 }
 
 /// How a call becomes C.
@@ -120,6 +123,11 @@ impl Builtin {
         self
     }
 
+    pub(crate) const fn decodes(mut self) -> Self {
+        self.decodes = true;
+        self
+    }
+
     pub(crate) const fn borrows(mut self) -> Self {
         self.borrows = true;
         self
@@ -141,6 +149,7 @@ const fn row(receiver: &'static str, signature: &'static str, lower: Lower) -> B
         owned: false,
         borrows: false,
         fresh: false,
+        decodes: false,
     }
 }
 

@@ -2,7 +2,6 @@
 
 use sspur_library::abi::{Kind, Shape};
 
-use super::path::Notation;
 use super::{has_text_keys, wrapped};
 use crate::bytes::Bytes;
 use crate::display::{plain, write_int, write_nested};
@@ -11,7 +10,7 @@ use crate::list::List;
 use crate::map::Map;
 use crate::text::Str;
 use crate::trap::trap;
-use crate::types::Type;
+use crate::types::{Notation, Type};
 use crate::value::{F64, W, field, payload};
 
 pub fn write(out: &mut String, value: W, ty: Type) {

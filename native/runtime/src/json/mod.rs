@@ -3,17 +3,18 @@
 mod decode;
 mod document;
 mod encode;
-mod path;
-mod refinements;
 
 use sspur_library::abi::{Kind, Method, Shape};
 
 use crate::text::Str;
 use crate::traits::written;
-use crate::types::Type;
+use crate::types::{Path, Type};
 use crate::value::{W, res};
 use document::Document;
 pub use encode::write_string;
+
+/// The most types that may wrap one JSON value. Only a newtype that wraps itself comes near it.
+const MOST_WRAPPERS: usize = 10_000;
 
 /// The type whose JSON form `ty` has, if it only wraps another.
 fn wrapped(ty: Type) -> Option<Type> {
@@ -29,6 +30,7 @@ fn wrapped(ty: Type) -> Option<Type> {
 /// Whether a map of this type is written as an object, and not as an array of pairs.
 fn has_text_keys(map: Type) -> bool {
     std::iter::successors(Some(map.argument(0)), |&key| wrapped(key))
+        .take(MOST_WRAPPERS)
         .any(|key| key.kind() == Kind::Str)
 }
 
@@ -60,7 +62,8 @@ pub extern "C" fn ss_trait_to_json(value: W, ty: Type) -> W {
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_json_decode(text: Str, ty: Type) -> W {
     let decoded = match Document::parse(text.as_str()) {
-        Some(document) => decode::decode(document.root(), ty),
+        Some(document) => decode::value(document.root(), ty, &Path::Root)
+            .and_then(|value| value.admit(ty, &Path::Root)),
         None => Err("invalid JSON".into()),
     };
     // The document's references into the text lie where the collector does not look.

@@ -4,8 +4,9 @@ use super::demand::Demand;
 use super::handler::FoundOperation;
 use super::traits::FoundMethod;
 use super::{Checker, Want, faulty, typed};
-use crate::generic_calls::GenericUse;
+use crate::generic_calls::{Owner, Target};
 use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
+use crate::holds::Holds;
 use crate::interface::{Signature, TraitRef};
 use crate::library;
 use crate::report::Advise;
@@ -314,48 +315,58 @@ impl<'a> Checker<'a> {
     }
 
     /// The callee as the typed tree has it. Also makes the demands that signatures cannot express.
-    fn resolved(
-        &mut self,
-        callee: Named,
-        Instance {
-            mut types, written, ..
-        }: Instance,
-        span: Span,
-    ) -> Callee {
+    fn resolved(&mut self, callee: Named, instance: Instance, span: Span) -> Callee {
+        let Instance {
+            mut types,
+            rows,
+            written,
+        } = instance;
+        let explicit = callee.implied_generics()..callee.implied_generics() + written.len();
+        // A refinement matters only to decoding, which any of the program's functions may do.
+        let keeps_refinements = match callee {
+            Named::Builtin(id) => sspur_library::get(id).decodes,
+            _ => !matches!(callee, Named::Operation(_)),
+        };
+        if keeps_refinements {
+            types.splice(explicit.clone(), written);
+        }
+        let rows = rows.into_iter().rev().map(Ty::Row);
         match callee {
             Named::Function(name, _) => {
-                for (index, ty) in (0..).zip(&types) {
-                    self.note_generic_use(
-                        Some((name.clone(), index)),
-                        written.get(index as usize).unwrap_or(ty),
-                        span,
-                    );
-                }
+                self.note_arguments(&Owner::Function(name.clone()), 0, &types, span);
+                let written_eq = types[explicit]
+                    .iter()
+                    .map(|ty| self.eq_applies(&ty.unrefined(), span).is_ok())
+                    .collect();
+                types.extend(rows);
                 Callee::Function {
                     name,
                     types,
-                    explicit: written.len() as u32,
+                    written_eq,
                 }
             }
-            Named::Method(FoundMethod { of_trait, name, .. }) => Callee::Method {
-                of_trait,
-                name: name.clone(),
-                types,
-            },
+            Named::Method(method) => {
+                self.note_method_arguments(&method, &types, span);
+                types.extend(rows);
+                Callee::Method {
+                    of_trait: method.of_trait,
+                    name: method.name.clone(),
+                    types,
+                }
+            }
             Named::Operation(operation) => Callee::Operation(Operation {
                 name: operation.name,
                 types,
             }),
             Named::Builtin(id) => {
                 let row = sspur_library::get(id);
-                match (row.name(), &mut types[..]) {
+                match (row.name(), &types[..]) {
                     ("sum", [element]) if row.receiver_name() == Some("List") => {
                         self.demand(Demand::Summed, element, span)
                     }
                     ("json.encode", [value]) => self.demand(Demand::Encoded, value, span),
-                    ("json.decode", [value]) => {
-                        written.into_iter().for_each(|refined| *value = refined);
-                        self.note_generic_use(None, value, span);
+                    (_, [value, ..]) if row.decodes => {
+                        self.note_use(Target::Builtin(Holds::UNDECODABLE), value, span)
                     }
                     _ => {}
                 }
@@ -369,17 +380,6 @@ impl<'a> Checker<'a> {
                 }
             }
         }
-    }
-
-    fn note_generic_use(&mut self, callee: Option<(Name, u32)>, ty: &Ty, span: Span) {
-        let def = self.report.def.clone().unwrap_or_default();
-        self.generic_uses.push(GenericUse {
-            def,
-            in_function: self.in_function,
-            callee,
-            ty: ty.clone(),
-            span,
-        });
     }
 
     /// Unwrapping a guarded value takes a literal reason, and leaves an audit note.

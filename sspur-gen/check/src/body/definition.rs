@@ -1,6 +1,7 @@
 //! The entry points: a function's body, a test, a clause.
 
 use super::{Checker, Context, Returns, Want};
+use crate::generic_calls::Owner;
 use crate::hir::{Body, Contract, Expr};
 use crate::interface::{Generic, Shape, Signature, TypeDef};
 use crate::report::Advise;
@@ -119,16 +120,16 @@ impl Walk for SpanEraser {
 }
 
 impl<'a> Checker<'a> {
-    /// Moves on to another definition. `in_function` is whether it is a top-level function.
+    /// Moves on to another definition. `owner` names it if calls give it type arguments.
     pub fn enter(
         &mut self,
         name: &SmolStr,
         scope: TypeScope,
         generics: &'a [Generic],
-        in_function: bool,
+        owner: Option<Owner>,
     ) {
         self.report.def = Some(name.clone());
-        (self.scope, self.generics, self.in_function) = (scope, generics, in_function);
+        (self.scope, self.generics, self.owner) = (scope, generics, owner);
     }
 
     /// Checks some code that shares no unknowns with any other.
@@ -204,7 +205,7 @@ impl<'a> Checker<'a> {
 
     /// A test or an `ex` clause, and whether it reaches outside the program.
     pub fn test(&mut self, name: &SmolStr, expr: &ast::Expr) -> (Body, bool) {
-        self.enter(name, TypeScope::default(), &[], false);
+        self.enter(name, TypeScope::default(), &[], None);
         let mut impure = false;
         let body = self.body(|this| {
             let (checked, performed) = this.test_code(expr);
@@ -254,7 +255,7 @@ impl<'a> Checker<'a> {
             &written.name.name,
             TypeScope::of(&written.generics),
             &definition.generics,
-            false,
+            None,
         );
         let clauses: Vec<_> = match &written.body {
             ast::TypeBody::Record(fields) => fields.iter().map(|field| &field.refinement).collect(),

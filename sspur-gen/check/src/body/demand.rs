@@ -194,6 +194,11 @@ impl Checker<'_> {
             Demand::Compared if self.compares_secret(&self.unknowns.known(ty)) => {
                 self.secret_compared(span)
             }
+            Demand::Compared => {
+                if let Err((ty, of_trait)) = self.eq_applies(ty, span) {
+                    self.missing_impl(&ty, &of_trait, span);
+                }
+            }
             Demand::Displayed | Demand::Interpolated if self.holds(ty).any_of(Holds::SECRET) => {
                 let message = format!(
                     "{} holds a secret, so it cannot be turned into text",
@@ -232,7 +237,6 @@ impl Checker<'_> {
             }
             Demand::Raised
             | Demand::Discarded
-            | Demand::Compared
             | Demand::Displayed
             | Demand::Interpolated
             | Demand::Shared => {}

@@ -20,12 +20,13 @@ mod record;
 mod rule;
 mod tasks;
 mod traits;
+mod type_arguments;
 
 pub(crate) use definition::{Clauses, Code};
 pub(crate) use traits::implements_by_nature;
 
 use crate::display::Notation;
-use crate::generic_calls::GenericUse;
+use crate::generic_calls::{GenericUse, Owner};
 use crate::hir::{Expr, ExprKind, Local, LocalId};
 use crate::interface::Generic;
 use crate::names::Names;
@@ -47,7 +48,7 @@ pub(crate) struct Checker<'a> {
     // The definition being checked.
     scope: TypeScope,
     generics: &'a [Generic],
-    in_function: bool,
+    owner: Option<Owner>,
 
     // The body or clause being checked.
     unknowns: Unknowns,
@@ -135,7 +136,7 @@ impl<'a> Checker<'a> {
             generic_uses: Vec::new(),
             scope: TypeScope::default(),
             generics: &[],
-            in_function: false,
+            owner: None,
             unknowns: Unknowns::default(),
             locals: Vec::new(),
             visible: FxHashMap::default(),

@@ -3,6 +3,7 @@
 use super::Checker;
 use super::call::Instance;
 use super::demand::Demand;
+use crate::generic_calls::{Owner, Target};
 use crate::holds::Holds;
 use crate::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
 use crate::library::{DERIVABLE, PRELUDE};
@@ -67,6 +68,18 @@ fn impl_arguments(definition: &ImplDef, ty: &Ty) -> Vec<Ty> {
         }
     }
     types
+}
+
+/// A trait as an impl names it, with `types` for that impl's parameters.
+fn applied(of: &TraitRef, types: &[Ty]) -> TraitRef {
+    TraitRef {
+        name: of.name.clone(),
+        args: of
+            .args
+            .iter()
+            .map(|arg| Substitution::of(types).apply(arg))
+            .collect(),
+    }
 }
 
 /// The most impls that one question may go through.
@@ -204,6 +217,9 @@ impl<'a> Checker<'a> {
                 bound.name == wanted.name && self.same_arguments(&bound.args, &wanted.args)
             }),
             Ty::Named(name, args) if self.names.derives(name, &wanted.name) => {
+                if builtin == Some("Json") {
+                    self.note_use(Target::Builtin(Holds::NOT_JSON), &ty, span);
+                }
                 return args.iter().try_for_each(|arg| {
                     self.implements_within(arg, wanted, span, steps, for_derive)
                 });
@@ -249,14 +265,10 @@ impl<'a> Checker<'a> {
         for_derive: bool,
     ) -> Result<(), Lacking> {
         let types = impl_arguments(definition, ty);
-        let applied = |of: &TraitRef| TraitRef {
-            name: of.name.clone(),
-            args: of
-                .args
-                .iter()
-                .map(|arg| Substitution::of(&types).apply(arg))
-                .collect(),
-        };
+        let applied = |of| applied(of, &types);
+        if let Some(head) = Head::of(ty).filter(|_| !types.is_empty()) {
+            self.note_arguments(&Owner::Impl(wanted.name.clone(), head), 0, &types, span);
+        }
         if !self.same_arguments(&applied(&definition.implements).args, &wanted.args) {
             return Err((ty.clone(), wanted.name.clone()));
         }
@@ -269,6 +281,44 @@ impl<'a> Checker<'a> {
                     steps,
                     for_derive && bound.name == wanted.name,
                 )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Decides whether the bounds hold of each written impl of `Eq` that `==` on `ty` reaches.
+    pub(super) fn eq_applies(&mut self, ty: &Ty, span: Span) -> Result<(), Lacking> {
+        let (eq, ty) = (Name::builtin("Eq"), self.head(ty));
+        let passes_on = match &ty {
+            _ if ty.args().is_empty() || self.unknowns.too_large() => return Ok(()),
+            Ty::Named(name, _) => self.names.derives(name, &eq),
+            Ty::Library(name, _) => matches!(name.as_str(), "Opt" | "List" | "Res"),
+            _ => true,
+        };
+        if passes_on {
+            return ty
+                .args()
+                .iter()
+                .try_for_each(|arg| self.eq_applies(arg, span));
+        }
+        let Some((definition, _)) =
+            Head::of(&ty).and_then(|head| self.names.written_impl(&eq, &head))
+        else {
+            return Ok(());
+        };
+        let types = impl_arguments(definition, &ty);
+        for (generic, arg) in definition.generics.iter().zip(&types) {
+            // All that the bound `Eq` gives is `==`, which any type but a secret has.
+            let has_eq = !self.holds(arg).any_of(Holds::SECRET);
+            for bound in generic
+                .bounds
+                .iter()
+                .filter(|bound| bound.name != eq || !has_eq)
+            {
+                self.implements(arg, &applied(bound, &types), span)?;
+            }
+            if has_eq && generic.bounds.iter().any(|bound| bound.name == eq) {
+                self.eq_applies(arg, span)?;
             }
         }
         Ok(())
@@ -297,7 +347,10 @@ impl<'a> Checker<'a> {
         for part in open {
             match part {
                 Ty::Unknown(_) => self.demand(Demand::Encoded, &part, span),
-                _ if for_derive || self.has_declared_impl(&part, &json) => {}
+                _ if for_derive => {}
+                _ if self.has_declared_impl(&part, &json) => {
+                    self.note_use(Target::Builtin(Holds::NOT_JSON), &part, span)
+                }
                 _ => return Err((part, json)),
             }
         }
@@ -338,7 +391,7 @@ impl<'a> Checker<'a> {
             &written.name.name,
             TypeScope::of(&written.generics),
             &definition.generics,
-            false,
+            None,
         );
         self.unknowns.clear();
         let wanted = TraitRef {

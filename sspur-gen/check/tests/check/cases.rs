@@ -39,4 +39,4 @@ macro_rules! topics {
     )*};
 }
 
-topics!(declarations expressions patterns effects handlers tasks traits guarded packages out_of_scope);
+topics!(declarations expressions patterns effects handlers tasks traits json guarded packages out_of_scope);

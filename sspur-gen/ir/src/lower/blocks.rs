@@ -149,6 +149,7 @@ impl<'a> Lowerer<'a> {
                 self.scope.local(function.local).name.clone(),
             );
             let params = vec![Kind::Word; function.params.len() + 1];
+            self.span = function.body.span;
             let built = self.build_function(id, params, Returns::Status, |this, params| {
                 this.bind_all(function.params.iter().copied(), &params[1..]);
                 this.guarded_body(

@@ -1,6 +1,5 @@
 //! Calls of named functions, built-ins, trait methods and operations.
 
-use super::builder::{ONE, ZERO};
 use super::contracts::Invocation;
 use super::world::{self, library_kind};
 use super::{Lowerer, tree};
@@ -76,27 +75,27 @@ impl<'a> Lowerer<'a> {
             Callee::Function {
                 name,
                 types,
-                explicit,
+                written_eq,
             } => {
                 let signature = self.world.function(name);
-                if self.world.options.verify && !self.scope.in_clause {
-                    self.check_entry(
-                        signature,
-                        &Invocation {
-                            function: name,
-                            args,
-                            types,
-                            captures: &[],
-                        },
-                        Place::Call,
-                    );
+                if self.world.options.verify && !self.scope.at_call {
+                    let types: Vec<Ty> = types.iter().map(Ty::unrefined).collect();
+                    let call = Invocation {
+                        function: name,
+                        args,
+                        types: &types,
+                        captures: &[],
+                    };
+                    self.scope.at_call = true;
+                    self.check_entry(signature, &call, Place::Call);
+                    self.scope.at_call = false;
                 }
+                let descriptors = self.type_arguments(&signature.generics, types, written_eq);
                 self.call_named(
                     symbols::function(&name.package, &name.name),
                     signature,
                     args,
-                    types,
-                    *explicit as usize,
+                    descriptors,
                 )
             }
             Callee::Method {
@@ -124,31 +123,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Calls a function of some package. Its first `explicit` type arguments were written out.
+    /// Calls a function of some package.
     pub fn call_named(
         &mut self,
         symbol: SmolStr,
         signature: &'a Signature,
         args: &[Value],
-        types: &[Ty],
-        explicit: usize,
+        descriptors: Vec<Value>,
     ) -> Value {
-        let mut all = args.to_vec();
-        for (position, (ty, generic)) in types.iter().zip(&signature.generics).enumerate() {
-            let descriptor = self.descriptor(ty);
-            let hides_eq = position >= explicit
-                && !super::traits::is_bound_by_eq(generic)
-                && self.reaches_written_eq(ty);
-            all.push(match hides_eq {
-                true => self.object(vec![
-                    Value::Int(abi::Kind::Plain as i64),
-                    ONE,
-                    ZERO,
-                    descriptor,
-                ]),
-                false => descriptor,
-            });
-        }
+        let all = [args, &descriptors].concat();
         let returns = world::returns(signature);
         let target = self.constants.global(Global::Function {
             symbol,
@@ -156,7 +139,7 @@ impl<'a> Lowerer<'a> {
             returns,
         });
         let result = self.call(target, all, returns);
-        self.assume_exit(signature, args, result, types);
+        self.assume_exit(signature, args, result);
         result
     }
 }

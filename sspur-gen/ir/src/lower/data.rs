@@ -30,7 +30,7 @@ impl<'a> Lowerer<'a> {
         for (position, field) in fields {
             words[*position as usize] = self.value(field);
         }
-        self.check_fields(ty, variant, &words, None);
+        self.check_fields(ty, variant, &words);
         self.variant(ty, variant, words)
     }
 
@@ -60,14 +60,10 @@ impl<'a> Lowerer<'a> {
     ) -> Value {
         let read = match (ty, library_kind(ty)) {
             (Ty::Named(name, _), _) if self.world.wrapped(name).is_some() => return object,
-            (Ty::Named(name, args), _) => {
+            (Ty::Named(name, _), _) => {
                 let word = self.world.layout(name).word_of(position);
                 let value = self.compute(kind(field_ty), Op::Field(object, word));
-                self.assume_slot(
-                    &self.world.fields(name, variant)[position as usize],
-                    value,
-                    args,
-                );
+                self.assume_slot(&self.world.fields(name, variant)[position as usize], value);
                 return value;
             }
             // An `Opt` may point into a collection that is later updated in place.
@@ -176,7 +172,7 @@ impl<'a> Lowerer<'a> {
                     && !self.plainly_valid(&expr.ty, *variant, &words)
                 {
                     let fields = self.object(words.clone());
-                    unchecked.push((self.checker(name, *variant), fields));
+                    unchecked.push((self.checker(name, *variant, None), fields));
                 }
                 self.variant(&expr.ty, *variant, words)
             }
@@ -201,7 +197,7 @@ impl<'a> Lowerer<'a> {
         let fields = &self.world.variants(name).get(variant as usize)?.fields;
         fields
             .iter()
-            .any(|slot| slot.clause.is_some() || self.alias_clause(&slot.ty).is_some())
+            .any(|slot| self.is_refined(slot))
             .then_some(name)
     }
 }

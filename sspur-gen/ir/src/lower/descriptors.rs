@@ -3,12 +3,12 @@
 use super::Lowerer;
 use super::builder::{ZERO, int};
 use super::locals::TypeArgument;
+use super::traits::is_bound_by_eq;
 use super::world::library_kind;
-use crate::code::{Global, Stmt, Value};
+use crate::code::{Global, Value};
 use crate::symbols;
-use sspur_check::hir::Contract;
-use sspur_check::interface::{Shape, Slot, TypeDef};
-use sspur_check::ty::{Name, Ty};
+use sspur_check::interface::{Generic, Shape, Slot, TypeDef};
+use sspur_check::ty::{Effect, Name, Row, Ty};
 use sspur_library::abi::{self, Kind};
 
 /// A type's symbol holds its descriptor without arguments, and from this word on its definition.
@@ -18,52 +18,117 @@ fn code(kind: Kind) -> Value {
     Value::Int(kind as i64)
 }
 
-fn is_closed(ty: &Ty) -> bool {
-    !matches!(ty.bare(), Ty::Param(_)) && ty.args().iter().all(is_closed)
-}
-
 impl<'a> Lowerer<'a> {
-    /// Static data if `ty` mentions no type parameter, and otherwise built as the code runs.
+    /// Static data if `ty` mentions no type or row parameter, and otherwise built as the code runs.
     pub fn descriptor(&mut self, ty: &Ty) -> Value {
-        let (kind, extra, args) = match ty {
-            Ty::Int => return code(Kind::Int),
-            Ty::F64 => return code(Kind::F64),
-            Ty::Bool => return code(Kind::Bool),
-            Ty::Str => return code(Kind::Str),
-            Ty::Unit | Ty::Unknown(_) => return code(Kind::Unit),
-            Ty::Function(_) => return code(Kind::Function),
-            Ty::Param(position) => {
-                return self.reach(self.scope.types[*position as usize].descriptor);
+        match ty {
+            Ty::Int => code(Kind::Int),
+            Ty::F64 => code(Kind::F64),
+            Ty::Bool => code(Kind::Bool),
+            Ty::Str => code(Kind::Str),
+            Ty::Unit | Ty::Unknown(_) => code(Kind::Unit),
+            Ty::Param(position) => self.reach(self.scope.types[*position as usize].descriptor),
+            Ty::Named(name, args) if args.is_empty() => self.constants.global(Global::Data {
+                symbol: symbols::type_descriptor(name),
+                offset: 0,
+            }),
+            Ty::Named(_, args) | Ty::Library(_, args) | Ty::Tuple(args) => {
+                let args = self.descriptors(args);
+                self.applied(ty, args)
             }
-            Ty::Named(name, args) if args.is_empty() => {
-                return self.constants.global(Global::Data {
-                    symbol: symbols::type_descriptor(name),
-                    offset: 0,
-                });
+            Ty::Function(function) => {
+                let parts = function.params.iter().chain([&function.result]);
+                let mut parts: Vec<_> = parts.map(|part| self.descriptor(part)).collect();
+                parts.push(self.row(&function.row));
+                self.compound(Kind::Function, ZERO, parts)
             }
-            Ty::Named(name, args) => (Kind::Named, self.definition_address(name), &args[..]),
-            Ty::Tuple(parts) => (Kind::Tuple, ZERO, &parts[..]),
-            Ty::Library(_, args) => {
-                match library_kind(ty).expect("the checker knows only the library's types") {
-                    kind if kind.has_arguments() => (kind, ZERO, &args[..]),
-                    kind => return code(kind),
-                }
+            Ty::Row(row) => self.row(row),
+            Ty::Refined(refined) => {
+                let base = self.descriptor(&refined.base);
+                let Some(clause) = self.clause_of(refined) else {
+                    return base;
+                };
+                let clause = self.clause_data(clause, self.world.type_def(&refined.alias));
+                let args = [vec![base], self.descriptors(&refined.args)].concat();
+                self.compound(Kind::Refined, clause, args)
             }
-            Ty::Refined(refined) => match self
-                .clause_of(refined)
-                .filter(|_| refined.args.iter().all(is_closed))
-            {
-                Some(clause) => (
-                    Kind::Refined,
-                    self.clause_data(clause, &refined.args),
-                    std::slice::from_ref(&refined.base),
-                ),
-                None => return self.descriptor(&refined.base),
-            },
+        }
+    }
+
+    pub fn descriptors(&mut self, types: &[Ty]) -> Vec<Value> {
+        types.iter().map(|ty| self.descriptor(ty)).collect()
+    }
+
+    /// The descriptor of a tuple, or of a type of the program or the library, given those of its arguments.
+    pub fn applied(&mut self, ty: &Ty, args: Vec<Value>) -> Value {
+        match (ty, library_kind(ty)) {
+            (Ty::Named(name, _), _) => {
+                let definition = self.definition_address(name);
+                self.compound(Kind::Named, definition, args)
+            }
+            (_, Some(kind)) if !kind.has_arguments() => code(kind),
+            (_, kind) => self.compound(kind.unwrap_or(Kind::Tuple), ZERO, args),
+        }
+    }
+
+    fn compound(&mut self, kind: Kind, extra: Value, args: Vec<Value>) -> Value {
+        self.object([vec![code(kind), int(args.len()), extra], args].concat())
+    }
+
+    fn row(&mut self, row: &Row) -> Value {
+        let effects: Vec<_> = row
+            .effects
+            .iter()
+            .map(|effect| self.effect_descriptor(effect))
+            .collect();
+        match row.effects[..] {
+            [Effect::Param(_)] => effects[0],
+            _ => self.compound(Kind::Row, ZERO, effects),
+        }
+    }
+
+    fn effect_descriptor(&mut self, effect: &Effect) -> Value {
+        let id = match effect {
+            Effect::Log => abi::LOG,
+            Effect::Yield(_) => abi::YIELD,
+            Effect::Fail(_) => abi::FAIL,
+            Effect::Declared(name, _) => symbols::id(&name.package, &name.name),
+            Effect::System(name) => symbols::id("", name),
+            Effect::Param(index) => {
+                let types = &self.scope.types;
+                return self.reach(types[types.len() - 1 - *index as usize].descriptor);
+            }
+            Effect::Unknown(_) => return self.row(&Row::default()),
         };
-        let mut words = vec![code(kind), int(args.len()), extra];
-        words.extend(args.iter().map(|arg| self.descriptor(arg)));
-        self.object(words)
+        let args = self.descriptors(effect.args());
+        self.compound(Kind::Effect, Value::Int(id), args)
+    }
+
+    /// A descriptor within which `==` is structural.
+    pub fn descriptor_hiding_eq(&mut self, ty: &Ty) -> Value {
+        let descriptor = self.descriptor(ty);
+        if !self.reaches_written_eq(ty) {
+            return descriptor;
+        }
+        self.compound(Kind::Plain, ZERO, vec![descriptor])
+    }
+
+    /// The descriptors that a call passes for `generics` and then for rows. `==` on one uses written
+    /// impls only where the checker has seen that they apply: by a bound, or as `written_eq` says.
+    pub fn type_arguments(
+        &mut self,
+        generics: &[Generic],
+        types: &[Ty],
+        written_eq: &[bool],
+    ) -> Vec<Value> {
+        let descriptors = types.iter().enumerate().map(|(at, ty)| {
+            if generics.get(at).is_none_or(is_bound_by_eq) || written_eq.get(at) == Some(&true) {
+                self.descriptor(ty)
+            } else {
+                self.descriptor_hiding_eq(ty)
+            }
+        });
+        descriptors.collect()
     }
 
     pub fn definition_address(&mut self, name: &Name) -> Value {
@@ -89,22 +154,6 @@ impl<'a> Lowerer<'a> {
         (0..self.scope.types.len() as u32).map(Ty::Param).collect()
     }
 
-    /// A refinement, as JSON decoding checks and quotes it.
-    fn clause_data(&mut self, clause: &'a Contract, types: &[Ty]) -> Value {
-        let key = (std::ptr::from_ref(clause), types.to_vec());
-        if let Some(data) = self.clauses.get(&key) {
-            return *data;
-        }
-        let test = self.closure(1, |this, args| {
-            let holds = this.holds(clause, args, types);
-            this.emit(Stmt::Return(holds));
-        });
-        let text = self.constants.string(&clause.text);
-        let data = self.object(vec![text, test.value]);
-        self.clauses.insert(key, data);
-        data
-    }
-
     /// The words of a type's symbol.
     pub fn type_definition(&mut self, name: &Name, def: &'a TypeDef) -> Vec<Value> {
         self.name = name.name.clone();
@@ -128,6 +177,7 @@ impl<'a> Lowerer<'a> {
         words.extend([
             Value::Int(shape as i64),
             Value::Int(derives_eq.into()),
+            Value::Int(def.has_refinements().into()),
             self.constants.string(&name.name),
         ]);
         words.extend([self.method_table(name), int(variants.len())]);
@@ -155,9 +205,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn field_data(&mut self, slot: &'a Slot, owner: &TypeDef) -> [Value; 3] {
-        // A generic type with refinements cannot be decoded, so nothing would run its clauses.
-        let clause = slot.clause.as_ref().filter(|_| owner.generics.is_empty());
-        let clause = clause.map_or(ZERO, |clause| self.clause_data(clause, &[]));
+        let clause = slot.clause.as_ref();
+        let clause = clause.map_or(ZERO, |clause| self.clause_data(clause, owner));
         [
             self.constants.string(&slot.name),
             self.descriptor(&slot.ty),

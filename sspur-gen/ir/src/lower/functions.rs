@@ -27,14 +27,16 @@ impl<'a> Lowerer<'a> {
             world::returns(signature),
             |this, params| {
                 let (args, descriptors) = params.split_at(signature.params.len());
-                let types =
-                    descriptors
-                        .iter()
-                        .zip(&signature.generics)
-                        .map(|(descriptor, generic)| TypeArgument {
-                            descriptor: this.hold(*descriptor),
-                            has_eq: super::traits::is_bound_by_eq(generic),
-                        });
+                let types = descriptors
+                    .iter()
+                    .enumerate()
+                    .map(|(at, descriptor)| TypeArgument {
+                        descriptor: this.hold(*descriptor),
+                        has_eq: signature
+                            .generics
+                            .get(at)
+                            .is_some_and(super::traits::is_bound_by_eq),
+                    });
                 this.scope = Scope::new(body, types.collect());
                 this.bind_all((0..).map(LocalId), args);
                 this.guarded_body(signature, args, &[], &body.expr);

@@ -53,8 +53,11 @@ pub(super) struct Scope<'a> {
     pub locals: &'a [Local],
     pub usages: Vec<Usage>,
     pub places: Vec<Place>,
+    /// One for each type parameter, and then for each row parameter, the last one first.
     pub types: Vec<TypeArgument>,
     pub in_clause: bool,
+    /// The clause is a copy that `verify` checks at a call. Its own calls are checked in the callee.
+    pub at_call: bool,
     /// The clause is known to hold, so nothing in it traps.
     pub assuming: bool,
     /// The runtime's frame for the handler whose arm this is.

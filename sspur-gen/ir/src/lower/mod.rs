@@ -27,6 +27,7 @@ mod operators;
 mod options;
 mod patterns;
 mod pipelines;
+mod refinements;
 mod template;
 mod traits;
 mod tree;
@@ -34,7 +35,7 @@ mod updates;
 mod world;
 
 pub(crate) use constants::Constants;
-pub(crate) use world::returns;
+pub(crate) use world::{descriptor_count, returns};
 
 use crate::code::{Code, Export, Function, FunctionId, Stmt, Value, walk};
 use crate::{Claim, Definition, DefinitionKind, Lowered, Main, symbols};
@@ -45,7 +46,7 @@ use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 use sspur_check::hir::{Contract, Item, ItemKind};
 use sspur_check::interface::{Head, Interface, Interfaces, Shape};
-use sspur_check::ty::{Name, Ty};
+use sspur_check::ty::Name;
 use sspur_counters::count;
 use sspur_syntax::Span;
 use world::World;
@@ -84,7 +85,7 @@ pub fn lower(
     let main = interface
         .functions
         .get("main")
-        .map(|main| match main.params.len() {
+        .map(|main| match world::parameters(main).len() {
             0 => Main::Runnable(world::returns(main)),
             _ => Main::HasParameters,
         });
@@ -309,10 +310,12 @@ struct Lowerer<'a> {
     item_span: Span,
     checks: u32,
     claims: Vec<Claim>,
-    /// The functions that check a variant's refinements out of line.
-    checkers: FxHashMap<(Name, u32), FunctionId>,
-    /// The static data of each refinement that a descriptor mentions, by clause and type arguments.
-    clauses: FxHashMap<(*const Contract, Vec<Ty>), Value>,
+    /// The functions that check refinements out of line: by type, variant and, for a `with`, field.
+    checkers: FxHashMap<(Name, u32, Option<usize>), FunctionId>,
+    /// The static data of each refinement that a descriptor mentions.
+    clauses: FxHashMap<*const Contract, Value>,
+    /// Whether the current code may be given records whose refinements do not hold.
+    on_outside_data: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -330,6 +333,7 @@ impl<'a> Lowerer<'a> {
             claims: Vec::new(),
             checkers: FxHashMap::default(),
             clauses: FxHashMap::default(),
+            on_outside_data: false,
         }
     }
 

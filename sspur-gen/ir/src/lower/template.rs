@@ -89,7 +89,7 @@ impl<'a> Lowerer<'a> {
         let mut args = vec![self.constants.global(Global::Bytes(bytes))];
         args.extend(holes.into_iter().map(|hole| match hole {
             Hole::Word(word) => word,
-            Hole::Type(ty) => self.descriptor(&ty),
+            Hole::Type(ty) => self.descriptor(&ty.unrefined()),
         }));
         if let words @ 1..=IN_REGISTERS = args.len() - 1 {
             return (format!("{function}{words}"), args);

@@ -3,16 +3,13 @@
 use super::Lowerer;
 use super::builder::int;
 use super::locals::Scope;
-use super::world::{Impl, builtin_name, substitute};
+use super::world::{Impl, builtin_name, descriptor_count};
 use crate::code::{Global, Kind, Op, Returns, Stmt, Value};
 use crate::symbols;
 use sspur_check::hir::BinaryOp;
-use sspur_check::interface::{Generic, Head, ImplDef};
+use sspur_check::interface::{Generic, Head, ImplDef, TraitRef};
 use sspur_check::ty::{Name, Ty};
-use sspur_library::abi::Method;
-
-/// A descriptor's arguments start at this word.
-const FIRST_ARGUMENT: u32 = 3;
+use sspur_library::abi::{FIRST_ARGUMENT, Method};
 
 /// The methods of the built-in traits: name, key in a type's table, and number of parameters.
 const BUILTIN_METHODS: [(&str, Method, usize); 11] = [
@@ -29,11 +26,20 @@ const BUILTIN_METHODS: [(&str, Method, usize); 11] = [
     ("index", Method::Index, 2),
 ];
 
+fn is_eq(bound: &TraitRef) -> bool {
+    bound.name.package.is_empty() && bound.name.name == "Eq"
+}
+
 pub(super) fn is_bound_by_eq(generic: &Generic) -> bool {
-    generic
-        .bounds
-        .iter()
-        .any(|bound| bound.name.package.is_empty() && bound.name.name == "Eq")
+    generic.bounds.iter().any(is_eq)
+}
+
+/// An impl's type parameters, in the order of its type's arguments.
+fn parameters_of(def: &ImplDef) -> impl Iterator<Item = &Generic> {
+    def.target.args().iter().filter_map(|arg| match arg {
+        Ty::Param(position) => def.generics.get(*position as usize),
+        _ => None,
+    })
 }
 
 impl<'a> Lowerer<'a> {
@@ -85,13 +91,10 @@ impl<'a> Lowerer<'a> {
         let of_trait = &found.def.implements.name;
         let Some(signature) = found.method(name) else {
             let symbol = symbols::default_method(&of_trait.package, name);
-            return self.call_named(
-                symbol,
-                self.world.trait_method(of_trait, name),
-                args,
-                types,
-                1,
-            );
+            let signature = self.world.trait_method(of_trait, name);
+            let mut descriptors = vec![self.self_of_default(found.def, &types[0])];
+            descriptors.extend(self.type_arguments(&signature.generics[1..], &types[1..], &[]));
+            return self.call_named(symbol, signature, args, descriptors);
         };
         let mut impl_types = vec![Ty::Unit; found.def.generics.len()];
         for (written, actual) in found.def.target.args().iter().zip(types[0].args()) {
@@ -99,15 +102,34 @@ impl<'a> Lowerer<'a> {
                 impl_types[*position as usize] = actual.clone();
             }
         }
-        let own = signature.generics.len() - impl_types.len();
+        let own = descriptor_count(signature) - impl_types.len();
         impl_types.extend_from_slice(&types[types.len() - own..]);
-        self.call_named(
-            symbols::impl_method(found.package, name, head, of_trait),
-            signature,
-            args,
-            &impl_types,
-            0,
-        )
+        let descriptors = self.type_arguments(&signature.generics, &impl_types, &[]);
+        let symbol = symbols::impl_method(found.package, name, head, of_trait);
+        self.call_named(symbol, signature, args, descriptors)
+    }
+
+    /// The descriptor of `Self` for a default method that `def` leaves in place. `==` on it uses
+    /// the written impls that it could use in a method of `def`.
+    fn self_of_default(&mut self, def: &ImplDef, ty: &Ty) -> Value {
+        if ty.args().is_empty() || !self.reaches_written_eq(ty) {
+            return self.descriptor(ty);
+        }
+        let implies = |(given, wanted): (&Generic, &Generic)| {
+            let is_given = |bound: &TraitRef| bound.args.is_empty() && given.bounds.contains(bound);
+            wanted
+                .bounds
+                .iter()
+                .all(|bound| is_eq(bound) || is_given(bound))
+        };
+        if let Some(eq) = self.world.builtin_impl("Eq", ty)
+            && !parameters_of(def).zip(parameters_of(eq.def)).all(implies)
+        {
+            return self.descriptor_hiding_eq(ty);
+        }
+        let generics: Vec<Generic> = parameters_of(def).cloned().collect();
+        let args = self.type_arguments(&generics, ty.args(), &[]);
+        self.applied(ty.bare(), args)
     }
 
     /// A method of a built-in trait, for a type that its operator has no instruction for.
@@ -210,7 +232,7 @@ impl<'a> Lowerer<'a> {
             def,
             method,
             signature.params.len(),
-            signature.generics.len() - 1 - def.implements.args.len(),
+            descriptor_count(signature) - 1 - def.implements.args.len(),
         )
     }
 
@@ -236,7 +258,7 @@ impl<'a> Lowerer<'a> {
                 let of_impl = [&def.target]
                     .into_iter()
                     .chain(&def.implements.args)
-                    .map(|ty| substitute(ty, &in_scope));
+                    .cloned();
                 let types: Vec<Ty> = of_impl
                     .chain(in_scope[def.generics.len()..].iter().cloned())
                     .collect();

@@ -5,15 +5,17 @@
 //! `_owned` functions use it to record which parts are the variable's alone, and change those
 //! without copying. For a list, a negative state means all of it, and then no call is needed.
 
-use super::builder::{ONE, ZERO};
+use super::builder::{ONE, ZERO, int};
 use super::expr::Dest;
 use super::locals::Place;
-use super::world::substitute;
 use super::{Lowerer, tree};
 use crate::code::{Binary, Kind, Op, Value, Var};
 use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Statement, Step, Update};
 use sspur_check::ty::Ty;
 use sspur_library::Lower;
+
+/// The runtime copies a record of more fields than this, so that a `with` takes a bounded amount of code.
+const WIDEST_COPY: usize = 32;
 
 /// An assignment that gives a variable a changed copy of itself.
 enum SelfUpdate<'a> {
@@ -172,15 +174,19 @@ impl<'a> Lowerer<'a> {
                 let element = self.replaced_element(base, ty, *index, rest, value);
                 self.runtime("ss_list_set", &[base, *index, element])
             }
-            ([At::Field(position), rest @ ..], ty @ Ty::Named(name, args)) => {
-                let slots = self.world.fields(name, 0);
-                let mut fields: Vec<Value> = (0..slots.len() as u32)
-                    .map(|word| self.word(Op::Field(base, word)))
-                    .collect();
-                let at = *position as usize;
-                fields[at] =
-                    self.replaced(fields[at], &substitute(&slots[at].ty, args), rest, value);
-                self.check_fields(ty, 0, &fields, Some(at));
+            ([At::Field(position), rest @ ..], Ty::Named(name, args)) => {
+                let (slots, at) = (self.world.fields(name, 0), *position as usize);
+                let old = self.word(Op::Field(base, *position));
+                let new = self.replaced(old, &slots[at].ty.substituted(args), rest, value);
+                self.check_changed_field(name, args, at, new);
+                if slots.len() > WIDEST_COPY {
+                    return self.runtime("ss_record_with", &[base, int(slots.len()), int(at), new]);
+                }
+                let fields = (0..slots.len() as u32).map(|word| match word == *position {
+                    true => new,
+                    false => self.word(Op::Field(base, word)),
+                });
+                let fields = fields.collect();
                 self.object(fields)
             }
             _ => value,

@@ -7,11 +7,10 @@ use smol_str::SmolStr;
 use sspur_check::interface::{
     Head, ImplDef, Interface, Interfaces, Shape, Signature, Slot, TypeDef, Variant,
 };
-use sspur_check::ty::{Name, RefinedTy, Ty};
+use sspur_check::ty::{Name, Ty};
 use sspur_library::abi;
 use sspur_syntax::Span;
 use std::cell::RefCell;
-use std::sync::Arc;
 
 pub(super) struct World<'a> {
     pub own: &'a Interface,
@@ -251,12 +250,15 @@ pub(super) fn library_kind(ty: &Ty) -> Option<abi::Kind> {
     }
 }
 
-/// A named function takes its parameters, and then a descriptor for each type parameter.
+/// A named function takes its parameters, and then a descriptor for each type and row parameter.
 pub(super) fn parameters(signature: &Signature) -> Vec<Kind> {
     let values = signature.params.iter().map(|param| kind(&param.ty));
-    values
-        .chain(signature.generics.iter().map(|_| Kind::Word))
-        .collect()
+    let descriptors = std::iter::repeat_n(Kind::Word, descriptor_count(signature));
+    values.chain(descriptors).collect()
+}
+
+pub(crate) fn descriptor_count(signature: &Signature) -> usize {
+    signature.generics.len() + signature.row_params as usize
 }
 
 pub(crate) fn returns(signature: &Signature) -> Returns {
@@ -264,32 +266,5 @@ pub(crate) fn returns(signature: &Signature) -> Returns {
         Returns::Status
     } else {
         Returns::Plain(kind(&signature.result))
-    }
-}
-
-/// `ty` with `args` in place of its type parameters. Function types are left alone: their parts
-/// never matter at run time.
-pub(super) fn substitute(ty: &Ty, args: &[Ty]) -> Ty {
-    if args.is_empty() {
-        return ty.clone();
-    }
-    let each = |parts: &[Ty]| {
-        parts
-            .iter()
-            .map(|part| substitute(part, args))
-            .collect::<Vec<_>>()
-    };
-    match ty {
-        Ty::Param(index) => args[*index as usize].clone(),
-        Ty::Tuple(parts) => Ty::Tuple(each(parts).into()),
-        Ty::Library(name, parts) => Ty::Library(name.clone(), each(parts).into()),
-        Ty::Named(name, parts) => Ty::Named(name.clone(), each(parts).into()),
-        Ty::Refined(refined) => Ty::Refined(Arc::new(RefinedTy {
-            alias: refined.alias.clone(),
-            args: each(&refined.args),
-            base: substitute(&refined.base, args),
-            indirect: refined.indirect,
-        })),
-        other => other.clone(),
     }
 }

@@ -1,10 +1,17 @@
 //! Reads type descriptors, and the definitions of a program's own types.
 
+mod path;
+mod records;
+mod refinements;
+mod unchecked;
+
 use sspur_library::abi::{FIRST_ADDRESS, FIRST_PARAMETER, Kind, Shape};
 
 use crate::memory;
 use crate::text::Str;
-use crate::value::{Closure, W, field, fields};
+use crate::value::{R, W, field, fields};
+pub use path::{Notation, Path};
+pub use unchecked::Unchecked;
 
 /// A type descriptor: a kind's number, or the address of `[kind, count, extra, arguments...]`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +64,7 @@ impl Type {
     }
 
     /// The clause of a `Refined` type.
-    pub fn clause(self) -> &'static Clause {
+    fn clause(self) -> &'static Clause {
         // SAFETY: the extra word of a `Refined` type points to a static clause.
         unsafe { &*(field(self.0, 2) as *const Clause) }
     }
@@ -101,21 +108,41 @@ impl Type {
         Type(closed as W)
     }
 
+    /// Whether a `where` clause applies to any part of a value of this type.
+    fn has_refinements(self) -> bool {
+        match self.kind() {
+            Kind::Refined => true,
+            Kind::Named if self.definition().has_refinements != 0 => true,
+            _ => self.arguments().iter().any(|part| part.has_refinements()),
+        }
+    }
+
     fn same_head(self, other: Type) -> bool {
-        self.kind() == other.kind()
-            && self.arguments().len() == other.arguments().len()
-            && (self.kind() != Kind::Named || std::ptr::eq(self.definition(), other.definition()))
+        self.0 >= FIRST_ADDRESS
+            && other.0 >= FIRST_ADDRESS
+            && fields(self.0, 0, 3) == fields(other.0, 0, 3)
     }
 
     /// Whether both describe one type, refinements aside.
     pub fn same_as(self, other: Type) -> bool {
         let (a, b) = (self.bare(), other.bare());
-        a == b
-            || a.same_head(b)
-                && a.arguments()
-                    .iter()
-                    .zip(b.arguments())
-                    .all(|(a, b)| a.same_as(*b))
+        if a == b {
+            return true;
+        }
+        if a.kind() == Kind::Row && b.kind() == Kind::Row {
+            return a.is_within(b) && b.is_within(a);
+        }
+        let mut arguments = a.arguments().iter().zip(b.arguments());
+        a.same_head(b) && arguments.all(|(a, b)| a.same_as(*b))
+    }
+
+    /// Whether `row` has this effect, or every effect of this row.
+    fn is_within(self, row: Type) -> bool {
+        match (self.kind(), row.kind()) {
+            (Kind::Row, _) => self.arguments().iter().all(|part| part.is_within(row)),
+            (_, Kind::Row) => row.arguments().iter().any(|&part| self.is_within(part)),
+            _ => self.same_as(row),
+        }
     }
 }
 
@@ -124,6 +151,8 @@ impl Type {
 pub struct Definition {
     shape: W,
     derives_eq: W,
+    /// Whether its fields have refinements at any depth, those of its type arguments aside.
+    has_refinements: W,
     pub name: Str,
     pub methods: Table,
     variant_count: usize,
@@ -189,14 +218,17 @@ pub struct Field {
     pub name: Str,
     /// May mention the definition's parameters: read it through `Type::field_type`.
     open_type: Type,
-    pub clause: Option<&'static Clause>,
+    clause: Option<&'static Clause>,
 }
 
 /// A `where` clause.
 #[repr(C)]
-pub struct Clause {
-    pub text: Str,
-    pub holds: Closure,
+struct Clause {
+    text: Str,
+    /// Takes the record or refined alias that the clause is written in, and the value.
+    holds: extern "C" fn(Type, W) -> R,
+    /// Whether it may run code that was compiled trusting the refinements of the records that it is given.
+    trusts_records: W,
 }
 
 /// The address of `[count, key, code, key, code...]`, or 0 for none.

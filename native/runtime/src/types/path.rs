@@ -1,10 +1,10 @@
-//! Where in a document an error lies, and the type that was wanted there.
+//! Where in outside data an error lies, and the type that was wanted there.
 
 use std::fmt::{Display, Formatter, Result};
 
 use sspur_library::abi::Kind;
 
-use crate::types::Type;
+use super::Type;
 
 #[derive(Clone, Copy)]
 pub enum Path<'a> {
