@@ -1,7 +1,7 @@
 //! `extern fn`: a function that converts its arguments, calls C, and converts the result.
 
 use super::Lowerer;
-use super::builder::{ONE, UNIT, ZERO};
+use super::builder::{ONE, UNIT, ZERO, int};
 use super::template::Template;
 use super::world;
 use crate::code::{Binary, CheckKind, FunctionId, Global, Kind, Op, Returns, Stmt, Value};
@@ -81,13 +81,27 @@ impl Lowerer<'_> {
                 result: in_c(&foreign.result),
             };
             let target = this.constants.global(target);
-            // C may write to the same streams, and what was logged comes first.
-            this.runtime("ss_ffi_flush", &[]);
-            let result = this.call(target, args, Returns::Plain(world::kind(&signature.result)));
+            let result = this.call_foreign(target, args, world::kind(&signature.result));
             let result = this.convert_result(&foreign.result, result);
             this.emit(Stmt::Return(result));
         });
         id
+    }
+
+    /// Calls C through the runtime, which first writes out what was logged, and keeps collections
+    /// from interrupting the call. It is given a thunk that makes the call, and the arguments.
+    fn call_foreign(&mut self, target: Value, args: Vec<Value>, result: Kind) -> Value {
+        let (id, returns) = (self.reserve_function(), Returns::Plain(Kind::Word));
+        let thunk = self.build_function(id, vec![Kind::Word], returns, |this, params| {
+            let args = (0..args.len())
+                .map(|index| this.word(Op::Load(params[0], int(index))))
+                .collect();
+            let value = this.call(target, args, Returns::Plain(result));
+            this.emit(Stmt::Return(value));
+        });
+        let args = self.scratch(args);
+        let value = self.runtime("ss_ffi_call", &[thunk.code, args]);
+        self.compute(result, Op::Copy(value))
     }
 
     fn about_function(&self, before: &str, after: &str) -> Template {
