@@ -33,7 +33,7 @@ pub(super) struct WorkerRequest {
     pub inputs: Vec<(Text, Digest)>,
 }
 
-/// If a cluster started this process, carries out its request. A program that uploads remote
+/// If a cluster started this process, carries out its request. A program that offers remote
 /// execution calls this before it reads its arguments.
 pub fn act_as_worker() -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|word| word == FLAG)?;

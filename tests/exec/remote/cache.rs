@@ -80,7 +80,7 @@ fn round_trips_follow_the_depth_of_the_graph_and_not_its_size() {
         );
         proxy.round_trips()
     };
-    // The capabilities, a result and perhaps its receipt for each level, and the targets.
+    // The capabilities, a result and perhaps its summary for each level, and the targets.
     assert!((5..=8).contains(&round_trips(1, 3)));
     assert!((14..=26).contains(&round_trips(1, 12)));
     // A client that is still sending when answers come is counted as if it had waited for them.

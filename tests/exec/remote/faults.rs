@@ -101,7 +101,7 @@ fn a_result_that_names_a_path_outside_its_outputs_is_refused() {
 }
 
 #[test]
-fn a_result_that_disagrees_with_its_receipt_is_refused() {
+fn a_result_that_disagrees_with_its_summary_is_refused() {
     with_spoilt_result("names the wrong blob", |result, _| {
         result.output_files[0].digest = Some(digest(b"not the output"))
     });
