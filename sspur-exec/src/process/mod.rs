@@ -5,12 +5,13 @@ pub(crate) mod jobserver;
 pub(crate) mod signals;
 pub(crate) mod tree;
 
+pub use signals::Signals;
+
 use crate::lock::FolderLock;
 use group::Group;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::Signal;
-use signals::Signals;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};

@@ -12,7 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// when none is. A handler cannot be taken out again.
 static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
 
-pub(crate) struct Signals {
+/// While this lives, INT, TERM and HUP are noted and do not end the process.
+pub struct Signals {
     received: Arc<AtomicUsize>,
     registrations: Vec<SigId>,
     alarm: UnixStream,
