@@ -19,6 +19,8 @@ pub(crate) struct Blueprint<'a> {
     entry: Option<Definition>,
     /// The entry's table of tests.
     pub tests: Vec<TestCase>,
+    /// The modules whose tests the goal leaves out, by name.
+    pub untested_modules: Vec<SmolStr>,
     pub main: Option<Main>,
     /// What C may call, if the goal is a library.
     pub library: Option<Library>,
@@ -66,6 +68,7 @@ impl<'a> Blueprint<'a> {
             definitions,
             entry,
             tests,
+            untested_modules: untested_modules(project, goal),
             main,
             library: matches!(goal, Goal::Library { .. })
                 .then(|| crate::library::describe(project)),
@@ -188,6 +191,24 @@ fn tested_packages<'a>(project: &'a Project, goal: &Goal) -> Vec<(PackageId, &'a
         .into_iter()
         .chain(modules.into_iter().map(|(id, _)| id));
     ids.filter_map(|id| Some((id, project.front.code(id)?)))
+        .collect()
+}
+
+fn untested_modules(project: &Project, goal: &Goal) -> Vec<SmolStr> {
+    if *goal != (Goal::Test { all: false }) {
+        return Vec::new();
+    }
+    let has_tests = |code: &Code| {
+        code.definitions
+            .iter()
+            .any(|it| it.kind == DefinitionKind::Test)
+    };
+    let modules = tested_packages(project, &Goal::Test { all: true })
+        .into_iter()
+        .skip(1);
+    modules
+        .filter(|(_, code)| has_tests(code))
+        .map(|(id, _)| project.packages[id].name.clone())
         .collect()
 }
 

@@ -1,6 +1,7 @@
 //! The ways in which a build can end early.
 
 use crate::packages::PackageError;
+use crate::suite::Interruption;
 use sspur_exec::Outcome;
 use sspur_native::toolchain::ToolchainError;
 use std::io;
@@ -38,12 +39,18 @@ pub enum Error {
     },
     #[error("a library is made with {0}, which is not on PATH; install binutils")]
     NoBinutils(&'static str),
-    #[error("{} is in the way of a file of the library; move it, or choose another folder with -o", .0.display())]
+    #[error("{} is in the way, and is not the output of an earlier build; move it, or choose another output with -o", .0.display())]
     NotOurs(PathBuf),
     #[error("{} is an input of this build; choose another output", .0.display())]
     OutputIsInput(PathBuf),
     #[error("{} is source code, which no output replaces; choose another output", .0.display())]
     OutputIsSource(PathBuf),
+    #[error("{} may be an input of the build that failed, so it is kept; choose another output", .0.display())]
+    OutputMayBeInput(PathBuf),
+    #[error("{} is named for two outputs; choose another output", .0.display())]
+    OutputTwice(PathBuf),
+    #[error("interrupted")]
+    TestsInterrupted(Box<Interruption>),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("cannot {action}: {source}")]
@@ -71,8 +78,11 @@ impl Error {
             | Error::NothingToBuild { .. }
             | Error::NotOurs(_)
             | Error::OutputIsSource(_)
+            | Error::OutputMayBeInput(_)
+            | Error::OutputTwice(_)
             | Error::OutputIsInput(_) => 2,
             Error::Build(outcome) => outcome.exit_code(),
+            Error::TestsInterrupted(it) => Outcome::Interrupted(it.signal).exit_code(),
             _ => 1,
         }
     }

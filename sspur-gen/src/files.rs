@@ -1,15 +1,18 @@
-//! Writes files whole or not at all.
+//! Writes files whole or not at all: a reader, or a `kill -9`, finds the old file or the new one.
 
-use crate::Error;
-use crate::packages::MANIFEST_NAME;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
 
-/// Puts `bytes` at `path`, making its folder if need be. A reader sees the old file or the new.
+/// The permissions of a new file, before the umask.
+pub(crate) const DATA: u32 = 0o666;
+pub(crate) const PROGRAM: u32 = 0o777;
+
+/// Puts `bytes` at `path`, making its folder if need be. A link there is replaced, not followed.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace_with_mode(path, bytes, 0o666)
+    replace_with_mode(path, bytes, DATA)
 }
 
 /// Like [`replace`], but a file that is already right keeps its modification time.
@@ -20,28 +23,8 @@ pub fn replace_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Fails if `output` is a source or manifest, as when a flag's value was left out before FILE.
-pub fn refuse_source(output: &Path) -> Result<(), Error> {
-    let is_source = |path: &Path| {
-        path.extension().is_some_and(|extension| extension == "ssp")
-            || path.ends_with(MANIFEST_NAME)
-    };
-    match output.canonicalize() {
-        Ok(real) if real.is_file() && (is_source(output) || is_source(&real)) => {
-            Err(Error::OutputIsSource(output.into()))
-        }
-        _ => Ok(()),
-    }
-}
-
 pub(crate) fn replace_with_mode(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
-    // A device or a pipe, such as /dev/stdout, is to be written to, and a link to be followed.
-    if path.is_symlink() && !path.is_file() || path.exists() && !path.is_file() {
-        let mut options = File::options();
-        options.write(true).create(true).truncate(true).mode(mode);
-        return options.open(path)?.write_all(bytes);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()
@@ -50,4 +33,50 @@ pub(crate) fn replace_with_mode(path: &Path, bytes: &[u8], mode: u32) -> io::Res
     file.write_all(bytes)?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Writes to a path that the user named. Links are followed, and a device or pipe is written to.
+pub(crate) fn write_named(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    if let Some(mut stream) = standard_stream(path) {
+        stream.write_all(bytes)
+    } else if path.exists() && !path.is_file() {
+        File::options().write(true).open(path)?.write_all(bytes)
+    } else {
+        replace_with_mode(&destination(path)?, bytes, mode)
+    }
+}
+
+/// Standard output or error, if `path` is a link to it such as /dev/stdout. The stream may be a
+/// log file, which replacing would empty.
+pub(crate) fn standard_stream(path: &Path) -> Option<File> {
+    let named = path.metadata().ok().filter(|_| path.is_symlink())?;
+    let (stdout, stderr) = (io::stdout(), io::stderr());
+    let streams = [stdout.as_fd(), stderr.as_fd()].map(|fd| fd.try_clone_to_owned());
+    let is_named = |file: &File| file.metadata().is_ok_and(|it| id(&it) == id(&named));
+    streams.into_iter().flatten().map(File::from).find(is_named)
+}
+
+/// The absolute path, free of links, of the file that writing to `path` makes or replaces.
+pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let missing = match path.canonicalize() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => error,
+        found => return found,
+    };
+    match (path.parent(), path.components().next_back()) {
+        (Some(folder), Some(Component::Normal(name))) => match destination(folder)?.join(name) {
+            link if link.is_symlink() => destination(&link.with_file_name(link.read_link()?)),
+            file => Ok(file),
+        },
+        // Making the folder in `new/../file` would lead to a file that no check has looked at.
+        _ => Err(missing),
+    }
+}
+
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if id(&a) == id(&b))
+}
+
+fn id(metadata: &fs::Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
 }

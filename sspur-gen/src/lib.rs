@@ -12,6 +12,7 @@ pub mod node_commands;
 mod nodes;
 mod notice;
 mod observed;
+mod outputs;
 pub mod packages;
 mod pipeline;
 mod product;
@@ -20,6 +21,7 @@ mod project;
 mod request;
 mod session;
 mod shortcut;
+mod stack;
 pub mod suite;
 mod tools;
 pub mod verify;
@@ -27,10 +29,11 @@ mod work_folder;
 
 pub use depfile::write_depfile;
 pub use error::Error;
-pub use files::{refuse_source, replace, replace_if_changed};
+pub use files::{replace, replace_if_changed};
 pub use notice::{Excerpt, Notice};
+pub use outputs::{refuse_all_but_json, write_output};
 pub use pipeline::{
-    Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage,
+    Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage, survey,
 };
 pub use product::{Built, Product, Program, TestCase};
 pub use request::{Goal, Options, Request};

@@ -1,6 +1,7 @@
 //! What `sspur build --lib` leaves for the user: an archive, a C header and a pkg-config file.
 
 use crate::externs::Linkage;
+use crate::outputs::refuse_foreign;
 use crate::packages::{Package, Role};
 use crate::project::Project;
 use crate::{Error, Session, files};
@@ -68,17 +69,16 @@ impl Destination {
         };
         let [header, package_config] = ["h", "pc"]
             .map(|extension| archive.with_file_name(format!("{}.{extension}", library.name)));
+        let is_named = output.is_some_and(|output| archive == Path::new(output));
         for path in [&archive, &header, &package_config] {
             session.refuse_input(path)?;
         }
-        // The user named neither of these, and may have written a file of that name.
-        for path in [&header, &package_config] {
-            let is_foreign = |bytes: Vec<u8>| {
-                !bytes.is_empty() && !String::from_utf8_lossy(&bytes).contains(Library::MARK)
-            };
-            if *path == archive || std::fs::read(path).is_ok_and(is_foreign) {
-                return Err(Error::NotOurs(path.clone()));
-            }
+        // The user may have a file of their own under a name that they did not choose.
+        let has_mark = |head: &[u8]| String::from_utf8_lossy(head).contains(Library::MARK);
+        refuse_foreign(&header, has_mark)?;
+        refuse_foreign(&package_config, has_mark)?;
+        if !is_named {
+            refuse_foreign(&archive, |_| is_our_archive(&archive))?;
         }
         Ok(Destination {
             archive,
@@ -113,10 +113,17 @@ impl Destination {
             session.observed.wrote(path, text.as_bytes());
         }
         let bytes = std::fs::read(built).map_err(Error::trying("read the archive"))?;
-        files::replace(&self.archive, &bytes).map_err(Error::writing(&self.archive))?;
+        files::write_named(&self.archive, &bytes, files::DATA)
+            .map_err(Error::writing(&self.archive))?;
         session.observed.wrote(&self.archive, &bytes);
         Ok(self.archive)
     }
+}
+
+/// Whether `path` is an archive with the member that `build --lib` gives it.
+fn is_our_archive(path: &Path) -> bool {
+    let (bytes, member) = (std::fs::read(path).unwrap_or_default(), b".sspur.o/");
+    bytes.starts_with(b"!<arch>\n") && bytes.windows(member.len()).any(|part| part == member)
 }
 
 /// One word of a pkg-config field.

@@ -19,16 +19,24 @@ pub enum EmitError {
     File { path: PathBuf, source: io::Error },
     #[error("{}: {source}", path.display())]
     Damaged { path: PathBuf, source: Damaged },
+    #[error("{} is an input; choose another output", .0.display())]
+    OutputIsInput(PathBuf),
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),
 }
 
 /// Writes the C of the unit in the file `unit`.
 pub fn emit_file(unit: &Path, proofs: &ProofSource, output: &Path) -> Result<(), EmitError> {
+    if crate::files::is_same_file(unit, output)
+        || matches!(proofs, ProofSource::File(file) if crate::files::is_same_file(file, output))
+        || crate::outputs::refuse_source(output).is_err()
+    {
+        return Err(EmitError::OutputIsInput(output.into()));
+    }
     let work = || emit(unit, &read(unit)?, proofs, output).map(drop);
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
-            .stack_size(crate::session::STACK_BYTES)
+            .stack_size(crate::stack::Stacks::for_jobs(1).bytes)
             .spawn_scoped(scope, work);
         thread
             .map_err(EmitError::Thread)?

@@ -111,6 +111,11 @@ impl Observed {
         self.paths.dedup();
     }
 
+    /// Drops what could never be found unchanged.
+    pub fn forget_unknown(&mut self) {
+        self.paths.retain(|(_, seen)| *seen != Seen::Unknown);
+    }
+
     /// The files that were there, as absolute paths.
     pub fn files(&self) -> Vec<PathBuf> {
         let files = self

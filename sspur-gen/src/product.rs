@@ -13,6 +13,8 @@ pub struct Product {
     pub program: Program,
     /// The program's table of tests, if the goal was to test.
     pub tests: Vec<TestCase>,
+    /// The modules whose tests are not in that table, by name.
+    pub untested_modules: Vec<SmolStr>,
     /// The warnings and notes that were passed on.
     pub notices: Vec<Notice>,
     /// Missing tools that the build did without.

@@ -3,17 +3,15 @@
 use crate::front::{self, Depth, Front};
 use crate::observed::Observed;
 use crate::packages::{self, GitPolicy, Packages, Resolved};
+use crate::stack::Stacks;
 use crate::{Error, Notice};
 use serde::{Serialize, de::DeserializeOwned};
 use sspur_exec::{Budget, Store};
 use sspur_graph::{Digest, Tool, binary};
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-
-/// The checker and lowering recurse as deeply as the source nests. Untouched stack costs nothing.
-pub(crate) const STACK_BYTES: usize = 1 << 30;
 
 /// Counters that a reader of statistics can rely on, even when they are zero.
 const ALWAYS_COUNTED: &[&str] = &[
@@ -50,6 +48,10 @@ pub struct Session {
     pub remote: Option<sspur_exec::remote::Config>,
     pub(crate) observed: Observed,
     pub(crate) executable: PathBuf,
+    /// Inputs besides those in `observed`.
+    pub(crate) protected: Vec<PathBuf>,
+    /// The files that this command is to write.
+    pub(crate) outputs: RefCell<BTreeSet<PathBuf>>,
     counters: BTreeMap<String, f64>,
     threads: OnceCell<rayon::ThreadPool>,
 }
@@ -71,6 +73,8 @@ impl Session {
             remote: None,
             observed: Observed::default(),
             executable: std::env::current_exe().map_err(Error::trying("find the running sspur"))?,
+            protected: Vec::new(),
+            outputs: RefCell::default(),
             counters: BTreeMap::new(),
             threads: OnceCell::new(),
         })
@@ -115,22 +119,14 @@ impl Session {
         Ok(front)
     }
 
-    /// Fails if writing to `output` would destroy a source, or any file that this session has read.
-    pub fn refuse_input(&self, output: &Path) -> Result<(), Error> {
-        if self.observed.has_file(output) {
-            Err(Error::OutputIsInput(output.into()))
-        } else {
-            crate::refuse_source(output)
-        }
-    }
-
     /// The folders of the files that this session has read or looked for.
-    pub fn folders_seen(&self) -> std::collections::BTreeSet<PathBuf> {
+    pub fn folders_seen(&self) -> BTreeSet<PathBuf> {
         self.observed.folders()
     }
 
     /// Whether any of those files has changed, appeared or gone since.
     pub fn is_outdated(&mut self) -> bool {
+        self.observed.forget_unknown();
         self.observed.verify() == crate::observed::Verdict::Changed
     }
 
@@ -155,14 +151,15 @@ impl Session {
         wanted.clamp(1, sspur_exec::budget::default_cores())
     }
 
-    /// Threads with stacks that any source fits in.
+    /// Threads with stacks for deeply nested source.
     pub fn threads(&self) -> Result<&rayon::ThreadPool, Error> {
         if let Some(threads) = self.threads.get() {
             return Ok(threads);
         }
+        let stacks = Stacks::for_jobs(self.jobs());
         let threads = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs())
-            .stack_size(STACK_BYTES)
+            .num_threads(stacks.count)
+            .stack_size(stacks.bytes)
             .build();
         let threads = threads
             .map_err(io::Error::other)

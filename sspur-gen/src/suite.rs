@@ -1,19 +1,25 @@
 //! Runs the tests of a built program: pure ones on all cores, the others one after another.
 
 use crate::{Built, Error, Program, TestCase};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use sspur_exec::process::Signals;
 use sspur_native::harness::{self, EventKind};
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::os::fd::AsRawFd;
-use std::os::unix::process::CommandExt;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Each process gets about this fraction of a core's share, so that a slow test delays few others.
 const SHARES_PER_CORE: usize = 4;
-const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+/// Ctrl-C reaches a test's process and ours at once. If the test dies first, we wait this long for ours.
+const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -33,12 +39,29 @@ pub struct Verdict {
     pub logs: Vec<String>,
 }
 
+/// How far the tests had come when a signal stopped them.
+#[derive(Debug)]
+pub struct Interruption {
+    pub signal: i32,
+    /// Of the tests that had started. One that was running has failed.
+    pub verdicts: Vec<Verdict>,
+    pub not_started: usize,
+}
+
+/// How a process of tests ended.
+enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    Interrupted,
+}
+
 /// The program, held open so that it stays the same whatever is built meanwhile.
 struct Runner<'a> {
     program: File,
     name: &'a Path,
     tests: &'a [TestCase],
     settings: &'a Settings,
+    signals: Signals,
 }
 
 /// The verdicts, in the order of the program's table.
@@ -63,6 +86,7 @@ pub(crate) fn run_chosen(
         name: name.as_ref(),
         tests: &product.tests,
         settings,
+        signals: Signals::catch().map_err(&failed)?,
     };
     drop(lock);
 
@@ -89,7 +113,15 @@ pub(crate) fn run_chosen(
     });
     let mut verdicts: Vec<_> = results.map_err(failed)?.into_iter().flatten().collect();
     verdicts.sort_by_key(|(index, _)| *index);
-    Ok(verdicts.into_iter().map(|(_, verdict)| verdict).collect())
+    let verdicts: Vec<_> = verdicts.into_iter().map(|(_, verdict)| verdict).collect();
+    match runner.signals.received() {
+        None => Ok(verdicts),
+        Some(signal) => Err(Error::TestsInterrupted(Box::new(Interruption {
+            signal,
+            not_started: shares.iter().map(Vec::len).sum::<usize>() - verdicts.len(),
+            verdicts,
+        }))),
+    }
 }
 
 impl Runner<'_> {
@@ -107,7 +139,7 @@ impl Runner<'_> {
     /// Starts processes until every test has a verdict, since a test can end the one that it is in.
     fn run_share(&self, share: &[usize]) -> io::Result<Vec<(usize, Verdict)>> {
         let mut verdicts = Vec::new();
-        while verdicts.len() < share.len() {
+        while verdicts.len() < share.len() && self.signals.received().is_none() {
             let rest = &share[verdicts.len()..];
             // A process to itself is the only clock that a test cannot hold up.
             let turn = if self.settings.timeout.is_some() {
@@ -120,24 +152,28 @@ impl Runner<'_> {
         Ok(verdicts)
     }
 
-    /// The verdicts of the first tests of `turn`, and of at least one.
+    /// The verdicts of the first tests of `turn`: at least one, unless a signal came.
     fn run_process(&self, turn: &[usize]) -> io::Result<Vec<Verdict>> {
-        let report = tempfile::Builder::new().prefix("sspur-test-").tempfile()?;
+        // The report is kept in memory, so that a full disk cannot fail a test.
+        let report = File::from(memfd_create("sspur-test", MemfdFlags::CLOEXEC)?);
+        let path = Path::new("/proc/self")
+            .canonicalize()?
+            .join(format!("fd/{}", report.as_raw_fd()));
         let mut command = Command::new(format!("/proc/self/fd/{}", self.program.as_raw_fd()));
-        command.arg0(self.name).args(harness::arguments(
-            report.path(),
-            self.settings.keep_logs,
-            turn,
-        ));
+        command
+            .arg0(self.name)
+            .args(harness::arguments(&path, self.settings.keep_logs, turn));
         announce_compiler(&mut command);
-        let status = wait(command.spawn()?, self.settings.timeout)?;
+        let ending = self.wait(command.spawn()?)?;
 
-        let (mut verdicts, mut logs) = (Vec::new(), Vec::new());
-        let mut events = BufReader::new(report.as_file());
-        // A process that was killed may have left half a record.
-        while let Ok(Some(event)) = harness::read_event(&mut events) {
+        let (mut verdicts, mut logs, mut started) = (Vec::new(), Vec::new(), 0);
+        let mut events = BufReader::new(report);
+        while let Some(event) = harness::read_event(&mut events)? {
             let failure = match event.kind {
-                EventKind::Start => continue,
+                EventKind::Start => {
+                    started += 1;
+                    continue;
+                }
                 EventKind::Log(line) => {
                     logs.push(line);
                     continue;
@@ -156,22 +192,76 @@ impl Runner<'_> {
                 logs: std::mem::take(&mut logs),
             });
         }
-        if let Some(&culprit) = turn.get(verdicts.len()) {
-            let reason = match status.map(|status| (status, status.code())) {
-                None => format!(
-                    "timed out after {} s",
-                    self.settings.timeout.unwrap_or_default().as_secs_f64()
-                ),
-                Some((_, Some(code))) => format!("exited with code {code}"),
-                Some((status, None)) => format!("ended by {status}"),
-            };
-            verdicts.push(Verdict {
-                test: self.tests[culprit].clone(),
-                failure: Some(reason),
-                logs,
-            });
-        }
+        let Some(&next) = turn.get(verdicts.len()) else {
+            return Ok(verdicts);
+        };
+        let (test, was_running) = (self.tests[next].clone(), started > verdicts.len());
+        let reason = match ending {
+            Ending::Interrupted if was_running => "still running when interrupted".into(),
+            Ending::Interrupted => return Ok(verdicts),
+            Ending::TimedOut => {
+                let seconds = self.settings.timeout.unwrap_or_default().as_secs_f64();
+                format!("timed out after {seconds} s")
+            }
+            Ending::Exited(status) if was_running => describe(status),
+            Ending::Exited(status) => {
+                let (how, test) = (describe(status), test.label());
+                return Err(io::Error::other(format!(
+                    "their program {how} before it started {test}"
+                )));
+            }
+        };
+        verdicts.push(Verdict {
+            test,
+            failure: Some(reason),
+            logs,
+        });
         Ok(verdicts)
+    }
+
+    /// Waits for the child, and kills it if time runs out or a signal comes.
+    fn wait(&self, mut child: Child) -> io::Result<Ending> {
+        let (pid, alarm) = (Pid::from_child(&child), self.signals.alarm());
+        let (ended, while_alive) = io::pipe()?;
+        let in_time = std::thread::scope(|scope| {
+            // The child is not reaped here, so its id stays its own until it has been killed.
+            let watcher = std::thread::Builder::new().spawn_scoped(scope, move || {
+                let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+                let _ = retry_on_intr(|| waitid(WaitId::Pid(pid), options));
+                drop(while_alive);
+            });
+            let in_time =
+                watcher.and_then(|_| any_ready(&[ended.as_fd(), alarm], self.settings.timeout));
+            child.kill().and(in_time)
+        });
+        let status = child.wait()?;
+        if !in_time? {
+            return Ok(Ending::TimedOut);
+        }
+        if status.signal().is_some() {
+            any_ready(&[alarm], Some(SIGNAL_DELAY))?;
+        }
+        Ok(match self.signals.received() {
+            Some(_) => Ending::Interrupted,
+            None => Ending::Exited(status),
+        })
+    }
+}
+
+/// Whether one of `files` could be read before the timeout.
+fn any_ready(files: &[BorrowedFd], timeout: Option<Duration>) -> io::Result<bool> {
+    let mut files: Vec<_> = files
+        .iter()
+        .map(|it| PollFd::new(it, PollFlags::IN))
+        .collect();
+    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+    Ok(retry_on_intr(|| poll(&mut files, timeout.as_ref()))? > 0)
+}
+
+fn describe(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with code {code}"),
+        None => format!("ended by {status}"),
     }
 }
 
@@ -181,23 +271,5 @@ pub fn announce_compiler(command: &mut Command) {
         && let Ok(compiler) = std::env::current_exe()
     {
         command.env("SSPUR", compiler);
-    }
-}
-
-/// How the child ended, or nothing if it had to be killed.
-fn wait(mut child: Child, timeout: Option<Duration>) -> io::Result<Option<ExitStatus>> {
-    let Some(timeout) = timeout else {
-        return child.wait().map(Some);
-    };
-    let start = Instant::now();
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        if start.elapsed() >= timeout {
-            child.kill()?;
-            return child.wait().map(|_| None);
-        }
-        std::thread::sleep((start.elapsed() / 4).clamp(Duration::from_micros(200), LONGEST_PAUSE));
     }
 }

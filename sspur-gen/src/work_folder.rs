@@ -127,7 +127,7 @@ impl Session {
 }
 
 /// Stands in for a cache that cannot be written. Programs are run from it, so it must be ours alone.
-fn private_temporary_folder() -> io::Result<PathBuf> {
+pub(crate) fn private_temporary_folder() -> io::Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
     let path = std::env::temp_dir().join(format!("sspur-work-{user}"));
     // What is there, new or old, is judged next.

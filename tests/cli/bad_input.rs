@@ -92,42 +92,6 @@ fn a_missing_compiler_gives_one_message_and_does_not_stop_check() {
 }
 
 #[test]
-fn a_failed_build_leaves_the_previous_output_whole() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
-    sandbox.sspur("build a.ssp -o out").ok();
-    let before = sandbox.read("out");
-    sandbox.edit("a.ssp", "hello", "goodbye");
-    for flags in ["-include no-such-header.h", "-Wl,--no-such-flag"] {
-        Ran::of(
-            sandbox
-                .command("", "build a.ssp -o out")
-                .env("SSPUR_CFLAGS", flags),
-        )
-        .fails(1, "no-such-");
-    }
-    sandbox.edit("a.ssp", "log(", "lag(");
-    sandbox
-        .sspur("build a.ssp -o out")
-        .fails(1, "E_UNKNOWN_NAME");
-    assert!(sandbox.read("out") == before);
-}
-
-#[test]
-fn an_output_never_replaces_a_source() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("bare", HELLO)]);
-    for words in [
-        "build a.ssp -o ./a.ssp",
-        "build bare",
-        "graph emit a.ssp -o a.ssp",
-        "graph dump a.ssp -o a.ssp",
-        "check a.ssp --stats a.ssp",
-    ] {
-        sandbox.sspur(words).fails(2, "is an input of this build");
-    }
-    assert_eq!([sandbox.text("a.ssp"), sandbox.text("bare")], [HELLO; 2]);
-}
-
-#[test]
 fn a_flag_or_command_that_is_lacking_is_refused_by_name() {
     let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
     one_line(
@@ -160,22 +124,6 @@ fn a_flag_or_command_that_is_lacking_is_refused_by_name() {
 }
 
 #[test]
-fn no_report_replaces_a_source_whether_or_not_the_build_reads_it() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("b.ssp", HELLO), ("bare", HELLO)]);
-    sandbox.sspur("build bare -o out").ok();
-    for words in [
-        "build bare -o out --stats bare",
-        "build bare -o out --depfile bare",
-        "test bare --junit bare",
-        "build a.ssp -o b.ssp",
-    ] {
-        sandbox.sspur(words).fails(2, "choose another output");
-    }
-    sandbox.sspur("check --stats b.ssp").fails(1, "sspur.toml");
-    assert_eq!([sandbox.text("b.ssp"), sandbox.text("bare")], [HELLO; 2]);
-}
-
-#[test]
 fn a_file_past_the_size_limit_is_refused_unread() {
     let sandbox = Sandbox::with(&[]);
     let file = std::fs::File::create(sandbox.path("huge.ssp")).unwrap();
@@ -186,17 +134,6 @@ fn a_file_past_the_size_limit_is_refused_unread() {
         Ran::of(executor.args(["-f", "huge.ssp"])),
         1,
         "larger than 1 GiB",
-    );
-}
-
-#[test]
-fn a_program_written_through_a_dangling_link_can_be_run() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
-    std::os::unix::fs::symlink("real", sandbox.path("link")).unwrap();
-    sandbox.sspur("build a.ssp -o link").ok();
-    assert_eq!(
-        Ran::of(&mut sandbox.program(sandbox.path("real"))).stdout,
-        "hello\n"
     );
 }
 

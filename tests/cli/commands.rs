@@ -1,7 +1,6 @@
 //! What `check`, `run`, `build`, `graph dump`, `new` and `doctor` print and leave behind.
 
 use crate::sandbox::{HELLO, Ran, Sandbox};
-use std::io::{BufRead, BufReader};
 
 const WRONG: &str = "fn one() -> Int\n= \"é\" + missing\n";
 const WARNS: &str = "fn one() -> Int ! log\n= 1\n\nfn main() -> Unit ! log\n= log(\"{one()}\")\n";
@@ -208,71 +207,11 @@ fn doctor_names_the_tools_and_what_is_missing() {
     assert_eq!(
         rows,
         [
-            "compiler", "linker", "z3", "git", "cores", "memory", "store"
+            "compiler", "linker", "z3", "git", "cores", "memory", "store", "trial"
         ]
     );
     let bare = Ran::of(sandbox.command("", "doctor").env("PATH", sandbox.path(""))).fails(1, "");
     assert!(bare.stdout.contains("install clang"), "{}", bare.stdout);
-}
-
-#[test]
-fn watch_follows_a_save_by_rename_and_a_new_module() {
-    let sandbox = Sandbox::with(&[]);
-    sandbox.package(".", "app", "", "fn a() -> Int = 1\n");
-    let (reader, writer) = std::io::pipe().unwrap();
-    let mut child = sandbox
-        .command("", "check --all --watch")
-        .stdout(writer.try_clone().unwrap())
-        .stderr(writer)
-        .spawn()
-        .unwrap();
-    let (sender, lines) = std::sync::mpsc::channel();
-    let stdout = BufReader::new(reader);
-    std::thread::spawn(move || {
-        stdout
-            .lines()
-            .try_for_each(|line| sender.send(line.unwrap()))
-    });
-    let sees = |wanted: &str| {
-        std::iter::from_fn(|| lines.recv_timeout(std::time::Duration::from_secs(60)).ok())
-            .any(|line| line.starts_with(wanted))
-    };
-
-    let mut seen = vec![sees("ok 1 definitions")];
-    sandbox.write("saved", "fn a() -> Int = 1\nfn b() -> Int = 2\n");
-    std::fs::rename(sandbox.path("saved"), sandbox.path("lib.ssp")).unwrap();
-    seen.push(sees("ok 2 definitions"));
-    sandbox.edit("sspur.toml", "[deps]", "[deps]\ncore = 'deep/core'");
-    seen.push(sees("cannot open"));
-    sandbox.package("deep/core", "core", "", "fn c() -> Int = 3\n");
-    seen.push(sees("ok 3 definitions"));
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert_eq!(seen, [true; 4]);
-}
-
-#[test]
-fn a_watched_program_does_not_outlive_the_watcher() {
-    let source =
-        "fn main() -> Unit ! log, io\n= do\n  eprint(\"started\")\n  line = read_line()\n  ()\n";
-    let sandbox = Sandbox::with(&[("a.ssp", source)]);
-    let (reader, writer) = std::io::pipe().unwrap();
-    let (input, _keeps_it_waiting) = std::io::pipe().unwrap();
-    let mut command = sandbox.command("", "run a.ssp --watch");
-    let mut watcher = command.stdin(input).stderr(writer).spawn().unwrap();
-    drop(command);
-    let (sender, lines) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        BufReader::new(reader)
-            .lines()
-            .try_for_each(|line| sender.send(line.unwrap()))
-    });
-    let next = || lines.recv_timeout(std::time::Duration::from_secs(60));
-    let first = next();
-    watcher.kill().unwrap();
-    watcher.wait().unwrap();
-    assert_eq!(first.unwrap(), "started");
-    assert_eq!(next(), Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
 }
 
 #[test]

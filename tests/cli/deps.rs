@@ -6,13 +6,17 @@ const APP: &str = "fn main() -> Unit ! log\n= log(\"{units.cm(3)}\")\n";
 
 /// Runs git in `units`. The same files, committed in the same order, get the same hashes.
 pub fn git(sandbox: &Sandbox, words: &str) -> String {
+    git_in(sandbox, "units", words)
+}
+
+pub fn git_in(sandbox: &Sandbox, folder: &str, words: &str) -> String {
     let identity = [
         "-c",
         "user.name=Test",
         "-c",
         "user.email=test@example.org",
         "-C",
-        "units",
+        folder,
     ];
     let mut git = sandbox.program("git");
     git.env("GIT_CONFIG_GLOBAL", "/dev/null")
@@ -26,7 +30,7 @@ pub fn git(sandbox: &Sandbox, words: &str) -> String {
         .into()
 }
 
-fn commit(sandbox: &Sandbox, source: &str) -> String {
+pub fn commit(sandbox: &Sandbox, source: &str) -> String {
     sandbox.package("units", "units", "", source);
     for words in ["init -q", "add .", "commit -qm change"] {
         git(sandbox, words);
@@ -34,7 +38,7 @@ fn commit(sandbox: &Sandbox, source: &str) -> String {
     git(sandbox, "rev-parse HEAD")
 }
 
-fn project() -> Option<(Sandbox, String)> {
+pub fn project() -> Option<(Sandbox, String)> {
     has_tool("git").then(|| {
         let sandbox = Sandbox::with(&[]);
         sandbox.package("app", "app", "units = { git = '../units' }", APP);
@@ -162,4 +166,86 @@ fn an_edited_or_damaged_checkout_is_fetched_again() {
     assert_eq!(run(), "30\n");
     std::fs::remove_file(sandbox.path(&source)).unwrap();
     assert_eq!(run(), "30\n");
+}
+
+#[test]
+fn an_update_is_not_blamed_for_an_error_that_was_there_before() {
+    let Some((sandbox, _)) = project() else {
+        return;
+    };
+    sandbox.sspur_in("app", "deps fetch").ok();
+    sandbox.write("app/lib.ssp", format!("{APP}fn own() -> Int = mistake\n"));
+    let second = commit(&sandbox, "pub fn cm(n: Int) -> Int = n\n");
+    let ran = sandbox
+        .sspur_in("app", "deps update")
+        .fails(0, "app has 1 error with or without this update");
+    assert!(!ran.stdout.contains("breaks") && sandbox.text("app/sspur.pins").contains(&second));
+
+    commit(&sandbox, "pub fn mile() -> Int = 1\n");
+    let refused = sandbox.sspur_in("app", "deps update").fails(1, "").stdout;
+    assert!(
+        refused.contains("E_PKG_NAME") && !refused.contains("mistake"),
+        "{refused}"
+    );
+}
+
+#[test]
+fn a_module_uses_the_pins_of_the_package_around_it() {
+    let Some((sandbox, first)) = project() else {
+        return;
+    };
+    sandbox.package(
+        "app",
+        "app",
+        "units = { git = '../units' }\nouter = 'outer'",
+        APP,
+    );
+    sandbox.package("app/outer", "outer", "inner = 'inner'", "");
+    for name in ["inner", "stranger"] {
+        sandbox.package(
+            &format!("app/outer/{name}"),
+            name,
+            "units = { git = '../../../units' }",
+            APP,
+        );
+    }
+    let run = |folder| sandbox.sspur_in(folder, "run").ok().stdout;
+    assert_eq!(run("app/outer/inner"), "30\n");
+    assert!(sandbox.text("app/sspur.pins").contains(&first));
+
+    commit(&sandbox, "pub fn cm(n: Int) -> Int = n * 100\n");
+    sandbox.empty_store();
+    assert_eq!([run("app"), run("app/outer/inner")], ["30\n"; 2]);
+    assert_eq!(
+        sandbox
+            .sspur_in("app", "run outer/inner/lib.ssp")
+            .ok()
+            .stdout,
+        "30\n"
+    );
+    // It lies in the package's folder, but nothing there depends on it.
+    assert_eq!(run("app/outer/stranger"), "300\n");
+
+    sandbox.sspur_in("app/outer/inner", "deps update").ok();
+    assert_eq!([run("app"), run("app/outer/inner")], ["300\n"; 2]);
+    assert!(!sandbox.path("app/outer/inner/sspur.pins").exists());
+}
+
+#[test]
+fn an_unknown_key_is_a_warning_in_the_users_manifest_and_not_in_a_fetched_one() {
+    let Some((sandbox, _)) = project() else {
+        return;
+    };
+    sandbox.edit("units/sspur.toml", "[deps]", "edition = '1'\n[deps]");
+    git(&sandbox, "commit -qam edition");
+    sandbox.edit("app/sspur.toml", "[deps]", "license = 'MIT'\n[deps]");
+    assert_eq!(sandbox.sspur_in("app", "check").ok().stderr, "");
+    sandbox.edit("app/sspur.toml", "' }", "', branch = 'dev' }");
+    for words in ["check", "run", "run", "deps fetch", "deps update"] {
+        let warning = "sspur.toml:5:29 warning W_MANIFEST_KEY unknown key 'branch' is ignored";
+        sandbox
+            .sspur_in("app", words)
+            .fails(0, warning)
+            .fails(0, "write rev = ");
+    }
 }

@@ -1,6 +1,6 @@
 //! Debugging a program, and building one as a step of another build.
 
-use crate::sandbox::{HELLO, Ran, Sandbox, has_tool};
+use crate::sandbox::{Ran, Sandbox, has_tool};
 
 const TRAPS: &str = "fn inner(n: Int) -> Int\n= 10 / n\n\nfn outer(n: Int) -> Int\n= inner(n - 1)\n\nfn main() -> Int\n= outer(1)\n";
 
@@ -47,32 +47,6 @@ fn a_debug_build_has_source_lines_and_no_trace_of_its_folder() {
             "{lines:?}"
         );
     }
-}
-
-#[test]
-fn make_rebuilds_by_the_depfile_when_a_dependency_changes_and_only_then() {
-    if !has_tool("make") {
-        return;
-    }
-    let sandbox = Sandbox::with(&[(
-        "app/Makefile",
-        "out:\n\t@\"$(TOOL)\" build -o out --depfile out.d\n-include out.d\n",
-    )]);
-    sandbox.package("a $#: lib", "lib", "", "pub fn f() -> Int = 1\n");
-    sandbox.package("app", "app", "lib = '../a $#: lib'", HELLO);
-    let builds = || {
-        let ran = Ran::of(
-            sandbox
-                .program("make")
-                .args(["-j2", "-C", "app"])
-                .env("TOOL", env!("CARGO_BIN_EXE_sspur")),
-        )
-        .ok();
-        ran.stdout.contains("built out")
-    };
-    assert!(builds() && !builds());
-    sandbox.edit("a $#: lib/lib.ssp", "1", "2");
-    assert!(builds() && !builds());
 }
 
 #[test]

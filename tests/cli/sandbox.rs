@@ -39,6 +39,7 @@ impl Sandbox {
 
     /// Every path has a space and an accent in it, as users' paths do.
     pub fn path(&self, path: &str) -> PathBuf {
+        assert!(!path.starts_with('/'), "{path} is outside the sandbox");
         self.temporary.path().join("my café").join(path)
     }
 

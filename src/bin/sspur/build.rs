@@ -28,27 +28,29 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Outcome {
-        self.watch.instead(&self.flags.source)?;
+        self.watch.instead_of_build(&self.flags, self.goal())?;
         self.flags.with_session(|session| self.build(session))
+    }
+
+    fn goal(&self) -> Goal {
+        let output = self.output.clone().map(Into::into);
+        if self.lib {
+            Goal::Library { output }
+        } else {
+            Goal::Build { output }
+        }
     }
 
     fn build(&self, session: &mut Session) -> Outcome {
         let start = Instant::now();
-        let output = self.output.clone().map(Into::into);
-        let goal = if self.lib {
-            Goal::Library { output }
-        } else {
-            Goal::Build { output }
-        };
-        let product = self.flags.build(session, goal)?.product;
+        let product = self.flags.build(session, self.goal())?.product;
         if let Some(depfile) = &self.depfile {
             let Program::At(program) = &product.program else {
                 return Err(Failure::usage(
                     "--depfile needs a program to be its target, and there is no 'main' function",
                 ));
             };
-            session.refuse_input(depfile)?;
-            sspur_gen::write_depfile(depfile, program, &product.sources)?;
+            sspur_gen::write_depfile(session, depfile, program, &product.sources)?;
         }
         let summary = summary(&product, session, start);
         if self.flags.source.json {

@@ -25,7 +25,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Outcome {
-        self.watch.instead(&self.source)?;
+        self.watch.instead_of_check(&self.source)?;
         self.source.with_session(|session| self.check(session))
     }
 

@@ -3,8 +3,9 @@
 use crate::failure::{Failure, Outcome};
 use crate::{diagnostics, flags, output};
 use clap::{Args, Subcommand};
-use sspur_gen::Session;
 use sspur_gen::deps::{self, Change, ExportChange, Release, TreeLine};
+use sspur_gen::{Notice, Session};
+use sspur_syntax::counted;
 
 const USAGE: &str = "usage: sspur deps fetch | update [NAME...] [--force] | tree";
 
@@ -43,6 +44,10 @@ fn session() -> Outcome<Session> {
     Ok(Session::open(flags::default_budget()?, true)?)
 }
 
+fn warn(notices: &[Notice]) {
+    diagnostics::show(notices, false);
+}
+
 impl Deps {
     pub fn execute(self) -> Outcome {
         match self.action {
@@ -52,7 +57,7 @@ impl Deps {
                 words[0]
             ))),
             Some(Action::Fetch) => {
-                let (count, fetched) = deps::fetch(&mut session()?)?;
+                let (count, fetched) = deps::fetch(&mut session()?, &mut warn)?;
                 let fetched = if fetched.is_empty() {
                     String::new()
                 } else {
@@ -63,7 +68,7 @@ impl Deps {
                 ))
             }
             Some(Action::Tree) => output::print(
-                deps::tree(&mut session()?)?
+                deps::tree(&mut session()?, &mut warn)?
                     .iter()
                     .map(tree_line)
                     .collect::<String>(),
@@ -99,7 +104,7 @@ fn tree_line(
 
 impl Update {
     pub fn execute(self) -> Outcome {
-        let update = deps::update(&mut session()?, &self.names)?;
+        let update = deps::update(&mut session()?, &self.names, &mut warn)?;
         if update.changes.is_empty() {
             update.save()?;
             return output::print(format!(
@@ -108,6 +113,12 @@ impl Update {
             ));
         }
         let mut lines: Vec<String> = update.changes.iter().flat_map(change_lines).collect();
+        if update.old_errors > 0 {
+            let (root, errors) = (&update.root, counted(update.old_errors, "error"));
+            output::complain(&format!(
+                "note: {root} has {errors} with or without this update; see 'sspur check'\n"
+            ));
+        }
         let breaks = !update.errors.is_empty();
         if breaks {
             lines.push(format!("breaks {}:", update.root));

@@ -121,17 +121,23 @@ impl SourceFlags {
             None => default_budget()?,
         };
         let mut session = Session::open(budget, !self.no_cache)?;
+        self.file.iter().for_each(|file| session.protect(file));
         let outcome = work(&mut session);
-        let saved = self.stats.as_ref().map(|path| {
+        let saved = self.stats.as_ref().map_or(Ok(()), |path| {
             session.refuse_input(path)?;
-            output::save(
-                path,
-                sspur_exec::report::counters_json(&session.counters()).as_bytes(),
-            )
+            if outcome.is_err() {
+                sspur_gen::refuse_all_but_json(path)?;
+            }
+            let counters = sspur_exec::report::counters_json(&session.counters());
+            output::save(path, counters.as_bytes())
         });
-        let value = outcome?;
-        saved.transpose()?;
-        Ok(value)
+        match (outcome, saved) {
+            (Err(failure), Err(unsaved)) => {
+                unsaved.report();
+                Err(failure)
+            }
+            (outcome, saved) => saved.and(outcome),
+        }
     }
 
     /// Prints diagnostics in the form that was asked for.
@@ -145,6 +151,11 @@ impl BuildFlags {
     pub fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Outcome<T>) -> Outcome<T> {
         let remote = (self.remote.config()).map_err(|error| Failure::usage(error.to_string()))?;
         self.source.with_session(|session| {
+            let inputs = [self.order.clone(), self.remote.certificate_file()];
+            inputs
+                .iter()
+                .flatten()
+                .for_each(|file| session.protect(file));
             session.remote = remote;
             session.budget.memory = self.memory;
             work(session)

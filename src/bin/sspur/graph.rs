@@ -4,7 +4,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::output;
 use clap::{Args, Subcommand, ValueEnum};
-use sspur_gen::{Goal, Stage, Staged};
+use sspur_gen::{Goal, Session, Stage, Staged};
 use sspur_graph::plan::Plan;
 use sspur_graph::{Index, dump, file};
 use std::path::{Path, PathBuf};
@@ -112,24 +112,22 @@ impl Emit {
 
 impl Dump {
     fn execute(self) -> Outcome {
-        let text = match self.staged()? {
-            Staged::Plan(plan) => self.show_plan(&plan)?,
-            Staged::Graph(graph, cached) => self.show_graph(&graph, &cached)?,
-        };
-        match &self.output {
-            Some(path) => output::save(path, text.as_bytes()),
-            None => output::print(text),
-        }
+        self.flags.with_session(|session| {
+            let text = match self.staged(session)? {
+                Staged::Plan(plan) => self.show_plan(&plan)?,
+                Staged::Graph(graph, cached) => self.show_graph(&graph, &cached)?,
+            };
+            let Some(path) = &self.output else {
+                return output::print(text);
+            };
+            session.refuse_input(path)?;
+            output::save(path, text.as_bytes())
+        })
     }
 
-    fn staged(&self) -> Outcome<Staged> {
-        if let Some(path) = self
-            .flags
-            .source
-            .file
-            .as_deref()
-            .filter(|path| is_saved_graph(path))
-        {
+    fn staged(&self, session: &mut Session) -> Outcome<Staged> {
+        let file = self.flags.source.file.as_deref();
+        if let Some(path) = file.filter(|path| is_saved_graph(path)) {
             if self.after.is_some() {
                 return Err(Failure::usage(format!(
                     "{} is a finished graph, so --after cannot apply",
@@ -151,20 +149,8 @@ impl Dump {
             After::Batch => Stage::Batch,
         });
         let request = self.flags.request(Goal::Build { output: None })?;
-        self.flags.with_session(|session| {
-            let staged = sspur_gen::stage(
-                session,
-                &request,
-                last,
-                &mut self.flags.source.notify(),
-                &mut self.flags.printer(),
-            )?;
-            self.output
-                .as_ref()
-                .map(|output| session.refuse_input(output))
-                .transpose()?;
-            Ok(staged)
-        })
+        let (notify, printer) = (&mut self.flags.source.notify(), &mut self.flags.printer());
+        Ok(sspur_gen::stage(session, &request, last, notify, printer)?)
     }
 
     fn show_plan(&self, plan: &Plan) -> Outcome<String> {

@@ -50,7 +50,10 @@ impl New {
             (".gitignore", format!("/{name}\n")),
         ];
         for (file, text) in files {
-            output::save(&self.folder.join(file), text.as_bytes())?;
+            let path = self.folder.join(file);
+            sspur_gen::replace(&path, text.as_bytes()).map_err(|error| {
+                Failure::new(format!("cannot write {}: {error}", path.display()))
+            })?;
         }
         output::print(format!(
             "made the package {name}; try 'cd {folder}' and 'sspur run'\n"

@@ -25,7 +25,5 @@ pub fn complain(text: &str) {
 
 /// Replaces a file, whole or not at all.
 pub fn save(path: &Path, bytes: &[u8]) -> Outcome {
-    sspur_gen::refuse_source(path)?;
-    sspur_gen::replace(path, bytes)
-        .map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))
+    Ok(sspur_gen::write_output(path, bytes)?)
 }

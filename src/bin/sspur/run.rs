@@ -23,7 +23,7 @@ pub struct Run {
 impl Run {
     /// Returns only on failure: the program takes this process's place.
     pub fn execute(self) -> Outcome {
-        self.watch.instead(&self.flags.source)?;
+        self.watch.instead_of_build(&self.flags, Goal::Run)?;
         let built = self
             .flags
             .with_session(|session| self.flags.build(session, Goal::Run))?;

@@ -4,8 +4,9 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::watch::Watch;
 use crate::{junit, output};
-use sspur_gen::Goal;
 use sspur_gen::suite::{self, Verdict};
+use sspur_gen::{Error, Goal};
+use sspur_syntax::counted;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,9 +38,10 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self) -> Outcome {
-        self.watch.instead(&self.flags.source)?;
-        let verdicts = self.flags.with_session(|session| {
-            let built = self.flags.build(session, Goal::Test { all: self.all })?;
+        let goal = Goal::Test { all: self.all };
+        self.watch.instead_of_build(&self.flags, goal.clone())?;
+        let (ran, untested) = self.flags.with_session(|session| {
+            let built = self.flags.build(session, goal)?;
             let settings = suite::Settings {
                 filter: self.filter.clone(),
                 keep_logs: self.show_logs,
@@ -49,24 +51,41 @@ impl Test {
             if let Some(report) = &self.junit {
                 session.refuse_input(report)?;
             }
-            Ok(suite::run(built, &settings)?)
+            let untested = built.product.untested_modules.clone();
+            Ok((suite::run(built, &settings), untested))
         })?;
-        let failed = verdicts
-            .iter()
-            .filter(|verdict| verdict.failure.is_some())
-            .count();
-        let lines: String = verdicts.iter().map(|verdict| self.lines(verdict)).collect();
-        output::print(format!(
-            "{lines}{} passed, {failed} failed\n",
-            verdicts.len() - failed
-        ))?;
-        if let Some(path) = &self.junit {
-            output::save(path, &junit::report(&verdicts))?;
+        if let Err(Error::TestsInterrupted(so_far)) = &ran {
+            self.report(
+                &so_far.verdicts,
+                &format!(", {} not started", so_far.not_started),
+            )?;
         }
-        if failed > 0 {
-            Err(Failure::silent(1))
-        } else {
-            Ok(())
+        let verdicts = ran?;
+        self.report(&verdicts, "")?;
+        if !untested.is_empty() {
+            let (count, names) = (counted(untested.len(), "module"), first_few(&untested));
+            output::complain(&format!(
+                "note: the tests of {count} were left out ({names}); add --all to run them\n"
+            ));
+        }
+        match &self.filter {
+            Some(text) if verdicts.is_empty() => {
+                Err(Failure::new(format!("no test has '{text}' in its name")))
+            }
+            _ if verdicts.iter().any(|it| it.failure.is_some()) => Err(Failure::silent(1)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Prints the verdicts and their totals, followed by `remark`, and writes the JUnit file.
+    fn report(&self, verdicts: &[Verdict], remark: &str) -> Outcome {
+        let failed = verdicts.iter().filter(|it| it.failure.is_some()).count();
+        let passed = verdicts.len() - failed;
+        let lines: String = verdicts.iter().map(|verdict| self.lines(verdict)).collect();
+        output::print(format!("{lines}{passed} passed, {failed} failed{remark}\n"))?;
+        match &self.junit {
+            Some(path) => output::save(path, &junit::report(verdicts)),
+            None => Ok(()),
         }
     }
 
@@ -92,6 +111,12 @@ impl Test {
             .flat_map(|entry| entry.split('\n'))
             .fold(heading, |text, line| text + "      | " + line + "\n")
     }
+}
+
+fn first_few(names: &[impl AsRef<str>]) -> String {
+    let mut shown: Vec<_> = names.iter().take(3).map(AsRef::as_ref).collect();
+    shown.extend((names.len() > shown.len()).then_some("..."));
+    shown.join(", ")
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, &'static str> {

@@ -1,13 +1,13 @@
 //! `--watch`: runs a command again whenever a file that it rests on changes.
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::SourceFlags;
+use crate::flags::{BuildFlags, SourceFlags};
 use crate::output;
 use notify::{RecursiveMode, Watcher};
 use rustix::process::{Pid, Signal};
 use sspur_exec::Budget;
 use sspur_exec::process::end_with_parent;
-use sspur_gen::Session;
+use sspur_gen::{Goal, Session};
 use std::ffi::OsString;
 use std::process::{Child, Command};
 use std::sync::mpsc;
@@ -20,21 +20,37 @@ const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Watch {
-    /// Do it again whenever a source or manifest changes, until interrupted
+    /// Do it again whenever a source, manifest or library changes, until interrupted
     #[arg(long)]
     watch: bool,
 }
 
 impl Watch {
     /// Returns at once without `--watch`, and with it only on failure.
-    pub fn instead(&self, source: &SourceFlags) -> Outcome {
+    pub fn instead_of_check(&self, source: &SourceFlags) -> Outcome {
+        self.instead(|session| {
+            let _ = session.load(source.file.as_deref());
+            Ok(())
+        })
+    }
+
+    /// The same for a command that builds `goal`.
+    pub fn instead_of_build(&self, flags: &BuildFlags, goal: Goal) -> Outcome {
+        self.instead(|session| {
+            let _ = sspur_gen::survey(session, &flags.request(goal.clone())?);
+            Ok(())
+        })
+    }
+
+    /// `survey` shows a session the files to watch. It may ignore errors in them: what it saw until
+    /// then is watched, and the command reports the error.
+    fn instead(&self, survey: impl Fn(&mut Session) -> Outcome) -> Outcome {
         if !self.watch {
             return Ok(());
         }
         loop {
-            // What the packages rest on is known even if they fail to load; the command says why.
             let mut session = Session::open(Budget::default(), true)?;
-            let _ = session.load(source.file.as_deref());
+            survey(&mut session)?;
             let (sender, events) = mpsc::channel();
             let forward = move |event: notify::Result<notify::Event>| {
                 if !event.is_ok_and(|event| event.kind.is_access()) {

@@ -7,7 +7,7 @@ pub use exports::ExportChange;
 use crate::front::Depth;
 use crate::packages::manifest::Source;
 use crate::packages::{GitPolicy, Package, PackageError, PackageId, Packages, Pins, Resolved};
-use crate::{Error, Notice, Session};
+use crate::{Error, Notice, Notify, Session};
 use sspur_graph::Digest;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,26 +44,30 @@ pub struct Update {
     pub root: String,
     pub dependencies: usize,
     pub changes: Vec<Change>,
-    /// The errors that the root would have.
+    /// The errors that the update would bring.
     pub errors: Vec<Notice>,
+    /// How many errors are there with or without it.
+    pub old_errors: usize,
     pins: Option<Pins>,
 }
 
 /// Gets and pins what is missing. Gives the number of dependencies, and the names of those fetched.
-pub fn fetch(session: &mut Session) -> Result<(usize, Vec<String>), Error> {
+pub fn fetch(session: &mut Session, notify: Notify) -> Result<(usize, Vec<String>), Error> {
     let Resolved {
         packages,
         pins,
         fetched,
         ..
     } = session.resolve(None, GitPolicy::Pinned)?;
+    notify(&packages.warnings());
     pins.as_ref().map(Pins::save).transpose()?;
     Ok((packages.iter().len() - 1, fetched))
 }
 
 /// The root, then its dependencies depth first.
-pub fn tree(session: &mut Session) -> Result<Vec<TreeLine>, Error> {
+pub fn tree(session: &mut Session, notify: Notify) -> Result<Vec<TreeLine>, Error> {
     let packages = session.load(None)?;
+    notify(&packages.warnings());
     let (mut lines, mut shown) = (Vec::new(), BTreeSet::new());
     let mut pending = vec![(packages.root_id(), 0)];
     while let Some((id, depth)) = pending.pop() {
@@ -87,8 +91,9 @@ pub fn tree(session: &mut Session) -> Result<Vec<TreeLine>, Error> {
 }
 
 /// Resolves the packages `names`, or all, afresh, and checks the root against the result.
-pub fn update(session: &mut Session, names: &[String]) -> Result<Update, Error> {
+pub fn update(session: &mut Session, names: &[String], notify: Notify) -> Result<Update, Error> {
     let Resolved { packages, pins, .. } = session.resolve(None, GitPolicy::Refresh(names))?;
+    notify(&packages.warnings());
     let new = by_name(&packages, &[]);
     if let Some(name) = names.iter().find(|name| !new.contains_key(name.as_str())) {
         return Err(PackageError::NoDependency(name.clone()).into());
@@ -122,20 +127,43 @@ pub fn update(session: &mut Session, names: &[String]) -> Result<Update, Error> 
             });
         }
     }
-    let mut errors = Vec::new();
+    let (mut errors, mut old_errors) = (Vec::new(), 0);
     if !changes.is_empty() {
-        errors = session
-            .check(&packages, Depth::Check)?
-            .notices(&packages, false, false);
-        errors.retain(|notice| notice.diagnostic.is_error());
+        errors = errors_of(session, &packages)?;
+    }
+    if let Some(previous) = previous.as_ref().filter(|_| !errors.is_empty()) {
+        let place = |it: &Notice| {
+            (
+                it.path.clone(),
+                it.line,
+                it.column,
+                it.diagnostic.code.to_string(),
+            )
+        };
+        let before: BTreeSet<_> = errors_of(session, &previous.packages)?
+            .iter()
+            .map(place)
+            .collect();
+        old_errors = errors
+            .extract_if(.., |it| before.contains(&place(it)))
+            .count();
     }
     Ok(Update {
         root: packages.root().name.to_string(),
         dependencies: new.len(),
         changes,
         errors,
+        old_errors,
         pins,
     })
+}
+
+fn errors_of(session: &mut Session, packages: &Packages) -> Result<Vec<Notice>, Error> {
+    let mut notices = session
+        .check(packages, Depth::Check)?
+        .notices(packages, false, false);
+    notices.retain(|notice| notice.diagnostic.is_error());
+    Ok(notices)
 }
 
 impl Update {

@@ -186,7 +186,7 @@ impl Front {
     /// The root's diagnostics, after the errors of other packages. With `all`, modules count as the
     /// root does; with `audits`, the audit notes of every package are included.
     pub fn notices(&self, packages: &Packages, all: bool, audits: bool) -> Vec<Notice> {
-        let mut notices = Vec::new();
+        let mut notices = packages.warnings();
         for (id, package) in packages.iter() {
             let Some(summary) = self.summary(id) else {
                 continue;

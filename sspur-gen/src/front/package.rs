@@ -170,10 +170,9 @@ fn parse_and_check<'a>(
         )
         .with_hint("save the file as UTF-8")
     })?;
-    Ok((
-        text,
-        sspur_check::check(&sspur_syntax::parse(text)?, context),
-    ))
+    let file = sspur_syntax::parse(text)?;
+    crate::stack::refuse_too_long(&file)?;
+    Ok((text, sspur_check::check(&file, context)))
 }
 
 fn extern_of(item: &hir::Item) -> Option<Extern> {

@@ -1,9 +1,6 @@
-//! Checks git dependencies out into the cache, one folder per commit.
+//! Runs git to get the exact bytes of one commit, whatever the user's settings are.
 
-use super::PackageError;
-use crate::work_folder::BUILD_FOLDER;
-use sspur_graph::Digest;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
@@ -15,164 +12,167 @@ const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_INDEX_FILE",
     "GIT_OBJECT_DIRECTORY",
     "GIT_COMMON_DIR",
+    "GIT_NAMESPACE",
 ];
 
-pub(super) struct Checkout {
-    pub folder: PathBuf,
-    pub commit: String,
-    /// Whether it was not in the cache before.
-    pub fetched: bool,
+/// Overrides the user's settings that would run their programs or change what is checked out.
+/// The others, such as credentials and URL rewrites, still apply.
+const SETTINGS: &[&str] = &[
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.sparseCheckout=false",
+    "core.symlinks=true",
+    "core.useReplaceRefs=false",
+];
+
+/// Switches off every conversion between a commit's bytes and a file's. In `info/attributes` this
+/// outranks `core.autocrlf` and all other files of attributes.
+const ATTRIBUTES: &[u8] = b"* -text -eol -ident -filter -working-tree-encoding\n";
+
+/// A repository as a manifest names it.
+#[derive(Clone, Copy)]
+pub(super) struct Remote<'a> {
+    pub url: &'a str,
+    /// The manifest's folder.
+    pub base: &'a Path,
+    /// False if the manifest was itself fetched. Git then allows only its safe protocols.
+    pub from_user: bool,
 }
 
-/// The checkout of `commit`, if the cache holds it as it was fetched.
-pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
-    let is_commit = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let folder = checkouts.join(commit);
-    let is_whole = || {
-        let seal = fs::read(seal_path(&folder)).ok();
-        seal.is_some_and(|seal| digest_tree(&folder).is_ok_and(|digest| seal == digest.0))
-    };
-    (is_commit && is_whole()).then(|| Checkout {
-        folder,
-        commit: commit.into(),
-        fetched: false,
-    })
+impl Remote<'_> {
+    /// What to give git: the URL, or the real path of a folder.
+    pub fn address(&self) -> OsString {
+        match self.base.join(self.url).canonicalize() {
+            Ok(folder) if !self.url.contains("://") && folder.is_dir() => folder.into(),
+            _ => self.url.into(),
+        }
+    }
 }
 
-/// The file that holds a checkout's digest.
-fn seal_path(checkout: &Path) -> PathBuf {
-    checkout.with_extension("digest")
+/// A clone in a scratch folder.
+pub(super) struct Repository {
+    tree: PathBuf,
+    /// What git starts this repository, and that of each submodule, from.
+    template: PathBuf,
+    from_user: bool,
 }
 
-/// Covers the name and contents of every file and link, apart from build products.
-fn digest_tree(folder: &Path) -> io::Result<Digest> {
-    let mut digests = Vec::new();
-    let walk = walkdir::WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter();
-    for entry in walk.filter_entry(|entry| entry.file_name() != BUILD_FOLDER) {
-        let entry = entry?;
-        let contents = match entry.file_type() {
-            kind if kind.is_file() => fs::read(entry.path())?,
-            kind if kind.is_symlink() => fs::read_link(entry.path())?
-                .into_os_string()
-                .into_encoded_bytes(),
-            _ => continue,
+impl Repository {
+    pub fn prepare(scratch: &Path, from_user: bool) -> io::Result<Repository> {
+        let scratch = std::path::absolute(scratch)?;
+        let (tree, template) = (scratch.join("tree"), scratch.join("template"));
+        fs::create_dir(&tree)?;
+        crate::replace(&template.join("info/attributes"), ATTRIBUTES)?;
+        Ok(Repository {
+            tree,
+            template,
+            from_user,
+        })
+    }
+
+    /// A bare clone has every branch under its own name.
+    pub fn copy(&self, remote: Remote) -> Result<(), String> {
+        let words = [
+            "-c",
+            "clone.defaultRemoteName=origin",
+            "clone",
+            "--quiet",
+            "--bare",
+            "--",
+        ];
+        run(self.git(&words).arg(remote.address()).arg(".git"))?;
+        run(&mut self.git(&["--git-dir=.git", "config", "core.bare", "false"])).map(drop)
+    }
+
+    /// The commit that `revision` names. One that no branch or tag reaches is asked for by name,
+    /// and then, as a short hash cannot be, looked for under all the other refs.
+    pub fn find(&self, revision: &str) -> Result<String, String> {
+        let parse = |revision: &str| {
+            let commit = format!("{revision}^{{commit}}");
+            run(&mut self.git(&["rev-parse", "--verify", "--end-of-options", &commit]))
         };
-        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-        digests.push(Digest::of_parts([name.as_os_str().as_encoded_bytes(), &contents]).0);
+        let fetch = |refs: &str| run(&mut self.git(&["fetch", "--quiet", "--", "origin", refs]));
+        let found = "refs/sspur/wanted";
+        parse(revision)
+            .or_else(|_| fetch(&format!("{revision}:{found}")).and_then(|_| parse(found)))
+            .or_else(|_| fetch("refs/*:refs/sspur/all/*").and_then(|_| parse(revision)))
     }
-    Ok(Digest::of_parts(digests))
-}
 
-/// Clones `url`, which may be a path from `base`, and checks out a tag, branch or commit.
-pub(super) fn fetch(
-    checkouts: &Path,
-    url: &str,
-    base: &Path,
-    revision: &str,
-) -> Result<Checkout, PackageError> {
-    let cannot_write = |source| PackageError::Write {
-        path: checkouts.into(),
-        source,
-    };
-    let cannot_fetch = |reason| PackageError::Fetch {
-        url: url.into(),
-        reason,
-    };
-    if std::env::var_os("SSPUR_OFFLINE").is_some_and(|value| value == "1") {
-        return Err(cannot_fetch(
-            "it is not in the cache, and SSPUR_OFFLINE is set".into(),
-        ));
-    }
-    fs::create_dir_all(checkouts).map_err(cannot_write)?;
-    let scratch = tempfile::tempdir_in(checkouts).map_err(cannot_write)?;
-    let local = base.join(url);
-    let remote = if !url.contains("://") && local.is_dir() {
-        local.as_os_str()
-    } else {
-        OsStr::new(url)
-    };
-    run(git(scratch.path())
-        .args(["clone", "--quiet", "--bare", "--"])
-        .arg(remote)
-        .arg("repository"))
-    .map_err(cannot_fetch)?;
-
-    let repository = || {
-        let mut command = git(scratch.path());
-        command.arg("--git-dir=repository");
-        command
-    };
-    let commit = run(repository().args([
-        "rev-parse",
-        "--verify",
-        "--end-of-options",
-        &format!("{revision}^{{commit}}"),
-    ]))
-    .map_err(|reason| PackageError::NoRevision {
-        url: url.into(),
-        revision: revision.into(),
-        reason,
-    })?;
-    if let Some(checkout) = cached(checkouts, &commit) {
-        return Ok(checkout);
-    }
-    let tree = scratch.path().join("tree");
-    fs::create_dir(&tree).map_err(cannot_write)?;
-    run(repository().args([
-        "--work-tree=tree",
-        "checkout",
-        "--quiet",
-        "--force",
-        "--detach",
-        &commit,
-    ]))
-    .map_err(cannot_fetch)?;
-    let folder = checkouts.join(&commit);
-    digest_tree(&tree)
-        .and_then(|digest| crate::replace(&seal_path(&folder), &digest.0))
-        .map_err(cannot_write)?;
-    if folder.exists() && cached(checkouts, &commit).is_none() {
-        fs::rename(&folder, scratch.path().join("damaged")).map_err(cannot_write)?;
-    }
-    match fs::rename(&tree, &folder) {
-        // A concurrent build may have put the same commit there first.
-        Err(error) if !folder.is_dir() => Err(cannot_write(error)),
-        _ => Ok(Checkout {
-            folder,
+    pub fn check_out(&self, commit: &str) -> Result<(), String> {
+        let words = [
+            "checkout",
+            "--quiet",
+            "--force",
+            "--no-recurse-submodules",
+            "--detach",
             commit,
-            fetched: true,
-        }),
+        ];
+        run(&mut self.git(&words))?;
+        if self.tree.join(".gitmodules").exists() {
+            run(&mut self.git(&[
+                "submodule",
+                "--quiet",
+                "update",
+                "--init",
+                "--recursive",
+                "--",
+                ".",
+            ]))?;
+        }
+        Ok(())
+    }
+
+    /// The checked-out files, without git's own.
+    pub fn into_tree(self) -> io::Result<PathBuf> {
+        fs::remove_dir_all(self.tree.join(".git"))?;
+        for entry in walkdir::WalkDir::new(&self.tree) {
+            let entry = entry?;
+            if entry.file_name() == ".git" {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(self.tree)
+    }
+
+    fn git(&self, words: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .args(words)
+            .current_dir(&self.tree)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_TEMPLATE_DIR", &self.template)
+            .stdin(Stdio::null());
+        if !self.from_user {
+            command.env("GIT_PROTOCOL_FROM_USER", "0");
+        }
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
     }
 }
 
-fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    command
-        .current_dir(folder)
-        .env("GIT_TERMINAL_PROMPT", "0")
-        .stdin(Stdio::null());
-    for variable in REPOSITORY_VARIABLES {
-        command.env_remove(variable);
-    }
-    command
-}
-
-/// The command's output, or the first line of its complaint.
+/// The first line of the command's output, or of its error.
 fn run(command: &mut Command) -> Result<String, String> {
     let output = command
         .output()
         .map_err(|error| format!("cannot run git: {error}"))?;
-    let first_line = |bytes| {
-        String::from_utf8_lossy(bytes)
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_string()
-    };
-    match output.status.success() {
-        true => Ok(first_line(&output.stdout)),
-        false => Err(first_line(&output.stderr)),
+    let (printed, errors) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    if output.status.success() {
+        return Ok(printed.lines().next().unwrap_or_default().into());
     }
+    let reason = errors
+        .lines()
+        .find(|line| !line.starts_with("warning:"))
+        .unwrap_or_default();
+    Err(match reason.contains("transport 'file' not allowed") {
+        true => format!(
+            "{reason}; a fetched package may name a local repository only if git's protocol.file.allow is 'always'"
+        ),
+        false => reason.into(),
+    })
 }

@@ -1,18 +1,24 @@
 //! Finds the package that a command is about, and every package that it depends on.
 
+mod checkouts;
 mod git;
 pub mod manifest;
 mod pins;
 mod resolve;
+mod root;
+mod unknown_keys;
 
-pub(crate) use manifest::FILE_NAME as MANIFEST_NAME;
 pub use pins::Pins;
 pub use resolve::{GitPolicy, Resolved, resolve};
 
+use crate::Notice;
 use manifest::{ManifestError, Source};
 use smol_str::SmolStr;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+/// The files of a package besides its source.
+pub(crate) const OWN_FILES: [&str; 3] = [manifest::FILE_NAME, pins::LOCK, pins::PINS];
 
 /// A package's place in [`Packages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +40,8 @@ pub struct Package {
     pub commit: Option<String>,
     /// Sorted by name.
     pub dependencies: Vec<Dependency>,
+    /// About its manifest, unless that was fetched.
+    pub warnings: Vec<Notice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +73,14 @@ impl Packages {
 
     pub fn root(&self) -> &Package {
         &self[self.root_id()]
+    }
+
+    /// About the manifests that the user can edit.
+    pub fn warnings(&self) -> Vec<Notice> {
+        self.0
+            .iter()
+            .flat_map(|package| package.warnings.clone())
+            .collect()
     }
 
     pub fn replace_root_source(&mut self, source: &str) {
@@ -116,17 +132,6 @@ impl PackageId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
-}
-
-/// The folder of the nearest manifest in `folder` or above it.
-pub fn nearest_manifest(
-    folder: &Path,
-    observed: &mut crate::observed::Observed,
-) -> Option<PathBuf> {
-    let found = folder
-        .ancestors()
-        .find(|folder| observed.exists(&folder.join(manifest::FILE_NAME)));
-    found.map(Path::to_path_buf)
 }
 
 #[derive(Debug, thiserror::Error)]

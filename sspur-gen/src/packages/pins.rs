@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-const LOCK: &str = "sspur.lock";
-const PINS: &str = "sspur.pins";
+pub(super) const LOCK: &str = "sspur.lock";
+pub(super) const PINS: &str = "sspur.pins";
 const VERSION: u32 = 1;
 const HEADING: &str = "# Written by sspur: the commit of each git dependency. Commit this file.\n";
 
@@ -147,7 +147,14 @@ impl Pins {
         };
         toml::to_string(&file)
             .map_err(io::Error::other)
-            .and_then(|text| crate::files::replace(&path, format!("{HEADING}{text}").as_bytes()))
+            .and_then(|text| {
+                // A link is followed only to a file that is known to hold pins.
+                let file = match self.saved.is_empty() {
+                    true => path.clone(),
+                    false => path.canonicalize()?,
+                };
+                crate::files::replace(&file, format!("{HEADING}{text}").as_bytes())
+            })
             .map_err(|source| PackageError::Write { path, source })
     }
 }

@@ -1,14 +1,15 @@
 //! Walks manifests from the root, visiting each package once.
 
-use super::manifest::{self, Manifest, Requirement, Source};
-use super::{
-    Dependency, Package, PackageError, PackageId, Packages, Pins, Role, git, nearest_manifest,
-};
+use super::checkouts;
+use super::git::Remote;
+use super::manifest::{self, Requirement, Source};
+use super::root::{FolderIdentity, Open, enclosing_package, identity, open_package, open_root};
+use super::{Dependency, Package, PackageError, PackageId, Packages, Pins, Role};
 use crate::observed::Observed;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_counters::count;
-use std::os::unix::fs::MetadataExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// Which commit of a git dependency to take.
@@ -40,37 +41,20 @@ pub fn resolve(
     policy: GitPolicy,
     observed: &mut Observed,
 ) -> Result<Resolved, PackageError> {
-    let root = open_root(file, observed)?;
-    let mut resolver = Resolver {
-        root_folder: root.package.folder.clone(),
-        checkouts,
-        policy,
-        observed,
-        done: Vec::new(),
-        by_folder: FxHashMap::from_iter([(root.identity, None)]),
-        by_name: FxHashMap::default(),
-        by_repository: FxHashMap::default(),
-        pins: None,
-        fetched: Vec::new(),
-        unpinned: Vec::new(),
-    };
-    resolver.walk(root)?;
+    let mut root = open_root(file, observed)?;
+    // An update moves the pins of the package around a module, so it has to judge that package.
+    if !matches!(policy, GitPolicy::Pinned)
+        && let Some(outer) = enclosing_package(&root.package.folder, observed)
+    {
+        root = open_package(outer, None, observed)?;
+    }
+    let resolver = Resolver::run(root, checkouts, policy, observed)?;
     Ok(Resolved {
         packages: Packages(resolver.done),
         pins: resolver.pins,
         fetched: resolver.fetched,
         unpinned: resolver.unpinned,
     })
-}
-
-/// A folder's device and inode, which every path to it shares.
-type FolderIdentity = (u64, u64);
-
-/// A package whose dependencies are being visited.
-struct Open {
-    package: Package,
-    identity: FolderIdentity,
-    requirements: Vec<Requirement>,
 }
 
 struct Resolver<'a> {
@@ -82,14 +66,63 @@ struct Resolver<'a> {
     /// `None` while the package is open.
     by_folder: FxHashMap<FolderIdentity, Option<PackageId>>,
     by_name: FxHashMap<SmolStr, PackageId>,
-    /// For each git dependency: how it was first asked for, its checkout and its commit.
-    by_repository: FxHashMap<String, (Source, PathBuf, String)>,
+    /// The git dependencies, by name.
+    chosen: FxHashMap<String, Chosen>,
     pins: Option<Pins>,
     fetched: Vec<String>,
     unpinned: Vec<String>,
 }
 
-impl Resolver<'_> {
+/// The one commit that a graph has of a git dependency.
+struct Chosen {
+    /// How it was first asked for.
+    source: Source,
+    /// Every repository and revision that is known to mean this commit.
+    requests: Vec<(OsString, Option<String>)>,
+    folder: PathBuf,
+    commit: String,
+}
+
+impl<'a> Resolver<'a> {
+    fn run(
+        root: Open,
+        checkouts: &'a Path,
+        policy: GitPolicy<'a>,
+        observed: &'a mut Observed,
+    ) -> Result<Resolver<'a>, PackageError> {
+        let mut resolver = Resolver {
+            root_folder: root.package.folder.clone(),
+            checkouts,
+            policy,
+            observed,
+            done: Vec::new(),
+            by_folder: FxHashMap::from_iter([(root.identity, None)]),
+            by_name: FxHashMap::default(),
+            chosen: FxHashMap::default(),
+            pins: None,
+            fetched: Vec::new(),
+            unpinned: Vec::new(),
+        };
+        resolver.walk(root)?;
+        Ok(resolver)
+    }
+
+    /// Whether the package in `folder`, a path without links, came from a repository.
+    fn was_fetched(&self, folder: &Path) -> bool {
+        let checkouts = || self.checkouts.canonicalize();
+        !self.chosen.is_empty() && checkouts().is_ok_and(|checkouts| folder.starts_with(checkouts))
+    }
+
+    /// If the root is a module, takes over the commits and pins of the package around it.
+    fn inherit_commits(&mut self) -> Result<(), PackageError> {
+        if let Some(folder) = enclosing_package(&self.root_folder, self.observed) {
+            let root = open_package(folder, None, self.observed)?;
+            let outer = Resolver::run(root, self.checkouts, self.policy, self.observed)?;
+            (self.chosen, self.pins, self.fetched) = (outer.chosen, outer.pins, outer.fetched);
+        }
+        Ok(())
+    }
+
     fn walk(&mut self, root: Open) -> Result<(), PackageError> {
         let mut stack = vec![root];
         while let Some(mut open) = stack.pop() {
@@ -150,11 +183,14 @@ impl Resolver<'_> {
             path: folder.into(),
             source,
         })?;
-        let is_module =
-            folder.starts_with(&self.root_folder) && !folder.starts_with(self.checkouts);
+        let was_fetched = self.was_fetched(&folder);
+        let is_module = folder.starts_with(&self.root_folder) && !was_fetched;
         let mut open = open_package(folder, None, self.observed)?;
+        if was_fetched {
+            open.package.warnings.clear();
+        }
         check_name(&open.package, requirement)?;
-        open.package.role = if is_module && commit.is_none() {
+        open.package.role = if is_module {
             Role::Module
         } else {
             Role::Dependency
@@ -210,31 +246,30 @@ impl Resolver<'_> {
             Source::Path(path) => return Ok((parent.folder.join(path), None)),
             Source::Git { url, rev } => (url, rev.as_deref()),
         };
-        if let Some((first, folder, commit)) = self.by_repository.get(key) {
-            if first == source {
-                return Ok((folder.clone(), Some(commit.clone())));
-            }
+        if self.pins.is_none() {
+            self.inherit_commits()?;
+        }
+        let from_user = !self.was_fetched(&parent.folder);
+        let remote = Remote {
+            url,
+            base: &parent.folder,
+            from_user,
+        };
+        let request = (remote.address(), reference.map(String::from));
+        if let Some(chosen) = self.chosen.get_mut(key) {
             // A name has one pin, so another request for it must come to the same commit.
-            if git::fetch(
-                self.checkouts,
-                url,
-                &parent.folder,
-                reference.unwrap_or("HEAD"),
-            )?
-            .commit
-                == *commit
-            {
-                return Ok((folder.clone(), Some(commit.clone())));
+            if !chosen.requests.contains(&request) {
+                let revision = reference.unwrap_or("HEAD");
+                if checkouts::fetch(self.checkouts, remote, revision)?.commit != chosen.commit {
+                    return Err(PackageError::Conflict {
+                        name: key.clone(),
+                        first: format!("{}@{}", chosen.source, chosen.commit),
+                        second: format!("{source}@{revision}"),
+                    });
+                }
+                chosen.requests.push(request);
             }
-            let (first, second) = (
-                format!("{first}@{commit}"),
-                format!("{source}@{}", reference.unwrap_or("HEAD")),
-            );
-            return Err(PackageError::Conflict {
-                name: key.clone(),
-                first,
-                second,
-            });
+            return Ok((chosen.folder.clone(), Some(chosen.commit.clone())));
         }
         let pins = match &mut self.pins {
             Some(pins) => pins,
@@ -255,13 +290,12 @@ impl Resolver<'_> {
         };
         let checkout = match pinned
             .as_ref()
-            .and_then(|commit| git::cached(self.checkouts, commit))
+            .and_then(|commit| checkouts::cached(self.checkouts, commit))
         {
             Some(checkout) => checkout,
-            None => git::fetch(
+            None => checkouts::fetch(
                 self.checkouts,
-                url,
-                &parent.folder,
+                Remote { url, ..remote },
                 pinned.as_deref().or(reference).unwrap_or("HEAD"),
             )?,
         };
@@ -277,14 +311,13 @@ impl Resolver<'_> {
             reference.map(String::from),
             checkout.commit.clone(),
         );
-        self.by_repository.insert(
-            key.clone(),
-            (
-                source.clone(),
-                checkout.folder.clone(),
-                checkout.commit.clone(),
-            ),
-        );
+        let chosen = Chosen {
+            source: source.clone(),
+            requests: vec![request],
+            folder: checkout.folder.clone(),
+            commit: checkout.commit.clone(),
+        };
+        self.chosen.insert(key.clone(), chosen);
         Ok((checkout.folder, Some(checkout.commit)))
     }
 }
@@ -298,10 +331,6 @@ impl Open {
     }
 }
 
-fn identity(folder: &Path) -> std::io::Result<FolderIdentity> {
-    std::fs::metadata(folder).map(|metadata| (metadata.dev(), metadata.ino()))
-}
-
 fn check_name(package: &Package, requirement: &Requirement) -> Result<(), PackageError> {
     if package.name == requirement.key {
         return Ok(());
@@ -310,110 +339,5 @@ fn check_name(package: &Package, requirement: &Requirement) -> Result<(), Packag
         folder: package.folder.clone(),
         name: package.name.to_string(),
         key: requirement.key.clone(),
-    })
-}
-
-fn open_root(file: Option<&Path>, observed: &mut Observed) -> Result<Open, PackageError> {
-    let Some(file) = file else {
-        let here = std::env::current_dir().map_err(|source| PackageError::Open {
-            path: ".".into(),
-            source,
-        })?;
-        let folder = nearest_manifest(&here, observed).ok_or(PackageError::NoPackage)?;
-        return open_package(folder, None, observed);
-    };
-    let unreadable = |source| PackageError::UnreadableFile {
-        path: file.into(),
-        source,
-    };
-    let source = observed.read(file).map_err(unreadable)?;
-    let typed_folder = file
-        .parent()
-        .filter(|folder| *folder != Path::new(""))
-        .unwrap_or(Path::new("."));
-    observed.note(typed_folder);
-    let folder = typed_folder.canonicalize().map_err(unreadable)?;
-    if let Some(folder) = nearest_manifest(&folder, observed) {
-        return open_package(folder, Some((file, source)), observed);
-    }
-    Ok(Open {
-        identity: identity(&folder).map_err(unreadable)?,
-        package: Package {
-            name: "main".into(),
-            version: "0.0.0".into(),
-            folder,
-            path: file.into(),
-            source,
-            role: Role::LoneFile,
-            origin: None,
-            commit: None,
-            dependencies: Vec::new(),
-        },
-        requirements: Vec::new(),
-    })
-}
-
-/// Reads the package in `folder` as a root, with `file` in place of its own source if given.
-fn open_package(
-    folder: PathBuf,
-    file: Option<(&Path, Vec<u8>)>,
-    observed: &mut Observed,
-) -> Result<Open, PackageError> {
-    count!("packages.manifests");
-    let cannot_open = |path: &Path, source| PackageError::Open {
-        path: path.into(),
-        source,
-    };
-    let manifest_path = folder.join(manifest::FILE_NAME);
-    let bytes = observed
-        .read(&manifest_path)
-        .map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
-            _ => cannot_open(&manifest_path, error),
-        })?;
-    let manifest = Manifest::parse(&bytes).map_err(|source| PackageError::Manifest {
-        path: manifest_path,
-        source,
-    })?;
-    let own_source = match &manifest.src {
-        Some(src) => Some(folder.join(src)),
-        None => ["lib.ssp", "main.ssp"]
-            .iter()
-            .map(|name| folder.join(name))
-            .find(|path| observed.exists(path)),
-    };
-    let (path, source, role) = match (file, own_source) {
-        (Some((file, source)), own) => {
-            let is_own = own.is_some_and(|own| {
-                observed.note(&own) && own.canonicalize().ok() == file.canonicalize().ok()
-            });
-            (
-                file.into(),
-                source,
-                if is_own { Role::Root } else { Role::OtherFile },
-            )
-        }
-        (None, Some(path)) => {
-            let source = observed
-                .read(&path)
-                .map_err(|error| cannot_open(&path, error))?;
-            (path, source, Role::Root)
-        }
-        (None, None) => return Err(PackageError::NoSource(folder)),
-    };
-    Ok(Open {
-        identity: identity(&folder).map_err(|error| cannot_open(&folder, error))?,
-        package: Package {
-            name: manifest.name.into(),
-            version: manifest.version,
-            folder,
-            path,
-            source,
-            role,
-            origin: None,
-            commit: None,
-            dependencies: Vec::new(),
-        },
-        requirements: manifest.dependencies,
     })
 }

@@ -7,7 +7,7 @@ use crate::library::Destination;
 use crate::packages::Package;
 use crate::project::Project;
 use crate::work_folder::WorkFolder;
-use crate::{Error, Goal, Product, Program, Request, Session, files};
+use crate::{Error, Goal, Product, Program, Request, Session, files, outputs};
 use sspur_graph::Graph;
 use sspur_graph::plan::Plan;
 use sspur_ir::Main;
@@ -80,6 +80,7 @@ pub(super) fn describe(
         name: program_name(project.packages.root()),
         program,
         tests: blueprint.tests.clone(),
+        untested_modules: blueprint.untested_modules.clone(),
         notices: project.notices.clone(),
         remarks: project.tools.remarks(),
         sources: sources.map(|path| path.into()).collect(),
@@ -113,13 +114,16 @@ fn output_path(
         (None, _) => root.folder.join(&root.name),
     };
     session.refuse_input(&output)?;
+    if request.goal == (Goal::Build { output: None }) {
+        outputs::refuse_foreign(&output, outputs::is_program)?;
+    }
     Ok(Some(output))
 }
 
 /// Copies the program out of the work folder, so that a failed build never touches the last one.
 fn copy_program(session: &mut Session, linked: &Path, output: PathBuf) -> Result<PathBuf, Error> {
     let bytes = std::fs::read(linked).map_err(Error::trying("read the linked program"))?;
-    files::replace_with_mode(&output, &bytes, 0o777).map_err(Error::writing(&output))?;
+    files::write_named(&output, &bytes, files::PROGRAM).map_err(Error::writing(&output))?;
     session.observed.wrote(&output, &bytes);
     Ok(output)
 }

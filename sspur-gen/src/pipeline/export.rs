@@ -83,7 +83,7 @@ pub fn export(
             export::compdb(graph, "compile", &text(&places.work)?)
         }
     };
-    files::replace(wanted.file, contents.as_bytes()).map_err(Error::writing(wanted.file))?;
+    crate::write_output(wanted.file, contents.as_bytes())?;
 
     let link = graph.nodes.iter().find(|node| node.kind == "link");
     let link = link.filter(|_| !matches!(wanted.format, ExportFormat::Compdb));

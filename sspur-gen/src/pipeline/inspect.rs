@@ -70,6 +70,7 @@ pub(super) fn emit_at(
         bytes
             .and_then(|bytes| files::replace_if_changed(&path, &bytes))
             .map_err(Error::writing(&path))?;
+        session.protect(&path);
     }
     Ok(Emitted {
         graph: batch(graph, &batch_rules(&nodes, options)),
@@ -81,6 +82,16 @@ pub(super) fn emit_at(
             .collect(),
         written,
     })
+}
+
+/// Looks at all that a build of `request` reads: packages, tools, libraries and the order list.
+/// The session then knows those files, up to the first error.
+pub fn survey(session: &mut Session, request: &Request) -> Result<(), Error> {
+    let (options, notify): (_, Notify) = (&request.options, &mut |_| {});
+    let project = Project::load(session, request, notify)?;
+    let (blueprint, plan) = Blueprint::plan(&project, &request.goal);
+    let plan = reach(group(plan, grouping(options)));
+    link_externs(session, &project, &blueprint, &plan, options, notify).map(drop)
 }
 
 /// A point in the pipeline: the transform that has just been applied.

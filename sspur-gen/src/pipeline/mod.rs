@@ -6,7 +6,7 @@ mod inspect;
 mod steps;
 
 pub use export::{ExportFormat, ExportRequest, export};
-pub use inspect::{Emitted, Stage, Staged, emit, stage};
+pub use inspect::{Emitted, Stage, Staged, emit, stage, survey};
 
 pub(crate) use steps::program_name;
 

@@ -1,0 +1,191 @@
+//! Reads one package from its folder, and finds the package that a command is about.
+
+use super::manifest::{self, Manifest, Requirement, Source};
+use super::{Package, PackageError, Role, unknown_keys};
+use crate::Notice;
+use crate::observed::Observed;
+use rustc_hash::FxHashSet;
+use sspur_counters::count;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// A folder's device and inode, which every path to it shares.
+pub(super) type FolderIdentity = (u64, u64);
+
+/// A package whose dependencies are being visited.
+pub(super) struct Open {
+    pub package: Package,
+    pub identity: FolderIdentity,
+    pub requirements: Vec<Requirement>,
+}
+
+pub(super) fn identity(folder: &Path) -> std::io::Result<FolderIdentity> {
+    std::fs::metadata(folder).map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// The folder of the nearest manifest in `folder` or above it.
+fn nearest_manifest(folder: &Path, observed: &mut Observed) -> Option<PathBuf> {
+    let mut folders = folder.ancestors();
+    folders
+        .find(|folder| observed.exists(&folder.join(manifest::FILE_NAME)))
+        .map(Path::to_path_buf)
+}
+
+/// The folder of the outermost package that has the one in `folder` as a module.
+pub(super) fn enclosing_package(folder: &Path, observed: &mut Observed) -> Option<PathBuf> {
+    let above: Vec<_> = folder.ancestors().skip(1).collect();
+    above
+        .into_iter()
+        .rev()
+        .find(|outer| reaches(outer, folder, observed))
+        .map(Path::to_path_buf)
+}
+
+/// Whether path dependencies lead from the package in `outer` to the one in `inner`.
+fn reaches(outer: &Path, inner: &Path, observed: &mut Observed) -> bool {
+    let (mut pending, mut seen) = (vec![outer.to_path_buf()], FxHashSet::default());
+    while let Some(folder) = pending.pop() {
+        if folder == inner {
+            return true;
+        }
+        let bytes = observed.read(&folder.join(manifest::FILE_NAME)).ok();
+        let manifest = bytes.and_then(|bytes| Manifest::parse(&bytes).ok());
+        for requirement in manifest.into_iter().flat_map(|it| it.dependencies) {
+            if let Source::Path(path) = requirement.source
+                && let Ok(next) = folder.join(path).canonicalize()
+                && seen.insert(next.clone())
+            {
+                pending.push(next);
+            }
+        }
+    }
+    false
+}
+
+/// Reads `file` with the manifest above it, or else the package around the current folder.
+pub(super) fn open_root(
+    file: Option<&Path>,
+    observed: &mut Observed,
+) -> Result<Open, PackageError> {
+    let Some(file) = file else {
+        let here = std::env::current_dir().map_err(|source| PackageError::Open {
+            path: ".".into(),
+            source,
+        })?;
+        let folder = nearest_manifest(&here, observed).ok_or(PackageError::NoPackage)?;
+        return open_package(folder, None, observed);
+    };
+    let unreadable = |source| PackageError::UnreadableFile {
+        path: file.into(),
+        source,
+    };
+    let source = observed.read(file).map_err(unreadable)?;
+    let typed_folder = file
+        .parent()
+        .filter(|folder| *folder != Path::new(""))
+        .unwrap_or(Path::new("."));
+    observed.note(typed_folder);
+    let folder = typed_folder.canonicalize().map_err(unreadable)?;
+    if let Some(folder) = nearest_manifest(&folder, observed) {
+        return open_package(folder, Some((file, source)), observed);
+    }
+    Ok(Open {
+        identity: identity(&folder).map_err(unreadable)?,
+        package: Package {
+            name: "main".into(),
+            version: "0.0.0".into(),
+            folder,
+            path: file.into(),
+            source,
+            role: Role::LoneFile,
+            origin: None,
+            commit: None,
+            dependencies: Vec::new(),
+            warnings: Vec::new(),
+        },
+        requirements: Vec::new(),
+    })
+}
+
+/// Reads the package in `folder` as a root, with `file` in place of its own source if given.
+pub(super) fn open_package(
+    folder: PathBuf,
+    file: Option<(&Path, Vec<u8>)>,
+    observed: &mut Observed,
+) -> Result<Open, PackageError> {
+    count!("packages.manifests");
+    let cannot_open = |path: &Path, source| PackageError::Open {
+        path: path.into(),
+        source,
+    };
+    let manifest_path = folder.join(manifest::FILE_NAME);
+    let bytes = observed
+        .read(&manifest_path)
+        .map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
+            _ => cannot_open(&manifest_path, error),
+        })?;
+    let manifest = Manifest::parse(&bytes).map_err(|source| PackageError::Manifest {
+        path: manifest_path.clone(),
+        source,
+    })?;
+    let own_source = match &manifest.src {
+        Some(src) => Some(folder.join(src)),
+        None => ["lib.ssp", "main.ssp"]
+            .iter()
+            .map(|name| folder.join(name))
+            .find(|path| observed.exists(path)),
+    };
+    let (path, source, role) = match (file, own_source) {
+        (Some((file, source)), own) => {
+            let is_own = own.is_some_and(|own| {
+                observed.note(&own) && own.canonicalize().ok() == file.canonicalize().ok()
+            });
+            (
+                file.into(),
+                source,
+                if is_own { Role::Root } else { Role::OtherFile },
+            )
+        }
+        (None, Some(path)) => {
+            let source = observed
+                .read(&path)
+                .map_err(|error| cannot_open(&path, error))?;
+            (path, source, Role::Root)
+        }
+        (None, None) => return Err(PackageError::NoSource(folder)),
+    };
+    Ok(Open {
+        identity: identity(&folder).map_err(|error| cannot_open(&folder, error))?,
+        package: Package {
+            name: manifest.name.into(),
+            version: manifest.version,
+            folder,
+            path,
+            source,
+            role,
+            origin: None,
+            commit: None,
+            dependencies: Vec::new(),
+            warnings: manifest_warnings(manifest_path, bytes),
+        },
+        requirements: manifest.dependencies,
+    })
+}
+
+fn manifest_warnings(path: PathBuf, source: Vec<u8>) -> Vec<Notice> {
+    let warnings = unknown_keys::warnings(&String::from_utf8_lossy(&source));
+    let file = Package {
+        name: Default::default(),
+        version: String::new(),
+        folder: PathBuf::new(),
+        path,
+        source,
+        role: Role::Module,
+        origin: None,
+        commit: None,
+        dependencies: Vec::new(),
+        warnings: Vec::new(),
+    };
+    Notice::locate(&file, &warnings)
+}
