@@ -26,6 +26,11 @@ pub fn churn(rounds: Int) -> Int
   made = (0..rounds).map(round => (0..1000).map(_.str).len).sum
   made + kept.map(_.to_int.get).sum
 
+pub type Corner = Int where _ >= 0 and _ < 3
+
+pub fn angle(corner: Corner) -> Int
+= [30, 60, 90][corner]
+
 pub fn sides() -> List[Int]
 = [3, 4]
 "#;
@@ -70,6 +75,7 @@ int main(void) {
   report(shapes_area(-1.0, 2.0, &area, &message));
   report(shapes_share(1, 0, &number, &message));
   report(shapes_share(-1, 1, NULL, &message));
+  report(shapes_angle(400000000000, &number, &message));
   report(shapes_greet("é", true, &text, &message));
   report(shapes_greet("a", false, &text, &message));
   report(shapes_greet("\xff", true, &text, &message));
@@ -92,6 +98,7 @@ const HOST_OUTPUT: &str = "\
 1 Negative{side: -1.0}
 2 division by zero
 2 contract violated: pre total >= 0 in share (total = -1)
+2 contract violated: type Corner in parameter 'corner' of angle where _ >= 0 and _ < 3 (value = 400000000000)
 0 -
 2 ffi: result of greet contains a NUL byte
 2 ffi: argument name of greet is not valid UTF-8

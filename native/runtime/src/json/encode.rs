@@ -1,19 +1,39 @@
 //! Writes values as compact JSON.
 
-use sspur_library::abi::{Kind, Shape};
+use sspur_library::abi::{Kind, Method, Shape};
 
 use super::{has_text_keys, wrapped};
 use crate::bytes::Bytes;
 use crate::display::{plain, write_int, write_nested};
 use crate::heap::Heap;
 use crate::list::List;
+use crate::machine;
 use crate::map::Map;
 use crate::text::Str;
-use crate::trap::trap;
+use crate::traits::written;
+use crate::trap::{self, trap};
 use crate::types::{Notation, Type};
 use crate::value::{F64, W, field, payload};
 
+const NO_FORM: &str = "has no JSON form";
+
 pub fn write(out: &mut String, value: W, ty: Type) {
+    let Some(method) = written(ty, Method::ToJson) else {
+        return write_natural(out, value, ty);
+    };
+    // A written impl meets the bound `Json` even for a type with no JSON form. The checker refuses
+    // to encode such a type, but cannot follow it through another package's trait into an impl.
+    let start = out.len();
+    if let Err(trap) = trap::catch(machine::depth(), || write_natural(out, value, ty)) {
+        if !trap.message.ends_with(NO_FORM) {
+            trap.raise();
+        }
+        out.truncate(start);
+        out.push_str(Str::from_word(method.call1(value)).as_str());
+    }
+}
+
+fn write_natural(out: &mut String, value: W, ty: Type) {
     if let Some(content) = wrapped(ty) {
         return write(out, value, content);
     }
@@ -55,7 +75,7 @@ pub fn write(out: &mut String, value: W, ty: Type) {
         }
         Kind::Map | Kind::HashMap => write_map(out, Map::from_word(value), ty),
         Kind::Named => write_named(out, value, ty),
-        _ => trap(format_args!("{} has no JSON form", Notation(ty))),
+        _ => trap(format_args!("{} {NO_FORM}", Notation(ty))),
     }
 }
 
