@@ -109,7 +109,7 @@ impl Compiler {
             && let Ok(Probed { line, clang, .. }) =
                 self.probe_link(environment, settings, true, trailing, look)
         {
-            against_lld = lld::objection(self, clang, &line, environment);
+            against_lld = lld::objection(clang, &line, environment);
             if against_lld.is_none() && line.uses_lld() {
                 return Ok(line);
             }

@@ -1,7 +1,7 @@
 //! Finds lld, the fastest linker to be had, and judges whether it suits the compiler.
 
 use super::{Compiler, Environment, LinkLine, Look, major_version};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Lld would otherwise map its output into memory, and on a full disk die of `SIGBUS` without a word.
 pub(super) const WRITE_PLAINLY: &str = "--no-mmap-output-file";
@@ -19,28 +19,22 @@ pub(super) fn find(compiler: &Compiler, environment: &Environment, look: Look) -
 
 /// Why the lld of this line must not be used. `clang` is the compiler's major version, if it is clang.
 pub(super) fn objection(
-    compiler: &Compiler,
     clang: Option<u32>,
     line: &LinkLine,
     environment: &Environment,
 ) -> Option<String> {
     let lld = line.linker();
-    let folder = |program: &Path| Some(program.canonicalize().ok()?.parent()?.to_path_buf());
-    let came_with_clang = clang.is_some() && folder(lld) == folder(&compiler.program);
-    if came_with_clang || !line.uses_lld() {
+    if !line.uses_lld() {
         return None;
     }
     if let Some(clang) = clang
         && let Ok(answer) = environment.probe(lld).arg("--version").output()
         && let Some(own) = major_version(&String::from_utf8_lossy(&answer.stdout), "LLD ")
-        && own < clang
     {
-        return Some(format!(
-            "{} is version {own}, older than clang {clang}",
-            lld.display()
-        ));
+        let name = lld.display();
+        return (own < clang).then(|| format!("{name} is version {own}, older than clang {clang}"));
     }
-    // Another toolchain's flags and start files may be newer than this lld. Only a link tells.
+    // Gcc's flags and start files may be newer than this lld. Only a link tells.
     let trial = line.command(&line.linker_argument("--defsym=main=_start"), "/dev/null");
     let mut command = environment.probe(&trial[0]);
     let linked = command
