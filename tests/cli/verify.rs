@@ -65,7 +65,11 @@ fn without_z3(sandbox: &Sandbox, words: &str) -> Ran {
 /// The status and detail of each clause.
 fn findings(sandbox: &Sandbox, words: &str) -> Vec<String> {
     let ran = sandbox.sspur(words);
-    let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
+    // Any warnings come before the report.
+    let report = serde_json::Deserializer::from_str(&ran.stdout)
+        .into_iter::<Value>()
+        .last();
+    let report = report.unwrap_or_else(|| panic!("{ran:?}")).unwrap();
     assert_eq!(ran.code, Some((report["counterexample"] != 0).into()));
     let line = |clause: &Value| {
         ["fn", "clause", "status", "detail"]

@@ -28,7 +28,7 @@ fn a_call_that_can_break_a_clause_is_seen_wherever_it_stands() {
         "type Box = {n: Int where fits(_)}\n\nfn f(text: Str) -> Bool = json.decode[Box](text).is_ok",
         "type Box[T] = {n: Int where fits(_), item: T}\n\nfn f(n: Int) -> Box[Str] = Box{n: n, item: \"\"}",
         "type Box[T] = {n: Int where fits(_), item: T}\n\nfn f(n: Int) -> Int\n  pre (Box{n: n, item: 1}).n > 0\n= n",
-        "rule f(n: Int) -> Int\n  fits(n) => 1\n  _ => 2",
+        "rule f(n: Int) -> Int\n  | fits(n) => 1\n  | _ => 2",
         "fn f(n: Int) -> Int = do\n  fn inner(m: Int where fits(_)) -> Int = m\n  inner(n)",
         "fn f() -> (Int) -> Bool = n => fits(n)",
         "trait Sized\n  fn holds(self: Self, n: Int) -> Bool = fits(n)",
