@@ -1,9 +1,11 @@
 //! `sspur-bench`: writes workloads and measures the binaries on them.
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use sspur_bench::Error;
 use sspur_bench::big::{BigPackage, Options};
+use sspur_bench::differential::{Campaign, MODES, Mode};
 use sspur_bench::measure::{Section, Settings, positive};
-use sspur_bench::{Error, differential};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -50,7 +52,16 @@ enum Command {
         first: u32,
         #[arg(long, default_value_t = 2_000)]
         count: u32,
-        /// Work in this folder and leave the last package in it
+        /// Build in these modes only
+        #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(MODES.iter().map(|mode| mode.name)))]
+        modes: Vec<String>,
+        /// Use this many cores
+        #[arg(short, long, default_value_t = sspur_exec::budget::default_cores(), value_parser = positive())]
+        jobs: usize,
+        /// Show failing programs as they were generated
+        #[arg(long)]
+        no_reduce: bool,
+        /// Work in this folder, and leave each job's last package in FOLDER/0, FOLDER/1 and so on
         #[arg(long, value_name = "FOLDER")]
         keep: Option<PathBuf>,
     },
@@ -145,13 +156,27 @@ fn run(command: Command) -> Result<bool, Error> {
             binaries,
             first,
             count,
+            modes,
+            jobs,
+            no_reduce,
             keep,
         } => {
             let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
             let folder = keep.as_deref().unwrap_or(scratch.path());
             let folder = std::path::absolute(folder).map_err(Error::at(folder))?;
             let seeds = u64::from(first)..u64::from(first) + u64::from(count);
-            let report = differential::run(&binaries.folder()?.join("sspur"), &folder, seeds)?;
+            let chosen =
+                |mode: &&Mode| modes.is_empty() || modes.iter().any(|name| name == mode.name);
+            let campaign = Campaign {
+                sspur: &binaries.folder()?.join("sspur"),
+                folder: &folder,
+                modes: MODES.iter().filter(chosen).collect(),
+                jobs,
+            };
+            let mut report = campaign.run(seeds)?;
+            if !no_reduce {
+                campaign.reduce(&mut report)?;
+            }
             println!("{report}");
             Ok(report.faults.is_empty())
         }

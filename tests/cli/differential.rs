@@ -1,23 +1,50 @@
 //! Random programs and the run-time benchmarks behave as references that share no code with the compiler.
 
 use crate::sandbox::{Ran, Sandbox};
-use sspur_bench::differential;
+use sspur_bench::differential::{Campaign, Kind, MODES};
 use sspur_bench::measure::{PROGRAMS, Twins};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 
 #[test]
 fn random_programs_behave_as_the_interpreter_says_in_every_mode() {
     let sandbox = Sandbox::with(&[]);
-    let report = differential::run(
-        env!("CARGO_BIN_EXE_sspur").as_ref(),
-        &sandbox.path(""),
-        0..30,
-    )
-    .unwrap();
+    let campaign = Campaign {
+        sspur: env!("CARGO_BIN_EXE_sspur").as_ref(),
+        folder: &sandbox.path(""),
+        modes: MODES.iter().collect(),
+        jobs: 2,
+    };
+    let report = campaign.run(0..20).unwrap();
     assert!(report.faults.is_empty(), "{report}");
     assert!(
         0 < report.trapping_cases && report.trapping_cases < report.cases,
         "{report}"
     );
+}
+
+#[test]
+fn a_program_that_a_faulty_compiler_gets_wrong_is_reported_in_a_few_lines() {
+    // This compiler makes the prelude's `trace` print the wrong word.
+    let script = format!(
+        "#!/bin/sh\nsed -i 's/\"trace /\"track /' cases/lib.ssp\nexec '{}' \"$@\"\n",
+        env!("CARGO_BIN_EXE_sspur")
+    );
+    let sandbox = Sandbox::with(&[("faulty", &script)]);
+    fs::set_permissions(sandbox.path("faulty"), Permissions::from_mode(0o755)).unwrap();
+    let campaign = Campaign {
+        sspur: &sandbox.path("faulty"),
+        folder: &sandbox.path(""),
+        modes: vec![&MODES[0]],
+        jobs: 1,
+    };
+    let mut report = campaign.run(0..6).unwrap();
+    campaign.reduce(&mut report).unwrap();
+    let fault = &report.faults[0];
+    assert_eq!(fault.kind, Kind::Output, "{report}");
+    let source = &fault.program.source;
+    assert!(source.contains("trace("), "{report}");
+    assert!(source.lines().count() * 3 < fault.reduced_from.unwrap(), "{report}");
 }
 
 #[test]

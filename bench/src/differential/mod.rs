@@ -1,158 +1,126 @@
 //! Differential testing: random well-typed programs must behave as a plain interpreter says, in every build mode.
 
-mod expressions;
-mod hazards;
-mod interpret;
+mod fault;
+mod generate;
+mod modes;
+mod oracle;
 mod print;
 mod program;
-mod statements;
+mod reduce;
 mod tree;
-mod value;
+mod trial;
+mod types;
+mod walk;
 
-pub use program::{Behaviour, Program, write_package};
+pub use fault::{Fault, Kind, Report};
+pub use modes::{MODES, Mode};
+pub use program::{Behaviour, Case, Ending, Program};
 
 use crate::Error;
-use crate::error::succeed;
-use std::fmt;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
-use std::process::Command;
+use std::sync::Mutex;
+use trial::Trial;
 
-/// One executable holds this many programs, since linking and starting compilers cost more than a program does.
+/// One executable holds up to this many programs, since linking and starting compilers cost more than a program does.
 const PROGRAMS_PER_PACKAGE: usize = 100;
 
-/// A name, the flags of `sspur build`, and whether Z3 is used.
-const MODES: [(&str, &[&str], bool); 5] = [
-    ("--debug with SSPUR_SMT=off", &["--debug"], false),
-    ("the default, --group hash", &[], true),
-    ("--group function", &["--group", "function"], true),
-    ("--group package", &["--group", "package"], true),
-    ("--group program", &["--group", "program"], true),
-];
-
-#[derive(Default)]
-pub struct Report {
-    pub programs: usize,
-    /// Pairs of a program and its inputs. Each is run in every mode.
-    pub cases: usize,
-    pub trapping_cases: usize,
-    /// At most one for each program.
-    pub faults: Vec<Fault>,
+pub struct Campaign<'a> {
+    pub sspur: &'a Path,
+    /// For sources, executables and the store. Each job works in a folder of its own inside it, named from 0.
+    pub folder: &'a Path,
+    /// At least one.
+    pub modes: Vec<&'static Mode>,
+    pub jobs: usize,
 }
 
-pub struct Fault {
-    pub seed: u64,
-    pub source: String,
-    pub inputs: [i64; 3],
-    pub expected: Behaviour,
-    /// The modes that did something else.
-    pub found: Vec<(&'static str, Behaviour)>,
-}
+impl Campaign<'_> {
+    /// Builds and runs the programs with these seeds.
+    pub fn run(&self, seeds: Range<u64>) -> Result<Report, Error> {
+        self.trial(0, self.jobs).prepare(&self.modes)?;
+        let seeds: Vec<_> = seeds.collect();
+        let size = seeds
+            .len()
+            .div_ceil(self.jobs)
+            .clamp(1, PROGRAMS_PER_PACKAGE);
+        let report = Mutex::new(Report {
+            modes: self.modes.len(),
+            ..Report::default()
+        });
+        self.in_parallel(seeds.chunks(size), |trial, seeds| {
+            let programs: Vec<_> = seeds.iter().copied().map(Program::generate).collect();
+            let faults = trial.faults(&programs, &self.modes)?;
+            let mut report = report.lock().expect("no job panics");
+            programs.iter().for_each(|program| report.count(program));
+            report.faults.extend(faults);
+            Ok(())
+        })?;
+        let mut report = report.into_inner().expect("no job panics");
+        report.faults.sort_by_key(|fault| fault.program.seed);
+        Ok(report)
+    }
 
-/// Builds and runs the programs with these seeds, using `folder` for sources, executables and the store.
-pub fn run(sspur: &Path, folder: &Path, seeds: Range<u64>) -> Result<Report, Error> {
-    let mut report = Report::default();
-    let executable = |mode: usize| folder.join(format!("mode{mode}"));
-    for seeds in seeds.collect::<Vec<_>>().chunks(PROGRAMS_PER_PACKAGE) {
-        let programs: Vec<_> = seeds.iter().copied().map(Program::generate).collect();
-        write_package(folder, &programs)?;
-        for (mode, (_, flags, smt)) in MODES.iter().enumerate() {
-            let mut build = Command::new(sspur);
-            build
-                .current_dir(folder)
-                .env("SSPUR_CACHE", folder.join("store"));
-            if !smt {
-                build.env("SSPUR_SMT", "off");
-            }
-            succeed(
-                build
-                    .arg("build")
-                    .args(*flags)
-                    .arg("-o")
-                    .arg(executable(mode)),
-            )?;
-        }
-        for Program {
-            seed,
-            source,
-            cases,
-        } in programs
-        {
-            report.programs += 1;
-            report.cases += cases.len();
-            report.trapping_cases += cases
-                .iter()
-                .filter(|(_, expected)| expected.code != Some(0))
-                .count();
-            for (inputs, expected) in cases {
-                let mut found = Vec::new();
-                for (mode, (name, ..)) in MODES.iter().enumerate() {
-                    let behaviour = observe(&executable(mode), seed, inputs)?;
-                    found.extend((behaviour != expected).then_some((*name, behaviour)));
-                }
-                if !found.is_empty() {
-                    report.faults.push(Fault {
-                        seed,
-                        source,
-                        inputs,
-                        expected,
-                        found,
-                    });
-                    break;
+    /// Reduces the first fault of each kind, which are those that the report shows.
+    pub fn reduce(&self, report: &mut Report) -> Result<(), Error> {
+        let mut kinds = BTreeSet::new();
+        let firsts: Vec<_> = report
+            .faults
+            .iter_mut()
+            .filter(|fault| kinds.insert(fault.kind.clone()))
+            .collect();
+        self.in_parallel(firsts.into_iter(), |trial, fault| {
+            let (original, mode) = (fault.clone(), fault.found[0].0);
+            let again = |program: &Program| {
+                let found = trial.faults(std::slice::from_ref(program), &[mode])?.pop();
+                Ok::<_, Error>(found.filter(|found| found.kind == original.kind))
+            };
+            // A program that fails only beside the others of its package stays as it is.
+            if again(&original.program)?.is_some() {
+                let inputs = original.case.as_ref().map(|case| case.inputs);
+                let short = reduce::reduce(&original.program, inputs, |program| {
+                    Ok::<_, Error>(again(program)?.is_some())
+                })?;
+                if let Some(found) = again(&short)? {
+                    *fault = Fault {
+                        reduced_from: Some(original.program.source.lines().count()),
+                        ..found
+                    };
                 }
             }
+            Ok(())
+        })
+    }
+
+    fn trial(&self, job: usize, jobs: usize) -> Trial<'_> {
+        Trial {
+            sspur: self.sspur,
+            folder: self.folder.join(job.to_string()),
+            store: self.folder.join("store"),
+            jobs,
         }
     }
-    Ok(report)
-}
 
-fn observe(executable: &Path, seed: u64, inputs: [i64; 3]) -> Result<Behaviour, Error> {
-    // A miscompiled loop may never end, so the shell limits its processor time.
-    let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", "ulimit -t 2; exec \"$@\"", "sh"])
-        .arg(executable)
-        .env_clear();
-    command
-        .arg(seed.to_string())
-        .args(inputs.map(|input| input.to_string()));
-    let output = command.output().map_err(Error::at(executable))?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Behaviour {
-        stdout: text(&output.stdout),
-        stderr: text(&output.stderr),
-        code: output.status.code(),
-    })
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(
-            out,
-            "seed {} on {:?}:\n\n{}expected {:?}",
-            self.seed, self.inputs, self.source, self.expected
-        )?;
-        self.found
-            .iter()
-            .try_for_each(|(mode, found)| writeln!(out, "{mode}: {found:?}"))
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.faults
-            .iter()
-            .try_for_each(|fault| writeln!(out, "{fault}"))?;
-        let Report {
-            programs,
-            cases,
-            trapping_cases,
-            faults,
-        } = self;
-        let (modes, faults) = (MODES.len(), faults.len());
-        write!(
-            out,
-            "{programs} programs, {cases} runs in each of {modes} modes, {trapping_cases} of them trapping: {faults} programs differ"
-        )
+    fn in_parallel<T>(
+        &self,
+        items: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(&Trial, T) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        let workers = items.len().min(self.jobs);
+        let items = Mutex::new(items);
+        let worker = |job| {
+            let trial = self.trial(job, self.jobs / workers);
+            std::iter::from_fn(|| items.lock().ok()?.next()).try_for_each(|item| work(&trial, item))
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..workers)
+                .map(|job| scope.spawn(move || worker(job)))
+                .collect();
+            threads.into_iter().try_for_each(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })
     }
 }

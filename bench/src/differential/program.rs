@@ -1,87 +1,144 @@
-//! One random program with the inputs worth running it on, and the package that holds many of them.
+//! One random program with what it has to do, and the package that holds many of them.
 
-use super::expressions::Generator;
-use super::tree::{PACKAGE, PRELUDE, ROW};
-use super::{interpret, print};
+use super::generate::Generator;
+use super::oracle;
+use super::print::Printer;
+use super::tree::{Expr, PACKAGE, PRELUDE, ROW, Tree};
+use super::walk::{self, Node};
 use crate::Error;
 use crate::error::write_file;
 use crate::random::Random;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// How many inputs are tried in the interpreter, to keep one for each check that can trap.
 const CANDIDATES: usize = 96;
-/// How many inputs on which the program ends normally are kept.
+/// How many inputs on which the program ends normally are kept for their output alone.
 const CLEAN_CASES: usize = 2;
+/// How many more are kept because they make `json.decode` give something new.
+const DECODING_CASES: usize = 4;
+
+/// How many programs in a hundred are kept though they seem always to trap, as one that traps on constants does.
+const KEPT_PERCENT: usize = 15;
 
 /// What a run shows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Behaviour {
     pub stdout: String,
     pub stderr: String,
-    /// `None` if a signal ended it.
-    pub code: Option<i32>,
+    pub ending: Ending,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Code(i32),
+    Signal(i32),
+    /// It was stopped for taking too long or printing too much.
+    Never,
+}
+
+/// Inputs, with what the interpreter does on them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub inputs: [i64; 3],
+    pub expected: Behaviour,
+}
+
+#[derive(Clone)]
 pub struct Program {
     pub seed: u64,
     pub source: String,
-    /// Inputs, with what the interpreter does on them.
-    pub cases: Vec<([i64; 3], Behaviour)>,
+    /// The code with which the compiler has to refuse the program, which then has no cases.
+    pub refusal: Option<&'static str>,
+    pub cases: Vec<Case>,
+    pub(super) tree: Tree,
 }
 
 impl Program {
+    /// A program that always traps leaves the rest of its code untested, so it is drawn again.
     pub fn generate(seed: u64) -> Program {
-        let mut generator = Generator::new(Random::new(seed));
-        for helper in 0..generator.random.below(3) {
-            generator.add_helper(format!("helper{seed}_{helper}"));
-        }
-        generator.add_entry(format!("program{seed}"));
-        let Generator {
-            functions,
-            edges,
-            mut random,
-            ..
-        } = generator;
-        let (mut cases, mut trap_sites, mut clean_outputs) =
-            (Vec::new(), BTreeSet::new(), BTreeSet::new());
-        for _ in 0..CANDIDATES {
-            let inputs = inputs(&mut random, &edges);
-            let Some(run) = interpret::run(&functions, inputs) else {
-                continue;
+        let mut random = Random::new(seed);
+        loop {
+            let Generator {
+                tree,
+                edges,
+                random: rest,
+                ..
+            } = Generator::program(seed, random);
+            random = rest;
+            let candidates: Vec<_> = (0..CANDIDATES)
+                .map(|_| inputs(&mut random, &edges))
+                .collect();
+            let ends = |inputs: &[i64; 3]| {
+                oracle::run(&tree, *inputs).is_some_and(|run| run.trap.is_none())
             };
-            let (new, stderr) = match run.trap {
-                Some((message, site)) => (
-                    trap_sites.insert(site),
-                    format!("runtime error: {message}\n"),
-                ),
-                None => (
-                    clean_outputs.len() < CLEAN_CASES && clean_outputs.insert(run.output.clone()),
-                    String::new(),
-                ),
-            };
-            if new {
-                let code = Some(i32::from(!stderr.is_empty()));
-                cases.push((
-                    inputs,
-                    Behaviour {
-                        stdout: run.output,
-                        stderr,
-                        code,
-                    },
-                ));
+            if candidates[..CANDIDATES / 8].iter().any(ends) || random.percent(KEPT_PERCENT) {
+                return Program::of(seed, tree, candidates);
             }
         }
-        let source = functions
-            .iter()
-            .map(|function| print::function(function, "") + "\n\n")
-            .collect();
+    }
+
+    /// The program, with a case for each of the inputs that shows something new.
+    pub(super) fn of(
+        seed: u64,
+        mut tree: Tree,
+        candidates: impl IntoIterator<Item = [i64; 3]>,
+    ) -> Program {
+        let mut refusal = None;
+        walk::tree(&mut tree, &mut |node| {
+            if let Node::Expr(Expr::Refused(code, _)) = node {
+                refusal = Some(*code);
+            }
+        });
+        let cases = if refusal.is_none() {
+            cases(&tree, candidates)
+        } else {
+            Vec::new()
+        };
         Program {
             seed,
-            source,
+            source: Printer::new(&tree).program(),
+            refusal,
             cases,
+            tree,
         }
     }
+}
+
+fn cases(tree: &Tree, candidates: impl IntoIterator<Item = [i64; 3]>) -> Vec<Case> {
+    let (mut trap_sites, mut clean_outputs, mut decoded) =
+        (HashSet::new(), HashSet::new(), HashSet::new());
+    let (mut cases, mut for_decoding) = (Vec::new(), 0);
+    for inputs in candidates {
+        let Some(run) = oracle::run(tree, inputs) else {
+            continue;
+        };
+        let (new, stderr) = match run.trap {
+            Some((message, site)) => (
+                trap_sites.insert(site),
+                format!("runtime error: {message}\n"),
+            ),
+            None => (
+                clean_outputs.len() < CLEAN_CASES && clean_outputs.insert(run.output.clone()),
+                String::new(),
+            ),
+        };
+        let known = decoded.len();
+        decoded.extend(run.decoded);
+        for_decoding += usize::from(!new && decoded.len() > known);
+        if new || (decoded.len() > known && for_decoding <= DECODING_CASES) {
+            let ending = Ending::Code(i32::from(!stderr.is_empty()));
+            cases.push(Case {
+                inputs,
+                expected: Behaviour {
+                    stdout: run.output,
+                    stderr,
+                    ending,
+                },
+            });
+        }
+    }
+    cases
 }
 
 fn inputs(random: &mut Random, edges: &[i64]) -> [i64; 3] {
@@ -101,7 +158,7 @@ fn inputs(random: &mut Random, edges: &[i64]) -> [i64; 3] {
 /// Writes a program that takes a seed and three inputs as its arguments.
 ///
 /// The programs go in a module, since only a module's functions are grouped by hash.
-pub fn write_package(folder: &Path, programs: &[Program]) -> Result<(), Error> {
+pub fn write_package(folder: &Path, programs: &[&Program]) -> Result<(), Error> {
     let sources: String = programs.iter().map(|program| &*program.source).collect();
     let arms: String = programs
         .iter()
@@ -109,11 +166,11 @@ pub fn write_package(folder: &Path, programs: &[Program]) -> Result<(), Error> {
         .collect();
     let library = format!(
         "{PRELUDE}\n{sources}fn choose(seed: Int, a: Int, b: Int, c: Int) -> Int {ROW}\n= match seed\n{arms}| _ => 0\n\n\
-         pub fn run(ns: List[Int]) -> Int ! log, fail[Fault], div\n\
+         pub fn run(ns: List[Int]) -> Int ! log, fail[Fault], div, conc\n\
          = handle choose(ns[0], ns[1], ns[2], ns[3])\n| ask(question) => resume(question % 5)\n"
     );
     let main = format!(
-        "fn main() -> Unit ! log, env, fail[{PACKAGE}.Fault], div\n= log({PACKAGE}.run(args().map(_.to_int.get)).str)\n"
+        "fn main() -> Unit ! log, env, fail[{PACKAGE}.Fault], div, conc\n= log({PACKAGE}.run(args().map(_.to_int.get)).str)\n"
     );
     write_file(&folder.join(PACKAGE).join("lib.ssp"), &library)?;
     write_file(
@@ -132,28 +189,38 @@ mod tests {
     use super::*;
 
     #[test]
-    fn programs_end_normally_and_in_every_kind_of_trap() {
-        let programs: Vec<_> = (0..150).map(Program::generate).collect();
-        let endings: Vec<_> = programs
+    fn programs_end_normally_in_every_kind_of_trap_and_in_every_error_of_decoding() {
+        let programs: Vec<_> = (0..200).map(Program::generate).collect();
+        let runs: Vec<_> = programs
             .iter()
             .flat_map(|program| &program.cases)
-            .map(|(_, run)| &run.stderr)
+            .map(|case| &case.expected)
             .collect();
-        assert!(endings.iter().filter(|ending| ending.is_empty()).count() > programs.len());
-        for kind in [
+        assert!(runs.iter().filter(|run| run.stderr.is_empty()).count() > programs.len());
+        assert!(programs.iter().any(|program| program.refusal.is_some()));
+        let contracts = [": pre ", ": post ", ": parameter ", ": type ", ": field "];
+        for kind in contracts.iter().chain(&[
             "overflow",
             "by zero",
             "out of bounds",
-            ": pre ",
-            ": post ",
-            ": parameter ",
-            ": type ",
-            ": field ",
             "unhandled",
+            "closed channel",
+        ]) {
+            assert!(
+                runs.iter().any(|run| run.stderr.contains(kind)),
+                "no trap with {kind:?}"
+            );
+        }
+        for kind in [
+            "ok(",
+            "invalid JSON",
+            ", found ",
+            "must satisfy",
+            "expected a value where",
         ] {
             assert!(
-                endings.iter().any(|ending| ending.contains(kind)),
-                "no trap with {kind:?}"
+                runs.iter().any(|run| run.stdout.contains(kind)),
+                "no output with {kind:?}"
             );
         }
     }

@@ -1,67 +1,63 @@
-//! The syntax of a random program, and the declarations that all programs share.
+//! The syntax of a random program, and the definitions that all programs share.
+
+use super::types::{Bounds, Declaration, Impl, Trait, Type};
 
 /// The package that holds the programs, as trap messages name it.
 pub const PACKAGE: &str = "cases";
 
 /// What every function with effects declares.
-pub const ROW: &str = "! log, ask, fail[Fault], div";
+pub const ROW: &str = "! log, ask, fail[Fault], div, conc";
 
 /// The interpreter has its own copy of each of these.
-pub const PRELUDE: &str = "type Pct = Int where _ >= 0 and _ <= 100
+pub const PRELUDE: &str = include_str!("prelude.ssp");
 
-type Cell = {n: Int where _ >= 0 and _ < 100, d: Int where _ != 0, xs: List[Int]}
-
-pub type Fault = Bad{code: Int}
-
-effect ask(question: Int) -> Int
-
-fn trace(n: Int) -> Int ! log
-= do
-  log(\"trace {n}\")
-  n
-
-fn each(xs: List[Int]) -> Unit ! yield[Int]
-= do
-  for x in xs
-    yield(x)
-";
-
-pub const CELL_FIELDS: [&str; 3] = ["n", "d", "xs"];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Type {
-    Int,
-    Str,
-    /// `List[Int]`.
-    List,
-    /// `List[List[Int]]`.
-    Grid,
-    /// A `Map` or `HashMap` from `Int` to `Int`.
-    Map,
-    Cell,
-    /// `Int -> Int`.
-    Function,
+/// A program. Its top-level names end in its seed, so that many programs fit in one package.
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    pub declarations: Vec<Declaration>,
+    pub traits: Vec<Trait>,
+    pub impls: Vec<Impl>,
+    /// The last is the entry, which takes the three inputs.
+    pub functions: Vec<Function>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Expr {
     Int(i64),
-    Str(&'static str),
+    Bool(bool),
+    Str(String),
+    /// A string literal whose parts other than `Str` are interpolated.
+    Text(Vec<Expr>),
     Name(String),
     Negate(Box<Expr>),
     Not(Box<Expr>),
     Binary(Box<Expr>, &'static str, Box<Expr>),
+    /// A comparison that may reach a written `Eq` or `Ord` of the operands' type.
+    Compare(Type, &'static str, Box<[Expr; 2]>),
     If(Box<[Expr; 3]>),
     Match(Box<Expr>, Vec<(Pattern, Expr)>),
     List(Vec<Expr>),
-    Cell(Box<[Expr; 3]>),
+    Tuple(Vec<Expr>),
+    /// A value of a declared type, given the position of its variant.
+    Construct(Type, usize, Vec<Expr>),
     Read(Box<Expr>, Box<Step>),
     With(Box<Expr>, Vec<Step>, Box<Expr>),
-    Call(String, Vec<Expr>),
+    Call(Callee, Vec<Expr>),
+    /// Calls a function value.
+    Apply(Box<Expr>, Vec<Expr>),
     Method(Box<Expr>, &'static str, Vec<Expr>),
-    Lambda(Vec<String>, Box<Expr>),
-    Raise(Box<Expr>),
+    /// Calls a trait's method on the first argument, which has this type.
+    Dispatch(Type, String, Vec<Expr>),
+    Lambda(Vec<(String, Option<Type>)>, Box<Expr>),
+    /// Raises an error or performs an operation.
+    Send(Signal, Box<Expr>),
+    /// The same through a generic function of the prelude, which gives an `Int`.
+    Forward(Signal, Box<Expr>),
     Return(Box<Expr>),
+    /// Not printed: any expression of this type may stand here, which is what the reducer needs to know.
+    Typed(Type, Box<Expr>),
+    /// Not printed: the compiler has to refuse this expression, with this code.
+    Refused(&'static str, Box<Expr>),
     // The rest take several lines, and stand only as a whole body or the whole value of a binding.
     Block(Vec<Statement>, Box<Expr>),
     Catch(Box<Catch>),
@@ -69,9 +65,43 @@ pub enum Expr {
 }
 
 #[derive(Clone, Debug)]
+pub struct Callee {
+    pub name: String,
+    pub types: Vec<Type>,
+    /// Whether the call spells out its type argument, and does not leave it to inference.
+    pub explicit: bool,
+}
+
+/// An error or an operation, with the type of the value that it carries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Signal {
+    pub family: Family,
+    pub ty: Type,
+}
+
+/// The errors and operations of the prelude, and `yield`. The last three are generic.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    Bad,
+    Ask,
+    Oops,
+    Note,
+    Yield,
+}
+
+impl Family {
+    pub const fn of(self, ty: Type) -> Signal {
+        Signal { family: self, ty }
+    }
+}
+
+pub const BAD: Signal = Family::Bad.of(Type::INT);
+pub const ASK: Signal = Family::Ask.of(Type::INT);
+
+#[derive(Clone, Debug)]
 pub enum Step {
     Index(Expr),
-    /// A position in `CELL_FIELDS`.
+    /// A position in `FIELDS`.
     Field(usize),
 }
 
@@ -79,24 +109,31 @@ pub enum Step {
 pub enum Pattern {
     Int(i64),
     Some(String),
+    Ok(String),
     HeadAndTail(String, String),
+    Tuple(Vec<String>),
+    /// A variant's name, and a name for each of its fields.
+    Variant(String, Vec<String>),
     Any,
 }
 
 #[derive(Clone, Debug)]
 pub struct Catch {
+    pub signal: Signal,
     pub body: Expr,
-    pub code: String,
+    pub carried: String,
     pub guard: Option<Expr>,
     pub arm: Expr,
 }
 
 #[derive(Clone, Debug)]
 pub struct Handle {
+    pub signal: Signal,
     pub body: Expr,
     pub question: String,
     pub before: Vec<Statement>,
-    pub answer: Expr,
+    /// What `resume` is given, if not `()`.
+    pub answer: Option<Expr>,
     pub ending: Ending,
 }
 
@@ -109,6 +146,15 @@ pub enum Ending {
     After(String, Expr),
 }
 
+/// A `for` over what a block yields.
+#[derive(Clone, Debug)]
+pub struct GeneratorLoop {
+    pub signal: Signal,
+    pub element: String,
+    pub source: Vec<Statement>,
+    pub body: Vec<Statement>,
+}
+
 #[derive(Clone, Debug)]
 pub enum Statement {
     Let(String, Expr),
@@ -117,8 +163,9 @@ pub enum Statement {
     Run(Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     For(String, Expr, Vec<Statement>),
+    Generate(GeneratorLoop),
     While(Expr, Vec<Statement>),
-    Function(Function),
+    Function(Box<Function>),
 }
 
 #[derive(Clone, Debug)]
@@ -129,11 +176,12 @@ pub enum Refinement {
     Where(Expr),
 }
 
-/// A function that returns an `Int`.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
+    pub bounds: Bounds,
     pub parameters: Vec<(String, Type, Refinement)>,
+    pub result: Type,
     pub effects: bool,
     /// A clause, with the parameters that it mentions.
     pub pre: Option<(Expr, Vec<String>)>,
@@ -164,7 +212,25 @@ pub fn binary(left: impl Into<Expr>, operator: &'static str, right: impl Into<Ex
 }
 
 pub fn call(name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
-    Expr::Call(name.into(), arguments.into())
+    instance(name, Vec::new(), false, arguments.into())
+}
+
+/// A call of a generic function.
+pub fn instance(name: &str, types: Vec<Type>, explicit: bool, arguments: Vec<Expr>) -> Expr {
+    let name = name.into();
+    Expr::Call(
+        Callee {
+            name,
+            types,
+            explicit,
+        },
+        arguments,
+    )
+}
+
+/// The name by which a `where` clause knows its value.
+pub fn blank() -> Expr {
+    Expr::Name("_".into())
 }
 
 pub fn log(value: impl Into<Expr>) -> Statement {
@@ -193,7 +259,48 @@ impl Expr {
         Expr::If(Box::new([self, then.into(), otherwise.into()]))
     }
 
+    /// The first arm's value if the pattern matches, else `otherwise`.
+    pub fn matched(self, arm: (Pattern, Expr), otherwise: impl Into<Expr>) -> Expr {
+        Expr::Match(Box::new(self), vec![arm, (Pattern::Any, otherwise.into())])
+    }
+
+    pub fn typed(self, ty: Type) -> Expr {
+        match self {
+            Expr::Typed(..) => self,
+            _ => Expr::Typed(ty, Box::new(self)),
+        }
+    }
+
+    /// The expression without the marks that are not printed.
+    pub fn plain(&self) -> &Expr {
+        match self {
+            Expr::Typed(_, inner) | Expr::Refused(_, inner) => inner.plain(),
+            _ => self,
+        }
+    }
+
+    pub fn is_name(&self) -> bool {
+        matches!(self.plain(), Expr::Name(_))
+    }
+
     pub fn inverted(self) -> Expr {
         Expr::Not(Box::new(self))
+    }
+}
+
+impl Function {
+    pub fn takes_thunk(&self) -> bool {
+        self.parameters.iter().any(|(_, ty, _)| *ty == Type::THUNK)
+    }
+}
+
+impl Pattern {
+    pub fn names(&self) -> Vec<String> {
+        match self {
+            Pattern::Int(_) | Pattern::Any => Vec::new(),
+            Pattern::Some(name) | Pattern::Ok(name) => vec![name.clone()],
+            Pattern::HeadAndTail(head, tail) => vec![head.clone(), tail.clone()],
+            Pattern::Tuple(names) | Pattern::Variant(_, names) => names.clone(),
+        }
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! A prover may remove the check under the first kind of guard and must keep it under the second.
 
-use super::expressions::Generator;
-use super::tree::*;
+use super::Generator;
+use crate::differential::tree::*;
+use crate::differential::types::Type;
 
 impl Generator {
     /// A guard about `subject`, and an `Int` that is nearly or wholly safe under it.
@@ -95,7 +96,7 @@ impl Generator {
     }
 
     fn index_hazard(&mut self, subject: &Expr, slack: i64) -> (Expr, Expr) {
-        let list = self.of_type(Type::List, 0);
+        let list = self.of_type(Type::LIST, 0);
         let length = list.get("len");
         let below = |index: &Expr, slack: i64| binary(index, ["<", "<="][slack as usize], &length);
         match self.random.below(7) {
@@ -157,36 +158,22 @@ impl Generator {
             ),
             _ => (
                 self.at_least(subject, 0),
-                binary(self.of_type(Type::Cell, 0).read(Step::Field(1)), "+", slack),
+                binary(self.of_type(Type::CELL, 0).read(Step::Field(1)), "+", slack),
             ),
         };
         (guard, binary(dividend, operator, divisor))
     }
 
     fn contract_hazard(&mut self, subject: &Expr, slack: i64) -> (Expr, Expr) {
-        let callable = self
-            .functions
-            .iter()
-            .filter(|function| self.effects || !function.effects);
-        let names: Vec<_> = callable
-            .map(|function| (function.name.clone(), function.parameters.clone()))
-            .collect();
-        if let Some((name, parameters)) = self
-            .random
-            .pick_any(&names)
-            .filter(|_| self.random.percent(50))
+        if self.random.percent(50)
+            && let Some((name, parameters)) = self.helper()
         {
-            let rest = parameters[1..]
-                .iter()
-                .map(|(_, ty, _)| self.of_type(*ty, 0));
-            let arguments = std::iter::once(subject.clone()).chain(rest).collect();
-            return (
-                self.within(subject, 0, 100, slack),
-                Expr::Call(name, arguments),
-            );
+            let rest = parameters[1..].iter().map(|ty| self.of_type(*ty, 0));
+            let arguments: Vec<_> = std::iter::once(subject.clone()).chain(rest).collect();
+            return (self.within(subject, 0, 100, slack), call(&name, arguments));
         }
         let cell = Expr::With(
-            Box::new(self.of_type(Type::Cell, 0)),
+            Box::new(self.of_type(Type::CELL, 0)),
             vec![Step::Field(0)],
             Box::new(subject.clone()),
         );

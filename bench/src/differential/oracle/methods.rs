@@ -1,86 +1,7 @@
-//! The interpreter's values, and the operators and methods on them that call no function.
+//! The operators, and the methods that call no function.
 
-use super::tree::{Expr, Function};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::fmt;
-use std::rc::Rc;
-
-pub type Scope<'a> = Vec<(&'a str, Rc<RefCell<Value<'a>>>)>;
-
-#[derive(Clone)]
-pub enum Value<'a> {
-    Unit,
-    Int(i64),
-    Float(f64),
-    Bool(bool),
-    Str(String),
-    Opt(Option<Box<Value<'a>>>),
-    List(Vec<Value<'a>>),
-    Cell(Vec<Value<'a>>),
-    Map(BTreeMap<i64, i64>),
-    Lambda(&'a [String], &'a Expr, Scope<'a>),
-    Function(&'a Function, Scope<'a>),
-}
-
-impl<'a> Value<'a> {
-    pub fn int(&self) -> i64 {
-        let Value::Int(value) = self else {
-            unreachable!("{self} is no Int")
-        };
-        *value
-    }
-
-    pub fn holds(&self) -> bool {
-        matches!(self, Value::Bool(true))
-    }
-
-    pub fn into_list(self) -> Vec<Value<'a>> {
-        let Value::List(list) = self else {
-            unreachable!("{self} is no list")
-        };
-        list
-    }
-
-    pub fn option(value: Option<Value<'a>>) -> Value<'a> {
-        Value::Opt(value.map(Box::new))
-    }
-
-    /// How much there is to copy or print.
-    pub fn size(&self) -> usize {
-        match self {
-            Value::Str(text) => text.len(),
-            Value::List(parts) | Value::Cell(parts) => parts.iter().map(Value::size).sum(),
-            Value::Map(map) => map.len(),
-            _ => 1,
-        }
-    }
-}
-
-impl fmt::Display for Value<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Value::Int(value) => write!(out, "{value}"),
-            Value::Bool(value) => write!(out, "{value}"),
-            Value::Str(text) => write!(out, "{text}"),
-            Value::List(list) => write!(
-                out,
-                "[{}]",
-                list.iter()
-                    .map(Value::to_string)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
-            Value::Cell(fields) => write!(
-                out,
-                "Cell{{n: {}, d: {}, xs: {}}}",
-                fields[0], fields[1], fields[2]
-            ),
-            Value::Map(map) => write!(out, "{map:?}"),
-            _ => write!(out, "a value that programs never show"),
-        }
-    }
-}
+use super::value::{Channel, Value};
+use std::cell::Cell;
 
 /// A value, or a trap's message.
 type Computed<'a> = Result<Value<'a>, String>;
@@ -131,7 +52,7 @@ pub fn operate<'a>(left: Value<'a>, operator: &str, right: Value<'a>) -> Compute
 pub fn method<'a>(receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> Computed<'a> {
     let argument = |index: usize| arguments[index].int();
     Ok(match (receiver, name) {
-        (value, "str") => Value::Str(value.to_string()),
+        (value, "str") => Value::Str(value.plain()),
         (Value::Int(n), "abs") => checked(n.checked_abs())?,
         (Value::Int(n), "band") => Value::Int(n & argument(0)),
         (Value::Int(n), "bxor") => Value::Int(n ^ argument(0)),
@@ -144,7 +65,11 @@ pub fn method<'a>(receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> C
         (Value::Int(n), "checked_mul") => Value::option(n.checked_mul(argument(0)).map(Value::Int)),
         (Value::Int(n), "to_f64") => Value::Float(n as f64),
         (Value::Float(x), "round") => checked(i64::try_from(x.round() as i128).ok())?,
-        (Value::Str(text), "len") => Value::Int(text.len() as i64),
+        (Value::Str(text), "len") => Value::Int(text.chars().count() as i64),
+        (Value::Data(_, _, mut content), "raw") => content.remove(0),
+        (Value::Chan(channel), _) => channel_method(&mut channel.borrow_mut(), name, arguments)?,
+        (Value::Atomic(atomic), _) => atomic_method(&atomic, name, arguments)?,
+        (collection, "items") => Value::List(collection.into_list()),
         (Value::Opt(value), "or") => value.map_or_else(|| arguments[0].clone(), |value| *value),
         (Value::Opt(value), "get") => *value.ok_or(
             "unwrapped none with .get; check with is_some, match on some/none, or use .or(default)",
@@ -154,17 +79,49 @@ pub fn method<'a>(receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> C
     })
 }
 
-fn map_method<'a>(mut map: BTreeMap<i64, i64>, name: &str, arguments: &[Value]) -> Value<'a> {
+pub fn channel_method<'a>(
+    channel: &mut Channel<'a>,
+    name: &str,
+    arguments: &[Value<'a>],
+) -> Computed<'a> {
     match name {
-        "len" => return Value::Int(map.len() as i64),
-        "get" => return Value::option(map.get(&arguments[0].int()).copied().map(Value::Int)),
-        "keys" => return Value::List(map.into_keys().map(Value::Int).collect()),
-        "values" => return Value::List(map.into_values().map(Value::Int).collect()),
-        "put" => map.insert(arguments[0].int(), arguments[1].int()),
-        "remove" => map.remove(&arguments[0].int()),
+        "send" if channel.closed => return Err("send on a closed channel".into()),
+        "send" => channel.waiting.push_back(arguments[0].clone()),
+        "close" => channel.closed = true,
+        _ if channel.waiting.is_empty() && !channel.closed => {
+            return Err("deadlock: every task is blocked on recv".into());
+        }
+        _ => return Ok(Value::option(channel.waiting.pop_front())),
+    }
+    Ok(Value::Unit)
+}
+
+fn atomic_method<'a>(atomic: &Cell<i64>, name: &str, arguments: &[Value]) -> Computed<'a> {
+    match name {
+        "load" => return Ok(Value::Int(atomic.get())),
+        "store" => atomic.set(arguments[0].int()),
+        "add" => atomic.set(checked(atomic.get().checked_add(arguments[0].int()))?.int()),
+        _ => unreachable!("no method {name} on an atomic"),
+    }
+    Ok(Value::Unit)
+}
+
+fn map_method<'a>(
+    mut pairs: Vec<(Value<'a>, Value<'a>)>,
+    name: &str,
+    arguments: &[Value<'a>],
+) -> Value<'a> {
+    let is_key = |pair: &(Value<'a>, Value<'a>)| pair.0.order(&arguments[0]).is_eq();
+    match name {
+        "len" => return Value::Int(pairs.len() as i64),
+        "get" => return Value::option(pairs.into_iter().find(is_key).map(|pair| pair.1)),
+        "keys" => return Value::List(pairs.into_iter().map(|pair| pair.0).collect()),
+        "values" => return Value::List(pairs.into_iter().map(|pair| pair.1).collect()),
+        "put" => pairs.push((arguments[0].clone(), arguments[1].clone())),
+        "remove" => pairs.retain(|pair| !is_key(pair)),
         _ => unreachable!("no method {name} on a map"),
-    };
-    Value::Map(map)
+    }
+    Value::map(pairs)
 }
 
 fn list_method<'a>(mut list: Vec<Value<'a>>, name: &str, arguments: &[Value<'a>]) -> Computed<'a> {
@@ -189,6 +146,8 @@ fn list_method<'a>(mut list: Vec<Value<'a>>, name: &str, arguments: &[Value<'a>]
         "first" => return Ok(Value::option(list.into_iter().next())),
         "last" => return Ok(Value::option(list.pop())),
         "max" => return Ok(Value::option(list.into_iter().max_by_key(Value::int))),
+        "to_set" | "to_hash_set" => return Ok(Value::set(list)),
+        "to_heap" => return Ok(Value::heap(list)),
         "push" => list.push(arguments[0].clone()),
         "push_front" => list.insert(0, arguments[0].clone()),
         "take" => list.truncate(count(0)),
