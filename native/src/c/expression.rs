@@ -5,41 +5,11 @@
 
 use super::function::Writer;
 use super::literal;
-use sspur_ir::code::{Binary, Kind, Op, Unary, Value};
+use sspur_ir::code::{Kind, Unary, Value};
+use sspur_ir::primitive::{Comparison, FloatOp, IntOp, Op};
 
 /// Deeper expressions are cut, to stay well inside any compiler's limit.
 pub(super) const MAX_DEPTH: u32 = 12;
-
-pub(super) struct Expression {
-    /// Safe to use as an operand as it stands.
-    pub text: String,
-    pub kind: Kind,
-}
-
-impl Expression {
-    pub fn word(text: String) -> Self {
-        Expression {
-            text,
-            kind: Kind::Word,
-        }
-    }
-
-    fn float(text: String) -> Self {
-        Expression {
-            text,
-            kind: Kind::Float,
-        }
-    }
-
-    /// The same bits, as `kind`.
-    pub fn cast(self, kind: Kind) -> String {
-        match (self.kind, kind) {
-            (Kind::Word, Kind::Float) => format!("FLOAT({})", self.text),
-            (Kind::Float, Kind::Word) => format!("BITS({})", self.text),
-            _ => self.text,
-        }
-    }
-}
 
 /// The macro that makes a pointer to memory of this kind.
 pub(super) fn pointer(kind: Kind) -> char {
@@ -50,130 +20,97 @@ pub(super) fn pointer(kind: Kind) -> char {
 }
 
 impl Writer<'_, '_> {
-    pub fn value(&mut self, value: Value, kind: Kind) -> String {
-        match (value, kind) {
-            (Value::Int(n), Kind::Word) => literal::int(n),
-            (Value::Int(n), Kind::Float) => literal::float(n as u64),
-            (Value::Float(bits), Kind::Word) => literal::int(bits as i64),
-            (Value::Float(bits), Kind::Float) => literal::float(bits),
-            (Value::Global(id), _) => {
-                Expression::word(format!("(W){}", self.globals.name(id))).cast(kind)
-            }
-            (Value::Var(var), _) => self.read(var).cast(kind),
+    /// Safe to use as an operand as it stands, as is every expression here.
+    pub fn value(&mut self, value: Value) -> String {
+        match value {
+            Value::Int(n) => literal::int(n),
+            Value::Float(bits) => literal::float(bits),
+            Value::Global(id) => format!("(W){}", self.globals.name(id)),
+            Value::Var(var) => self.read(var),
         }
     }
+}
 
-    pub fn word(&mut self, value: Value) -> String {
-        self.value(value, Kind::Word)
+/// An operation without effects, whose result is of `kind`.
+pub(super) fn of(writer: &mut Writer, op: &Op, kind: Kind) -> String {
+    let mut operands = Vec::new();
+    op.operands(|value| operands.push(writer.value(value)));
+    let pointer = pointer(kind);
+    match (op, &operands[..]) {
+        (Op::Copy(_), [a]) => a.clone(),
+        (Op::Reinterpret(_), [a]) if kind == Kind::Word => format!("BITS({a})"),
+        (Op::Reinterpret(_), [a]) => format!("FLOAT({a})"),
+        (Op::Unary(op, _), [a]) => unary(*op, a),
+        (Op::Int(op, _, right), [a, b]) => integer(*op, a, b, *right),
+        (Op::Float(op, ..), [a, b]) => float(*op, a, b),
+        (Op::Compare(comparison, ..), [a, b]) => compare(*comparison, a, b),
+        (Op::Select(..), [condition, a, b]) => format!("({condition}?{a}:{b})"),
+        (Op::Load(..), [base, at]) => format!("{pointer}({base})[{at}]"),
+        (Op::LoadByte(..), [base, at]) => format!("(W)((unsigned char*){base})[{at}]"),
+        (Op::LoadThrough { word, fallback, .. }, [object, at]) => {
+            let data = format!("P({object})[{word}]");
+            let cast = if kind == Kind::Float { "FLOAT" } else { "" };
+            let fallback = writer.globals.fallback(*fallback);
+            format!("({data}?{pointer}({data})[{at}]:{cast}({fallback}({object},{at})))")
+        }
+        (Op::PendingValue, _) => "Q.v".into(),
+        (Op::PendingStatus, _) => "Q.s".into(),
+        _ => unreachable!("the other operations are written as statements"),
     }
+}
 
-    /// An operation without effects. What has no kind of its own takes `kind`.
-    pub fn expression(&mut self, op: &Op, kind: Kind) -> Expression {
-        let text = match *op {
-            Op::Unary(op, a) => return self.unary(op, a),
-            Op::Binary(op, a, b) | Op::Checked(_, op, a, b) => return self.binary(op, a, b),
-            Op::Length(a) => return Expression::word(format!("P({})[0]", self.word(a))),
-            Op::Byte(a, at) => {
-                return Expression::word(format!(
-                    "(W)((unsigned char**){})[1][{}]",
-                    self.word(a),
-                    self.word(at)
-                ));
-            }
-            Op::PendingValue => return Expression::word("Q.v".into()),
-            Op::PendingStatus => return Expression::word("Q.s".into()),
-            Op::Copy(a) => self.value(a, kind),
-            Op::Select(c, a, b) => format!(
-                "({}?{}:{})",
-                self.word(c),
-                self.value(a, kind),
-                self.value(b, kind)
-            ),
-            Op::Field(a, word) => format!("{}({})[{word}]", pointer(kind), self.word(a)),
-            Op::Load(a, at) => format!("{}({})[{}]", pointer(kind), self.word(a), self.word(at)),
-            Op::Element(list, at) => {
-                let declaration = || "__attribute__((pure,cold))W ss_list_at(W,W)".into();
-                self.globals.declarations.declare("ss_list_at", declaration);
-                let (list, at) = (self.word(list), self.word(at));
-                let in_tree = Expression::word(format!("ss_list_at({list},{at})")).cast(kind);
-                format!(
-                    "(P({list})[1]?{}(P({list})[1])[{at}]:{in_tree})",
-                    pointer(kind)
-                )
-            }
-            Op::New(_) | Op::Scratch(_) | Op::Slot => {
-                unreachable!("these are written as statements")
-            }
-        };
-        Expression { text, kind }
+fn unary(op: Unary, a: &str) -> String {
+    match op {
+        Unary::Not => format!("(!{a})"),
+        Unary::IntToFloat => format!("(double){a}"),
+        Unary::FloatToInt => format!("(W){a}"),
+        Unary::FloatNegate => format!("(-{a})"),
+        Unary::FloatAbs => format!("__builtin_fabs({a})"),
+        Unary::Sqrt => format!("__builtin_sqrt({a})"),
+        Unary::Floor => format!("__builtin_floor({a})"),
+        Unary::Ceil => format!("__builtin_ceil({a})"),
+        Unary::Round => format!("__builtin_round({a})"),
     }
+}
 
-    fn unary(&mut self, op: Unary, a: Value) -> Expression {
-        let function = match op {
-            Unary::Not => return Expression::word(format!("(!{})", self.word(a))),
-            Unary::IntToFloat => return Expression::float(format!("(double){}", self.word(a))),
-            Unary::FloatToInt => {
-                return Expression::word(format!("(W){}", self.value(a, Kind::Float)));
-            }
-            Unary::FloatNegate => {
-                return Expression::float(format!("(-{})", self.value(a, Kind::Float)));
-            }
-            Unary::FloatAbs => "fabs",
-            Unary::Sqrt => "sqrt",
-            Unary::Floor => "floor",
-            Unary::Ceil => "ceil",
-            Unary::Round => "round",
-        };
-        Expression::float(format!(
-            "__builtin_{function}({})",
-            self.value(a, Kind::Float)
-        ))
+fn integer(op: IntOp, a: &str, b: &str, right: Value) -> String {
+    use IntOp::*;
+    let sign = match op {
+        Add | WrappingAdd => "+",
+        Sub | WrappingSub => "-",
+        Mul | WrappingMul => "*",
+        Div => "/",
+        Rem => "%",
+        And => "&",
+        Or => "|",
+        Xor => "^",
+        Shl => "<<",
+        Shr => ">>",
+    };
+    match op {
+        Shl | Shr if !matches!(right, Value::Int(0..64)) => format!("(W)((U){a}{sign}({b}&63))"),
+        WrappingAdd | WrappingSub | WrappingMul | Shl | Shr => format!("(W)((U){a}{sign}{b})"),
+        _ => format!("({a}{sign}{b})"),
     }
+}
 
-    fn binary(&mut self, op: Binary, left: Value, right: Value) -> Expression {
-        use Binary::*;
-        let on_floats = matches!(
-            op,
-            FloatAdd | FloatSub | FloatMul | FloatDiv | FloatEq | FloatLt | FloatLe
-        );
-        let kind = if on_floats { Kind::Float } else { Kind::Word };
-        let (a, b) = (self.value(left, kind), self.value(right, kind));
-        let is_number =
-            |value| matches!(value, Value::Float(bits) if !f64::from_bits(bits).is_nan());
-        let sign = match op {
-            Add | WrappingAdd | FloatAdd => "+",
-            Sub | WrappingSub | FloatSub => "-",
-            Mul | WrappingMul | FloatMul => "*",
-            Div | FloatDiv => "/",
-            Rem => "%",
-            BitAnd | And => "&",
-            BitOr | Or => "|",
-            BitXor => "^",
-            Shl => "<<",
-            Shr => ">>",
-            Eq | FloatEq => "==",
-            Ne => "!=",
-            Lt | Below | FloatLt => "<",
-            Le | FloatLe => "<=",
-        };
-        Expression::word(match op {
-            FloatAdd | FloatSub | FloatMul | FloatDiv => {
-                return Expression::float(format!("({a} {sign} {b})"));
-            }
-            Shl | Shr if !matches!(right, Value::Int(0..64)) => {
-                format!("((U){b}<64?(W)((U){a}{sign}{b}):0L)")
-            }
-            WrappingAdd | WrappingSub | WrappingMul | Shl | Shr => format!("(W)((U){a}{sign}{b})"),
-            Below => format!("((U){a}<(U){b})"),
-            // NaN is equal to itself and above everything else.
-            FloatEq if !is_number(left) && !is_number(right) => {
-                format!("({a}=={b}|{a}!={a}&{b}!={b})")
-            }
-            FloatLt if is_number(left) => format!("(!({a}>={b}))"),
-            FloatLt if !is_number(right) => format!("(!({a}>={b})&{a}=={a})"),
-            FloatLe if is_number(left) => format!("(!({a}>{b}))"),
-            FloatLe if !is_number(right) => format!("({a}<={b}|{b}!={b})"),
-            _ => format!("({a}{sign}{b})"),
-        })
+fn float(op: FloatOp, a: &str, b: &str) -> String {
+    let sign = match op {
+        FloatOp::Add => '+',
+        FloatOp::Sub => '-',
+        FloatOp::Mul => '*',
+        FloatOp::Div => '/',
+    };
+    format!("({a} {sign} {b})")
+}
+
+fn compare(comparison: Comparison, a: &str, b: &str) -> String {
+    use Comparison::*;
+    match comparison {
+        Eq | FloatEq => format!("({a}=={b})"),
+        Ne | FloatNe => format!("({a}!={b})"),
+        Lt | FloatLt => format!("({a}<{b})"),
+        Le | FloatLe => format!("({a}<={b})"),
+        Below => format!("((U){a}<(U){b})"),
     }
 }

@@ -1,60 +1,50 @@
 //! One function as C: flat statements and `goto`s.
 
-use super::expression::{Expression, MAX_DEPTH, pointer};
-use super::globals::{Globals, c_type, parameter_list, result_type};
-use super::uses::{self, Count};
-use super::{literal, names, slots};
+use super::expression::{self, MAX_DEPTH, pointer};
+use super::globals::{Globals, c_type, foreign_type, parameter_list, result_type};
+use super::{literal, names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_ir::Role;
 use sspur_ir::code::{
-    Binary, Call, Check, Code, Export, Function, FunctionId, Global, Kind, Label, Op, Returns,
-    Stmt, Value, Var, walk,
+    CType, Call, Check, Export, FunctionId, Global, GlobalId, Kind, Label, Returns, Stmt, Value,
+    Var, walk,
 };
-use sspur_library::abi;
+use sspur_ir::primitive::{CheckedOp, Code, Function, Op, Part, Usage, shared_slots};
 use std::fmt::{Arguments, Write};
-
-/// The runtime allocates and fills an object of up to this many words in one call.
-const MAX_FILLED: usize = 6;
 
 pub(super) struct Writer<'w, 'a> {
     code: &'w Code,
     function: &'w Function,
-    is_proved: &'w [bool],
     pub globals: &'w mut Globals<'a>,
-    counts: Vec<Count>,
+    usage: Vec<Usage>,
     /// The variable whose place each takes, where they share.
     slots: Option<Vec<Var>>,
     names: FxHashMap<Var, String>,
     declared: Vec<bool>,
-    /// Whether each variable stands for its own address.
-    is_slot: Vec<bool>,
+    /// The variables that stand for a fixed address, each with its expression.
+    addresses: FxHashMap<Var, String>,
     /// The expressions that wait for their one use, each with its depth.
-    waiting: Vec<Option<(Expression, u32)>>,
+    waiting: Vec<Option<(String, u32)>>,
     waiting_order: Vec<Var>,
     /// The depth of the expression being put together.
     depth: u32,
     used_labels: FxHashSet<Label>,
     own_labels: u32,
     scratch_words: usize,
-    can_overflow: bool,
+    /// What to call at the label `O`, to which every overflow jumps.
+    overflow_trap: Option<GlobalId>,
     /// Whether it needs `Q`, which holds the pending value and status.
     has_pending: bool,
     text: String,
 }
 
-pub(super) fn define(
-    code: &Code,
-    id: FunctionId,
-    role: Role,
-    is_proved: &[bool],
-    globals: &mut Globals,
-    out: &mut String,
-) {
+pub(super) fn define(part: &Part, id: FunctionId, globals: &mut Globals, out: &mut String) {
+    let Part { role, code, .. } = part;
     let function = &code.functions[id.0 as usize];
     let name = globals.local_function(id);
-    let prefix = match (role, globals.is_exported(id)) {
+    let prefix = match (role, code.export.function() == Some(id)) {
         (Role::Member, true) if matches!(code.export, Export::Once(_)) => "UNOPTIMISED ",
-        (Role::Member, true) if code.is_worth_inlining(function) => "",
+        (Role::Member, true) if part.is_worth_inlining => "",
         (Role::Member, true) => "__attribute__((noinline))",
         (Role::Huge, true) => "UNOPTIMISED ",
         (Role::Huge, false) => "UNOPTIMISED static ",
@@ -63,32 +53,65 @@ pub(super) fn define(
         (_, false) => "static ",
     };
     let vars = function.vars.len();
+    let usage = usage(function);
     let mut writer = Writer {
         code,
         function,
-        is_proved,
         globals,
-        counts: uses::counts(function, is_proved),
-        slots: (role == Role::Huge && code.file.is_none()).then(|| slots::shared(function)),
+        slots: (*role == Role::Huge && code.file.is_none()).then(|| slots(function, &usage)),
+        usage,
         names: names::for_debugger(function),
         declared: vec![false; vars],
-        is_slot: vec![false; vars],
+        addresses: FxHashMap::default(),
         waiting: std::iter::repeat_with(|| None).take(vars).collect(),
         waiting_order: Vec::new(),
         depth: 0,
         used_labels: FxHashSet::default(),
         own_labels: 0,
         scratch_words: 0,
-        can_overflow: false,
+        overflow_trap: None,
         has_pending: false,
         text: String::new(),
     };
-    writer.count_call();
     writer.body(&function.body);
     writer.exits();
     writer.header(prefix, &name, out);
     *out += &writer.text;
     *out += "}\n";
+}
+
+/// Counts the reads of each variable in the C, which spells some operands twice.
+fn usage(function: &Function) -> Vec<Usage> {
+    let mut usage = Usage::of(function);
+    let mut read = |value| {
+        if let Value::Var(var) = value {
+            usage[var.0 as usize].reads += 2;
+        }
+    };
+    // A debugger may look at a named variable at any time.
+    for (var, _) in &function.names {
+        read(Value::Var(*var));
+    }
+    walk(&function.body, &mut |stmt| {
+        if let Stmt::Let(_, op @ Op::LoadThrough { .. }) = stmt {
+            op.operands(&mut read);
+        }
+    });
+    usage
+}
+
+/// For each variable, the one whose place it takes. An unoptimised function keeps them all in its frame.
+fn slots(function: &Function, usage: &[Usage]) -> Vec<Var> {
+    let mut places: Vec<Var> = (0..function.vars.len() as u32).map(Var).collect();
+    for kind in [Kind::Word, Kind::Float] {
+        let locals = places[function.params as usize..].iter().copied();
+        let of_kind = locals.filter(|var| function.kind(Value::Var(*var)) == kind);
+        let mut owners = FxHashMap::default();
+        for (var, slot) in shared_slots(usage, of_kind.collect()) {
+            places[var.0 as usize] = *owners.entry(slot).or_insert(var);
+        }
+    }
+    places
 }
 
 impl Writer<'_, '_> {
@@ -136,40 +159,13 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn count_call(&mut self) {
-        let Some(message) = self.function.overflow else {
-            return;
-        };
-        let declaration =
-            || "extern __thread W ss_depth __attribute__((tls_model(\"initial-exec\")))".into();
-        self.globals.declarations.declare("ss_depth", declaration);
-        self.globals
-            .declarations
-            .runtime("ss_trap", 2, Returns::Never);
-        let message = self.word(message);
-        self.put(format_args!(
-            "W N=ss_depth;if(N>={})ss_trap({message},0);ss_depth=N+1;",
-            abi::MAX_DEPTH
-        ));
-    }
-
-    /// Restoring the count also keeps a call from becoming a jump, so runaway recursion always ends.
-    fn leave(&mut self, result: &str) {
-        let restore = if self.function.overflow.is_some() {
-            "ss_depth=N;"
-        } else {
-            ""
-        };
-        self.put(format_args!("{restore}return {result};"));
-    }
-
     fn exits(&mut self) {
         if self.used_labels.contains(&Label::EXIT) {
-            self.put(format_args!("L{}:", Label::EXIT.0));
-            self.leave("Q");
+            self.put(format_args!("L{}:return Q;", Label::EXIT.0));
         }
-        if self.can_overflow {
-            self.put(format_args!("O:ss_trap_overflow();"));
+        if let Some(trap) = self.overflow_trap {
+            let trap = self.globals.name(trap).to_owned();
+            self.put(format_args!("O:{trap}();"));
         }
     }
 
@@ -194,15 +190,12 @@ impl Writer<'_, '_> {
         self.name(slot)
     }
 
-    pub fn read(&mut self, var: Var) -> Expression {
-        if self.is_slot[var.0 as usize] {
-            return Expression::word(format!("(W)&{}", self.variable(var)));
+    pub fn read(&mut self, var: Var) -> String {
+        if let Some(address) = self.addresses.get(&var) {
+            return address.clone();
         }
         let Some((expression, depth)) = self.waiting[var.0 as usize].take() else {
-            return Expression {
-                text: self.variable(var),
-                kind: self.kind(var),
-            };
+            return self.variable(var);
         };
         self.depth = self.depth.max(depth);
         expression
@@ -212,23 +205,28 @@ impl Writer<'_, '_> {
     fn settle(&mut self) {
         for var in std::mem::take(&mut self.waiting_order) {
             if let Some((expression, _)) = self.waiting[var.0 as usize].take() {
-                let (name, value) = (self.variable(var), expression.cast(self.kind(var)));
-                self.put(format_args!("{name}={value};"));
+                let name = self.variable(var);
+                self.put(format_args!("{name}={expression};"));
             }
         }
     }
 
+    /// How many values `var` takes, counting the one that a parameter starts with.
+    fn writes(&self, var: Var) -> u32 {
+        self.usage[var.0 as usize].writes + u32::from(var.0 < self.function.params)
+    }
+
     /// The C variable to assign `var` through, once nothing that waits can depend on its old value.
     fn target(&mut self, var: Var) -> String {
-        if self.counts[var.0 as usize].writes > 1 || self.slots.is_some() {
+        if self.writes(var) > 1 || self.slots.is_some() {
             self.settle();
         }
         self.variable(var)
     }
 
-    fn assign(&mut self, var: Var, expression: Expression) {
-        let (name, value) = (self.target(var), expression.cast(self.kind(var)));
-        self.put(format_args!("{name}={value};"));
+    fn assign(&mut self, var: Var, expression: &str) {
+        let name = self.target(var);
+        self.put(format_args!("{name}={expression};"));
     }
 
     fn goto(&mut self, label: Label) -> String {
@@ -241,16 +239,16 @@ impl Writer<'_, '_> {
         format!("M{}", self.own_labels)
     }
 
-    fn body(&mut self, body: &[Stmt]) {
+    fn body(&mut self, body: &[Stmt<Op>]) {
         body.iter().for_each(|stmt| self.statement(stmt));
     }
 
-    fn statement(&mut self, stmt: &Stmt) {
+    fn statement(&mut self, stmt: &Stmt<Op>) {
         self.depth = 0;
         match stmt {
             Stmt::Let(var, op) => self.assignment(*var, op),
             Stmt::Store { base, index, value } => {
-                let place = [self.word(*base), self.word(*index)];
+                let place = [self.value(*base), self.value(*index)];
                 let store = self.store(&place[0], &place[1], *value);
                 self.settle();
                 self.put(format_args!("{store}"));
@@ -273,14 +271,15 @@ impl Writer<'_, '_> {
                 self.put(format_args!("{jump}"));
             }
             Stmt::Return(value) => {
-                let result = match self.function.returns {
-                    Returns::Plain(kind) => self.value(*value, kind),
-                    _ => format!("(R){{{},0}}", self.word(*value)),
-                };
-                self.leave(&result);
+                let value = self.value(*value);
+                match self.function.returns {
+                    Returns::Status => self.put(format_args!("return (R){{{value},0}};")),
+                    _ => self.put(format_args!("return {value};")),
+                }
             }
             Stmt::Unwind { value, status, to } => {
-                let (value, status, jump) = (self.word(*value), self.word(*status), self.goto(*to));
+                let (value, status, jump) =
+                    (self.value(*value), self.value(*status), self.goto(*to));
                 self.settle();
                 self.has_pending = true;
                 self.put(format_args!("Q=(R){{{value},{status}}};{jump}"));
@@ -297,190 +296,135 @@ impl Writer<'_, '_> {
 
     fn assignment(&mut self, var: Var, op: &Op) {
         self.has_pending |= matches!(op, Op::PendingValue | Op::PendingStatus);
-        let Count { reads, writes } = self.counts[var.0 as usize];
         match op {
-            Op::Checked(_, operation, a, b) if uses::may_trap(op, self.is_proved) => {
-                self.checked(var, *operation, *a, *b)
+            &Op::Checked {
+                op,
+                left,
+                right,
+                trap,
+            } => self.checked(var, op, [left, right], trap),
+            Op::Slot => {
+                let address = format!("(W)&{}", self.variable(var));
+                self.addresses.insert(var, address);
             }
-            _ if reads == 0 => {}
-            Op::Slot => self.is_slot[var.0 as usize] = true,
-            Op::New(words) => self.allocate(var, words),
+            Op::ThreadLocal(symbol) => {
+                self.globals.declarations.declare(symbol, || {
+                    format!(
+                        "extern __thread W {symbol} __attribute__((tls_model(\"initial-exec\")))"
+                    )
+                });
+                self.addresses.insert(var, format!("(W)&{symbol}"));
+            }
+            Op::Allocate {
+                allocator,
+                arguments,
+                fill,
+            } => self.allocate(var, *allocator, arguments, fill),
             Op::Scratch(words) => {
-                let stores: String = (0..)
-                    .zip(words)
-                    .map(|(at, word)| self.store("A", &literal::int(at), *word))
-                    .collect();
+                let stores = self.fill("A", words);
                 self.settle();
                 self.put(format_args!("{stores}"));
                 self.scratch_words = self.scratch_words.max(words.len());
-                self.define(
-                    var,
-                    Expression::word("(W)A".into()),
-                    reads == 1 && writes == 1,
-                );
+                self.define(var, "(W)A".into());
             }
             _ => {
-                let expression = self.expression(op, self.kind(var));
-                self.define(var, expression, reads == 1 && writes == 1);
+                let expression = expression::of(self, op, self.kind(var));
+                self.define(var, expression);
             }
         }
     }
 
-    fn define(&mut self, var: Var, expression: Expression, can_wait: bool) {
+    fn define(&mut self, var: Var, expression: String) {
+        let can_wait = self.usage[var.0 as usize].reads == 1 && self.writes(var) == 1;
         if can_wait && self.depth < MAX_DEPTH {
             self.waiting[var.0 as usize] = Some((expression, self.depth + 1));
             self.waiting_order.push(var);
         } else {
-            self.assign(var, expression);
+            self.assign(var, &expression);
         }
     }
 
     fn store(&mut self, base: &str, index: &str, value: Value) -> String {
-        let kind = if let Value::Var(var) = value {
-            self.kind(var)
-        } else {
-            Kind::Word
-        };
-        format!(
-            "{}({base})[{index}]={};",
-            pointer(kind),
-            self.value(value, kind)
-        )
+        let pointer = pointer(self.function.kind(value));
+        format!("{pointer}({base})[{index}]={};", self.value(value))
     }
 
-    fn checked(&mut self, var: Var, operation: Binary, a: Value, b: Value) {
-        let operation = match operation {
-            Binary::Add => "saddl",
-            Binary::Sub => "ssubl",
-            _ => "smull",
+    fn fill(&mut self, base: &str, words: &[Value]) -> String {
+        let store = |(at, word): (i64, &Value)| self.store(base, &literal::int(at), *word);
+        (0..).zip(words).map(store).collect()
+    }
+
+    fn checked(&mut self, var: Var, op: CheckedOp, operands: [Value; 2], trap: GlobalId) {
+        let op = match op {
+            CheckedOp::Add => "saddl",
+            CheckedOp::Sub => "ssubl",
+            CheckedOp::Mul => "smull",
         };
-        let (a, b, result) = (self.word(a), self.word(b), self.target(var));
-        self.globals
-            .declarations
-            .runtime("ss_trap_overflow", 0, Returns::Never);
+        let ([a, b], result) = (operands.map(|it| self.value(it)), self.target(var));
         // One call serves the whole function, unless a debugger is to say which line it was.
-        self.can_overflow = self.code.file.is_none();
-        let trap = if self.can_overflow {
-            "goto O"
+        let trap = if self.code.file.is_some() {
+            format!("{}()", self.globals.name(trap))
         } else {
-            "ss_trap_overflow()"
+            self.overflow_trap = Some(trap);
+            "goto O".into()
         };
         self.put(format_args!(
-            "if(__builtin_{operation}_overflow({a},{b},&{result})){trap};"
+            "if(__builtin_{op}_overflow({a},{b},&{result})){trap};"
         ));
     }
 
-    fn allocate(&mut self, var: Var, words: &[Value]) {
-        let returns = Returns::Plain(Kind::Word);
-        if words.len() <= MAX_FILLED {
-            let symbol = format!("ss_new{}", words.len());
-            self.globals
-                .declarations
-                .runtime(&symbol, words.len(), returns);
-            let words: Vec<String> = words.iter().map(|word| self.word(*word)).collect();
-            return self.assign(
-                var,
-                Expression::word(format!("{symbol}({})", words.join(","))),
-            );
+    fn allocate(&mut self, var: Var, allocator: GlobalId, arguments: &[Value], fill: &[Value]) {
+        let arguments: Vec<String> = arguments.iter().map(|it| self.value(*it)).collect();
+        let call = format!("{}({})", self.globals.name(allocator), arguments.join(","));
+        if fill.is_empty() {
+            return self.assign(var, &call);
         }
-        self.globals.declarations.runtime("ss_alloc", 1, returns);
-        let stores: String = (0..)
-            .zip(words)
-            .map(|(at, word)| self.store("T", &literal::int(at), *word))
-            .collect();
-        let object = self.target(var);
-        self.put(format_args!(
-            "{{W T=ss_alloc({});{stores}{object}=T;}}",
-            words.len()
-        ));
+        let (stores, object) = (self.fill("T", fill), self.target(var));
+        self.put(format_args!("{{W T={call};{stores}{object}=T;}}"));
     }
 
     fn call(&mut self, call: &Call) {
-        let (callee, casts, returns) = self.callee(call);
-        let args: Vec<String> = call
-            .args
-            .iter()
-            .zip(casts)
-            .map(|(arg, (cast, kind))| cast + &self.value(*arg, kind))
-            .collect();
-        let invocation = format!("{callee}({})", args.join(","));
+        let invocation = self.invocation(call);
         self.settle();
-        let result = call
-            .result
-            .filter(|var| self.counts[var.0 as usize].reads > 0);
-        match (returns, result) {
-            (Returns::Status, _) => {
+        let returns = self.code.callee(call).map(|callee| callee.returns);
+        match (returns, call.result) {
+            (Some(Returns::Status), result) => {
                 let test = call
                     .unwind
                     .map(|label| format!("if(Q.s){}", self.goto(label)))
                     .unwrap_or_default();
                 self.has_pending = true;
                 self.put(format_args!("Q={invocation};{test}"));
-                result
-                    .into_iter()
-                    .for_each(|var| self.assignment(var, &Op::PendingValue));
+                if let Some(var) = result {
+                    self.assignment(var, &Op::PendingValue);
+                }
             }
-            (Returns::Plain(kind), Some(var)) => self.assign(
-                var,
-                Expression {
-                    text: invocation,
-                    kind,
-                },
-            ),
-            _ => self.put(format_args!("{invocation};")),
+            (_, Some(var)) => self.assign(var, &invocation),
+            (_, None) => self.put(format_args!("{invocation};")),
         }
     }
 
-    /// What to call, the cast and kind of each argument, and what comes back.
-    fn callee(&mut self, call: &Call) -> (String, Vec<(String, Kind)>, Returns) {
-        let plain = |kinds: &[Kind]| kinds.iter().map(|kind| (String::new(), *kind)).collect();
-        let words = plain(&vec![Kind::Word; call.args.len()]);
+    fn invocation(&mut self, call: &Call) -> String {
+        let mut args: Vec<String> = call.args.iter().map(|arg| self.value(*arg)).collect();
         let Value::Global(id) = call.target else {
-            let params = parameter_list(call.args.iter().map(|_| "W"));
-            return (
-                format!("((R(*){params}){})", self.word(call.target)),
-                words,
-                Returns::Status,
-            );
+            let params = parameter_list(args.iter().map(|_| "W"));
+            let target = self.value(call.target);
+            return format!("((R(*){params}){target})({})", args.join(","));
         };
-        let name = self.globals.name(id).to_owned();
-        match &self.code.globals[id.0 as usize] {
-            Global::Function {
-                params, returns, ..
-            } => (name, plain(params), *returns),
-            Global::Runtime { returns, .. } => (name, words, *returns),
-            Global::Local(local) => (name, words, self.code.functions[local.0 as usize].returns),
-            Global::Foreign { params, result, .. } => {
-                let kind = |ty: &str| {
-                    if matches!(ty, "float" | "double") {
-                        Kind::Float
-                    } else {
-                        Kind::Word
-                    }
-                };
-                let cast = if result == "void" {
-                    String::new()
-                } else {
-                    format!("({})", c_type(kind(result)))
-                };
-                (
-                    cast + &name,
-                    params
-                        .iter()
-                        .map(|ty| (format!("({ty})"), kind(ty)))
-                        .collect(),
-                    Returns::Plain(kind(result)),
-                )
+        let mut callee = self.globals.name(id).to_owned();
+        if let Global::Foreign { params, result, .. } = &self.code.globals[id.0 as usize] {
+            for (arg, ty) in args.iter_mut().zip(params) {
+                *arg = format!("({}){arg}", foreign_type(*ty));
             }
-            _ => unreachable!("only functions are called"),
+            if *result != CType::Void {
+                callee = format!("({}){callee}", c_type(result.kind()));
+            }
         }
+        format!("{callee}({})", args.join(","))
     }
 
-    fn check(&mut self, check: &Check) {
-        if self.is_proved[check.id.0 as usize] {
-            return;
-        }
-        let holds = self.word(check.holds);
+    fn check(&mut self, check: &Check<Op>) {
+        let holds = self.value(check.holds);
         self.put(format_args!("if(!{holds}){{"));
         // The trap does not come back, so what waits outside it can go on waiting.
         let outer = std::mem::take(&mut self.waiting_order);
@@ -489,8 +433,8 @@ impl Writer<'_, '_> {
         self.put(format_args!("}}"));
     }
 
-    fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) {
-        let condition = self.word(condition);
+    fn branch(&mut self, condition: Value, then: &[Stmt<Op>], otherwise: &[Stmt<Op>]) {
+        let condition = self.value(condition);
         self.settle();
         let (negation, first, second) = if then.is_empty() {
             ("!", otherwise, then)
@@ -515,8 +459,8 @@ impl Writer<'_, '_> {
         self.put(format_args!("{end}:;"));
     }
 
-    fn switch(&mut self, key: Value, cases: &[(Vec<i64>, Vec<Stmt>)]) {
-        let key = self.word(key);
+    fn switch(&mut self, key: Value, cases: &[(Vec<i64>, Vec<Stmt<Op>>)]) {
+        let key = self.value(key);
         self.settle();
         let labels: Vec<String> = cases.iter().map(|_| self.own_label()).collect();
         let end = self.own_label();
@@ -541,7 +485,7 @@ impl Writer<'_, '_> {
         self.put(format_args!("{end}:;"));
     }
 
-    fn block(&mut self, label: Label, body: &[Stmt]) {
+    fn block(&mut self, label: Label, body: &[Stmt<Op>]) {
         match body {
             [rest @ .., Stmt::Break(last)] if *last == label => self.body(rest),
             _ => self.body(body),

@@ -2,7 +2,8 @@
 
 use super::literal;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sspur_ir::code::{Code, Export, Function, FunctionId, Global, GlobalId, Kind, Returns, Value};
+use sspur_ir::code::{CType, FunctionId, Global, GlobalId, Kind, Returns, Value};
+use sspur_ir::primitive::Code;
 use std::fmt::Write;
 
 /// The top of a unit's C.
@@ -23,13 +24,6 @@ impl Declarations {
             self.text += &declaration();
             self.text += ";\n";
         }
-    }
-
-    /// Declares a function of the runtime.
-    pub fn runtime(&mut self, symbol: &str, params: usize, returns: Returns) {
-        self.declare(symbol, || {
-            prototype(symbol, &vec![Kind::Word; params], returns)
-        });
     }
 
     fn fresh_name(&mut self) -> String {
@@ -54,6 +48,24 @@ pub(super) fn c_type(kind: Kind) -> &'static str {
     match kind {
         Kind::Word => "W",
         Kind::Float => "double",
+    }
+}
+
+pub(super) fn foreign_type(ty: CType) -> &'static str {
+    match ty {
+        CType::I8 => "signed char",
+        CType::I16 => "short",
+        CType::I32 => "int",
+        CType::I64 => "long long",
+        CType::U8 => "unsigned char",
+        CType::U16 => "unsigned short",
+        CType::U32 => "unsigned",
+        CType::U64 => "unsigned long long",
+        CType::F32 => "float",
+        CType::F64 => "double",
+        CType::Bool => "_Bool",
+        CType::Pointer => "void*",
+        CType::Void => "void",
     }
 }
 
@@ -153,25 +165,14 @@ impl<'a> Globals<'a> {
         self.undefined.pop()
     }
 
-    pub fn is_exported(&self, id: FunctionId) -> bool {
-        matches!(self.code.export, Export::Function(exported) | Export::Once(exported) | Export::Main(exported) if exported == id)
-    }
-
     pub fn local_function(&mut self, id: FunctionId) -> String {
-        let symbol = &self.code.symbol;
-        let (storage, name) = match self.is_exported(id) {
-            true => ("", symbol.to_string()),
-            false => ("static ", format!("{symbol}${}", id.0)),
-        };
+        let name = self.code.function_symbol(id).to_string();
         if !std::mem::replace(&mut self.declared[id.0 as usize], true) {
-            let Function {
-                vars,
-                params,
-                returns,
-                ..
-            } = &self.code.functions[id.0 as usize];
+            let is_exported = self.code.export.function() == Some(id);
+            let storage = if is_exported { "" } else { "static " };
+            let signature = self.code.functions[id.0 as usize].signature();
             self.declarations.declare(&name, || {
-                storage.to_owned() + &prototype(&name, &vars[..*params as usize], *returns)
+                storage.to_owned() + &prototype(&name, &signature.params, signature.returns)
             });
             self.undefined.push(id);
         }
@@ -184,6 +185,16 @@ impl<'a> Globals<'a> {
             self.names[id.0 as usize] = Some(self.declare(&self.code.globals[id.0 as usize]));
         }
         self.names[id.0 as usize].as_deref().unwrap_or_default()
+    }
+
+    /// The name of a function of two words that has no effect and is seldom called.
+    pub fn fallback(&mut self, id: GlobalId) -> &str {
+        if let Global::Runtime { symbol, .. } = &self.code.globals[id.0 as usize] {
+            self.declarations.declare(symbol, || {
+                format!("__attribute__((pure,cold))W {symbol}(W,W)")
+            });
+        }
+        self.name(id)
     }
 
     fn declare(&mut self, global: &Global) -> String {
@@ -202,8 +213,9 @@ impl<'a> Globals<'a> {
                 params,
                 returns,
             } => {
-                self.declarations
-                    .runtime(symbol, *params as usize, *returns);
+                self.declarations.declare(symbol, || {
+                    prototype(symbol, &vec![Kind::Word; *params as usize], *returns)
+                });
                 symbol.to_string()
             }
             // Under a name of our own, so that C's idea of the symbol cannot conflict.
@@ -213,7 +225,8 @@ impl<'a> Globals<'a> {
                 result,
             } => {
                 let name = self.declarations.fresh_name();
-                let (params, symbol) = (parameter_list(params), literal::string(symbol.as_bytes()));
+                let params = parameter_list(params.iter().map(|param| foreign_type(*param)));
+                let (result, symbol) = (foreign_type(*result), literal::string(symbol.as_bytes()));
                 let declaration = format!(
                     "__attribute__((visibility(\"default\"))){result} {name}{params}__asm__({symbol})"
                 );

@@ -10,13 +10,12 @@ mod globals;
 mod library;
 mod literal;
 mod names;
-mod slots;
-mod uses;
 
 pub use library::Library;
 
 use globals::{Declarations, Globals};
-use sspur_ir::code::{CheckId, Code, Export};
+use sspur_ir::code::Export;
+use sspur_ir::primitive::{self, Part};
 use sspur_ir::{Proofs, Role, Unit};
 use std::fmt::Write;
 
@@ -38,15 +37,14 @@ typedef long W;typedef unsigned long U;typedef struct{W v,s;}R;typedef union{W w
 pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
     let mut declarations = Declarations::default();
     let mut definitions = String::new();
-    for (position, (role, code)) in unit.parts.iter().enumerate() {
-        let proved = proofs.parts.get(position).map_or(&[][..], Vec::as_slice);
+    for part in &primitive::expand(unit, proofs) {
         // Gcc inlines such a copy whatever its size, which is exponential where calls form diamonds.
-        let (open, close) = match role {
+        let (open, close) = match part.role {
             Role::Copy => ("#ifdef __clang__\n", "#endif\n"),
             Role::Member | Role::Huge => ("", ""),
         };
         definitions += open;
-        define(code, *role, proved, &mut declarations, &mut definitions);
+        define(part, &mut declarations, &mut definitions);
         definitions += close;
     }
     // The prelude is a fixed text, so counting it would show how units were grouped and not the work.
@@ -54,21 +52,9 @@ pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
     [PRELUDE, &declarations.text, &definitions].concat()
 }
 
-fn define(
-    code: &Code,
-    role: Role,
-    proved: &[CheckId],
-    declarations: &mut Declarations,
-    out: &mut String,
-) {
+fn define(part: &Part, declarations: &mut Declarations, out: &mut String) {
+    let code = &part.code;
     let mut globals = Globals::new(code, declarations);
-    let mut is_proved = vec![false; code.checks as usize];
-    for check in proved {
-        is_proved
-            .get_mut(check.0 as usize)
-            .into_iter()
-            .for_each(|slot| *slot = true);
-    }
     let symbol = &code.symbol;
     match &code.export {
         Export::Function(id) | Export::Once(id) => {
@@ -87,7 +73,7 @@ fn define(
         }
     }
     while let Some(id) = globals.next_undefined() {
-        function::define(code, id, role, &is_proved, &mut globals, out);
+        function::define(part, id, &mut globals, out);
     }
     globals.finish();
 }

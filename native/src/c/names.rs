@@ -1,7 +1,8 @@
 //! Names C variables after the source's, so that a debugger shows them.
 
 use rustc_hash::FxHashMap;
-use sspur_ir::code::{Function, Var};
+use sspur_ir::code::Var;
+use sspur_ir::primitive::Function;
 
 /// The lower-case words that C, its dialects or its compilers' predefined macros have taken.
 const TAKEN: &str = "alignas alignof asm auto bool break case char const constexpr continue default double \

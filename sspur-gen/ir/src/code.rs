@@ -3,16 +3,19 @@
 //! A variable is a word or a float and may be assigned many times. Where one kind is used as the
 //! other, its bits are reinterpreted. The code of a definition is self-contained and holds no
 //! position outside a debug build, so equal definitions have equal bytes in every program.
+//!
+//! Lowering writes code of [`Op`]s, which the prover reads. [`crate::primitive`] turns that into
+//! code of simpler operations for the generators. The parameter `O` says which of the two it is.
 
 use serde::{Deserialize, Serialize};
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 /// Everything that one definition needs: its function or data, its lambdas and its constants.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Code {
+pub struct Code<O = Op> {
     pub symbol: SmolStr,
     pub export: Export,
-    pub functions: Vec<Function>,
+    pub functions: Vec<Function<O>>,
     /// Data refers only to globals before it.
     pub globals: Vec<Global>,
     /// How many [`CheckId`]s there are.
@@ -67,6 +70,16 @@ pub enum Returns {
     Never,
 }
 
+impl Returns {
+    /// The kind of the value that comes back.
+    pub fn kind(self) -> Kind {
+        match self {
+            Returns::Plain(kind) => kind,
+            Returns::Status | Returns::Never => Kind::Word,
+        }
+    }
+}
+
 /// Something with an address.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Global {
@@ -82,11 +95,11 @@ pub enum Global {
         params: u32,
         returns: Returns,
     },
-    /// A C function, with the C names of its types.
+    /// A C function. A call converts its arguments and its result as a cast in C would.
     Foreign {
         symbol: String,
-        params: Vec<SmolStr>,
-        result: SmolStr,
+        params: Vec<CType>,
+        result: CType,
     },
     Local(FunctionId),
     /// The data of a definition, this many words in.
@@ -100,8 +113,43 @@ pub enum Global {
     Flag(u32),
 }
 
+/// The type of a C function's parameter or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum CType {
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    Bool,
+    Pointer,
+    Void,
+}
+
+impl CType {
+    /// What holds a value of this type on our side of the call.
+    pub fn kind(self) -> Kind {
+        match self {
+            CType::F32 | CType::F64 => Kind::Float,
+            _ => Kind::Word,
+        }
+    }
+}
+
+/// What a call passes, and what it gets back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub params: Vec<Kind>,
+    pub returns: Returns,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Function {
+pub struct Function<O = Op> {
     /// The first variables are the parameters.
     pub params: u32,
     pub vars: Vec<Kind>,
@@ -111,7 +159,7 @@ pub struct Function {
     /// The `stack overflow` message, if calls of this function count towards the limit of nesting.
     pub overflow: Option<Value>,
     /// Never runs off its end.
-    pub body: Vec<Stmt>,
+    pub body: Vec<Stmt<O>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -125,8 +173,8 @@ pub enum Value {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Stmt {
-    Let(Var, Op),
+pub enum Stmt<O = Op> {
+    Let(Var, O),
     /// `base[index] = value`, in words. It changes nothing that [`Op::Field`] or [`Op::Length`] has read.
     Store {
         base: Value,
@@ -135,12 +183,12 @@ pub enum Stmt {
     },
     Call(Box<Call>),
     /// Takes the first branch unless the value is zero.
-    If(Value, Vec<Stmt>, Vec<Stmt>),
+    If(Value, Vec<Stmt<O>>, Vec<Stmt<O>>),
     /// Runs the case that lists the value, if there is one.
-    Switch(Value, Vec<(Vec<i64>, Vec<Stmt>)>),
-    Block(Label, Vec<Stmt>),
+    Switch(Value, Vec<(Vec<i64>, Vec<Stmt<O>>)>),
+    Block(Label, Vec<Stmt<O>>),
     /// Repeats until something in it breaks out of an enclosing block.
-    Loop(Vec<Stmt>),
+    Loop(Vec<Stmt<O>>),
     /// Continues after the enclosing block of that label.
     Break(Label),
     Return(Value),
@@ -150,7 +198,7 @@ pub enum Stmt {
         status: Value,
         to: Label,
     },
-    Check(Box<Check>),
+    Check(Box<Check<O>>),
     /// A fact for the prover: the value is not zero. It generates no code.
     Assume(Value),
     Unreachable,
@@ -169,11 +217,11 @@ pub struct Call {
 
 /// Runs `trap`, which does not come back, if `holds` is zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Check {
+pub struct Check<O = Op> {
     pub id: CheckId,
     pub kind: CheckKind,
     pub holds: Value,
-    pub trap: Vec<Stmt>,
+    pub trap: Vec<Stmt<O>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -275,6 +323,65 @@ pub enum Binary {
     FloatLe,
 }
 
+impl Export {
+    pub fn function(&self) -> Option<FunctionId> {
+        match *self {
+            Export::Function(id) | Export::Once(id) | Export::Main(id) => Some(id),
+            Export::Data(_) => None,
+        }
+    }
+}
+
+impl<O> Function<O> {
+    pub fn signature(&self) -> Signature {
+        Signature {
+            params: self.vars[..self.params as usize].to_vec(),
+            returns: self.returns,
+        }
+    }
+
+    pub fn kind(&self, value: Value) -> Kind {
+        match value {
+            Value::Var(var) => self.vars[var.0 as usize],
+            Value::Float(_) => Kind::Float,
+            Value::Int(_) | Value::Global(_) => Kind::Word,
+        }
+    }
+}
+
+impl<O> Code<O> {
+    /// The linker's name for one of the functions.
+    pub fn function_symbol(&self, id: FunctionId) -> SmolStr {
+        match self.export.function() == Some(id) {
+            true => self.symbol.clone(),
+            false => format_smolstr!("{}${}", self.symbol, id.0),
+        }
+    }
+
+    /// The signature of what `call` calls. `None` if that is data.
+    pub fn callee(&self, call: &Call) -> Option<Signature> {
+        let words = |count| vec![Kind::Word; count];
+        let (params, returns) = match call.target {
+            Value::Global(id) => match self.globals.get(id.0 as usize)? {
+                Global::Function {
+                    params, returns, ..
+                } => (params.clone(), *returns),
+                Global::Runtime {
+                    params, returns, ..
+                } => (words(*params as usize), *returns),
+                Global::Foreign { params, result, .. } => (
+                    params.iter().map(|param| param.kind()).collect(),
+                    Returns::Plain(result.kind()),
+                ),
+                Global::Local(id) => return Some(self.functions.get(id.0 as usize)?.signature()),
+                _ => return None,
+            },
+            _ => (words(call.args.len()), Returns::Status),
+        };
+        Some(Signature { params, returns })
+    }
+}
+
 impl Code {
     /// Whether a call of `function` is a noticeable part of its cost. It is not if the function
     /// loops or goes to the runtime more than once, and inlining it would only slow the build.
@@ -313,7 +420,7 @@ impl Op {
     }
 }
 
-impl Stmt {
+impl<O> Stmt<O> {
     /// Calls `visit` on each value that this itself reads when it runs, unless it is a `Let`.
     pub fn operands(&self, mut visit: impl FnMut(Value)) {
         match self {
@@ -332,9 +439,27 @@ impl Stmt {
         }
     }
 
+    /// The variable that this assigns.
+    pub fn assigned(&self) -> Option<Var> {
+        match self {
+            Stmt::Let(var, _) => Some(*var),
+            Stmt::Call(call) => call.result,
+            _ => None,
+        }
+    }
+
+    /// The label that this may break to.
+    pub fn break_label(&self) -> Option<Label> {
+        match self {
+            Stmt::Break(label) | Stmt::Unwind { to: label, .. } => Some(*label),
+            Stmt::Call(call) => call.unwind,
+            _ => None,
+        }
+    }
+
     /// The statement lists directly inside this one.
-    pub fn bodies(&self) -> impl Iterator<Item = &[Stmt]> {
-        let (pair, cases): ([&[Stmt]; 2], &[_]) = match self {
+    pub fn bodies(&self) -> impl Iterator<Item = &[Stmt<O>]> {
+        let (pair, cases): ([&[Stmt<O>]; 2], &[_]) = match self {
             Stmt::If(_, then, otherwise) => ([then, otherwise], &[]),
             Stmt::Block(_, body) | Stmt::Loop(body) => ([body, &[]], &[]),
             Stmt::Check(check) => ([&check.trap, &[]], &[]),
@@ -347,7 +472,7 @@ impl Stmt {
 }
 
 /// Calls `visit` on each statement, outer ones first.
-pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+pub fn walk<'a, O>(body: &'a [Stmt<O>], visit: &mut impl FnMut(&'a Stmt<O>)) {
     for stmt in body {
         visit(stmt);
         stmt.bodies().for_each(|inner| walk(inner, visit));

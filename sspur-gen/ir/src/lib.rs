@@ -5,9 +5,14 @@ mod definition;
 pub mod entry;
 pub mod exports;
 mod lower;
+pub mod primitive;
+mod print;
 mod symbols;
 mod unit;
+mod validate;
 
 pub use definition::{Claim, Definition, DefinitionKind, Lowered, Main, Place, Subject};
 pub use lower::{DebugSource, Options, lower};
+pub use print::print;
 pub use unit::{Damaged, Proofs, Role, Unit, decode, encode};
+pub use validate::{Invalid, validate};

@@ -1,4 +1,5 @@
-//! Mutates real programs, and requires that parsing, checking and lowering never panic.
+//! Mutates real programs, and requires that parsing, checking and lowering never panic,
+//! and that the IR is valid.
 //!
 //! `SSPUR_FUZZ_SECONDS` runs it for that long in place of a fixed count, and `SSPUR_FUZZ_SEED`
 //! picks other mutations.
@@ -6,6 +7,7 @@
 use fastrand::Rng;
 use sspur_check::Package;
 use sspur_check::interface::{Interface, Interfaces};
+use sspur_ir::{Role, Unit};
 use sspur_syntax::Diagnostic;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -206,12 +208,23 @@ fn compile(source: &str) -> usize {
     if checked.diagnostics.iter().any(Diagnostic::is_error) {
         return 1;
     }
-    sspur_ir::lower(
+    let lowered = sspur_ir::lower(
         &checked.items,
         &checked.interface,
         &NoPackages,
         &Default::default(),
     );
+    let mut file = Vec::new();
+    for definition in &lowered.definitions {
+        Unit::append(&mut file, Role::Member, &definition.code);
+    }
+    let unit = Unit::decode(&file).unwrap();
+    for (_, code) in &unit.parts {
+        assert_eq!(sspur_ir::validate(code), Ok(()));
+    }
+    for part in sspur_ir::primitive::expand(&unit, &Default::default()) {
+        assert_eq!(sspur_ir::validate(&part.code), Ok(()));
+    }
     2
 }
 

@@ -2,6 +2,7 @@
 
 pub mod abi;
 mod builtin;
+pub mod layout;
 mod lookup;
 mod names;
 mod rows;

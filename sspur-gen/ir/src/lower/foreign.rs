@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::builder::{ONE, UNIT, ZERO, int};
 use super::template::Template;
 use super::world;
-use crate::code::{Binary, CheckKind, FunctionId, Global, Kind, Op, Returns, Stmt, Value};
+use crate::code::{self, Binary, CheckKind, FunctionId, Global, Kind, Op, Returns, Stmt, Value};
 use smol_str::SmolStr;
 use sspur_check::hir::{CType, Foreign, Item, ItemKind};
 use sspur_check::interface::Signature;
@@ -14,7 +14,7 @@ use sspur_library::abi::marker::NESTED;
 /// A scalar type of an extern's signature.
 struct Scalar {
     name: &'static str,
-    in_c: &'static str,
+    in_c: code::CType,
     bytes: i64,
     /// The integers that it holds, if it does not hold every `Int`.
     range: Option<(i64, i64)>,
@@ -22,18 +22,18 @@ struct Scalar {
 
 #[rustfmt::skip]
 const SCALARS: [Scalar; 12] = [
-    Scalar { name: "Int", in_c: "long long", bytes: 8, range: None },
-    Scalar { name: "I8", in_c: "signed char", bytes: 1, range: Some((i8::MIN as i64, i8::MAX as i64)) },
-    Scalar { name: "I16", in_c: "short", bytes: 2, range: Some((i16::MIN as i64, i16::MAX as i64)) },
-    Scalar { name: "I32", in_c: "int", bytes: 4, range: Some((i32::MIN as i64, i32::MAX as i64)) },
-    Scalar { name: "U8", in_c: "unsigned char", bytes: 1, range: Some((0, u8::MAX as i64)) },
-    Scalar { name: "U16", in_c: "unsigned short", bytes: 2, range: Some((0, u16::MAX as i64)) },
-    Scalar { name: "U32", in_c: "unsigned", bytes: 4, range: Some((0, u32::MAX as i64)) },
-    Scalar { name: "U64", in_c: "unsigned long long", bytes: 8, range: Some((0, i64::MAX)) },
-    Scalar { name: "F64", in_c: "double", bytes: 8, range: None },
-    Scalar { name: "F32", in_c: "float", bytes: 4, range: None },
-    Scalar { name: "Bool", in_c: "_Bool", bytes: 1, range: None },
-    Scalar { name: "Unit", in_c: "void", bytes: 0, range: None },
+    Scalar { name: "Int", in_c: code::CType::I64, bytes: 8, range: None },
+    Scalar { name: "I8", in_c: code::CType::I8, bytes: 1, range: Some((i8::MIN as i64, i8::MAX as i64)) },
+    Scalar { name: "I16", in_c: code::CType::I16, bytes: 2, range: Some((i16::MIN as i64, i16::MAX as i64)) },
+    Scalar { name: "I32", in_c: code::CType::I32, bytes: 4, range: Some((i32::MIN as i64, i32::MAX as i64)) },
+    Scalar { name: "U8", in_c: code::CType::U8, bytes: 1, range: Some((0, u8::MAX as i64)) },
+    Scalar { name: "U16", in_c: code::CType::U16, bytes: 2, range: Some((0, u16::MAX as i64)) },
+    Scalar { name: "U32", in_c: code::CType::U32, bytes: 4, range: Some((0, u32::MAX as i64)) },
+    Scalar { name: "U64", in_c: code::CType::U64, bytes: 8, range: Some((0, i64::MAX)) },
+    Scalar { name: "F64", in_c: code::CType::F64, bytes: 8, range: None },
+    Scalar { name: "F32", in_c: code::CType::F32, bytes: 4, range: None },
+    Scalar { name: "Bool", in_c: code::CType::Bool, bytes: 1, range: None },
+    Scalar { name: "Unit", in_c: code::CType::Void, bytes: 0, range: None },
 ];
 
 fn scalar(name: &str) -> &'static Scalar {
@@ -43,10 +43,10 @@ fn scalar(name: &str) -> &'static Scalar {
         .expect("the checker allows only these in an extern")
 }
 
-fn in_c(ty: &CType) -> SmolStr {
+fn in_c(ty: &CType) -> code::CType {
     match ty {
-        CType::Scalar(name) => scalar(name).in_c.into(),
-        _ => "void*".into(),
+        CType::Scalar(name) => scalar(name).in_c,
+        _ => code::CType::Pointer,
     }
 }
 
