@@ -1,7 +1,6 @@
 //! How many cores and how much memory a build may use.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use crate::process::cgroup::Cgroups;
 
 /// What the user asked for; the machine decides the rest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,117 +56,26 @@ pub fn default_cores() -> usize {
 pub fn default_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let read = |path| fs::read_to_string(path).unwrap_or_default();
-    let in_cgroups = cgroup_memory(&read("/proc/self/cgroup"), &read("/proc/self/mountinfo"));
+    let in_cgroups = Cgroups::current().available_memory();
     system
         .available_memory()
         .min(in_cgroups.unwrap_or(u64::MAX))
         / 2
 }
 
-/// The names under which one version of cgroups accounts for memory.
-struct Controller {
-    limits: &'static [&'static str],
-    usage: &'static str,
-    reclaimable: [&'static str; 2],
-}
-
-const V1: Controller = Controller {
-    limits: &["memory.limit_in_bytes"],
-    usage: "memory.usage_in_bytes",
-    reclaimable: ["total_inactive_file", "total_active_file"],
-};
-const V2: Controller = Controller {
-    limits: &["memory.max", "memory.high"],
-    usage: "memory.current",
-    reclaimable: ["inactive_file", "active_file"],
-};
-
-impl Controller {
-    /// What is left under this group's own limit. The page cache gives way, so it is not in use.
-    fn available(&self, group: &Path) -> Option<u64> {
-        let read = |name: &str| fs::read_to_string(group.join(name)).ok();
-        let number = |name: &str| read(name)?.trim().parse::<u64>().ok();
-        let limit = self.limits.iter().filter_map(|name| number(name)).min()?;
-        let statistics = read("memory.stat").unwrap_or_default();
-        let cache = (statistics.lines().filter_map(|line| line.split_once(' ')))
-            .filter(|(name, _)| self.reclaimable.contains(name))
-            .filter_map(|(_, bytes)| bytes.parse::<u64>().ok());
-        Some(limit.saturating_sub(number(self.usage).unwrap_or(0).saturating_sub(cache.sum())))
-    }
-}
-
-/// The least memory left in any group from ours up, given `/proc/self/cgroup` and `mountinfo`.
-fn cgroup_memory(membership: &str, mounts: &str) -> Option<u64> {
-    let least_in_mount = |line: &str| {
-        let (mount, file_system) = line.split_once(" - ")?;
-        let (controller, name) = match file_system.split(' ').collect::<Vec<_>>()[..] {
-            ["cgroup2", ..] => (V2, ""),
-            ["cgroup", _, options] if options.split(',').any(|option| option == "memory") => {
-                (V1, "memory")
-            }
-            _ => return None,
-        };
-        let mut fields = mount.split(' ').skip(3);
-        let (root, mount_point) = (fields.next()?, PathBuf::from(fields.next()?));
-        let (_, group) = (membership
-            .lines()
-            .filter_map(|line| line.split_once(':')?.1.split_once(':')))
-        .find(|(controllers, _)| controllers.split(',').any(|controller| controller == name))?;
-        let chain = Path::new(group).strip_prefix(root).ok()?.ancestors();
-        chain
-            .filter_map(|group| controller.available(&mount_point.join(group)))
-            .min()
-    };
-    mounts.lines().filter_map(least_in_mount).min()
+/// How many threads with this much stack fit in a third of the address space that `ulimit -v` allows.
+pub(crate) fn most_threads(stack_size: usize) -> usize {
+    /// What glibc's allocator reserves for each thread.
+    const ARENA: usize = 64 << 20;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    limit.map_or(usize::MAX, |limit| {
+        limit as usize / 3 / (stack_size + ARENA)
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn tree(files: &[(&str, &str)]) -> tempfile::TempDir {
-        let dir = tempfile::tempdir().unwrap();
-        for (path, text) in files {
-            let path = dir.path().join(path);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        dir
-    }
-
-    #[test]
-    fn a_parents_limit_binds_in_cgroup_v2() {
-        let dir = tree(&[
-            ("a/memory.max", "1000\n"),
-            ("a/memory.current", "700\n"),
-            (
-                "a/memory.stat",
-                "anon 200\ninactive_file 400\nactive_file 100\n",
-            ),
-            ("a/b/memory.max", "max\n"),
-            ("a/b/c/memory.high", "5000\n"),
-        ]);
-        let mounts = format!("1 2 0:3 / {} rw - cgroup2 cgroup2 rw", dir.path().display());
-        assert_eq!(cgroup_memory("0::/a/b/c\n", &mounts), Some(800));
-        assert_eq!(cgroup_memory("0::/\n", &mounts), None);
-    }
-
-    #[test]
-    fn the_lowest_limit_binds_in_cgroup_v1_mounted_below_its_root() {
-        let dir = tree(&[
-            ("memory.limit_in_bytes", "9000\n"),
-            ("job/memory.limit_in_bytes", "600\n"),
-        ]);
-        let mounts = format!(
-            "1 2 0:3 /box {} rw - cgroup cgroup rw,memory",
-            dir.path().display()
-        );
-        assert_eq!(
-            cgroup_memory("5:cpu:/\n4:memory:/box/job\n", &mounts),
-            Some(600)
-        );
-    }
 
     #[test]
     fn sizes_take_the_usual_units() {

@@ -5,6 +5,11 @@
 //! inputs only when a blank follows it, and only once in a rule.
 
 use rustc_hash::FxHashSet;
+use sspur_graph::Text;
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 
 /// What a depfile says, with each path once, in order of first mention.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -37,6 +42,35 @@ pub fn parse(text: &[u8]) -> Result<Depfile, DepfileError> {
         depfile.inputs.extend(fresh);
     }
     Ok(depfile)
+}
+
+/// The inputs in the depfile at `path`, or none if it cannot be read.
+pub(crate) fn listed_inputs(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let depfile = parse(&std::fs::read(path).unwrap_or_default()).unwrap_or_default();
+    (depfile.inputs.into_iter()).map(|input| OsString::from_vec(input).into())
+}
+
+/// A path as the text that results hold. A byte that is not UTF-8 becomes NUL, which no path has,
+/// and then the character with that byte's number.
+pub(crate) fn spell(path: &[u8]) -> Text {
+    let characters = path.utf8_chunks().flat_map(|chunk| {
+        let invalid = chunk.invalid().iter().flat_map(|&byte| ['\0', byte.into()]);
+        chunk.valid().chars().chain(invalid)
+    });
+    str::from_utf8(path).map_or_else(|_| characters.collect(), Text::new)
+}
+
+/// Undoes [`spell`].
+pub(crate) fn path_of(text: &str) -> Cow<'_, Path> {
+    let Some((start, escaped)) = text.split_once('\0') else {
+        return Path::new(text).into();
+    };
+    let mut bytes = start.as_bytes().to_vec();
+    for mut piece in escaped.split('\0').map(str::chars) {
+        bytes.extend(piece.next().map(|character| character as u8));
+        bytes.extend(piece.as_str().bytes());
+    }
+    Cow::Owned(OsString::from_vec(bytes).into())
 }
 
 type Paths = Vec<Vec<u8>>;
@@ -161,6 +195,17 @@ mod tests {
         let expected = ["a b", "c#d", "e$f", r"g\ h", r"i\j", "k:l", "m:n"];
         assert_eq!(inputs[..7], expected);
         assert_eq!(inputs[7], "é'\"*?;<>|&`^.h");
+    }
+
+    #[test]
+    fn any_path_comes_back_from_its_spelling() {
+        for path in [
+            &b"plain/\xC3\xA9.h"[..],
+            b"caf\xE9.h",
+            b"\xFF\xFE\xC3\xA9\xC3",
+        ] {
+            assert_eq!(path_of(&spell(path)).as_os_str().as_encoded_bytes(), path);
+        }
     }
 
     #[test]

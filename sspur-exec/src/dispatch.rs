@@ -37,6 +37,11 @@ pub trait Build {
 
     fn finish(&mut self, launch: &Launch, done: Self::Done, scheduler: &mut Scheduler);
 
+    /// How many jobs this process has room for, whatever the budget.
+    fn most_jobs(&self) -> usize {
+        usize::MAX
+    }
+
     /// The stack that a worker thread needs.
     fn stack_size(&self) -> usize {
         2 << 20
@@ -75,7 +80,9 @@ pub fn run<B: Build>(
         .or(offer.jobs)
         .or(parent.as_ref().map(|_| UNTOLD_JOBS));
     let limits = Limits {
-        cores: chosen.unwrap_or_else(budget::default_cores).max(1),
+        cores: (chosen.unwrap_or_else(budget::default_cores))
+            .min(build.most_jobs())
+            .max(1),
         memory: budget.memory.unwrap_or_else(budget::default_memory),
         cores_chosen: budget.jobs.is_some(),
     };

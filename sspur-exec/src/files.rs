@@ -234,7 +234,7 @@ impl Folder {
 
     /// Hashes a file again that was last hashed in the tick of its writing, so that its stamp can be
     /// trusted from now on. The snapshot stays as it is if the tick has not passed or the file changed.
-    pub fn settle(&self, path: &str, snapshot: &mut Snapshot) {
+    pub fn settle(&self, path: impl AsRef<Path>, snapshot: &mut Snapshot) {
         if !snapshot.settled
             && snapshot.stamp.is_settled()
             && let Ok(Observed::File(now)) = self.observe_afresh(path)
@@ -259,7 +259,7 @@ mod tests {
             folder.stamp("a").unwrap().unwrap(),
             Digest::of(b"first  write"),
         );
-        let mut journal = Journal::open(&dir.path().join("state"));
+        let mut journal = Journal::open(&dir.path().join("state"), 1);
         first.remember("a", &mut journal);
         assert!(!folder.unchanged("a", &first));
         let seen = folder.observe("a", &journal).unwrap();

@@ -10,8 +10,6 @@ use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Seeds the checksums, so that a file in another layout reads as empty.
-const VERSION: u32 = 1;
 const FRAME_HEADER: usize = 12;
 const ENTRY_HEADER: usize = 9;
 const REMOVED: u32 = u32::MAX;
@@ -58,27 +56,34 @@ fn hash(table: u8, key: &[u8]) -> u64 {
     FxBuildHasher.hash_one((table, key))
 }
 
-fn checksum(bytes: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new_with_initial(VERSION);
+fn checksum(version: u32, bytes: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(version);
     hasher.update(bytes);
     hasher.finalize()
 }
 
-fn frame(entries: &[u8]) -> Vec<u8> {
+fn frame(version: u32, entries: &[u8]) -> Vec<u8> {
     let length = (entries.len() as u64).to_le_bytes();
-    [&length[..], &checksum(entries).to_le_bytes(), entries].concat()
+    [
+        &length[..],
+        &checksum(version, entries).to_le_bytes(),
+        entries,
+    ]
+    .concat()
 }
 
 /// The length of the entries in the frame that `bytes` start with, if it is whole.
-fn frame_length(bytes: &[u8]) -> Option<usize> {
+fn frame_length(version: u32, bytes: &[u8]) -> Option<usize> {
     let (length, rest) = bytes.split_first_chunk()?;
     let (expected, rest) = rest.split_first_chunk()?;
     let entries = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
-    (checksum(entries) == u32::from_le_bytes(*expected)).then_some(entries.len())
+    (checksum(version, entries) == u32::from_le_bytes(*expected)).then_some(entries.len())
 }
 
 pub struct Journal {
     path: PathBuf,
+    /// The layout of the values. It seeds the checksums, so a file of another version reads as empty.
+    version: u32,
     bytes: Vec<u8>,
     /// Each key's hash and the offset of its latest entry.
     entries: HashTable<(u64, usize)>,
@@ -91,18 +96,19 @@ pub struct Journal {
 
 impl Journal {
     /// A file that is missing or unreadable gives an empty journal.
-    pub fn open(path: &Path) -> Self {
+    pub fn open(path: &Path, version: u32) -> Self {
         let bytes = fs::read(path).unwrap_or_default();
         let entries = HashTable::with_capacity(bytes.len() / 160);
         let mut journal = Self {
             path: path.into(),
+            version,
             bytes,
             entries,
             saved: 0,
             superseded: 0,
             torn: false,
         };
-        while let Some(length) = frame_length(&journal.bytes[journal.saved..]) {
+        while let Some(length) = frame_length(version, &journal.bytes[journal.saved..]) {
             let mut offset = journal.saved + FRAME_HEADER;
             journal.saved = offset + length;
             while Entry::read(&journal.bytes[offset..journal.saved]).is_some() {
@@ -192,7 +198,7 @@ impl Journal {
         }
         if self.saved < self.bytes.len() {
             let mut file = File::options().append(true).create(true).open(&self.path)?;
-            file.write_all(&frame(&self.bytes[self.saved..]))
+            file.write_all(&frame(self.version, &self.bytes[self.saved..]))
                 .inspect_err(|_| self.torn = true)?;
             self.saved = self.bytes.len();
         }
@@ -217,9 +223,9 @@ impl Journal {
             }
         }
         let fresh = self.path.with_extension("new");
-        fs::write(&fresh, frame(&live))?;
+        fs::write(&fresh, frame(self.version, &live))?;
         fs::rename(&fresh, &self.path)?;
-        *self = Self::open(&self.path);
+        *self = Self::open(&self.path, self.version);
         Ok(())
     }
 }
@@ -232,7 +238,7 @@ mod tests {
     fn later_entries_win_across_reopening_and_compaction() {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("state");
-        let mut journal = Journal::open(&path);
+        let mut journal = Journal::open(&path, 1);
         journal.put(1, b"a", b"old");
         journal.put(2, b"a", b"other table");
         journal.put(1, b"b", b"removed");
@@ -240,7 +246,7 @@ mod tests {
         journal.put(1, b"a", b"new");
         journal.remove(1, b"b");
         journal.flush().unwrap();
-        let mut journal = Journal::open(&path);
+        let mut journal = Journal::open(&path, 1);
         assert_eq!(journal.get(2, b"a"), Some(&b"other table"[..]));
         journal.compact(|table, _| table == 1).unwrap();
         assert_eq!(journal.get(1, b"a"), Some(&b"new"[..]));
@@ -251,7 +257,7 @@ mod tests {
     fn a_file_cut_anywhere_keeps_its_whole_frames_and_heals() {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("state");
-        let mut journal = Journal::open(&path);
+        let mut journal = Journal::open(&path, 1);
         journal.put(1, b"first", b"1");
         journal.flush().unwrap();
         let first_frame = fs::read(&path).unwrap().len();
@@ -260,12 +266,12 @@ mod tests {
         let whole = fs::read(&path).unwrap();
         for length in 0..whole.len() {
             fs::write(&path, &whole[..length]).unwrap();
-            let mut journal = Journal::open(&path);
+            let mut journal = Journal::open(&path, 1);
             assert_eq!(journal.get(1, b"first").is_some(), length >= first_frame);
             assert_eq!(journal.get(1, b"second"), None);
             journal.put(1, b"third", b"3");
             journal.flush().unwrap();
-            assert_eq!(Journal::open(&path).get(1, b"third"), Some(&b"3"[..]));
+            assert_eq!(Journal::open(&path, 1).get(1, b"third"), Some(&b"3"[..]));
         }
     }
 }

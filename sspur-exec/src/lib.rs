@@ -12,6 +12,7 @@ pub mod files;
 pub mod journal;
 pub mod lock;
 pub mod ninja;
+mod peaks;
 mod printer;
 pub mod process;
 pub mod remote;
@@ -26,7 +27,7 @@ mod tool;
 pub mod why;
 
 pub use budget::{Budget, format_size, parse_size};
-pub use build::{Executor, Host, Options, STATE_DIR, longest_paths};
+pub use build::{Executor, Host, Options, STATE_DIR, find_file, longest_paths};
 pub use error::Error;
 pub use printer::{Event, Observer, PrintOptions, Printer};
 pub use report::{NodeReport, Outcome, Reason, Report, Status};

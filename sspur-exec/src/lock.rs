@@ -4,12 +4,13 @@ use crate::process::tree;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Held until dropped, or until the process dies in any way.
 pub struct FolderLock {
     file: File,
     depth: usize,
+    state_dir: PathBuf,
 }
 
 impl FolderLock {
@@ -41,7 +42,20 @@ impl FolderLock {
             }
         };
         file.write_all_at(format!("{:<10}\n", std::process::id()).as_bytes(), 0)?;
-        Ok(Self { file, depth })
+        Ok(Self {
+            file,
+            depth,
+            state_dir: state_dir.into(),
+        })
+    }
+
+    pub(crate) fn state_dir(&self) -> &Path {
+        &self.state_dir
+    }
+
+    /// A file in the state folder that only the holder of this lock uses.
+    pub(crate) fn own_file(&self, name: &str) -> PathBuf {
+        self.state_dir.join(format!("{name}-{}", self.depth))
     }
 
     /// Whether this process was started by a build in the same folder.

@@ -1,7 +1,8 @@
 //! What a build tells its caller as it goes, and a printer of it for terminals and logs.
 
+use crate::process::Transcript;
 use crate::report::Reason;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,8 @@ pub enum Event<'a> {
         name: &'a str,
         reasons: &'a [Reason],
     },
+    /// So many nodes were taken from the store that their reasons are only in the record.
+    ManyRestored(usize),
     /// A command starts. `done` of `total` nodes have their result.
     Started {
         name: &'a str,
@@ -34,13 +37,13 @@ pub enum Event<'a> {
     /// All that a successful command printed, now or when its result was stored.
     Output {
         name: &'a str,
-        output: &'a [u8],
+        output: &'a Transcript,
     },
     Failed {
         name: &'a str,
         command: &'a str,
         cause: &'a str,
-        output: &'a [u8],
+        output: &'a Transcript,
     },
     Warning(&'a str),
     /// The last event of a build.
@@ -61,7 +64,7 @@ pub struct PrintOptions {
     /// Print each command as it starts.
     pub verbose: bool,
     pub explain: bool,
-    /// By default, on a terminal unless `NO_COLOR` is set.
+    /// By default on a terminal or with `CLICOLOR_FORCE`, unless `NO_COLOR` is set.
     pub color: Option<bool>,
     /// Keep standard output free, for a program that runs after the build.
     pub output_to_stderr: bool,
@@ -80,11 +83,10 @@ impl Printer {
     pub fn new(options: PrintOptions) -> Self {
         let terminal = io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        let declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         Self {
             options,
             terminal,
-            color: options.color.unwrap_or(terminal && !declined),
+            color: wants_color(options.color, terminal),
             bar: None,
         }
     }
@@ -107,15 +109,21 @@ impl Printer {
         self.write(true, line.as_bytes());
     }
 
-    fn show(&mut self, output: &[u8]) {
-        let to_stderr = self.options.output_to_stderr;
-        let colored =
-            self.color && (to_stderr || self.options.color.is_some() || io::stdout().is_terminal());
-        if colored {
-            self.write(to_stderr, output)
-        } else {
-            self.write(to_stderr, &without_color(output))
-        }
+    fn show(&mut self, output: &Transcript) {
+        self.clear_bar();
+        // A closed pipe must not stop the build.
+        let _ = output
+            .reader()
+            .and_then(|text| match self.options.output_to_stderr {
+                true => copy_lines(text, self.color, &mut io::stderr()),
+                false => {
+                    let color = wants_color(
+                        self.options.color,
+                        self.terminal && io::stdout().is_terminal(),
+                    );
+                    copy_lines(text, color, &mut io::stdout())
+                }
+            });
     }
 
     /// A closed pipe must not stop the build, so errors are dropped.
@@ -178,6 +186,13 @@ impl Observer for Printer {
                         .for_each(|reason| self.say(&format!("explain: {name}: {reason}")));
                 }
             }
+            Event::ManyRestored(count) => {
+                if self.options.explain {
+                    self.say(&format!(
+                        "explain: {count} nodes were taken from the store, and did not run"
+                    ));
+                }
+            }
             Event::Started {
                 name,
                 command,
@@ -213,6 +228,41 @@ impl Observer for Printer {
     }
 }
 
+pub(crate) fn wants_color(choice: Option<bool>, terminal: bool) -> bool {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let forced = variable("CLICOLOR_FORCE").is_some_and(|value| value != "0");
+    choice.unwrap_or((terminal || forced) && variable("NO_COLOR").is_none())
+}
+
+/// Copies a text of any length, with or without its colours, and ends its last line.
+pub(crate) fn copy_lines(mut text: impl Read, color: bool, sink: &mut dyn Write) -> io::Result<()> {
+    const CHUNK: u64 = 64 << 10;
+    const LONGEST_ESCAPE: usize = 128;
+    let (mut buffer, mut last) = (Vec::new(), b'\n');
+    loop {
+        let is_last = text.by_ref().take(CHUNK).read_to_end(&mut buffer)? < CHUNK as usize;
+        // An escape sequence may go on in the next chunk, so it waits for that.
+        let mut tail = buffer
+            .iter()
+            .rev()
+            .take(if is_last { 0 } else { LONGEST_ESCAPE });
+        let waiting = tail
+            .position(|&byte| byte == 0x1b)
+            .map_or(0, |back| back + 1);
+        let mut chunk: Vec<u8> = buffer.split_off(buffer.len() - waiting);
+        std::mem::swap(&mut chunk, &mut buffer);
+        if !color && chunk.contains(&0x1b) {
+            chunk = without_color(&chunk);
+        }
+        last = chunk.last().copied().unwrap_or(last);
+        if is_last {
+            chunk.extend((last != b'\n').then_some(b'\n'));
+            return sink.write_all(&chunk);
+        }
+        sink.write_all(&chunk)?;
+    }
+}
+
 /// Removes the escape sequences that set colours, and leaves every other byte.
 pub(crate) fn without_color(mut text: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(text.len());
@@ -231,4 +281,18 @@ pub(crate) fn without_color(mut text: &[u8]) -> Vec<u8> {
         text = rest;
     }
     plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_colour_is_removed_wherever_a_chunk_ends_in_it() {
+        for before in (64 << 10) - 12..(64 << 10) + 2 {
+            let (plain, mut copy) = ("x".repeat(before), Vec::new());
+            copy_lines(format!("{plain}\x1b[1;31mred").as_bytes(), false, &mut copy).unwrap();
+            assert!(copy == format!("{plain}red\n").as_bytes(), "{before}");
+        }
+    }
 }

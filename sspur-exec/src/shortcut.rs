@@ -10,6 +10,7 @@ use crate::report::{Report, Status};
 use crate::stamp::{Stamp, Witness};
 use rayon::prelude::*;
 use sspur_graph::{Digest, binary};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{fs, io};
@@ -17,8 +18,8 @@ use std::{fs, io};
 const FILE: &str = "shortcut";
 const FILES_PER_GROUP: usize = 128;
 
-/// The number of nodes, and each group's paths, with a NUL after each, and its digest.
-type Record<'a> = (usize, Vec<(&'a str, Digest)>);
+/// The number of nodes, and each group's paths, with a NUL between them, and its digest.
+type Record<'a> = (usize, Vec<(&'a [u8], Digest)>);
 
 /// Stands before the record, so that one for another request, folder or executor is not read.
 fn magic(request: Digest, folder: &Folder) -> [u8; 32] {
@@ -56,11 +57,11 @@ pub fn take(
     let (nodes, groups): Record = binary::unseal(&magic(request, &folder), &bytes).ok()?;
     let _lock =
         FolderLock::acquire(&state_dir, || observer.event(Event::Waiting(folder.path()))).ok()?;
-    let holds = |&(paths, expected): &(&str, Digest)| {
+    let holds = |&(paths, expected): &(&[u8], Digest)| {
         digest(
             paths
-                .split_terminator('\0')
-                .map(|path| folder.stamp(path).ok().flatten()),
+                .split(|&byte| byte == 0)
+                .map(|path| folder.stamp(OsStr::from_bytes(path)).ok().flatten()),
         ) == expected
     };
     let unchanged = if groups.len() > 2 {
@@ -74,7 +75,7 @@ pub fn take(
     })
 }
 
-/// Records a repeatable build, unless a path in it is not UTF-8.
+/// Records a repeatable build.
 pub(crate) fn leave(
     folder: &Folder,
     state_dir: &Path,
@@ -82,24 +83,24 @@ pub(crate) fn leave(
     report: &Report,
 ) -> io::Result<()> {
     let group = |witnesses: &[Witness]| {
-        let mut paths = String::new();
+        let mut paths = Vec::new();
         for Witness { path, .. } in witnesses {
             let inside = path
                 .strip_prefix(folder.path())
                 .ok()
                 .filter(|inside| !inside.as_os_str().is_empty());
-            paths.extend([inside.unwrap_or(path).to_str()?, "\0"]);
+            paths.push(inside.unwrap_or(path).as_os_str().as_bytes());
         }
-        Some((paths, digest(witnesses.iter().map(|witness| witness.stamp))))
+        (
+            paths.join(&0),
+            digest(witnesses.iter().map(|witness| witness.stamp)),
+        )
     };
-    let Some(groups) = report
+    let groups: Vec<_> = report
         .witnesses
         .chunks(FILES_PER_GROUP)
         .map(group)
-        .collect::<Option<Vec<_>>>()
-    else {
-        return Ok(());
-    };
+        .collect();
     let nodes = report.nodes.len() - report.count(Status::NotNeeded);
     fs::write(
         state_dir.join(FILE),

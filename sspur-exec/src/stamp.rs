@@ -101,6 +101,12 @@ impl Stamp {
     }
 }
 
+/// The first of `candidates` that is the regular file at `path`, through whatever links.
+pub fn find_same_file(path: &Path, candidates: impl FnOnce() -> Vec<PathBuf>) -> Option<PathBuf> {
+    let stamp = Stamp::of(path).filter(Stamp::is_file)?;
+    (candidates().into_iter()).find(|candidate| Stamp::of(candidate) == Some(stamp))
+}
+
 /// A file, or the absence of one, that a result depended on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness {

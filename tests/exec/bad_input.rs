@@ -119,3 +119,37 @@ fn statistics_never_replace_the_graph() {
     project.run(&["--stats", "./graph.json"]).exits(2);
     assert_eq!(project.read("graph.json"), graph);
 }
+
+#[test]
+fn stats_replace_no_file_of_the_build_however_it_is_spelled() {
+    let node = json!({"name": "out", "command": ["./tool"], "inputs": ["in"], "outputs": ["out"], "depfile": "out.d"});
+    let ninja = "include rules\nbuild out: run in\n";
+    for file in ["graph.json", "build.ninja"] {
+        let mut used = vec![file, "in", "sub/../in", "soft", "hard", "header", "tool"];
+        used.extend((file == "build.ninja").then_some("rules"));
+        for stats in used {
+            let project = Project::new(std::slice::from_ref(&node));
+            project.write("build.ninja", ninja);
+            project.write(
+                "rules",
+                "rule run\n  command = ./tool\n  depfile = out.d\n  deps = gcc\n",
+            );
+            project.write_script("tool", "echo 'out: header' > out.d; : > out");
+            project
+                .shell("mkdir sub; echo 1 > in; echo 2 > header; ln -s in soft; ln in hard")
+                .exits(0);
+            let before = project.read(stats);
+            // The first build has yet to discover the header, and the second knows it.
+            for _ in 0..2 {
+                project
+                    .run(&["-f", file, "--stats", stats])
+                    .exits(2)
+                    .says("--stats would replace");
+                assert_eq!(project.read(stats), before);
+            }
+            for _ in 0..2 {
+                project.run(&["-f", file, "--stats", "stats.json"]).exits(0);
+            }
+        }
+    }
+}

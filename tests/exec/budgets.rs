@@ -184,3 +184,49 @@ fn every_token_goes_back_on_every_way_out() {
         assert!(left == "xy" || left == "yx", "{left}");
     }
 }
+
+#[test]
+fn a_time_limit_is_not_taken_for_lack_of_memory() {
+    for script in [
+        "exit 137",
+        "timeout -s KILL 0.01 sleep 60; exit $?",
+        "exec timeout -s KILL 0.01 sleep 60",
+    ] {
+        let project = Project::new(&[step("out", &[], script)]);
+        let finished = project.run(&[]).exits(1);
+        assert!(!finished.stderr.contains("memory"), "{finished:?}");
+        assert_eq!(project.ran(), ["out"]);
+    }
+}
+
+#[test]
+fn a_new_checkout_knows_the_peaks_of_another() {
+    let hog = |name| {
+        format!(
+            "dd if=/dev/zero of=/dev/null bs=80M count=1 2>/dev/null; {}",
+            overlapping(name, 1).replace("0.03", "0.3")
+        )
+    };
+    let nodes = ["a", "b"].map(|name| step(name, &["in"], &hog(name)));
+    let steps = ["a", "b"].map(|name| {
+        format!(
+            "build {name}: run\n  script = {}\n",
+            hog(name).replace('$', "$$")
+        )
+    });
+    for file in ["graph.json", "build.ninja"] {
+        let first = Project::new(&nodes);
+        let second = first.sibling(&nodes);
+        for (project, input) in [(&first, "1"), (&second, "2")] {
+            project.write("in", input);
+            project.write(
+                "build.ninja",
+                format!("rule run\n  command = $script\n{}", steps.concat()),
+            );
+            project
+                .run(&["-f", file, "-j2", "--memory", "120M"])
+                .exits(0);
+        }
+        assert_eq!(most_at_once(&second), 1, "{file}");
+    }
+}

@@ -102,3 +102,41 @@ fn a_nested_build_in_the_same_folder_does_not_deadlock() {
     assert_eq!(project.ran(), ["outer", "inner"]);
     project.builds(&[]);
 }
+
+#[test]
+fn the_build_after_kill_9_puts_the_last_good_output_back() {
+    let script = "echo half > out; if grep -q slow in; then touch started; sleep 100; fi; grep good in > out";
+    // The next build fails in the node, fails before it, or has lost the folder's state.
+    for next in ["echo bad > in", "rm in", "echo bad > in; rm -r .sspur-exec"] {
+        let project = Project::new(&[step("out", &["in"], script)]);
+        project.write("in", "good\n");
+        project.builds(&["out"]);
+        project.write("in", "slow");
+        let mut build = project.start(&[]);
+        wait_until(|| project.has("started"));
+        build.kill().unwrap();
+        build.wait().unwrap();
+        project.shell(next).exits(0);
+        project.run(&[]).exits(1);
+        assert_eq!(project.read("out"), "good\n", "{next}");
+        assert_eq!(
+            project.shell("ls -A | grep -c '^.sspur-.*old'").stdout,
+            "0\n"
+        );
+    }
+}
+
+#[test]
+fn the_build_after_kill_9_removes_a_half_written_first_output() {
+    let script = "echo half > out; [ ! -e started ] && touch started && sleep 100";
+    let project = Project::new(&[copy("done", "in"), step("out", &["done"], script)]);
+    project.write("in", "one");
+    let mut build = project.start(&[]);
+    wait_until(|| project.has("started"));
+    build.kill().unwrap();
+    build.wait().unwrap();
+    project.run(&["-n"]).exits(0);
+    assert!(project.has("out"));
+    project.run(&[]).exits(1);
+    assert!(project.has("done") && !project.has("out"));
+}

@@ -104,3 +104,76 @@ fn tools_list_and_clean_a_graph() {
     assert!(project.has("in") && !project.has("out"));
     project.run(&["-t", "polish"]).exits(2);
 }
+
+#[test]
+fn clicolor_force_keeps_colours_unless_no_color_is_set() {
+    let project = Project::new(&[step("out", &[], r"printf '\033[31mred\n'; : > out")]);
+    let printed = |variables| {
+        project
+            .shell(&format!("{variables} \"$EXEC\" -f graph.json"))
+            .stdout
+    };
+    assert_eq!(printed("CLICOLOR_FORCE=1"), "\x1b[31mred\n");
+    assert_eq!(printed("CLICOLOR_FORCE=0"), "red\n");
+    assert_eq!(printed("CLICOLOR_FORCE=1 NO_COLOR=1"), "red\n");
+}
+
+#[test]
+fn a_long_text_is_shown_and_replayed_whole_without_being_held_in_memory() {
+    let project = Project::new(&[step("out", &[], "yes 0123456 | head -c 64000000; : > out")]);
+    let builds = |ran: usize| {
+        let (peak, printed) = project.peak_and_printed("-f graph.json");
+        assert!(peak < 40, "{peak} MiB");
+        assert_eq!((printed, project.ran().len()), (64_000_000, ran));
+    };
+    builds(1);
+    builds(0);
+    project.shell("rm -r .sspur-exec").exits(0);
+    builds(0);
+}
+
+#[test]
+fn a_long_text_outlives_the_store_and_is_printed_anew_once_all_copies_are_lost() {
+    let project = Project::new(&[step("out", &[], "seq 20000; : > out")]);
+    let text = project.builds(&["out"]).stdout;
+    std::fs::remove_dir_all(&project.cache).unwrap();
+    assert!(project.builds(&[]).stdout == text);
+    project
+        .shell("for f in .sspur-exec/printed-*; do echo damaged >> $f; done")
+        .exits(0);
+    assert!(project.builds(&["out"]).says("printed is lost").stdout == text);
+}
+
+#[test]
+fn one_cause_that_spoils_many_results_is_warned_of_once() {
+    let reader = |name| step(name, &["in"], &format!("echo more >> in; : > {name}"));
+    let project = Project::new(&["a", "b", "c"].map(reader));
+    project.write("in", "");
+    let stderr = project.builds(&["a", "b", "c"]).stderr;
+    assert_eq!(stderr.matches("warning:").count(), 1, "{stderr}");
+    project.builds(&["a", "b", "c"]);
+}
+
+#[test]
+fn explain_sums_up_many_nodes_from_the_store_and_why_still_lists_them() {
+    let names: Vec<_> = (0..20).map(|number| format!("n{number}")).collect();
+    let mut nodes: Vec<_> = names
+        .iter()
+        .map(|name| step(name, &[], &format!(": > {name}")))
+        .collect();
+    let first = Project::new(&nodes);
+    first.run(&[]).exits(0);
+    nodes.push(step("new", &[], ": > new"));
+    let project = first.sibling(&nodes);
+    let finished = project
+        .builds(&["new"])
+        .says("explain: new: ")
+        .says("20 nodes were taken from the store");
+    assert_eq!(finished.stderr.matches("explain:").count(), 2);
+    assert!(
+        project
+            .run(&["-t", "why", "n7"])
+            .stdout
+            .contains("no record")
+    );
+}

@@ -152,6 +152,7 @@ impl Project {
             "SSPUR_JOBS",
             "SSPUR_CACHE_SIZE",
             "NO_COLOR",
+            "CLICOLOR_FORCE",
         ] {
             command.env_remove(name);
         }
@@ -207,6 +208,14 @@ impl Project {
     /// The counters that a build with `--stats stats.json` wrote.
     pub fn stats(&self) -> Value {
         serde_json::from_str(&self.read("stats.json")).unwrap()
+    }
+
+    /// The build's peak memory in MiB, and how many bytes it printed.
+    pub fn peak_and_printed(&self, arguments: &str) -> (u64, u64) {
+        let script = format!("\"$EXEC\" {arguments} --stats stats.json | wc -c");
+        let printed = self.shell(&script).exits(0).stdout;
+        let peak = self.stats()["memory.peak"].as_u64().unwrap();
+        (peak >> 20, printed.trim().parse().unwrap())
     }
 
     pub fn store_files(&self) -> Vec<PathBuf> {

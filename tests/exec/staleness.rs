@@ -341,3 +341,22 @@ fn only_what_the_targets_need_is_built() {
     project.run(&["./b"]).exits(0);
     assert_eq!(project.ran(), ["deep/a", "b"]);
 }
+
+#[test]
+fn a_discovered_input_whose_name_is_not_utf_8_is_tracked() {
+    let script = r"cat caf*.h > out; printf 'out: caf\351.h\n' > out.d";
+    let project = Project::new(&[with(step("out", &[], script), "depfile", json!("out.d"))]);
+    let set = |text| {
+        project
+            .shell(&format!(r"echo {text} > $(printf 'caf\351.h')"))
+            .exits(0)
+    };
+    set("one");
+    project.builds(&["out"]);
+    project.builds(&[]);
+    set("two");
+    project.builds(&["out"]).says("input `café.h` changed");
+    set("one");
+    project.builds(&[]);
+    assert_eq!(project.read("out"), "one\n");
+}

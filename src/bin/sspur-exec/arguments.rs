@@ -2,8 +2,11 @@
 
 use clap::{ColorChoice, Parser, ValueEnum};
 use sspur_exec::remote::RemoteFlags;
+use sspur_exec::stamp::find_same_file;
 use sspur_exec::{Budget, PrintOptions, Report, parse_size, report};
-use std::path::PathBuf;
+use std::error::Error;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 /// Runs a build graph within core and memory budgets, reusing every result that is still valid.
 #[derive(Parser)]
@@ -89,6 +92,18 @@ pub enum Debugging {
     Keeprsp,
 }
 
+/// A mistake in the command line, for which the exit code is 2.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Error for Usage {}
+
 /// Stands for `-j 0`. Each job takes a thread and some file descriptors.
 const UNLIMITED_JOBS: usize = 256;
 
@@ -104,12 +119,39 @@ impl Arguments {
         }
     }
 
-    pub fn write_stats(&self, report: &Report) -> Result<(), String> {
+    /// Refuses a `--stats` file that the build uses. `find_file` gives the build's name for such a file.
+    pub fn check_stats(&self, find_file: impl Fn(&Path) -> Option<PathBuf>) -> Result<(), Usage> {
+        let Some(stats) = &self.stats else {
+            return Ok(());
+        };
+        let named = || {
+            self.remote
+                .certificate_file()
+                .into_iter()
+                .chain([self.file.clone()])
+                .collect()
+        };
+        match find_same_file(stats, named).or_else(|| find_file(stats)) {
+            Some(file) => Err(Usage(format!(
+                "--stats would replace {}, which the build uses; choose another file",
+                file.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks the file again, as the build may have discovered inputs.
+    pub fn write_stats(
+        &self,
+        report: &Report,
+        find_file: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> Result<(), Box<dyn Error>> {
         let Some(path) = &self.stats else {
             return Ok(());
         };
+        self.check_stats(find_file)?;
         std::fs::write(path, report::counters_json(&report.counters()))
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into())
     }
 
     pub fn print_options(&self) -> PrintOptions {

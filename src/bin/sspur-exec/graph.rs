@@ -1,6 +1,6 @@
 //! Builds a graph file, or runs a `-t` tool on it.
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Usage};
 use sspur_exec::{Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store, shortcut};
 use sspur_graph::{Digest, Graph, Index, Text, dump, file};
 use std::error::Error;
@@ -23,13 +23,10 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
     if let [tool, words @ ..] = &arguments.tool[..] {
         return run_tool(tool, words, &load(arguments, bytes)?, printer);
     }
-    let remote = match arguments.remote.config() {
-        Ok(remote) => remote,
-        Err(error) => {
-            printer.error(&error.to_string());
-            return Ok(ExitCode::from(2));
-        }
-    };
+    let remote = arguments
+        .remote
+        .config()
+        .map_err(|error| Usage(error.to_string()))?;
     let store = Store::from_env()?;
     let request = Digest::of_parts(
         arguments
@@ -66,10 +63,12 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         index?,
         executor.unwrap_or_else(|cause| std::panic::resume_unwind(cause))?,
     );
+    let find_file = |path: &Path| sspur_exec::find_file(&index, path);
+    arguments.check_stats(find_file)?;
     let targets: Vec<_> = arguments.targets.iter().map(Text::new).collect();
     let report = executor.run_indexed(&index, &targets, &(), printer)?;
     printer.say(&summary(&report));
-    arguments.write_stats(&report)?;
+    arguments.write_stats(&report, find_file)?;
     let code = report.outcome.exit_code();
     // The process is about to end, which frees these faster.
     std::mem::forget((index, report));
@@ -140,8 +139,8 @@ fn run_tool(
             format!("removed {removed} files\n")
         }
         _ => {
-            printer.error(&format!("`-t {tool}` is unknown or takes other arguments; the tools for a graph are:\n{TOOLS}"));
-            return Ok(ExitCode::from(2));
+            let problem = format!("`-t {tool}` is unknown or takes other arguments");
+            return Err(Usage(format!("{problem}; the tools for a graph are:\n{TOOLS}")).into());
         }
     };
     match io::stdout().write_all(text.as_bytes()) {

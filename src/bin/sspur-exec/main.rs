@@ -7,10 +7,10 @@ mod manuals;
 mod ninja;
 mod ninja_tool;
 
-use arguments::Arguments;
+use arguments::{Arguments, Usage};
 use clap::{CommandFactory, Parser};
+use sspur_exec::Printer;
 use sspur_exec::ninja::{BuildFile, VERSION};
-use sspur_exec::{Printer, Stamp};
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     let mut printer = Printer::new(arguments.print_options());
     run(&arguments, &mut printer).unwrap_or_else(|error| {
         printer.error(&error.to_string());
-        ExitCode::FAILURE
+        ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
 }
 
@@ -42,15 +42,6 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
             .map_err(|cause| format!("cannot enter {}: {cause}", dir.display()))?;
     }
     let path = &arguments.file;
-    if let Some(stats) = &arguments.stats
-        && Stamp::of(stats).is_some_and(|stats| stats.is_file() && Some(stats) == Stamp::of(path))
-    {
-        printer.error(&format!(
-            "--stats would replace {}; choose another file",
-            path.display()
-        ));
-        return Ok(ExitCode::from(2));
-    }
     let text = &match sspur_graph::file::read(path) {
         Ok(text) => text,
         Err(_) if arguments.tool == ["list"] => Vec::new(),
@@ -59,8 +50,10 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
     if is_graph(path, text) {
         graph::run(arguments, text, printer)
     } else if arguments.remote.are_given() {
-        printer.error("the --remote flags are for graphs; a Ninja file is built on this machine");
-        Ok(ExitCode::from(2))
+        Err(Usage(
+            "the --remote flags are for graphs; a Ninja file is built on this machine".into(),
+        )
+        .into())
     } else if arguments.tool.is_empty() {
         ninja::run(arguments, BuildFile { path, text })
     } else {

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn Error>> {
+    arguments.check_stats(|path| file.find_file(path))?;
     let verbosity = match (arguments.verbose, arguments.quiet) {
         (true, _) => Verbosity::Verbose,
         (false, true) => Verbosity::Quiet,
@@ -22,7 +23,10 @@ pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn E
         )
         .ok();
     }
-    let store = arguments.cache.then(Store::from_env).transpose()?;
+    let store = match Store::from_env() {
+        Err(error) if arguments.cache => return Err(error.into()),
+        store => store.ok(),
+    };
     let printing = arguments.print_options();
     let options = Options {
         budget: arguments.budget(),
@@ -33,11 +37,12 @@ pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn E
         color: printing.color,
         keep_depfiles: arguments.debugging.contains(&Debugging::Keepdepfile),
         keep_rspfiles: arguments.debugging.contains(&Debugging::Keeprsp),
-        store: store.as_ref(),
+        store: store.as_ref().filter(|_| arguments.cache),
+        peaks: store.as_ref(),
         count_clean_steps: arguments.stats.is_some(),
     };
     let targets: Vec<_> = arguments.targets.iter().map(String::as_bytes).collect();
     let report = ninja::build(file, &targets, &options)?;
-    arguments.write_stats(&report)?;
+    arguments.write_stats(&report, |path| file.find_file(path))?;
     Ok(report.outcome.exit_code().into())
 }

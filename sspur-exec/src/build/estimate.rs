@@ -2,8 +2,9 @@
 
 use super::result::{Cost, Memo};
 use super::workspace::Workspace;
+use crate::peaks;
 use rustc_hash::FxHashMap;
-use sspur_graph::{Node, NodeId};
+use sspur_graph::{Digest, Node, NodeId};
 
 /// For each node, its own cost plus that of the costliest chain of nodes that wait for it.
 /// `order` lists nodes after their dependencies.
@@ -20,6 +21,11 @@ pub fn longest_paths<D: Iterator<Item = usize>>(
         }
     }
     paths
+}
+
+pub(super) fn peak_key(node: &Node) -> Digest {
+    let tool = node.command[0].rsplit('/').next().unwrap_or_default();
+    peaks::key(tool, node.outputs[0].as_bytes())
 }
 
 /// Recorded microseconds over the sizes that they were recorded for.
@@ -101,7 +107,8 @@ impl Estimates {
                 peak: Some((least, most)),
                 ..
             }) => guess.min(most).max(least),
-            _ => guess,
+            Some(_) => guess,
+            None => guess.max(peaks::recall(workspace.store, peak_key(node)).unwrap_or(0)),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! What a worker thread does: runs one command for one or more nodes, and checks and stores what it made.
 
 use super::Host;
-use super::outputs::{self, SetAside};
+use super::outputs::{self, SetAside, UndoLog};
 use crate::files::{Folder, Observed, Snapshot};
-use crate::process::{self, Runner};
+use crate::process::{self, Runner, Transcript};
 use crate::stamp::FileTime;
 use crate::store::Store;
 use crate::tool::Identity;
@@ -55,7 +55,7 @@ pub(super) struct Measured {
     pub cpu: Duration,
     /// The least and the most that the peak can have been, if there was a process.
     pub peak: Option<(u64, u64)>,
-    pub printed: Vec<u8>,
+    pub printed: Transcript,
 }
 
 pub(super) struct Done {
@@ -83,6 +83,7 @@ pub(super) struct Worker<'a> {
     /// Absent if results are not to be stored.
     pub store: Option<&'a Store>,
     pub host: &'a dyn Host,
+    pub undo: &'a UndoLog,
 }
 
 impl Worker<'_> {
@@ -94,7 +95,7 @@ impl Worker<'_> {
             wall: Duration::ZERO,
             cpu: Duration::ZERO,
             peak: None,
-            printed: Vec::new(),
+            printed: Transcript::default(),
         };
         let made = job
             .map_err(Failure::Other)
@@ -118,7 +119,7 @@ impl Worker<'_> {
                 .map(|&file| self.index.path(file));
             let depfile = self.index.node(member.id).depfile.as_deref();
             for path in outputs.chain(depfile.filter(|path| self.index.file(path).is_none())) {
-                let cleared = SetAside::new(self.folder, path);
+                let cleared = SetAside::new(self.folder, self.undo, path);
                 set_aside.push(cleared.map_err(|cause| {
                     Failure::Other(format!("cannot replace `{path}`: {cause}"))
                 })?);
@@ -246,7 +247,7 @@ impl Worker<'_> {
             .map_err(|cause| unreadable(&cause))?
             .inputs
         {
-            let path = str::from_utf8(&path).map_err(|cause| unreadable(&cause))?;
+            let path = &*crate::depfile::spell(&path);
             // Another checkout that gets this result must check its own files, not ours.
             let inside = Path::new(path)
                 .strip_prefix(self.folder.path())

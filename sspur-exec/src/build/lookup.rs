@@ -2,6 +2,7 @@
 
 use super::result::{self, Memo, NodeResult};
 use super::workspace::Workspace;
+use crate::depfile::path_of;
 use crate::error::Error;
 use crate::report::Reason;
 use crate::tool::Identity;
@@ -44,9 +45,9 @@ impl Workspace<'_> {
             for (path, content) in &last.discovered {
                 match self.discovered_content(path) {
                     Err(producer) => return Ok(Verdict::After(producer)),
-                    Ok(now) if now != Some(*content) => {
-                        reasons.push(Reason::Changed(Change::Input(path.clone())))
-                    }
+                    Ok(now) if now != Some(*content) => reasons.push(Reason::Changed(
+                        Change::Input(path.replace('\0', "").into()),
+                    )),
                     Ok(_) => {}
                 }
             }
@@ -98,10 +99,10 @@ impl Workspace<'_> {
         if !self.discovered.contains_key(path) {
             let snapshot = self
                 .folder
-                .observe(path, self.journal)
+                .observe(path_of(path), self.journal)
                 .ok()
                 .and_then(|observed| observed.file().copied());
-            snapshot.inspect(|snapshot| snapshot.remember(path, self.journal));
+            snapshot.inspect(|snapshot| snapshot.remember(path_of(path), self.journal));
             self.discovered.insert(path.clone(), snapshot);
         }
         Ok(self.discovered[path].map(|snapshot| snapshot.content))

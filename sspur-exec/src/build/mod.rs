@@ -2,6 +2,7 @@
 
 mod errand;
 mod estimate;
+mod inventory;
 mod job;
 mod lookup;
 pub(crate) mod outputs;
@@ -22,14 +23,21 @@ use crate::report::Report;
 use crate::store::Store;
 use sspur_graph::{Digest, Graph, Index, Node, Text};
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use workspace::Workspace;
 
 pub use estimate::longest_paths;
+pub use inventory::find_file;
 
 /// Where a build folder keeps its state unless [`Options::state_dir`] says otherwise.
 pub const STATE_DIR: &str = ".sspur-exec";
+
+fn open_journal(state_dir: &Path) -> Journal {
+    Journal::open(&state_dir.join("state"), 2)
+}
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -119,7 +127,10 @@ impl<'s> Executor<'s> {
                     path: state_dir.clone(),
                     cause,
                 })?;
-        let journal = Journal::open(&state_dir.join("state"));
+        if !options.dry_run {
+            outputs::UndoLog::new(&lock).recover(&folder);
+        }
+        let journal = open_journal(&state_dir);
         Ok(Self {
             folder,
             state_dir,
@@ -225,10 +236,8 @@ impl<'s> Executor<'s> {
 
     fn save(&mut self, report: &Report, renewed: bool) -> io::Result<()> {
         if self.journal.is_wasteful() && !self.lock.is_nested() {
-            let exists = |path: &[u8]| {
-                str::from_utf8(path)
-                    .is_ok_and(|path| matches!(self.folder.stamp(path), Ok(Some(_))))
-            };
+            let exists =
+                |path: &[u8]| matches!(self.folder.stamp(OsStr::from_bytes(path)), Ok(Some(_)));
             self.journal.compact(|table, key| {
                 !matches!(table, table::FILES | table::NODES) || exists(key)
             })?;

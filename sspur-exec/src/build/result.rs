@@ -1,9 +1,13 @@
 //! What is kept of a successful run, in the folder's journal and in the store.
 
 use crate::journal::{Journal, table};
+use crate::process::Transcript;
 use crate::store::Store;
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Content, Digest, Index, Key, NodeId, Text, binary};
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 
 /// How many different lists of discovered inputs the store keeps for one key.
 const MAX_INPUT_LISTS: usize = 8;
@@ -26,13 +30,67 @@ pub(crate) struct Cost {
     pub peak: Option<(u64, u64)>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// What a command printed, as its result holds it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Printed {
+    Short(Vec<u8>),
+    /// The digest of a text that is kept apart, so that reading results does not load it.
+    Long(Digest),
+}
+
+fn digest_and_size(text: impl io::Read) -> io::Result<(Digest, u64)> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(text)?;
+    Ok((hasher.finalize().into(), hasher.count()))
+}
+
+impl Printed {
+    /// Puts a long text in the store and in the file `copy`. If neither works, the command runs again.
+    pub fn keep(text: &Transcript, store: Option<&Store>, copy: Option<&Path>) -> Self {
+        copy.inspect(|copy| drop(fs::remove_file(copy)));
+        match text {
+            Transcript::Short(text, _) if text.len() <= Transcript::MAX_SHORT => {
+                return Self::Short(text.clone());
+            }
+            _ => {}
+        }
+        let (digest, size) = text.reader().and_then(digest_and_size).unwrap_or_default();
+        if let Some((store, mut text)) = store.zip(text.reader().ok()) {
+            store.put_blob(digest, size, false, &mut text);
+        }
+        if let Some((copy, mut text)) = copy.zip(text.reader().ok()) {
+            let _ = File::create(copy).and_then(|mut file| io::copy(&mut text, &mut file));
+        }
+        Self::Long(digest)
+    }
+
+    /// The text, if `copy` or the store has it whole. One from the store is unpacked in `folder`.
+    pub fn open(
+        &self,
+        store: &Store,
+        copy: impl FnOnce() -> Option<std::path::PathBuf>,
+        folder: &Path,
+    ) -> Option<Transcript> {
+        let digest = match self {
+            Self::Short(text) => return Some(text.clone().into()),
+            Self::Long(digest) => *digest,
+        };
+        if let Some(Ok(file)) = copy().map(File::open)
+            && digest_and_size(&file).is_ok_and(|(found, _)| found == digest)
+        {
+            return Some(Transcript::Long(file));
+        }
+        let mut text = Transcript::new(folder);
+        store.read_blob(digest, &mut text).then_some(text)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NodeResult {
     pub cost: Cost,
     /// In the order of the node's outputs.
     pub outputs: Vec<Output>,
-    /// What the command printed.
-    pub printed: Vec<u8>,
+    pub printed: Printed,
     /// The inputs that its depfile added.
     pub discovered: Vec<(Text, Content)>,
     /// False if an output is a symbolic link, which its contents cannot stand for.
@@ -77,7 +135,7 @@ impl<'a> Memo<'a> {
 
 /// A result is filed under its key and what it discovered, so each version of a header keeps its own.
 fn result_address(key: Key, discovered: &[(Text, Content)]) -> Digest {
-    Digest::of(&binary::encode(&("result", key, discovered)))
+    Digest::of(&binary::encode(&("result 2", key, discovered)))
 }
 
 fn lists_address(key: Key) -> Digest {
@@ -101,7 +159,12 @@ impl NodeResult {
     pub fn mark_as_used(&self, store: &Store, key: Key) {
         let outputs = self.outputs.iter().map(|output| output.content.digest);
         let lists = (!self.discovered.is_empty()).then(|| lists_address(key));
+        let printed = match self.printed {
+            Printed::Long(digest) => Some(digest),
+            Printed::Short(_) => None,
+        };
         for entry in outputs
+            .chain(printed)
             .chain(lists)
             .chain([result_address(key, &self.discovered)])
         {

@@ -1,6 +1,7 @@
 //! Makes stamps trustworthy once the tick of their writing has passed, and lists a build's witnesses.
 
 use super::workspace::Workspace;
+use crate::depfile::path_of;
 use crate::files::Snapshot;
 use crate::stamp::Witness;
 use sspur_graph::FileId;
@@ -25,6 +26,7 @@ impl Workspace<'_> {
     pub fn witnesses(&mut self, targets: &[FileId]) -> Option<Vec<Witness>> {
         let (index, folder) = (self.index, self.folder);
         let witness = |path: &str, snapshot: &mut Snapshot| {
+            let path = &*path_of(path);
             if !snapshot.settled && snapshot.stamp.wait_until_settled() {
                 folder.settle(path, snapshot);
             }

@@ -1,17 +1,19 @@
 //! What one build knows of its files: what each holds on disk, and what it should hold.
 
-use super::result::{Memo, NodeResult, Output};
+use super::result::{Memo, NodeResult, Output, Printed};
 use super::tools::Tools;
 use super::{Host, Options, outputs};
 use crate::error::Error;
 use crate::files::{Folder, Observed, Snapshot};
 use crate::journal::{Journal, table};
+use crate::process::Transcript;
 use crate::store::Store;
 use rustc_hash::FxHashMap;
 use sspur_graph::{Content, Digest, FileId, Index, NodeId, Text};
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct FileState {
@@ -66,6 +68,7 @@ pub(super) struct Workspace<'a> {
     pub unsettled: VecDeque<FileId>,
     /// The recipe of the node that was last looked up.
     pub recipe: Vec<u8>,
+    state_dir: PathBuf,
     /// Whether results that the folder remembers are to be marked as used in the store.
     pub renew: bool,
 }
@@ -93,6 +96,7 @@ impl<'a> Workspace<'a> {
             unsettled: VecDeque::new(),
             recipe: Vec::new(),
             renew: false,
+            state_dir: folder.path().join(&options.state_dir),
         }
     }
 
@@ -236,6 +240,21 @@ impl<'a> Workspace<'a> {
         } else {
             self.unsettled.push_back(file);
         }
+    }
+
+    /// Where the folder keeps a long text that the node printed.
+    fn printed_file(&self, id: NodeId) -> PathBuf {
+        let output = Digest::of(self.index.node(id).outputs[0].as_bytes());
+        self.state_dir.join(format!("printed-{output:.16}"))
+    }
+
+    pub fn keep_printed(&self, id: NodeId, text: &Transcript) -> Printed {
+        let store = Some(self.store).filter(|_| !self.options.no_cache);
+        Printed::keep(text, store, Some(&self.printed_file(id)))
+    }
+
+    pub fn open_printed(&self, id: NodeId, printed: &Printed) -> Option<Transcript> {
+        printed.open(self.store, || Some(self.printed_file(id)), &self.state_dir)
     }
 
     /// Takes `result` as what the node's outputs should hold.

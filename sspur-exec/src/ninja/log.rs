@@ -159,7 +159,7 @@ pub struct Log {
 
 impl Log {
     pub fn open(manifest: &Manifest) -> Self {
-        let journal = Journal::open(&file(manifest));
+        let journal = Journal::open(&file(manifest), 1);
         Self { journal }
     }
 
@@ -192,6 +192,15 @@ impl Log {
 
     pub fn path(&self, key: PathKey) -> Option<&[u8]> {
         self.journal.get(PATHS, &key.0.to_le_bytes())
+    }
+
+    /// Every file that a build was found to read, with those that only dyndep files and depfiles name.
+    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
+        let discovered = self
+            .journal
+            .keys(PATHS)
+            .filter_map(|key| self.journal.get(PATHS, key));
+        discovered.chain(self.journal.keys(table::FILES))
     }
 
     pub fn remember_path(&mut self, files: &Files, file: FileId) {

@@ -14,13 +14,17 @@ mod read;
 pub mod tools;
 mod variables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use build::{Options, Verbosity, build};
 pub use error::Error;
 
+use crate::depfile;
 use crate::lock::FolderLock;
+use crate::stamp::find_same_file;
+use files::as_path;
 use manifest::Manifest;
+use variables::Variable;
 
 /// The answer to `--version`, which CMake and Meson parse as Ninja's.
 pub const VERSION: &str = "1.13.0-sspur";
@@ -33,6 +37,37 @@ pub struct BuildFile<'a> {
 }
 
 impl BuildFile<'_> {
+    /// The name under which the build uses the file that `path` leads to, if it does.
+    pub fn find_file(self, path: &Path) -> Option<PathBuf> {
+        find_same_file(path, || {
+            // A build may have made the file anew. One that cannot be read is reported by the build.
+            let Ok(manifest) = read::read(self.path).or_else(|_| read::parse(self.path, self.text))
+            else {
+                return Vec::new();
+            };
+            let log = log::Log::open(&manifest);
+            let named = manifest.files.ids().map(|file| manifest.files.path(file));
+            let mut files: Vec<_> = named
+                .chain(log.paths().map(as_path))
+                .map(PathBuf::from)
+                .collect();
+            for step in &manifest.steps {
+                let depfile = manifest.value(step, Variable::DEPFILE).unwrap_or_default();
+                files.extend(depfile::listed_inputs(as_path(&depfile)));
+                files.push(as_path(&depfile).into());
+                let command = manifest.value(step, Variable::COMMAND).unwrap_or_default();
+                let program = command.split(u8::is_ascii_whitespace).next();
+                files.extend(
+                    program
+                        .filter(|word| word.contains(&b'/'))
+                        .map(|word| as_path(word).into()),
+                );
+            }
+            files.extend(manifest.sources);
+            files
+        })
+    }
+
     /// Parses the file and, for a caller that `writes`, locks the folder that the file names.
     fn open(self, writes: bool) -> Result<(Manifest, Option<FolderLock>), Error> {
         let mut manifest = read::parse(self.path, self.text)?;

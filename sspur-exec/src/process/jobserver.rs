@@ -29,10 +29,7 @@ impl Offer {
     fn parse(makeflags: &str) -> Self {
         let mut offer = Self::default();
         // Variable definitions follow `--`, and the last of a repeated option counts.
-        for word in makeflags
-            .split_whitespace()
-            .take_while(|&word| word != "--")
-        {
+        for word in words(makeflags).iter().take_while(|&word| word != "--") {
             if let Some(address) = word
                 .strip_prefix("--jobserver-auth=")
                 .or(word.strip_prefix("--jobserver-fds="))
@@ -44,6 +41,21 @@ impl Offer {
         }
         offer
     }
+}
+
+/// Splits `MAKEFLAGS` at blanks. Make puts a backslash before a blank or backslash inside a word.
+fn words(makeflags: &str) -> Vec<String> {
+    let (mut words, mut word) = (Vec::new(), String::new());
+    let mut characters = makeflags.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => word.extend(characters.next()),
+            ' ' | '\t' | '\n' => words.push(std::mem::take(&mut word)),
+            _ => word.push(character),
+        }
+    }
+    words.push(word);
+    words
 }
 
 pub(crate) struct Jobserver {
@@ -67,6 +79,10 @@ impl Jobserver {
             .custom_flags(libc::O_NONBLOCK)
             .open(path)?;
         let jobs = jobs.map(|jobs| jobs.to_string()).unwrap_or_default();
+        let address = address
+            .replace('\\', "\\\\")
+            .replace(' ', "\\ ")
+            .replace('\t', "\\\t");
         let makeflags = format!(" -j{jobs} --jobserver-auth={address}");
         Ok(Self {
             pipe,
@@ -162,6 +178,18 @@ mod tests {
                 address: Some("fifo:/f".into())
             }
         );
+    }
+
+    #[test]
+    fn a_fifo_whose_path_has_blanks_is_joined_and_passed_on() {
+        let dir = tempfile::tempdir().unwrap();
+        rustix::fs::mkfifoat(CWD, dir.path().join(r"my\ jobs"), Mode::RWXU).unwrap();
+        let makeflags = format!(
+            r" -j2 --jobserver-auth=fifo:{}/my\\\ jobs",
+            dir.path().display()
+        );
+        let client = Jobserver::join(&Offer::parse(&makeflags)).unwrap();
+        assert_eq!(client.makeflags(), makeflags);
     }
 
     #[test]

@@ -1,19 +1,24 @@
 //! Starts commands, measures them and ends them. What is particular to Linux processes is here.
 
+pub(crate) mod cgroup;
 mod group;
 pub(crate) mod jobserver;
 pub(crate) mod signals;
+mod transcript;
 pub(crate) mod tree;
 
 pub use signals::Signals;
+pub use transcript::Transcript;
 
 use crate::lock::FolderLock;
+use cgroup::{Cgroups, read_number};
 use group::Group;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::Signal;
-use std::io::{self, PipeReader, Read};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, waitid};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -25,8 +30,7 @@ const LONGEST_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Debug)]
 pub struct Finished {
     pub status: ExitStatus,
-    /// Standard output and error, in the order written.
-    pub output: Vec<u8>,
+    pub output: Transcript,
     pub wall: Duration,
     pub cpu: Duration,
     /// The most resident memory that one of its processes was seen to have, in bytes.
@@ -42,6 +46,9 @@ pub struct Runner<'a> {
     group: Group,
     makeflags: String,
     signals: &'a Signals,
+    /// Where long transcripts go.
+    state_dir: PathBuf,
+    kill_counter: PathBuf,
     /// How many of the kernel's kills for memory are older than the build or blamed on a command.
     memory_kills_explained: AtomicU64,
 }
@@ -52,11 +59,14 @@ impl<'a> Runner<'a> {
         signals: &'a Signals,
         lock: Option<&FolderLock>,
     ) -> io::Result<Self> {
+        let kill_counter = Cgroups::current().kill_counter();
         Ok(Self {
             group: Group::new(lock)?,
             makeflags,
             signals,
-            memory_kills_explained: memory_kills().into(),
+            memory_kills_explained: read_number(&kill_counter, "oom_kill").unwrap_or(0).into(),
+            kill_counter,
+            state_dir: lock.map(|lock| lock.state_dir().into()).unwrap_or_default(),
         })
     }
 
@@ -92,10 +102,18 @@ impl<'a> Runner<'a> {
         let started = Instant::now();
         let mut watch = Watch {
             pid: self.spawn(command)?.id(),
-            output: Vec::new(),
+            output: Transcript::new(&self.state_dir),
+            lost_output: None,
+            led_group: false,
             sampled_peak: 0,
         };
-        let (status, usage) = watch.until_exit(pipe, started)?;
+        let (mut status, usage) = watch.until_exit(pipe, started)?;
+        if let Some(cause) = watch.lost_output {
+            // A result without its text would be replayed wrongly, so the command counts as failed.
+            let message = format!("cannot write what the command printed to disk: {cause}");
+            watch.output = message.into_bytes().into();
+            status = ExitStatus::from_raw(1 << 8);
+        }
         let seconds =
             |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
         // A new process starts with our own peak as its own, so only a higher figure is about it.
@@ -112,7 +130,7 @@ impl<'a> Runner<'a> {
             cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime),
             peak,
             peak_ceiling,
-            out_of_memory: self.was_killed_for_memory(status),
+            out_of_memory: self.was_killed_for_memory(status, watch.led_group),
         })
     }
 
@@ -136,24 +154,29 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// A shell reports its child's SIGKILL as 137; a compiler driver reports it as any failure.
-    fn was_killed_for_memory(&self, status: ExitStatus) -> bool {
+    /// A shell or a compiler driver reports its child's death as any other failure, so the kernel's
+    /// count decides. A daemon such as `earlyoom` is not counted, and shows only as a SIGKILL. But a
+    /// command that `led_group`, as `timeout` does, has most likely sent that to its own group.
+    fn was_killed_for_memory(&self, status: ExitStatus, led_group: bool) -> bool {
         if status.success() || self.interrupted() {
             return false;
         }
-        let kills = memory_kills();
+        let kills = read_number(&self.kill_counter, "oom_kill").unwrap_or(0);
         let claim = |explained| (explained < kills).then_some(explained + 1);
         self.memory_kills_explained
             .fetch_update(Relaxed, Relaxed, claim)
             .is_ok()
-            || status.signal() == Some(libc::SIGKILL)
-            || status.code() == Some(128 + libc::SIGKILL)
+            || status.signal() == Some(libc::SIGKILL) && !led_group
     }
 }
 
 struct Watch {
     pid: u32,
-    output: Vec<u8>,
+    output: Transcript,
+    /// Why `output` is incomplete.
+    lost_output: Option<io::Error>,
+    /// It was the leader of a process group when SIGKILL ended it.
+    led_group: bool,
     sampled_peak: u64,
 }
 
@@ -171,21 +194,46 @@ impl Watch {
                     continue;
                 }
                 // A background child may keep the pipe open long after the command has ended.
-                if let Some(exit) = wait(self.pid, libc::WNOHANG)? {
+                if let Some(exit) = self.reap(WaitIdOptions::NOHANG)? {
                     let pending = rustix::io::ioctl_fionread(&pipe)?;
-                    pipe.take(pending).read_to_end(&mut self.output)?;
+                    let mut rest = Vec::new();
+                    pipe.take(pending).read_to_end(&mut rest)?;
+                    self.record(&rest);
                     return Ok(exit);
                 }
                 let status = format!("/proc/{}/status", self.pid);
                 self.sampled_peak = self
                     .sampled_peak
-                    .max(proc_number(&status, "VmHWM:").unwrap_or(0) * 1024);
+                    .max(read_number(status.as_ref(), "VmHWM:").unwrap_or(0) * 1024);
                 next_look = elapsed + (elapsed / 2).min(LONGEST_SAMPLE_INTERVAL);
             }
         }
         loop {
-            if let Some(exit) = wait(self.pid, 0)? {
+            if let Some(exit) = self.reap(WaitIdOptions::empty())? {
                 return Ok(exit);
+            }
+        }
+    }
+
+    fn record(&mut self, bytes: &[u8]) {
+        if self.lost_output.is_none() {
+            self.lost_output = self.output.write_all(bytes).err();
+        }
+    }
+
+    /// Reaps the process if it has ended.
+    fn reap(&mut self, options: WaitIdOptions) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
+        let pid = Pid::from_raw(self.pid as i32).ok_or(io::ErrorKind::NotFound)?;
+        // Its group can be asked for only before it is reaped.
+        match waitid(
+            WaitId::Pid(pid),
+            options | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+        ) {
+            Ok(None) | Err(Errno::INTR) => Ok(None),
+            Err(error) => Err(error.into()),
+            Ok(Some(ended)) => {
+                self.led_group = ended.killed() && getpgid(Some(pid)) == Ok(pid);
+                wait(self.pid).map(Some)
             }
         }
     }
@@ -201,31 +249,24 @@ impl Watch {
             Ok(_) => {
                 let mut buffer = [0; 16 << 10];
                 let count = pipe.read(&mut buffer)?;
-                self.output.extend_from_slice(&buffer[..count]);
+                self.record(&buffer[..count]);
                 Ok(count > 0)
             }
         }
     }
 }
 
-/// Reaps the process if it has ended. `std` has no wait that reports the resources used.
-fn wait(pid: u32, flags: i32) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
+/// Reaps a process that has ended. `std` has no wait that reports the resources used.
+fn wait(pid: u32) -> io::Result<(ExitStatus, libc::rusage)> {
     let mut status = 0;
     // SAFETY: `rusage` is plain numbers, and both pointers are to live locals of the right type.
     let (reaped, usage) = unsafe {
         let mut usage = std::mem::zeroed();
-        (
-            libc::wait4(pid as i32, &mut status, flags, &mut usage),
-            usage,
-        )
+        (libc::wait4(pid as i32, &mut status, 0, &mut usage), usage)
     };
     match reaped {
-        0 => Ok(None),
-        1.. => Ok(Some((ExitStatus::from_raw(status), usage))),
-        _ => match io::Error::last_os_error() {
-            error if error.kind() == io::ErrorKind::Interrupted => Ok(None),
-            error => Err(error),
-        },
+        1.. => Ok((ExitStatus::from_raw(status), usage)),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 
@@ -255,19 +296,4 @@ pub fn own_peak() -> u64 {
 pub(crate) fn thread_cpu_time() -> Duration {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
     time.try_into().unwrap_or_default()
-}
-
-/// How many processes the kernel has killed for memory since it started.
-fn memory_kills() -> u64 {
-    proc_number("/proc/vmstat", "oom_kill ").unwrap_or(0)
-}
-
-fn proc_number(path: &str, label: &str) -> Option<u64> {
-    let text = std::fs::read_to_string(path).ok()?;
-    text.lines()
-        .find_map(|line| line.strip_prefix(label))?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
 }

@@ -35,7 +35,7 @@ use warnings::{Topic, Warnings};
 
 pub(crate) use cluster::Task;
 pub use config::{Config, ConfigError, RemoteFlags};
-pub(crate) use summary::Found;
+pub(crate) use summary::{Found, shareable_text};
 pub use worker::act_as_worker;
 
 /// How many bytes of files are in memory at once, unless one file has more.
@@ -72,6 +72,7 @@ pub(crate) struct Input<'a> {
 pub(crate) struct Upload<'a> {
     pub question: Question<'a>,
     pub result: NodeResult,
+    pub printed: Vec<u8>,
     /// An earlier build gave it to this cache, or found it there.
     pub was_cached: bool,
     /// Present if a server made it.
@@ -297,7 +298,7 @@ impl Remote {
                     let outputs: Option<_> = outputs.into_iter().collect();
                     entries.extend(outputs.map(|outputs| Entry {
                         question: &upload.question,
-                        summary: Summary::of(&upload.result),
+                        summary: Summary::of(&upload.result, &upload.printed),
                         outputs,
                     }));
                 }

@@ -5,14 +5,29 @@
 
 use super::server::Client;
 use super::{Storage, api};
-use crate::build::result::{Cost, NodeResult, Output};
+use crate::build::result::{Cost, NodeResult, Output, Printed};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Content, Text};
+use std::io::{self, Read};
 use tonic::Status;
 
 /// Salts every action. It changes whenever a summary or a worker's request would be read differently.
 pub(super) const FORMAT: &str = "sspur-exec remote 1";
+
+/// A summary is held in memory, so the result of a command that prints more is not shared.
+const MAX_PRINTED: u64 = 1 << 20;
+
+/// Reads what a command printed, unless it is too long for a summary.
+pub(crate) fn shareable_text(printed: impl Read) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    match printed.take(MAX_PRINTED + 1).read_to_end(&mut text)? as u64 {
+        ..=MAX_PRINTED => Ok(text),
+        _ => Err(io::Error::other(
+            "it printed too much for its result to be shared",
+        )),
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Summary {
@@ -42,7 +57,7 @@ pub(crate) struct Found {
 }
 
 impl Summary {
-    pub fn of(result: &NodeResult) -> Self {
+    pub fn of(result: &NodeResult, printed: &[u8]) -> Self {
         let item = |output: &Output| Item {
             content: output.content,
             size: output.size,
@@ -50,7 +65,7 @@ impl Summary {
         };
         Self {
             outputs: result.outputs.iter().map(item).collect(),
-            printed: result.printed.clone(),
+            printed: printed.into(),
             discovered: result.discovered.clone(),
             micros: result.cost.micros,
             size: result.cost.size,
@@ -79,7 +94,7 @@ impl Summary {
                 peak: None,
             },
             outputs: self.outputs.iter().map(output).collect(),
-            printed: self.printed,
+            printed: Printed::Short(self.printed),
             discovered: self.discovered,
             restorable: true,
         }

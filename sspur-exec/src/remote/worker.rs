@@ -1,13 +1,13 @@
 //! What runs on a cluster's worker. The program that started the build travels there too, and runs
 //! a command only if the tool and the inputs that it finds are those of the node's key.
 
-use super::summary::{Item, Summary};
+use super::summary::{Item, Summary, shareable_text};
 use crate::store::Store;
 use crate::tool::{Identity, Request, Search};
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Content, Digest, FIXED_PATH, Node, Text, Tool};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
@@ -118,7 +118,7 @@ impl WorkerRequest {
         let outputs = self.node.outputs.iter();
         (outputs.clone().filter_map(|path| Path::new(path).parent()))
             .try_for_each(fs::create_dir_all)?;
-        let (mut reader, writer) = io::pipe()?;
+        let (reader, writer) = io::pipe()?;
         let started = Instant::now();
         let mut child = Command::new(program)
             .args(&self.node.command[1..])
@@ -129,9 +129,8 @@ impl WorkerRequest {
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()?;
-        let mut printed = Vec::new();
-        reader.read_to_end(&mut printed)?;
-        let status = child.wait()?;
+        let printed = shareable_text(reader);
+        let (status, printed) = (child.wait()?, printed?);
         if !status.success() {
             let printed = String::from_utf8_lossy(&printed);
             return Err(io::Error::other(format!("{status}: {printed}")));

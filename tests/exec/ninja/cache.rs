@@ -47,3 +47,17 @@ fn a_stamp_is_never_restored_and_what_it_stands_for_is_in_the_key() {
         assert_eq!([project.read("hidden"), project.read("out")], [contents; 2]);
     }
 }
+
+#[test]
+fn a_long_text_is_shown_and_restored_whole_without_being_held_in_memory() {
+    let script = "yes $$(printf %0999d 0) | head -c 64000000; echo made > out";
+    for deps in ["", "  deps = msvc\n"] {
+        let project = project(&format!("build out: run\n  script = {script}\n{deps}"), &[]);
+        for ran in [1, 0] {
+            let (peak, printed) = project.peak_and_printed("--cache --quiet");
+            assert!(peak < 40, "{peak} MiB");
+            assert_eq!((printed, project.ran().len()), (64_000_000, ran));
+            project.remove("out");
+        }
+    }
+}

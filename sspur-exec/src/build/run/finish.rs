@@ -1,10 +1,14 @@
 //! What happens when a command ends: its result is recorded, or it is retried, or it has failed.
 
 use super::{Run, State, node_ids};
+use crate::build::estimate::peak_key;
 use crate::build::job::{Done, Failure, Made, Measured};
 use crate::build::result::{Cost, Memo, NodeResult};
+use crate::depfile::path_of;
 use crate::files::Observed;
+use crate::peaks;
 use crate::printer::Event;
+use crate::process::Transcript;
 use crate::report::{self, Status};
 use crate::schedule::{Launch, Scheduler};
 use crate::stamp::FileTime;
@@ -95,7 +99,7 @@ impl Run<'_, '_> {
                 peak: measured.peak,
             },
             outputs: made.outputs.iter().map(Into::into).collect(),
-            printed: measured.printed.clone(),
+            printed: self.workspace.keep_printed(id, &measured.printed),
             discovered: Vec::new(),
             restorable: made.restorable,
         };
@@ -108,6 +112,9 @@ impl Run<'_, '_> {
             self.workspace.tools.note_written(index.path(file));
         }
         self.workspace.expect(id, &result);
+        if let Some((peak, _)) = measured.peak.filter(|_| !self.workspace.options.no_cache) {
+            peaks::remember(self.workspace.store, peak_key(node), peak);
+        }
         match made
             .doubt
             .map_or_else(|| self.vouch_for(id, made.discovered, measured.tick), Err)
@@ -131,13 +138,12 @@ impl Run<'_, '_> {
             }
             Err(doubt) => {
                 self.report.repeatable = false;
-                self.warn(
-                    id,
-                    &format!("{doubt}; its result is not kept, so it will run again"),
-                );
+                if self.doubts.insert(doubt.clone()) {
+                    self.warn(id, &format!("{doubt}; its result is not kept, so it will run again, as will any other node that this affects"));
+                }
             }
         }
-        self.resolve(id, Status::Ran, &result);
+        self.resolve(id, Status::Ran, micros, &measured.printed);
     }
 
     /// The contents of discovered inputs, if they are sure to be what a command that began at `tick` read.
@@ -149,15 +155,21 @@ impl Run<'_, '_> {
     ) -> Result<Vec<(Text, Content)>, String> {
         let mut discovered = Vec::new();
         for path in paths {
-            let Ok(Observed::File(snapshot)) =
-                self.workspace.folder.observe(&path, self.workspace.journal)
+            let shown = || path.replace('\0', "");
+            let Ok(Observed::File(snapshot)) = self
+                .workspace
+                .folder
+                .observe(path_of(&path), self.workspace.journal)
             else {
-                return Err(format!("cannot read `{path}`, which its depfile names"));
+                return Err(format!(
+                    "cannot read `{}`, which its depfile names",
+                    shown()
+                ));
             };
             if !snapshot.stamp.was_settled_at(tick) {
-                return Err(format!("input `{path}` changed while it ran"));
+                return Err(format!("input `{}` changed while it ran", shown()));
             }
-            snapshot.remember(&path, self.workspace.journal);
+            snapshot.remember(path_of(&path), self.workspace.journal);
             match self.workspace.built_here(&path) {
                 Some((_, producer)) if self.progress[producer.index()].state != State::Resolved => {
                     let producer = &self.workspace.index.node(producer).name;
@@ -179,7 +191,7 @@ impl Run<'_, '_> {
         Ok(discovered)
     }
 
-    pub(super) fn fail(&mut self, id: NodeId, cause: &str, output: &[u8]) {
+    pub(super) fn fail(&mut self, id: NodeId, cause: &str, output: &Transcript) {
         let node = self.workspace.index.node(id);
         self.progress[id.index()].state = State::Failed;
         self.report.nodes[id.index()].status = Status::Failed;

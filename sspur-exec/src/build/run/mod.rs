@@ -79,6 +79,10 @@ struct Run<'a, 'o> {
     remote: Option<&'a Remote>,
     /// Begun at the first local miss.
     dealings: Option<remote::Dealings<'a>>,
+    /// The nodes that were not up to date, and got their result without running.
+    restored: Vec<NodeId>,
+    /// The causes for which a result was not kept. Each is warned of once.
+    doubts: FxHashSet<String>,
     report: Report,
     resolved: usize,
     total: usize,
@@ -105,7 +109,9 @@ pub(super) fn run(
     let remote = options.remote.as_ref().map(Remote::new);
     let mut run = Run::new(workspace, remote.as_ref(), observer);
     run.find_tools()?;
+    let undo = outputs::UndoLog::new(lock);
     let worker = Worker {
+        undo: &undo,
         index,
         folder,
         store: Some(store).filter(|_| !options.no_cache),
@@ -192,6 +198,8 @@ impl<'a, 'o> Run<'a, 'o> {
             created_folders: FxHashSet::default(),
             remote,
             dealings: None,
+            restored: Vec::new(),
+            doubts: FxHashSet::default(),
             report,
             resolved: 0,
             failures: 0,
@@ -296,6 +304,7 @@ impl<'a, 'o> Run<'a, 'o> {
         if options.dry_run {
             self.list_pending();
         }
+        self.explain_restored();
         let mut report = self.report;
         report.outcome = match summary.interrupted {
             Some(signal) => Outcome::Interrupted(signal),
@@ -377,6 +386,13 @@ impl<'a> Build for Run<'a, '_> {
                 self.accept(launch, done, scheduler);
             }
             Work::Remote(haul) => self.take_in(haul),
+        }
+    }
+
+    fn most_jobs(&self) -> usize {
+        match self.stack_size() {
+            HOST_STACK => crate::budget::most_threads(HOST_STACK),
+            _ => usize::MAX,
         }
     }
 

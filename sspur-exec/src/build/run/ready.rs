@@ -5,6 +5,7 @@ use crate::build::estimate::Estimates;
 use crate::build::lookup::Verdict;
 use crate::build::result::{Memo, NodeResult};
 use crate::printer::Event;
+use crate::process::Transcript;
 use crate::report::{Reason, Status};
 use crate::schedule::{Queue, QueueId, Scheduler, Task};
 use sspur_graph::{FileId, NodeId};
@@ -15,7 +16,7 @@ impl Run<'_, '_> {
             Ok(verdict) => verdict,
             // The tool may be one that a real run would have built by now.
             Err(_) if self.workspace.options.dry_run => Verdict::Unknown(vec![Reason::NeverBuilt]),
-            Err(error) => return self.fail(id, &error.to_string(), &[]),
+            Err(error) => return self.fail(id, &error.to_string(), &Transcript::default()),
         };
         let reasons = match verdict {
             Verdict::Remembered(result) => self.serve(id, &result, Vec::new(), false),
@@ -55,6 +56,10 @@ impl Run<'_, '_> {
         stored: bool,
     ) -> Result<(), Vec<Reason>> {
         let index = self.workspace.index;
+        let Some(printed) = self.workspace.open_printed(id, &result.printed) else {
+            reasons.push(Reason::Other("the text that it printed is lost".into()));
+            return Err(reasons);
+        };
         self.workspace.expect(id, result);
         let unchanged = reasons.is_empty();
         for &file in index.outputs(id) {
@@ -96,8 +101,11 @@ impl Run<'_, '_> {
         } else {
             Status::UpToDate
         };
-        self.explain(id, reasons);
-        self.resolve(id, status, result);
+        if !reasons.is_empty() {
+            self.restored.push(id);
+            self.report.nodes[id.index()].reasons.extend(reasons);
+        }
+        self.resolve(id, status, result.cost.micros, &printed);
         Ok(())
     }
 
@@ -117,6 +125,27 @@ impl Run<'_, '_> {
                 reasons: &reasons,
             });
             node.reasons.extend(reasons);
+        }
+    }
+
+    /// Explains the nodes that did not have to run, unless they would drown out those that did.
+    pub(super) fn explain_restored(&mut self) {
+        const MOST_EXPLAINED: usize = 8;
+        self.restored.sort_unstable();
+        self.restored.dedup();
+        let nodes = self
+            .restored
+            .iter()
+            .map(|id| &self.report.nodes[id.index()]);
+        let nodes = nodes.filter(|node| matches!(node.status, Status::Cached | Status::Remote));
+        match nodes.clone().count() {
+            ..=MOST_EXPLAINED => nodes.for_each(|node| {
+                self.observer.event(Event::Explained {
+                    name: &node.name,
+                    reasons: &node.reasons,
+                })
+            }),
+            count => self.observer.event(Event::ManyRestored(count)),
         }
     }
 
@@ -205,22 +234,28 @@ impl Run<'_, '_> {
     }
 
     /// Tells the node's readers that its outputs' contents are known.
-    pub(super) fn resolve(&mut self, id: NodeId, status: Status, result: &NodeResult) {
+    pub(super) fn resolve(
+        &mut self,
+        id: NodeId,
+        status: Status,
+        micros: u64,
+        printed: &Transcript,
+    ) {
         let node = &mut self.report.nodes[id.index()];
         // A node from another machine is served again once an output has been fetched.
         if node.status != Status::Remote || status == Status::Ran {
             node.status = status;
         }
-        node.cost = result.cost.micros;
+        node.cost = micros;
         let progress = &mut self.progress[id.index()];
         progress.state = State::Resolved;
         self.resolved += 1;
         let first_time = !std::mem::replace(&mut progress.announced, true);
-        if first_time && !result.printed.is_empty() {
+        if first_time && !printed.is_empty() {
             self.report.repeatable = false;
             self.observer.event(Event::Output {
                 name: &node.name,
-                output: &result.printed,
+                output: printed,
             });
         }
         let from = self.edges.partition_point(|&(producer, _)| producer < id);

@@ -5,7 +5,7 @@ use super::{Run, State};
 use crate::build::errand::{Errand, Haul};
 use crate::build::estimate::Estimates;
 use crate::build::job::Worker;
-use crate::build::result::Memo;
+use crate::build::result::{Memo, Printed};
 use crate::printer::Event;
 use crate::remote::{self, Found, Held, Input, Local, Question, Remote, Upload};
 use crate::report::{Reason, Status};
@@ -162,7 +162,7 @@ impl<'a> Run<'a, '_> {
         let Some(found) = &node_state.found else {
             return false;
         };
-        let result = &found.result;
+        let mut result = found.result.clone();
         let mut discovered = result.discovered.iter();
         if !discovered
             .all(|(path, content)| self.workspace.discovered_content(path) == Ok(Some(*content)))
@@ -176,11 +176,14 @@ impl<'a> Run<'a, '_> {
             let expected = self.workspace.files[file.index()].expected;
             self.report.repeatable &= expected.is_none_or(|old| old.content == output.content);
         }
+        if let Printed::Short(text) = result.printed {
+            result.printed = self.workspace.keep_printed(id, &text.into());
+        }
         if !self.workspace.options.no_cache {
             let has_depfile = index.node(id).depfile.is_some();
             result.publish(self.workspace.store, node_state.key, has_depfile);
         }
-        let served = self.serve(id, result, reasons.to_vec(), true).is_ok();
+        let served = self.serve(id, &result, reasons.to_vec(), true).is_ok();
         if served {
             self.report.nodes[id.index()].status = Status::Remote;
         }
@@ -393,7 +396,10 @@ impl<'a> Run<'a, '_> {
             store.put(mark, &[]);
             return None;
         }
+        let printed = self.workspace.open_printed(id, &result.printed)?;
+        let printed = remote::shareable_text(printed.reader().ok()?).ok()?;
         (result.restorable && question.is_cacheable()).then(|| Upload {
+            printed,
             was_cached: node_state.is_none() && store.get(mark).is_some(),
             question,
             result,

@@ -11,12 +11,14 @@ use sspur_graph::{Content, Digest, Key, Text, Tool};
 use super::job::{Depfile, Job, Product};
 use super::ledger::Ledger;
 use crate::build::outputs::{is_link, replace};
-use crate::build::result::{self, NodeResult, Output, input_lists};
+use crate::build::result::{self, NodeResult, Output, Printed, input_lists};
+use crate::depfile::{path_of, spell};
 use crate::files::Snapshot;
 use crate::ninja::files::{FileId, lossy};
 use crate::ninja::log::Cost;
 use crate::ninja::manifest::{Step, StepId};
 use crate::ninja::variables::Variable;
+use crate::process::Transcript;
 use crate::stamp::FileTime;
 use crate::store::Store;
 
@@ -41,7 +43,11 @@ fn kept_paths(job: &Job) -> Option<Vec<&str>> {
 }
 
 fn snapshot(ledger: &Ledger, path: &str) -> Option<Snapshot> {
-    let observed = ledger.now.disk.folder.observe(path, &ledger.log.journal);
+    let observed = ledger
+        .now
+        .disk
+        .folder
+        .observe(path_of(path), &ledger.log.journal);
     observed.ok()?.file().copied()
 }
 
@@ -60,13 +66,14 @@ impl<'a> Cache<'a> {
     }
 
     /// Puts the job's outputs in place and records them, and returns what it printed when it ran.
-    pub fn restore(&mut self, ledger: &mut Ledger, job: &Job) -> Option<Vec<u8>> {
+    pub fn restore(&mut self, ledger: &mut Ledger, job: &Job) -> Option<Transcript> {
         let paths = kept_paths(job)?;
         let key = self.key(ledger, job.step)?;
         let started = FileTime::now();
         let mut lists = input_lists(self.store, key).into_iter();
         let result = lists
             .find_map(|list| NodeResult::fetch(self.store, key, &with_contents(ledger, list)?))?;
+        let printed = result.printed.open(self.store, || None, ".".as_ref())?;
 
         let outset = ledger.begin(job);
         ledger.flush().ok()?;
@@ -91,7 +98,7 @@ impl<'a> Cache<'a> {
             discovered: (result
                 .discovered
                 .iter()
-                .map(|(path, _)| path.as_bytes().into()))
+                .map(|(path, _)| path_of(path).as_os_str().as_encoded_bytes().into()))
             .collect(),
         };
         let cost = Cost {
@@ -99,7 +106,7 @@ impl<'a> Cache<'a> {
             peak: result.cost.peak.map_or(0, |(least, _)| least),
         };
         ledger.succeed(job, &outset, product, cost);
-        Some(result.printed)
+        Some(printed)
     }
 
     /// Stores the outputs of a job that has just been recorded, if they can be restored.
@@ -109,13 +116,12 @@ impl<'a> Cache<'a> {
         job: &Job,
         discovered: &[FileId],
         cost: Cost,
-        printed: Vec<u8>,
+        printed: &Transcript,
     ) -> Option<()> {
         let paths = kept_paths(job)?;
         let key = self.key(ledger, job.step)?;
-        let path = |&file: &FileId| ledger.manifest().files.path(file).to_str().map(Text::new);
-        let discovered =
-            with_contents(ledger, discovered.iter().map(path).collect::<Option<_>>()?)?;
+        let path = |&file: &FileId| spell(ledger.manifest().files.bytes(file));
+        let discovered = with_contents(ledger, discovered.iter().map(path).collect())?;
         let outputs = paths.iter().map(|path| self.store_output(ledger, path));
         let result = NodeResult {
             outputs: outputs.collect::<Option<_>>()?,
@@ -124,7 +130,7 @@ impl<'a> Cache<'a> {
                 size: 0,
                 peak: Some((cost.peak, cost.peak)),
             },
-            printed,
+            printed: Printed::keep(printed, Some(self.store), None),
             discovered,
             restorable: true,
         };

@@ -1,5 +1,6 @@
 //! One step's command, and all that a worker thread does around it.
 
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,7 +12,7 @@ use crate::ninja::error::Error;
 use crate::ninja::files::{as_path, lossy};
 use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::variables::Variable;
-use crate::process::{Finished, Runner};
+use crate::process::{Finished, Runner, Transcript};
 use crate::stamp::{FileTime, Stamp};
 
 /// Where a command lists the further inputs that it read.
@@ -114,15 +115,18 @@ impl Job {
 
         let printed = match &self.depfile {
             Depfile::Printed(prefix) => take_includes(&mut process.output, prefix),
-            _ => Vec::new(),
+            _ => Ok(Vec::new()),
         };
         let result = if process.status.success() && !runner.interrupted() {
-            self.tidy_up(options).map_err(Some).map(|listed| Product {
+            let printed = printed.map_err(|cause| format!("cannot read what it printed: {cause}"));
+            let discovered =
+                printed.and_then(|printed| Ok([printed, self.tidy_up(options)?].concat()));
+            discovered.map_err(Some).map(|discovered| Product {
                 started,
                 outputs: (self.outputs.iter().zip(times().zip(before)))
                     .map(|(path, (after, before))| (folder.observe_afresh(path), after != before))
                     .collect(),
-                discovered: [printed, listed].concat(),
+                discovered,
             })
         } else {
             Err(None)
@@ -176,14 +180,25 @@ pub fn read_depfile(path: &Path) -> Result<Option<Vec<Vec<u8>>>, String> {
 }
 
 /// Takes out of a compiler's output the lines that `/showIncludes` adds, and returns their paths.
-fn take_includes(output: &mut Vec<u8>, prefix: &[u8]) -> Vec<Vec<u8>> {
-    let (mut includes, mut rest) = (Vec::new(), Vec::new());
-    for line in output.split_inclusive(|&byte| byte == b'\n') {
-        match line.strip_prefix(prefix) {
+fn take_includes(output: &mut Transcript, prefix: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+    /// A longer line holds no path, and is read in pieces.
+    const LONGEST_LINE: u64 = 64 << 10;
+    let (mut includes, mut rest) = (Vec::new(), Transcript::new(".".as_ref()));
+    let mut text = BufReader::new(output.reader()?);
+    let (mut line, mut at_start) = (Vec::new(), true);
+    while (&mut text)
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
+        match line.strip_prefix(prefix).filter(|_| at_start) {
             Some(path) => includes.push(path.trim_ascii().to_vec()),
-            None => rest.extend_from_slice(line),
+            None => rest.write_all(&line)?,
         }
+        at_start = line.ends_with(b"\n");
+        line.clear();
     }
+    drop(text);
     *output = rest;
-    includes
+    Ok(includes)
 }

@@ -49,12 +49,14 @@ pub struct Options<'a> {
     pub dry_run: bool,
     pub verbosity: Verbosity,
     pub explain: bool,
-    /// By default, on a terminal unless `NO_COLOR` is set.
+    /// By default on a terminal or with `CLICOLOR_FORCE`, unless `NO_COLOR` is set.
     pub color: Option<bool>,
     pub keep_depfiles: bool,
     pub keep_rspfiles: bool,
     /// Where to keep and find outputs, if the user asked for that.
     pub store: Option<&'a Store>,
+    /// Where to keep and find the peaks of large commands.
+    pub peaks: Option<&'a Store>,
     /// Whether the report should count the steps that were up to date.
     pub count_clean_steps: bool,
 }
@@ -146,11 +148,9 @@ impl Session<'_> {
     }
 
     fn conclude(mut self) -> Report {
-        if let Some(store) = self.options.store {
-            store.trim_if_full();
-            if let Some(warning) = store.take_warning() {
-                Status::new(self.options).say(&format!("warning: {warning}"));
-            }
+        self.options.peaks.inspect(|store| store.trim_if_full());
+        if let Some(warning) = self.options.store.and_then(Store::take_warning) {
+            Status::new(self.options).say(&format!("warning: {warning}"));
         }
         self.report.own_peak = crate::process::own_peak();
         self.report

@@ -18,9 +18,11 @@ use crate::ninja::files::FileId;
 use crate::ninja::log::{self, Cost};
 use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::missing_edge::missing_edges;
+use crate::peaks;
 use crate::process::{Finished, Runner};
 use crate::report::{self, NodeReport, Outcome, Report};
 use crate::schedule::{Launch, Queue, QueueId, Scheduler, Task};
+use sspur_graph::Digest;
 
 /// One round of building: the build file itself, or the targets.
 pub struct Run<'r, 'a> {
@@ -143,7 +145,8 @@ impl<'r, 'a> Run<'r, 'a> {
                 let job = Job::new(&mut self.plan.ledger.now, step)?;
                 if self.options.dry_run {
                     self.status.start(&job, self.plan.expected);
-                    self.status.finish(&job, self.plan.expected, &[]);
+                    self.status
+                        .finish(&job, self.plan.expected, &Default::default());
                     self.plan.pretend(step);
                 } else if !self.restore(&job)? {
                     let task = self.task(step, scheduler);
@@ -183,7 +186,14 @@ impl<'r, 'a> Run<'r, 'a> {
             })
         });
         let record = ledger.log.record(Ledger::key(manifest, step));
-        let cost = record.map(|record| record.cost).unwrap_or_default();
+        let cost = record.map(|record| record.cost).unwrap_or_else(|| {
+            let peak =
+                (self.options.peaks).and_then(|store| peaks::recall(store, self.peak_key(step)));
+            Cost {
+                micros: 0,
+                peak: peak.unwrap_or(0),
+            }
+        });
         Task {
             id: step.0,
             priority: self.plan.priority(step),
@@ -192,6 +202,13 @@ impl<'r, 'a> Run<'r, 'a> {
             queue: queue.unwrap_or(QueueId::DEFAULT),
             alone: false,
         }
+    }
+
+    /// Commands name the checkout that they are in, so the rule stands for them.
+    fn peak_key(&self, step: StepId) -> Digest {
+        let manifest = self.plan.ledger.manifest();
+        let rule = &manifest.rule(manifest.step(step)).name;
+        peaks::key(rule, Ledger::key(manifest, step))
     }
 
     fn note(&mut self, step: StepId, status: report::Status, process: Option<&Finished>) {
@@ -247,13 +264,16 @@ impl<'r, 'a> Run<'r, 'a> {
             micros: process.wall.as_micros() as u64,
             peak: process.peak,
         };
+        if let Some(store) = self.options.peaks {
+            peaks::remember(store, self.peak_key(step), cost.peak);
+        }
         let ledger = &mut self.plan.ledger;
         let (discovered, held_still) = ledger.succeed(job, outset, product, cost);
         for edge in missing_edges(ledger.manifest(), step, &discovered) {
             self.status.say(&format!("warning: {edge}"));
         }
         if let Some(cache) = self.cache.as_mut().filter(|_| held_still) {
-            cache.publish(ledger, job, &discovered, cost, process.output);
+            cache.publish(ledger, job, &discovered, cost, &process.output);
         }
         self.succeeded.push(step);
         self.plan.finish(step)

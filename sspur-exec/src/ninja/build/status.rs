@@ -7,7 +7,8 @@ use std::time::Instant;
 use super::job::{Attempt, Job};
 use super::{Options, Verbosity};
 use crate::ninja::files::lossy;
-use crate::printer::without_color;
+use crate::printer::{copy_lines, wants_color, without_color};
+use crate::process::Transcript;
 
 pub struct Status {
     verbosity: Verbosity,
@@ -18,7 +19,7 @@ pub struct Status {
     /// The cursor is at the end of a status line.
     mid_line: bool,
     /// What is held back while a console command has the terminal.
-    held: Option<Vec<u8>>,
+    held: Option<Transcript>,
     since: Instant,
     started: usize,
     pub finished: usize,
@@ -26,15 +27,13 @@ pub struct Status {
 
 impl Status {
     pub fn new(options: &Options) -> Self {
-        let is_set = |name| std::env::var_os(name).is_some_and(|v| !v.is_empty() && v != "0");
         let terminal = io::stdout().is_terminal()
             && std::env::var_os("TERM").is_some_and(|name| name != "dumb");
-        let wants_color = (terminal || is_set("CLICOLOR_FORCE")) && !is_set("NO_COLOR");
         Self {
             verbosity: options.verbosity,
             format: std::env::var("NINJA_STATUS").unwrap_or_else(|_| "[%f/%t] ".into()),
             overwrite: terminal && options.verbosity == Verbosity::Normal && !options.dry_run,
-            color: options.color.unwrap_or(wants_color),
+            color: wants_color(options.color, terminal),
             mid_line: false,
             held: None,
             since: Instant::now(),
@@ -50,7 +49,7 @@ impl Status {
         }
         if job.console {
             self.end_line();
-            self.held = Some(Vec::new());
+            self.held = Some(Transcript::new(".".as_ref()));
         }
     }
 
@@ -62,21 +61,23 @@ impl Status {
 
     fn release(&mut self, job: &Job) {
         if let Some(held) = self.held.take_if(|_| job.console) {
-            self.write(&held);
+            let _ = held
+                .reader()
+                .and_then(|text| copy_lines(text, true, &mut io::stdout()));
         }
     }
 
-    pub fn finish(&mut self, job: &Job, total: usize, output: &[u8]) {
+    pub fn finish(&mut self, job: &Job, total: usize, output: &Transcript) {
         self.finished += 1;
         self.release(job);
         if !job.console {
             self.status_line(job, total);
         }
-        self.print(output);
+        self.show(output);
     }
 
     pub fn fail(&mut self, job: &Job, total: usize, attempt: &Attempt) {
-        self.finish(job, total, &[]);
+        self.finish(job, total, &Transcript::default());
         let process = attempt.process.as_ref();
         let status = process.map(|process| process.status);
         let code = status.and_then(|s| s.code().or(s.signal().map(|signal| 128 + signal)));
@@ -88,7 +89,7 @@ impl Status {
         let outputs: String = outputs.collect();
         self.print(format!("\x1b[31mFAILED: [code={code}] \x1b[0m{outputs}").as_bytes());
         self.print(&job.command);
-        self.print(process.map_or(&[], |process| &process.output));
+        process.inspect(|process| self.show(&process.output));
         if let Err(Some(problem)) = &attempt.result {
             self.print(problem.as_bytes());
         } else if process.is_some_and(|process| process.out_of_memory) {
@@ -100,18 +101,18 @@ impl Status {
 
     /// Prints whole lines to standard output.
     pub fn print(&mut self, text: &[u8]) {
+        self.show(&text.to_vec().into());
+    }
+
+    fn show(&mut self, text: &Transcript) {
         if text.is_empty() {
             return;
         }
         self.end_line();
-        let mut text = match self.color {
-            true => text.to_vec(),
-            false => without_color(text),
-        };
-        if !text.ends_with(b"\n") {
-            text.push(b'\n');
-        }
-        self.write(&text);
+        let _ = text.reader().and_then(|text| match &mut self.held {
+            Some(held) => copy_lines(text, self.color, held),
+            None => copy_lines(text, self.color, &mut io::stdout()),
+        });
     }
 
     /// Prints a line to standard error.
@@ -129,7 +130,7 @@ impl Status {
     /// A closed pipe must not stop the build, so errors are dropped.
     fn write(&mut self, text: &[u8]) {
         match &mut self.held {
-            Some(held) => held.extend_from_slice(text),
+            Some(held) => drop(held.write_all(text)),
             None => drop(io::stdout().write_all(text).and(io::stdout().flush())),
         }
     }
