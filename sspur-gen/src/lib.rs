@@ -30,7 +30,7 @@ mod work_folder;
 pub use depfile::write_depfile;
 pub use error::Error;
 pub use files::{replace, replace_if_changed};
-pub use notice::{Excerpt, Notice};
+pub use notice::Notice;
 pub use outputs::{refuse_all_but_json, write_output};
 pub use pipeline::{
     Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage, survey,

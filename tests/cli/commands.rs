@@ -39,7 +39,7 @@ fn a_source_error_has_its_place_an_excerpt_and_a_json_form() {
     for command in ["check", "run", "test", "build"] {
         let ran = sandbox
             .sspur(&format!("{command} a.ssp"))
-            .fails(1, "    2 | = \"é\" + missing\n      |         ^^^^^^^\n");
+            .fails(1, "  2 | = \"é\" + missing\n    |         ^^^^^^^\n");
         assert!(
             ran.stderr.starts_with("a.ssp:2:9 E_UNKNOWN_NAME ") && ran.stdout.is_empty(),
             "{ran:?}"

@@ -1,9 +1,10 @@
 //! Prints diagnostics as text with an excerpt, or as lines of JSON.
 
 use crate::output;
+use anstream::{AutoStream, ColorChoice};
 use serde::Serialize;
-use sspur_gen::{Excerpt, Notice};
-use sspur_syntax::{Diagnostic, Severity};
+use sspur_gen::Notice;
+use sspur_syntax::Diagnostic;
 
 #[derive(Serialize)]
 struct JsonLine<'a> {
@@ -19,7 +20,9 @@ pub fn show(notices: &[Notice], json: bool) {
         return;
     }
     if !json {
-        output::complain(&notices.iter().map(text).collect::<String>());
+        let colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
+        let text = notices.iter().map(|notice| notice.located().render(colour));
+        output::complain(&text.collect::<String>());
     } else if let Err(failure) = output::print(notices.iter().map(json_line).collect::<String>()) {
         failure.report();
     }
@@ -33,51 +36,7 @@ fn json_line(notice: &Notice) -> String {
     serde_json::to_string(&line).expect("a diagnostic is plain data") + "\n"
 }
 
-/// `PATH:LINE:COL CODE message`, with a word before the code unless it is an error.
-pub fn first_line(
-    Notice {
-        path,
-        line,
-        column,
-        diagnostic,
-        ..
-    }: &Notice,
-) -> String {
-    let severity = match diagnostic.severity {
-        Severity::Error => "",
-        Severity::Warning => "warning ",
-        Severity::Audit => "audit ",
-        Severity::Hole => "hole ",
-    };
-    format!(
-        "{path}:{line}:{column} {severity}{} {}",
-        diagnostic.code, diagnostic.msg
-    )
-}
-
-fn text(notice: &Notice) -> String {
-    let mut text = first_line(notice) + "\n";
-    if let Some(hint) = &notice.diagnostic.hint {
-        text += &format!("  hint: {hint}\n");
-    }
-    if let Some(Excerpt {
-        before,
-        marked,
-        after,
-    }) = &notice.excerpt
-    {
-        let number = format!("  {:>3}", notice.line);
-        // Tabs stay, so that the marks line up however wide a tab is.
-        let indent: String = before
-            .chars()
-            .map(|c| if c == '\t' { c } else { ' ' })
-            .collect();
-        let marks = "^".repeat(marked.chars().count().max(1));
-        text += &format!(
-            "{number} | {before}{marked}{after}\n{:1$} | {indent}{marks}\n",
-            "",
-            number.len()
-        );
-    }
-    text
+/// The diagnostic's first line alone, with no colour.
+pub fn first_line(notice: &Notice) -> String {
+    notice.located().first_line(false)
 }

@@ -3,7 +3,7 @@
 use crate::holds::Holds;
 use crate::interface::{Generic, Head, Interface};
 use crate::names::Names;
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::ty::{Name, Ty};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;

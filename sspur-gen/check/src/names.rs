@@ -3,7 +3,7 @@
 use crate::holds::Holds;
 use crate::interface::{Head, ImplDef, Interface, Interfaces, TraitDef, TypeDef};
 use crate::library::PRELUDE;
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::ty::Name;
 use rustc_hash::FxHashMap;
 use sspur_counters::count;

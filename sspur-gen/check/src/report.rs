@@ -113,15 +113,3 @@ impl Report {
         self.naming
     }
 }
-
-/// Adds advice to a diagnostic that is already reported.
-pub(crate) trait Advise {
-    fn hint(&mut self, hint: impl Into<String>) -> &mut Self;
-}
-
-impl Advise for Diagnostic {
-    fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
-        self.hint = Some(hint.into());
-        self
-    }
-}

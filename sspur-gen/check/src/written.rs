@@ -4,7 +4,7 @@ use crate::hir::{Body, Contract, Expr, ExprKind};
 use crate::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::library::{C_WIDTHS, PRELUDE, SYSTEM_EFFECTS};
 use crate::names::{Kind, Lookup, Names};
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Effect, RefinedTy, Row, Ty};
 use rustc_hash::FxHashSet;

@@ -135,8 +135,7 @@ pub fn update(session: &mut Session, names: &[String], notify: Notify) -> Result
         let place = |it: &Notice| {
             (
                 it.path.clone(),
-                it.line,
-                it.column,
+                it.diagnostic.span.start,
                 it.diagnostic.code.to_string(),
             )
         };

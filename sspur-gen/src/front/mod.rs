@@ -7,6 +7,7 @@ pub use code::Code;
 pub(crate) use package::Cache;
 pub use package::{Extern, Summary};
 
+use crate::notice::locate_declarations;
 use crate::packages::{Package, PackageId, Packages, Role};
 use crate::{Error, Notice, Notify};
 use rustc_hash::FxHashMap;
@@ -198,10 +199,7 @@ impl Front {
                     let errors = diagnostics
                         .filter(|diagnostic| diagnostic.is_error())
                         .take(DEPENDENCY_ERRORS);
-                    let named = |notice| Notice {
-                        path: package.name.to_string(),
-                        ..notice
-                    };
+                    let named = |notice: Notice| notice.with_path(package.name.to_string());
                     notices.extend(Notice::locate(package, errors).into_iter().map(named));
                 }
                 Role::Module if failed || all => {
@@ -217,6 +215,7 @@ impl Front {
                 }
             }
         }
+        locate_declarations(packages, &mut notices);
         notices
     }
 

@@ -77,6 +77,13 @@ pub struct Slot {
     pub refinement: Option<Expr>,
 }
 
+impl Slot {
+    /// Its name and its type.
+    pub fn span(&self) -> Span {
+        self.name.span.to(self.ty.span)
+    }
+}
+
 /// A type parameter (upper name) or a row parameter (lower name).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Generic {

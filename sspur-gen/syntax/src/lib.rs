@@ -1,4 +1,4 @@
-//! Source text to a syntax tree.
+//! Source text to a syntax tree, and the diagnostics that point into that text.
 //!
 //! The lexer yields tokens and decides which line breaks count; the parser descends over them
 //! without going back, short of a type or a pattern. A tree at the limits below needs a stack of
@@ -9,6 +9,7 @@
 #![allow(clippy::result_large_err)]
 
 pub mod ast;
+mod declarations;
 mod diagnostic;
 mod lexer;
 mod parser;
@@ -16,7 +17,10 @@ mod precedence;
 pub mod print;
 mod span;
 
-pub use diagnostic::{ContractEdit, Diagnostic, Fix, Severity, counted};
+pub use declarations::{Declaration, Declarations, Namespace};
+pub use diagnostic::{
+    ContractEdit, Diagnostic, Excerpt, Fix, Label, Located, Place, Severity, counted,
+};
 pub use span::{LineIndex, Span};
 
 use parser::Parser;

@@ -330,7 +330,7 @@ fn files_as_editors_save_them_parse_alike() {
         lines.position(parse(source).unwrap_err().span.start),
         (2, 14)
     );
-    assert_eq!((lines.position(3), lines.text(1)), ((1, 1), "test a = 1"));
+    assert_eq!(lines.position(3), (1, 1));
 }
 
 #[test]

@@ -5,7 +5,6 @@ use super::demand::Demand;
 use super::local_function::Hoisted;
 use super::{Checker, Tail, Want, faulty, typed};
 use crate::hir::{Expr, ExprKind, ForLoop, Source, Statement};
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::ty::{Effect, Ty};
 use sspur_syntax::{Span, ast};

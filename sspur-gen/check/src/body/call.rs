@@ -9,7 +9,6 @@ use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
 use crate::holds::Holds;
 use crate::interface::{Signature, TraitRef};
 use crate::library;
-use crate::report::Advise;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use sspur_library::BuiltinId;

@@ -4,7 +4,6 @@ use super::demand::Demand;
 use super::effects::Performed;
 use super::{Checker, Returns, Tail, Want, typed};
 use crate::hir::{Arm, BinaryOp, Expr, ExprKind};
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::ty::{Effect, Ty};
 use sspur_syntax::{Span, ast};

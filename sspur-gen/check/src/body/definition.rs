@@ -4,7 +4,6 @@ use super::{Checker, Context, Returns, Want};
 use crate::generic_calls::Owner;
 use crate::hir::{Body, Contract, Expr};
 use crate::interface::{Generic, Shape, Signature, TypeDef};
-use crate::report::Advise;
 use crate::ty::{Effect, Ty};
 use crate::unify::Settle;
 use crate::walk::Walk;

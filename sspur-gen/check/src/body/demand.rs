@@ -4,7 +4,6 @@
 use super::Checker;
 use crate::holds::Holds;
 use crate::interface::{Head, TraitRef};
-use crate::report::Advise;
 use crate::ty::{Name, Ty};
 use sspur_syntax::Span;
 use sspur_syntax::ast::BinaryOp;

@@ -1,7 +1,6 @@
 //! Tracks what code performs, and compares that with what its function declares.
 
 use super::Checker;
-use crate::report::Advise;
 use crate::ty::{Effect, Row, Ty};
 use sspur_syntax::{Fix, Span, ast};
 

@@ -3,7 +3,6 @@
 use super::demand::Demand;
 use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
 use crate::hir::{BinaryOp, Expr, ExprKind, LocalId};
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::ty::{Name, Row, Ty};
 use sspur_counters::count;

@@ -1,6 +1,6 @@
 //! Names that other languages use, and what SSPUR calls the same things.
 
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use sspur_syntax::Span;
 
 fn value(name: &str) -> Option<&'static str> {

@@ -7,7 +7,6 @@ use crate::hir::{Expr, ExprKind, Handler, HandlerArm, Operation, Pattern};
 use crate::interface::{Interface, Signature};
 use crate::library::PRELUDE;
 use crate::names::{Kind, Lookup};
-use crate::report::Advise;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Effect, Name, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};

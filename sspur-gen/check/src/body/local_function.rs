@@ -4,7 +4,6 @@ use super::definition::{Clauses, Code};
 use super::{Checker, Context};
 use crate::hir::{Body, Contract, LocalFunction, LocalId, Statement};
 use crate::interface::Signature;
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::ty::{Row, Ty};
 use crate::walk::Walk;

@@ -9,7 +9,6 @@ use crate::hir::{Expr, ExprKind};
 use crate::interface::{Interface, Shape};
 use crate::library;
 use crate::names::Kind;
-use crate::report::Advise;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::Ty;
 use sspur_syntax::{Span, ast, counted};

@@ -30,7 +30,7 @@ use crate::generic_calls::{GenericUse, Owner};
 use crate::hir::{Expr, ExprKind, Local, LocalId};
 use crate::interface::Generic;
 use crate::names::Names;
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::rewrite::ERROR;
 use crate::ty::{Effect, Ty};
 use crate::unify::Unknowns;

@@ -7,7 +7,6 @@ use crate::hir::{Expr, ExprKind, LocalId};
 use crate::interface::{Interface, Shape};
 use crate::library::PRELUDE;
 use crate::names::{Kind, Lookup};
-use crate::report::Advise;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Row, Ty};
 use sspur_syntax::{Span, ast};

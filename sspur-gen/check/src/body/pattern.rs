@@ -4,7 +4,6 @@ use super::Checker;
 use super::local_function::Renumber;
 use crate::coverage::{self, Constructors, Coverage, MAX_PATTERN_STEPS};
 use crate::hir::{Expr, ExprKind, LocalId, Pattern, PatternKind};
-use crate::report::Advise;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::Ty;
 use crate::walk::Walk;

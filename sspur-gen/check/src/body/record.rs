@@ -4,7 +4,7 @@ use super::{Checker, Want, faulty, foreign, typed};
 use crate::hir::{Expr, ExprKind, Step, Update};
 use crate::interface::{Interface, Shape, TypeDef, Variant};
 use crate::names::{Kind, Lookup, Names};
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Name, Ty};
 use rustc_hash::FxHashMap;

@@ -2,7 +2,6 @@
 
 use super::{Checker, typed};
 use crate::hir::{Expr, ExprKind, LocalId, RuleRow};
-use crate::report::Advise;
 use crate::rule_table::{self, Column, MAX_COMBINATIONS, Verdict};
 use crate::ty::Ty;
 use sspur_syntax::{ast, counted};

@@ -3,7 +3,6 @@
 use super::demand::Demand;
 use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
 use crate::hir::{Expr, ExprKind, LocalId};
-use crate::report::Advise;
 use crate::ty::{Effect, Ty};
 use sspur_syntax::{Span, ast};
 

@@ -8,7 +8,6 @@ use crate::holds::Holds;
 use crate::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
 use crate::library::{DERIVABLE, PRELUDE};
 use crate::names::Kind;
-use crate::report::Advise;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use crate::written::TypeScope;

@@ -4,7 +4,6 @@ use super::Declarer;
 use super::types::Aliases;
 use crate::hir::{CType, Foreign};
 use crate::library::C_WIDTHS;
-use crate::report::Advise;
 use crate::ty::Effect;
 use sspur_syntax::ast;
 

@@ -4,7 +4,7 @@ use super::{Declarer, Detail};
 use crate::display::Notation;
 use crate::interface::{Head, ImplDef, Signature, TraitRef};
 use crate::names::Names;
-use crate::report::{Advise, Report};
+use crate::report::Report;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use crate::unify::Unknowns;

@@ -5,7 +5,6 @@ use crate::holds::Holds;
 use crate::interface::{EffectDef, Generic, Member, Shape, TraitDef, TypeDef};
 use crate::library::{C_WIDTHS, SYSTEM_EFFECTS};
 use crate::names::Kind;
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use rustc_hash::FxHashSet;
 use sspur_syntax::ast;

@@ -5,7 +5,6 @@ use crate::body::Checker;
 use crate::interface::{Shape, Variant};
 use crate::library::DERIVABLE;
 use crate::names::Names;
-use crate::report::Advise;
 use crate::rewrite::ERROR;
 use crate::written::{TypeScope, unchecked_clause};
 use rustc_hash::FxHashMap;

@@ -288,7 +288,9 @@ impl<'a, 'b> Lexer<'a, 'b> {
         }
         let msg = format!("unexpected character {found:?}");
         let mut error = self.error("E_LEX_CHAR", self.at + found.len_utf8(), msg);
-        error.hint = (found == '#').then(|| "a comment starts with '//'".into());
+        if found == '#' {
+            error.hint("a comment starts with '//'");
+        }
         error
     }
 }

@@ -95,7 +95,7 @@ impl Lexer<'_, '_> {
             span,
             format!("bad escape '\\{}'", String::from_iter(next)),
         );
-        error.hint = Some(r#"the escapes are \n \r \t \\ \" \' \{ \} and \u{HEX}"#.into());
+        error.hint(r#"the escapes are \n \r \t \\ \" \' \{ \} and \u{HEX}"#);
         error
     }
 

@@ -104,7 +104,7 @@ impl Parser<'_> {
         let grouped = first.kind == Kind::LParen && first.link as usize == self.at - 1;
         if !grouped && Level::of(&subject) <= Level::Not {
             let mut error = self.error("E_PARSE_IS", "'is' would test everything to its left");
-            error.hint = Some("put the test in parentheses: 'a and (x is p)'".into());
+            error.hint("put the test in parentheses: 'a and (x is p)'");
             return Err(error);
         }
         self.bump();

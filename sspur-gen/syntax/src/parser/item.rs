@@ -109,8 +109,9 @@ impl Parser<'_> {
             if self.is_upper(0) {
                 let mut error =
                     self.error("E_PARSE_USE", "an upper-case name is imported in braces");
-                error.hint = (self.text(0).rsplit_once('.'))
-                    .map(|(package, name)| format!("write 'use {package}.{{{name}}}'"));
+                if let Some((package, name)) = self.text(0).rsplit_once('.') {
+                    error.hint(format!("write 'use {package}.{{{name}}}'"));
+                }
                 return Err(error);
             }
             path.push(self.ident("the name of a package")?);

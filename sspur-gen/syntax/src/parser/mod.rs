@@ -258,6 +258,7 @@ impl<'a> Parser<'a> {
         close: Kind,
         mut element: impl FnMut(&mut Self) -> Parsed<T>,
     ) -> Parsed<Vec<T>> {
+        let open = self.span();
         self.bump();
         let before_arrow = std::mem::take(&mut self.before_arrow);
         let mut elements = Vec::new();
@@ -273,7 +274,9 @@ impl<'a> Parser<'a> {
                     Kind::RBracket => "',' or ']'",
                     _ => "',' or '}'",
                 };
-                return Err(self.expected("E_PARSE_EXPECTED", what));
+                let mut error = self.expected("E_PARSE_EXPECTED", what);
+                error.label(open, "opened here");
+                return Err(error);
             }
         }
         self.before_arrow = before_arrow;

@@ -1,6 +1,12 @@
 //! What the parser and the checker report, in the shape that `--json` prints.
 
-use crate::Span;
+mod excerpt;
+mod render;
+
+pub use excerpt::Excerpt;
+pub use render::Located;
+
+use crate::{Declaration, Span};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use smol_str::SmolStr;
@@ -25,6 +31,36 @@ pub struct Diagnostic {
     pub hint: Option<String>,
     #[serde(default)]
     pub fix: Vec<Fix>,
+    /// Shown in text only, and so not part of the JSON.
+    #[serde(default)]
+    pub label: Option<Box<Label>>,
+}
+
+/// A second place that explains a diagnostic, such as the declaration that a call disagrees with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
+    pub place: Place,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Place {
+    /// In the diagnostic's own file.
+    Span(Span),
+    /// In any package.
+    Declaration(Declaration),
+}
+
+impl From<Span> for Place {
+    fn from(span: Span) -> Self {
+        Place::Span(span)
+    }
+}
+
+impl From<Declaration> for Place {
+    fn from(declaration: Declaration) -> Self {
+        Place::Declaration(declaration)
+    }
 }
 
 /// An edit that a tool can apply.
@@ -63,6 +99,7 @@ impl Diagnostic {
             msg: msg.into(),
             hint: None,
             fix: Vec::new(),
+            label: None,
         }
     }
 
@@ -84,6 +121,19 @@ impl Diagnostic {
         self
     }
 
+    /// Adds advice to a diagnostic that is already reported.
+    pub fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds a second place to a diagnostic that is already reported.
+    pub fn label(&mut self, place: impl Into<Place>, text: impl Into<String>) -> &mut Self {
+        let (place, text) = (place.into(), text.into());
+        self.label = Some(Box::new(Label { place, text }));
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -99,9 +149,10 @@ impl Serialize for Diagnostic {
             msg,
             hint,
             fix,
+            label,
         } = self;
         if !serializer.is_human_readable() {
-            return (code, severity, def, span, msg, hint, fix).serialize(serializer);
+            return (code, severity, def, span, msg, hint, fix, label).serialize(serializer);
         }
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("code", code)?;
