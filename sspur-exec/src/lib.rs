@@ -12,6 +12,7 @@ pub mod files;
 pub mod journal;
 pub mod lock;
 pub mod ninja;
+mod observed;
 mod peaks;
 mod printer;
 pub mod process;
@@ -29,8 +30,11 @@ pub mod why;
 pub use budget::{Budget, format_size, parse_size};
 pub use build::{Executor, Host, Options, STATE_DIR, find_file, longest_paths};
 pub use error::Error;
+pub use observed::{Freshness, Observed};
 pub use printer::{Event, Observer, PrintOptions, Printer};
-pub use report::{NodeReport, Outcome, Reason, Report, Status};
+pub use report::{
+    NodeReport, Outcome, Reason, RecordError, Report, Run as Timing, Status, counters_json,
+};
 pub use stamp::{Stamp, Witness};
 pub use store::Store;
 pub use tool::{Identity, identify};

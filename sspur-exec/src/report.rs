@@ -139,6 +139,9 @@ pub struct Report {
     /// The tools, libraries, source inputs and targets that the result rests on. Not saved.
     #[serde(skip)]
     pub witnesses: Vec<Witness>,
+    /// The same files, for a caller that keeps its own observations. Not saved.
+    #[serde(skip)]
+    pub observed: crate::Observed,
     /// While every witness holds, running the same graph again would do and print nothing.
     #[serde(skip)]
     pub repeatable: bool,
@@ -170,6 +173,50 @@ impl Report {
             .iter()
             .filter(|node| node.status == status)
             .count()
+    }
+
+    /// The positions of all nodes, each after those of its dependencies.
+    pub(crate) fn order(&self) -> Vec<usize> {
+        let (mut order, mut entered) = (Vec::new(), vec![false; self.nodes.len()]);
+        // A chain can be as long as the graph, so this does not recurse.
+        let mut stack: Vec<_> = (0..self.nodes.len())
+            .rev()
+            .map(|node| (node, false))
+            .collect();
+        while let Some((node, is_done)) = stack.pop() {
+            if is_done {
+                order.push(node);
+            } else if !std::mem::replace(&mut entered[node], true) {
+                stack.push((node, true));
+                stack.extend(self.dependencies(node).map(|other| (other, false)));
+            }
+        }
+        order
+    }
+
+    pub(crate) fn dependencies(&self, node: usize) -> impl Iterator<Item = usize> {
+        let positions = self.nodes[node]
+            .dependencies
+            .iter()
+            .map(|&other| other as usize);
+        positions.filter(|&other| other < self.nodes.len())
+    }
+
+    /// The chain of dependencies with the greatest total weight, as positions in [`Self::nodes`].
+    /// It starts with the node that ran first, and leaves out those that weigh nothing.
+    pub fn critical_path(&self, weight: impl Fn(&NodeReport) -> u64) -> Vec<usize> {
+        let weight = |node: usize| weight(&self.nodes[node]);
+        let mut lengths = vec![0; self.nodes.len()];
+        for node in self.order() {
+            let before = self.dependencies(node).map(|other| lengths[other]).max();
+            lengths[node] = weight(node).saturating_add(before.unwrap_or(0));
+        }
+        let last = (0..self.nodes.len()).max_by_key(|&node| lengths[node]);
+        let before = |&node: &usize| self.dependencies(node).max_by_key(|&other| lengths[other]);
+        let chain = std::iter::successors(last, before).take(self.nodes.len());
+        let mut chain: Vec<_> = chain.filter(|&node| weight(node) > 0).collect();
+        chain.reverse();
+        chain
     }
 
     /// The executor's peak plus the highest sum of the peaks of commands that ran at one time.

@@ -317,6 +317,7 @@ impl<'a, 'o> Run<'a, 'o> {
             let witnesses = self.workspace.witnesses(targets);
             report.repeatable = witnesses.is_some();
             report.witnesses = witnesses.unwrap_or_default();
+            report.observed.add_witnesses(&report.witnesses);
         }
         self.workspace.settle(true);
         let offset = summary
