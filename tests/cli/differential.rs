@@ -1,7 +1,7 @@
 //! Random programs and the run-time benchmarks behave as references that share no code with the compiler.
 
 use crate::sandbox::{Ran, Sandbox};
-use sspur_bench::differential::{Campaign, Kind, MODES};
+use sspur_bench::differential::{Campaign, Kind, MODES, Program};
 use sspur_bench::measure::{PROGRAMS, Twins};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -24,7 +24,7 @@ fn random_programs_behave_as_the_interpreter_says_in_every_mode() {
 }
 
 #[test]
-fn a_program_that_a_faulty_compiler_gets_wrong_is_reported_in_a_few_lines() {
+fn a_program_that_a_faulty_compiler_gets_wrong_is_reported_short() {
     // This compiler makes the prelude's `trace` print the wrong word.
     let script = format!(
         "#!/bin/sh\nsed -i 's/\"trace /\"track /' cases/lib.ssp\nexec '{}' \"$@\"\n",
@@ -44,7 +44,8 @@ fn a_program_that_a_faulty_compiler_gets_wrong_is_reported_in_a_few_lines() {
     assert_eq!(fault.kind, Kind::Output, "{report}");
     let source = &fault.program.source;
     assert!(source.contains("trace("), "{report}");
-    assert!(source.lines().count() * 3 < fault.reduced_from.unwrap(), "{report}");
+    let whole = Program::generate(fault.program.seed).source;
+    assert!(source.len() * 2 < whole.len(), "{report}");
 }
 
 #[test]

@@ -4,8 +4,9 @@ use super::Generator;
 use crate::differential::tree::*;
 use crate::differential::types::Type;
 
-/// How many programs in a hundred ask for something that the compiler has to refuse.
-const REFUSED_PERCENT: usize = 10;
+/// How often a program asks for something that the compiler has to refuse. Few have an impl that allows the second.
+const UNDECODABLE_PERCENT: usize = 6;
+const INCOMPARABLE_PERCENT: usize = 30;
 
 impl Generator {
     /// Adds a function with contracts, whose first parameter is an `Int`.
@@ -72,11 +73,10 @@ impl Generator {
         for _ in 0..self.random.between(3, 4) {
             body.extend(self.statement(2));
         }
-        if self.random.percent(REFUSED_PERCENT) {
-            body.extend(match self.random.percent(65) {
-                true => self.undecodable(),
-                false => self.incomparable(),
-            });
+        if self.random.percent(UNDECODABLE_PERCENT) {
+            body.extend(self.undecodable());
+        } else if self.random.percent(INCOMPARABLE_PERCENT) {
+            body.extend(self.incomparable());
         }
         let shown = self.scope[3..].iter().filter(|variable| variable.is_data());
         body.extend(shown.map(|variable| log(&variable.name)));
