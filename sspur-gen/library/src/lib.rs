@@ -2,7 +2,6 @@
 
 pub mod abi;
 mod builtin;
-pub mod layout;
 mod lookup;
 mod names;
 mod rows;

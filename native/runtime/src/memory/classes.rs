@@ -1,40 +1,93 @@
-//! The sizes in which small objects come.
+//! The size classes: the sizes in which small objects come.
 
-/// Up to this many words, each size is a class. `machine.c` has the same number.
-pub const EXACT_WORDS: usize = 16;
-/// How many classes there are of each sort. `machine.c` has the same number.
-const CLASSES: usize = 40;
-/// How many runs a thread has: one per class with pointers, and one per class without.
-pub const RUNS: usize = 2 * CLASSES;
+use sspur_library::abi::layout::{EXACT_WORDS, SIZE_CLASSES};
 
-/// The larger sizes are those that leave little of a block unused.
+pub const BLOCK_BYTES: usize = 16 << 10;
+
+/// How many runs a thread has: one per size with pointers, and one per size without.
+pub const RUNS: usize = 2 * SIZE_CLASSES;
+
+/// Every size up to `EXACT_WORDS`, and then those that leave little of a block unused.
 #[rustfmt::skip]
-const WORDS: [u16; CLASSES] = [
+const WORDS: [u16; SIZE_CLASSES] = [
     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24,
     28, 32, 40, 48, 56, 64, 73, 85, 102, 128, 146, 170, 204, 256, 292, 341, 409, 512, 682, 1024,
 ];
 
-/// A size of object, with or without pointers.
+// `machine.c` finds the run of such an object by its number of words.
+const _: () = assert!(WORDS[EXACT_WORDS] as usize == EXACT_WORDS);
+
+/// How a block is divided into objects of one size.
+#[derive(Clone, Copy)]
+pub struct Division {
+    object_bytes: u16,
+    objects: u16,
+    /// ceil(2^32 / `object_bytes`), to divide by multiplying.
+    reciprocal: u32,
+}
+
+static DIVISIONS: [Division; SIZE_CLASSES] = {
+    let (mut divisions, mut size) = ([Division::NONE; SIZE_CLASSES], 1);
+    while size < SIZE_CLASSES {
+        divisions[size] = Division::by(8 * WORDS[size]);
+        size += 1;
+    }
+    divisions
+};
+
+impl Division {
+    /// That of a block with no small objects.
+    pub const NONE: Division = Division {
+        object_bytes: 0,
+        objects: 0,
+        reciprocal: 0,
+    };
+
+    const fn by(object_bytes: u16) -> Division {
+        Division {
+            object_bytes,
+            objects: BLOCK_BYTES as u16 / object_bytes,
+            reciprocal: (1u64 << 32).div_ceil(object_bytes as u64) as u32,
+        }
+    }
+
+    #[inline]
+    pub fn object_bytes(self) -> usize {
+        self.object_bytes.into()
+    }
+
+    #[inline]
+    pub fn objects(self) -> usize {
+        self.objects.into()
+    }
+
+    /// The number of the object that holds the byte at `offset` in the block.
+    #[inline]
+    pub fn object_at(self, offset: usize) -> usize {
+        (offset * self.reciprocal as usize) >> 32
+    }
+}
+
+/// A size of object, and whether it is a leaf: an object that holds no pointers.
 #[derive(Clone, Copy)]
 pub struct Class(u8);
 
 impl Class {
-    /// The smallest class that fits, unless the object is a large one.
+    /// The smallest class that fits, or `None` for a large object.
     pub fn of(words: usize, leaf: bool) -> Option<Class> {
         let size = WORDS.partition_point(|&fits| usize::from(fits) < words.max(1));
-        (size < CLASSES).then(|| Class((size + if leaf { CLASSES } else { 0 }) as u8))
+        (size < SIZE_CLASSES).then(|| Class((size + if leaf { SIZE_CLASSES } else { 0 }) as u8))
     }
 
     pub fn index(self) -> usize {
         usize::from(self.0)
     }
 
-    pub fn bytes(self) -> usize {
-        8 * usize::from(WORDS[self.index() % CLASSES])
+    pub fn division(self) -> Division {
+        DIVISIONS[self.index() % SIZE_CLASSES]
     }
 
-    /// Whether its objects hold no pointers.
     pub fn is_leaf(self) -> bool {
-        self.index() >= CLASSES
+        self.index() >= SIZE_CLASSES
     }
 }

@@ -1,47 +1,59 @@
 //! Hands out blocks, and decides when to collect them.
 
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
-use super::blocks::{BLOCK_BYTES, Use, space};
-use super::classes::{Class, RUNS};
+use super::blocks::{Block, SPACE, Use};
+use super::classes::{BLOCK_BYTES, Class, Division, RUNS};
 use super::mark::Marker;
 use super::threads::Threads;
 use crate::machine::lock;
 
-/// Between two collections a program may allocate at least this much.
+/// The least that a program may allocate between two collections.
 const LEAST_BUDGET: usize = 4 << 20;
-/// It may also allocate as much as is alive, or four times that while it comes to less than this.
+/// Up to this budget, a program may allocate four times as much as is alive.
 const GENEROUS_BUDGET: usize = 20 << 20;
 /// A block with fewer free bytes is not worth allocating from.
 const WORTH_REUSING: usize = BLOCK_BYTES / 8;
 
 pub struct Collector {
     pub threads: Threads,
+    blocks: &'static mut [Block],
+    mark_stack: &'static mut [usize],
     /// The blocks from here on have never been used.
     top: usize,
     /// The free blocks below `top`, in order.
     gaps: Vec<Range<usize>>,
-    /// By the logarithm of a request's size, the first gap that it has not yet found too small.
+    /// Where the search for `span` free blocks starts: at the gap `first_gap[log2(span)]`. Such a
+    /// search has already found each gap before it too small.
     first_gap: [usize; 64],
     /// By class, the blocks that have both live and free objects.
     reusable: [Vec<usize>; RUNS],
     /// How many more bytes may be handed out before the next collection.
     budget: usize,
-    /// Small objects, by address, and what each keeps outside the collected heap.
-    belongings: Vec<(usize, Box<dyn Send>)>,
+    /// The address of a small object, and what to drop once that object is garbage.
+    finalizers: Vec<(usize, Box<dyn Send>)>,
 }
 
-pub static COLLECTOR: Mutex<Collector> = Mutex::new(Collector {
-    threads: Threads::new(),
-    top: 0,
-    gaps: Vec::new(),
-    first_gap: [0; 64],
-    reusable: [const { Vec::new() }; RUNS],
-    budget: LEAST_BUDGET,
-    belongings: Vec::new(),
-});
+pub fn collector() -> MutexGuard<'static, Collector> {
+    static COLLECTOR: LazyLock<Mutex<Collector>> = LazyLock::new(|| {
+        // SAFETY: this is the only call, and it runs once.
+        let (blocks, mark_stack) = unsafe { SPACE.collector_tables() };
+        Mutex::new(Collector {
+            threads: Threads::default(),
+            blocks,
+            mark_stack,
+            top: 0,
+            gaps: Vec::new(),
+            first_gap: [0; 64],
+            reusable: [const { Vec::new() }; RUNS],
+            budget: LEAST_BUDGET,
+            finalizers: Vec::new(),
+        })
+    });
+    lock(&COLLECTOR)
+}
 
 static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -50,12 +62,12 @@ pub fn collections() -> usize {
     COLLECTIONS.load(Ordering::Relaxed)
 }
 
-/// Drops `belonging`, which counts as `bytes` allocated, once nothing reaches the small object `owner`.
-pub fn drop_with<T>(owner: &T, belonging: Box<dyn Send>, bytes: usize) {
-    let mut collector = lock(&COLLECTOR);
+/// Drops `resource` once the small object `owner` is garbage. The resource counts as `bytes` allocated.
+pub fn drop_with<T>(owner: &T, resource: Box<dyn Send>, bytes: usize) {
+    let mut collector = collector();
     collector
-        .belongings
-        .push((std::ptr::from_ref(owner) as usize, belonging));
+        .finalizers
+        .push((std::ptr::from_ref(owner) as usize, resource));
     collector.budget = collector.budget.saturating_sub(bytes);
     if collector.budget == 0 {
         collector.collect();
@@ -63,38 +75,35 @@ pub fn drop_with<T>(owner: &T, belonging: Box<dyn Send>, bytes: usize) {
 }
 
 pub fn collect_now() {
-    lock(&COLLECTOR).collect();
-}
-
-/// Whether the last collection reached the small object at `address`.
-fn is_marked(address: usize) -> bool {
-    let index = space().index_of(address);
-    let block = space().block(index);
-    block.is_marked(block.object_at(address - space().address_of(index)))
+    collector().collect();
 }
 
 /// Takes back the block that this thread has used up, and gives it one with free objects.
-pub fn exchange_block(used_up: Option<usize>, class: Class) -> Option<usize> {
-    let mut collector = lock(&COLLECTOR);
+///
+/// # Safety
+/// The thread owns `used_up`, and allocates no more from it.
+pub unsafe fn exchange_block(used_up: Option<usize>, class: Class) -> Option<usize> {
+    let mut collector = collector();
     if let Some(index) = used_up {
-        space().block(index).owned = false;
+        collector.blocks[index].owned = false;
     }
     collector.collect_if_needed(|collector| collector.take_small(class))
 }
 
-pub fn release_block(index: usize) {
-    let _collector = lock(&COLLECTOR);
-    space().block(index).owned = false;
+/// # Safety
+/// The thread owns the block, and allocates no more from it.
+pub unsafe fn release_block(index: usize) {
+    collector().blocks[index].owned = false;
 }
 
 /// The address of an object that has blocks of its own, and is zeroed unless it is a leaf.
 pub fn allocate_large(words: usize, leaf: bool) -> Option<usize> {
     let span = words.div_ceil(BLOCK_BYTES / 8);
-    let mut collector = lock(&COLLECTOR);
+    let mut collector = collector();
     let untouched = collector.top;
     let first = collector.collect_if_needed(|collector| collector.take_large(span, leaf))?;
     // Once the lock is released, only the address itself keeps the object alive.
-    let address = std::hint::black_box(space().address_of(first));
+    let address = std::hint::black_box(SPACE.address_of(first));
     drop(collector);
     if !leaf {
         let used_before = span.min(untouched.saturating_sub(first));
@@ -120,23 +129,23 @@ impl Collector {
             Some(index) => index,
             None => self
                 .take_free(1)
-                .inspect(|&index| space().block(index).dedicate(class))?,
+                .inspect(|&index| self.blocks[index].dedicate(class))?,
         };
-        let block = space().block(index);
+        let block = &mut self.blocks[index];
         block.owned = true;
         self.budget = self
             .budget
-            .saturating_sub(BLOCK_BYTES - block.marked_bytes());
+            .saturating_sub(BLOCK_BYTES - block.marked_bytes(&SPACE.marks[index]));
         Some(index)
     }
 
     fn take_large(&mut self, span: usize, leaf: bool) -> Option<usize> {
         let first = self.take_free(span)?;
         for distance in 1..span {
-            let block = space().block(first + distance);
+            let block = &mut self.blocks[first + distance];
             (block.used_as, block.span) = (Use::Continued, distance as u32);
         }
-        let block = space().block(first);
+        let block = &mut self.blocks[first];
         (block.used_as, block.span, block.leaf) = (Use::Large, span as u32, leaf);
         self.budget = self.budget.saturating_sub(span * BLOCK_BYTES);
         Some(first)
@@ -159,7 +168,7 @@ impl Collector {
             .filter(|gap| gap.end == self.top)
             .map(|gap| gap.start);
         let first = last.unwrap_or(self.top);
-        if span > space().capacity - first {
+        if span > self.blocks.len() - first {
             return None;
         }
         match self.gaps.last_mut() {
@@ -174,14 +183,22 @@ impl Collector {
         let mut stack_bytes = 0;
         self.threads.while_stopped(|stacks| {
             COLLECTIONS.fetch_add(1, Ordering::Relaxed);
-            let mut marker = Marker::new(*space(), self.top);
+            // SAFETY: the other threads are stopped or parked.
+            let mut marker = unsafe { Marker::new(&self.blocks[..self.top], self.mark_stack) };
             for stack in stacks {
                 stack_bytes += stack.len();
-                marker.mark_from(stack);
+                // SAFETY: a stack stays mapped while its thread is in the list.
+                unsafe { marker.mark_from(stack) };
             }
             marker.finish();
         });
-        self.belongings.retain(|&(owner, _)| is_marked(owner));
+        self.finalizers.retain(|&(owner, _)| {
+            let index = SPACE.index_of(owner);
+            let object = self.blocks[index]
+                .division
+                .object_at(owner - SPACE.address_of(index));
+            SPACE.marks[index].get(object)
+        });
         let live = self.sweep() + stack_bytes;
         self.budget = (4 * live).clamp(LEAST_BUDGET, GENEROUS_BUDGET).max(live);
     }
@@ -193,15 +210,13 @@ impl Collector {
         self.reusable.iter_mut().for_each(Vec::clear);
         let (mut index, mut live) = (0, 0);
         while index < self.top {
-            let block = space().block(index);
-            let (span, marked) = match block.used_as {
-                Use::Small => (1, block.marked_bytes()),
-                Use::Large => (
-                    block.span as usize,
-                    block.marks[0] as usize * block.span as usize * BLOCK_BYTES,
-                ),
-                Use::Free | Use::Continued => (1, 0),
+            let block = &self.blocks[index];
+            let span = if block.used_as == Use::Large {
+                block.span as usize
+            } else {
+                1
             };
+            let marked = block.marked_bytes(&SPACE.marks[index]);
             live += marked;
             if !block.owned && marked == 0 {
                 self.free(index..index + span);
@@ -214,8 +229,8 @@ impl Collector {
     }
 
     fn free(&mut self, blocks: Range<usize>) {
-        for index in blocks.clone() {
-            space().block(index).used_as = Use::Free;
+        for block in &mut self.blocks[blocks.clone()] {
+            (block.used_as, block.division) = (Use::Free, Division::NONE);
         }
         match self.gaps.last_mut() {
             Some(gap) if gap.end == blocks.start => gap.end = blocks.end,

@@ -9,48 +9,55 @@ mod collector;
 mod mark;
 mod threads;
 
-use std::ptr;
+use std::{mem, ptr, slice};
+
+use sspur_library::abi::layout::EXACT_WORDS;
 
 pub use collector::{collect_now, collections, drop_with};
 pub use threads::{
-    STOP_SIGNAL, attached, is_attached, parked, set_single_threaded, unpark, unparked,
+    STOP_SIGNAL, attached, is_attached, parked, parked_unchecked, set_single_threaded, unpark,
+    unparked,
 };
 
-use crate::trap::ss_trap_memory;
-use crate::value::W;
+use crate::machine::trap::ss_trap_memory;
+use blocks::SPACE;
 use classes::{Class, RUNS};
 
 /// Free objects of one class that lie side by side, in a block that this thread owns.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Run {
     next: usize,
     limit: usize,
 }
 
+const NO_RUN: Run = Run { next: 0, limit: 0 };
+
 unsafe extern "C" {
-    safe fn ss_alloc(words: usize) -> *mut W;
-    safe fn sspur_alloc_leaf(words: usize) -> *mut W;
+    safe fn ss_alloc(words: usize) -> *mut i64;
+    safe fn sspur_alloc_leaf(words: usize) -> *mut i64;
     safe fn sspur_runs() -> *mut [Run; RUNS];
 }
 
-/// Words that the collector scans, and that the caller fills.
+/// A new object that the collector scans. Its words hold anything until the caller fills them.
 #[inline]
-pub fn alloc(words: usize) -> *mut W {
-    ss_alloc(words)
+pub fn alloc(words: usize) -> &'static mut [i64] {
+    // SAFETY: the object is new and has that many words, and any bits are a valid word.
+    unsafe { slice::from_raw_parts_mut(ss_alloc(words), words) }
 }
 
-/// Scanned words, all zero.
-pub fn alloc_zeroed(words: usize) -> *mut W {
+/// As `alloc`, with every word 0.
+pub fn alloc_zeroed(words: usize) -> &'static mut [i64] {
     let object = alloc(words);
-    if words <= classes::EXACT_WORDS {
-        // SAFETY: the object is new and has that many words. Larger ones come zeroed.
-        unsafe { object.write_bytes(0, words) };
+    // Larger objects come zeroed.
+    if words <= EXACT_WORDS {
+        object.fill(0);
     }
     object
 }
 
-/// Bytes that hold no pointer to another object, aligned as words. A pointer just past them still
-/// keeps them alive.
+/// A new object of at least `bytes` bytes, aligned as a word, that the collector does not scan.
+/// A pointer just past those bytes still keeps it alive.
 #[inline]
 pub fn alloc_bytes(bytes: usize) -> *mut u8 {
     sspur_alloc_leaf(bytes / 8 + 1).cast()
@@ -58,12 +65,14 @@ pub fn alloc_bytes(bytes: usize) -> *mut u8 {
 
 /// Moves `value`, which is never dropped, to the collected heap.
 #[inline]
-pub fn boxed<T>(value: T) -> *mut T {
+pub fn boxed<T>(value: T) -> &'static mut T {
     const { assert!(align_of::<T>() <= 8) };
-    let object = alloc(size_of::<T>().div_ceil(8)).cast::<T>();
+    let object = ss_alloc(size_of::<T>().div_ceil(8).max(1)).cast::<T>();
     // SAFETY: the object is new, large enough and aligned.
-    unsafe { object.write(value) };
-    object
+    unsafe {
+        object.write(value);
+        &mut *object
+    }
 }
 
 /// Keeps the object that `value` points to alive up to here.
@@ -88,37 +97,43 @@ fn count_allocated(_bytes: usize) {
     ALLOCATED.set(ALLOCATED.get().saturating_add(_bytes));
 }
 
-/// Serves what the fast path in `machine.c` cannot.
+/// Allocates where the fast path in `machine.c` cannot: the run is empty, or the size has none.
 #[unsafe(no_mangle)]
-extern "C" fn sspur_allocate_slowly(words: usize, leaf: bool) -> *mut W {
+extern "C" fn sspur_allocate_slowly(words: usize, leaf: bool) -> *mut i64 {
+    assert!(
+        threads::may_allocate(),
+        "values are made only on attached threads that are not parked"
+    );
     let Some(class) = Class::of(words, leaf) else {
         count_allocated(words.saturating_mul(8));
         return collector::allocate_large(words, leaf).unwrap_or_else(|| ss_trap_memory())
-            as *mut W;
+            as *mut i64;
     };
     // SAFETY: the runs are this thread's own.
     let run = unsafe { &mut (*sspur_runs())[class.index()] };
     if run.next == run.limit {
         refill(run, class);
     }
-    let object = run.next as *mut W;
-    run.next += class.bytes();
-    if !leaf && words > classes::EXACT_WORDS {
+    let object = run.next as *mut i64;
+    run.next += class.division().object_bytes();
+    if !leaf && words > EXACT_WORDS {
         // Stale words, which the caller may never overwrite, would keep garbage alive.
         // SAFETY: the object is new and of that size.
-        unsafe { ptr::write_bytes(object.cast::<u8>(), 0, class.bytes()) };
+        unsafe { ptr::write_bytes(object.cast::<u8>(), 0, class.division().object_bytes()) };
     }
     object
 }
 
 fn refill(run: &mut Run, class: Class) {
-    let mut owned = (run.limit != 0).then(|| blocks::space().index_of(run.limit - 1));
-    let mut free = owned.and_then(|block| blocks::space().free_run(block, run.limit));
+    let mut owned = (run.limit != 0).then(|| SPACE.index_of(run.limit - 1));
+    let mut free = owned.and_then(|block| SPACE.free_run(block, class, run.limit));
     while free.is_none() {
-        *run = Run { next: 0, limit: 0 };
-        let block = collector::exchange_block(owned, class).unwrap_or_else(|| ss_trap_memory());
+        *run = NO_RUN;
+        // SAFETY: the block was that of this run, which is now empty.
+        let block =
+            unsafe { collector::exchange_block(owned, class) }.unwrap_or_else(|| ss_trap_memory());
         owned = Some(block);
-        free = blocks::space().free_run(block, blocks::space().address_of(block));
+        free = SPACE.free_run(block, class, SPACE.address_of(block));
     }
     if let Some(free) = free {
         count_allocated(free.len());
@@ -129,13 +144,25 @@ fn refill(run: &mut Run, class: Class) {
     }
 }
 
+/// Calls `body` with this thread's runs set aside, so that any allocation takes the slow path.
+#[inline(never)]
+fn without_runs<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: the runs are this thread's own, and no other reference to them is alive.
+    let swap = |runs| mem::replace(unsafe { &mut *sspur_runs() }, runs);
+    let runs = swap([NO_RUN; RUNS]);
+    let result = body();
+    swap(runs);
+    result
+}
+
 /// Gives up the blocks of a thread that is ending.
 pub fn release_thread() {
     // SAFETY: the runs are this thread's own.
     for run in unsafe { &mut *sspur_runs() } {
         if run.limit != 0 {
-            collector::release_block(blocks::space().index_of(run.limit - 1));
-            *run = Run { next: 0, limit: 0 };
+            // SAFETY: the block is that of this run, which is emptied next.
+            unsafe { collector::release_block(SPACE.index_of(run.limit - 1)) };
+            *run = NO_RUN;
         }
     }
 }

@@ -11,8 +11,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
-use super::collector::COLLECTOR;
-use crate::machine::{self, SignalHandler, lock};
+use super::collector::collector;
+use crate::machine::{self, SignalHandler, trap};
 
 /// Ignored by default, and passed on silently by debuggers.
 pub const STOP_SIGNAL: c_int = libc::SIGURG;
@@ -57,7 +57,7 @@ impl Mutator {
     fn unpark(&self) {
         while !self.change_state(PARKED, RUNNING) {
             // The collector holds its lock until the collection is over.
-            machine::keeping_errno(|| drop(lock(&COLLECTOR)));
+            machine::keeping_errno(|| drop(collector()));
         }
     }
 
@@ -94,16 +94,13 @@ static STOPPED: AtomicU32 = AtomicU32::new(0);
 /// Changes when the stopped threads may go on.
 static RESTARTS: AtomicU32 = AtomicU32::new(0);
 
-/// Set once our handler is installed. The host of a library, or another library, may have had one.
+/// The handler that ours replaced. The host of a library, or another library, may have had one.
 static EARLIER_HANDLER: OnceLock<Option<SignalHandler>> = OnceLock::new();
 
+#[derive(Default)]
 pub struct Threads(Vec<&'static Mutator>);
 
 impl Threads {
-    pub const fn new() -> Threads {
-        Threads(Vec::new())
-    }
-
     /// Calls `body` with the live part of each stack. It must not call `malloc`, whose lock a
     /// stopped thread may hold.
     pub fn while_stopped(&self, body: impl FnOnce(&mut dyn Iterator<Item = Range<usize>>)) {
@@ -145,7 +142,9 @@ fn install_handler() {
             earlier(signal, details, context);
         }
     }
-    EARLIER_HANDLER.get_or_init(|| machine::handle_signal(STOP_SIGNAL, libc::SA_RESTART, handler));
+    // SAFETY: the handler uses only atomics and futexes, besides the handler that it replaces.
+    EARLIER_HANDLER
+        .get_or_init(|| unsafe { machine::handle_signal(STOP_SIGNAL, libc::SA_RESTART, handler) });
 }
 
 /// The kernel has stored the thread's registers on its stack, above this frame.
@@ -178,8 +177,16 @@ pub fn is_attached() -> bool {
     CURRENT.get().is_some()
 }
 
-/// Calls `body`, which may hold values, on a thread that is running on `stack`.
-pub fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
+/// Whether this thread may make values: it is attached, and not parked.
+pub fn may_allocate() -> bool {
+    CURRENT.get().is_some_and(|me| !me.is_parked())
+}
+
+/// Calls `body`, which may make and hold values, with this thread's stack known to the collector.
+///
+/// # Safety
+/// The thread is running on `stack` and is not attached yet, and no trap leaves `body`.
+pub unsafe fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
     let mutator = Mutator {
         // SAFETY: this call has no precondition.
         thread: unsafe { libc::pthread_self() },
@@ -187,12 +194,12 @@ pub fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
         stack_pointer: AtomicUsize::new(0),
         state: AtomicU8::new(RUNNING),
     };
-    // SAFETY: both references are taken back below, and no trap jumps past this frame.
+    // SAFETY: both copies of the reference are taken back below, where `body` is sure to return.
     let me: &'static Mutator = unsafe { &*std::ptr::from_ref(&mutator) };
     CURRENT.set(Some(me));
-    lock(&COLLECTOR).threads.0.push(me);
+    collector().threads.0.push(me);
     let result = body();
-    lock(&COLLECTOR)
+    collector()
         .threads
         .0
         .retain(|other| other.thread != me.thread);
@@ -200,32 +207,51 @@ pub fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Says whether this thread is the only one that will hold values, until the next call of this.
+/// Tells the collector whether this is the only thread that uses values. It affects only whether
+/// threads park, and so whether a collection may interrupt their system calls.
 pub fn set_single_threaded(single: bool) {
     SINGLE_THREADED.store(single, Relaxed);
 }
 
-/// Calls `body`, which no collection interrupts. It may read values that its callers keep alive,
-/// but must neither make nor change one.
+/// Calls `body` with this thread parked, so that no collection interrupts it or waits for it.
+///
+/// `Send` keeps handles of values out of the closure. Slices of their bytes are allowed, and stay
+/// alive. The closure must make no value, and the process aborts if it tries.
 #[inline]
-pub fn parked<T>(body: impl FnOnce() -> T) -> T {
-    #[inline(never)]
-    fn among_threads<T>(body: impl FnOnce() -> T) -> T {
-        let Some(me) = CURRENT.get().filter(|me| !me.is_parked()) else {
-            return body();
-        };
-        machine::with_stack_pointer(|pointer| {
-            me.park(pointer);
-            let result = body();
-            me.unpark();
-            result
-        })
+pub fn parked<T: Send>(mut body: impl FnMut() -> T + Send) -> T {
+    if SINGLE_THREADED.load(Relaxed) || !may_allocate() {
+        return body();
     }
+    // SAFETY: `body` cannot allocate without runs, and has no handle through which to change a value.
+    let result = unsafe { park_around(|| super::without_runs(|| trap::catch(&mut body))) };
+    super::keep_alive(&body);
+    result.unwrap_or_else(|trap| trap.raise())
+}
+
+/// As `parked`, without its cost and its checks.
+///
+/// # Safety
+/// `body` neither makes nor changes a value, and those that it reads are held by the callers. If it
+/// traps, it calls `unpark` first.
+#[inline]
+pub unsafe fn parked_unchecked<T>(body: impl FnOnce() -> T) -> T {
     if SINGLE_THREADED.load(Relaxed) {
-        body()
-    } else {
-        among_threads(body)
+        return body();
     }
+    // SAFETY: the caller makes the same promise.
+    unsafe { park_around(body) }
+}
+
+/// # Safety
+/// As for `parked_unchecked`.
+#[inline(never)]
+unsafe fn park_around<T>(body: impl FnOnce() -> T) -> T {
+    machine::with_stack_pointer(|pointer| {
+        current().park(pointer);
+        let result = body();
+        unpark();
+        result
+    })
 }
 
 /// Lets this thread use values again, if it is parked. Gives the stack pointer that it parked at.
@@ -235,7 +261,7 @@ pub fn unpark() -> Option<usize> {
     Some(me.stack_pointer.load(Relaxed))
 }
 
-/// Calls `body`, which uses values, on a thread that may be parked: an extern has called back.
+/// Calls `body`, which uses values, on a thread that may be parked, as when an extern calls back.
 pub fn unparked<T>(body: impl FnOnce() -> T) -> T {
     let parked_at = unpark();
     let result = body();

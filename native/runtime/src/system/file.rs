@@ -2,19 +2,18 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::{Outcome, Reason, about, bytes_to_write, line, lines, on_path, text};
-use crate::list::List;
+use crate::collections::list::{List, bytes};
 use crate::machine::lock;
-use crate::text::Str;
-use crate::trap::trap;
-use crate::value::{Closure, R, W, opt};
-use crate::{bytes, memory};
+use crate::machine::trap::trap;
+use crate::memory;
+use crate::values::{Closure, R, Str, W, opt};
 
 type Stream = BufReader<fs::File>;
 
-/// What an open file counts as to the collector: a few hundred forgotten ones start a collection.
+/// An open file counts as this many bytes allocated, so a few hundred of them start a collection.
 const COST: usize = 16 << 10;
 
 /// Lies in collected memory. One that the program forgets is closed by the collector.
@@ -22,7 +21,8 @@ pub struct File {
     path: Str,
     readable: bool,
     writable: bool,
-    stream: &'static Mutex<Option<Stream>>,
+    /// The collector owns the stream, and drops it once this object is garbage.
+    stream: *const Mutex<Option<Stream>>,
 }
 
 const CLOSED: Reason = Reason::Other("file is closed");
@@ -52,18 +52,14 @@ impl File {
         if first == b'a' && !both && file.metadata()?.is_file() {
             file.seek(SeekFrom::End(0))?;
         }
-        let owned = Box::new(Mutex::new(Some(BufReader::new(file))));
-        // SAFETY: the object is new, and the collector drops the stream only once it is dead.
-        let file = unsafe {
-            let stream = &*std::ptr::from_ref(&*owned);
-            &*memory::boxed(File {
-                path,
-                readable,
-                writable,
-                stream,
-            })
-        };
-        memory::drop_with(file, owned, COST);
+        let stream = Arc::new(Mutex::new(Some(BufReader::new(file))));
+        let file = &*memory::boxed(File {
+            path,
+            readable,
+            writable,
+            stream: Arc::as_ptr(&stream),
+        });
+        memory::drop_with(file, Box::new(stream), COST);
         Ok(file)
     }
 
@@ -72,18 +68,20 @@ impl File {
     }
 
     /// `call` runs parked and with the lock held, so it must make no value.
-    fn locked<T>(&self, call: impl FnOnce(&mut Option<Stream>) -> T) -> T {
-        let result = memory::parked(|| call(&mut lock(self.stream)));
+    fn locked<T: Send>(&self, mut call: impl FnMut(&mut Option<Stream>) -> T + Send) -> T {
+        // SAFETY: the stream lives as long as this object, which is kept alive below.
+        let stream = unsafe { &*self.stream };
+        let result = memory::parked(move || call(&mut lock(stream)));
         memory::keep_alive(self);
         result
     }
 
-    fn with<T>(
+    fn with<T: Send>(
         &self,
         allowed: bool,
-        call: impl FnOnce(&mut Stream) -> io::Result<T>,
+        mut call: impl FnMut(&mut Stream) -> io::Result<T> + Send,
     ) -> Outcome<T> {
-        self.locked(|stream| match stream.as_mut().ok_or(CLOSED)? {
+        self.locked(move |stream| match stream.as_mut().ok_or(CLOSED)? {
             stream if allowed => Ok(call(stream)?),
             _ => Err(Reason::Other("not open for this operation")),
         })
@@ -104,16 +102,14 @@ impl File {
     }
 
     fn write(&self, bytes: &[u8]) -> Outcome {
-        let written = self.with(self.writable, |stream| {
+        self.with(self.writable, move |stream| {
             // Gives back what was read ahead, so that the bytes land where reading stopped.
             if !stream.buffer().is_empty() {
                 let position = stream.stream_position()?;
                 stream.seek(SeekFrom::Start(position))?;
             }
             stream.get_mut().write_all(bytes).map(|()| 0)
-        });
-        memory::keep_alive(bytes);
-        written
+        })
     }
 
     fn close(&self) -> Outcome {
@@ -127,10 +123,11 @@ pub extern "C" fn ss_open_file(path: Str, mode: Str) -> W {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_with_file(path: Str, mode: Str, body: Closure) -> R {
+pub unsafe extern "C" fn ss_with_file(path: Str, mode: Str, body: Closure) -> R {
     R::of(|| {
         let outcome = File::open(path, mode).map(|file| {
-            let result = body.call1(file.word()).result();
+            // SAFETY: `body` takes a `File`.
+            let result = unsafe { body.call1(file.word()) }.result();
             // The body may have closed it already.
             let _ = file.close();
             result
@@ -167,11 +164,14 @@ pub extern "C" fn ss_file_lines(file: &File) -> W {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_file_fold_lines(file: &File, mut accumulator: W, step: Closure) -> R {
+pub unsafe extern "C" fn ss_file_fold_lines(file: &File, mut accumulator: W, step: Closure) -> R {
     R::of(|| {
         loop {
             match file.read_line() {
-                Ok(Some(line)) => accumulator = step.call2(accumulator, line).result()?,
+                Ok(Some(line)) => {
+                    // SAFETY: `step` takes the accumulator and a `Str`.
+                    accumulator = unsafe { step.call2(accumulator, line) }.result()?
+                }
                 ended => return Ok(about(file.path, ended.map(|_| accumulator))),
             }
         }

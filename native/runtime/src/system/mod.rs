@@ -1,17 +1,20 @@
-//! What a program asks of the operating system, and the words in which that reports failure.
+//! The edges of a program: how it starts, its output, externs, files and processes. This file holds
+//! the wording of the errors that system calls give.
 
-mod file;
-mod paths;
-mod process;
+pub mod entry;
+pub mod ffi;
+pub mod file;
+pub mod harness;
+pub mod host;
+pub mod output;
+pub mod paths;
+pub mod process;
 
 use std::fmt::{self, Display};
 use std::io;
 
 use crate::memory;
-use crate::text::Str;
-use crate::value::{W, res};
-
-pub use process::ss_now_ms;
+use crate::values::{Str, W, res};
 
 /// Why a call failed: what follows the path in its error.
 enum Reason {
@@ -54,10 +57,9 @@ fn about(path: Str, outcome: Outcome) -> W {
 }
 
 /// Makes system calls on `path`, parked so that no collection interrupts them.
-fn on_path<T>(path: Str, call: impl FnOnce(&str) -> T) -> T {
-    let result = memory::parked(|| call(path.as_str()));
-    memory::keep_alive(path);
-    result
+fn on_path<T: Send>(path: Str, mut call: impl FnMut(&str) -> T + Send) -> T {
+    let path = path.as_str();
+    memory::parked(move || call(path))
 }
 
 fn text(bytes: &[u8]) -> Outcome {
@@ -66,8 +68,8 @@ fn text(bytes: &[u8]) -> Outcome {
         .map_err(|_| INVALID_UTF8)
 }
 
-fn bytes_to_write(numbers: crate::list::List) -> Outcome<Vec<u8>> {
-    crate::bytes::narrow(numbers).map_err(|_| Reason::Other("byte out of range"))
+fn bytes_to_write(numbers: crate::collections::list::List) -> Outcome<Vec<u8>> {
+    crate::collections::list::bytes::narrow(numbers).map_err(|_| Reason::Other("byte out of range"))
 }
 
 /// The text of a line that was read with its ending, or `None` if nothing was left to read.
@@ -83,6 +85,6 @@ fn lines(read: &[u8]) -> Outcome {
         .split_inclusive(|&byte| byte == b'\n')
         .filter_map(|read| line(read).transpose());
     lines
-        .collect::<Outcome<crate::list::List>>()
-        .map(crate::list::List::word)
+        .collect::<Outcome<crate::collections::list::List>>()
+        .map(crate::collections::list::List::word)
 }

@@ -8,30 +8,28 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use super::{Outcome, Reason, about, bytes_to_write, on_path, text};
-use crate::bytes::{self, Bytes};
-use crate::list::List;
-use crate::text::Str;
-use crate::value::W;
-use crate::{memory, output};
+use crate::collections::list::{List, bytes};
+use crate::system::output;
+use crate::values::{Bytes, Str, W};
 
 const MODE_BITS: u32 = 0o7777;
 
 /// The `Res` of system calls on `path`, whose result `convert` makes a value of.
-fn fetch<T>(
+fn fetch<T: Send>(
     path: Str,
-    call: impl FnOnce(&str) -> Outcome<T>,
+    call: impl FnMut(&str) -> Outcome<T> + Send,
     convert: impl FnOnce(T) -> Outcome,
 ) -> W {
     about(path, on_path(path, call).and_then(convert))
 }
 
 /// The same for calls that give an `Int`.
-fn query(path: Str, call: impl FnOnce(&str) -> Outcome) -> W {
+fn query(path: Str, call: impl FnMut(&str) -> Outcome + Send) -> W {
     fetch(path, call, Ok)
 }
 
 /// The same for calls that give `Unit`.
-fn change(path: Str, call: impl FnOnce(&str) -> Outcome<()>) -> W {
+fn change(path: Str, call: impl FnMut(&str) -> Outcome<()> + Send) -> W {
     fetch(path, call, |()| Ok(0))
 }
 
@@ -40,9 +38,7 @@ fn read(path: Str, convert: impl FnOnce(&[u8]) -> Outcome) -> W {
 }
 
 fn write(path: Str, bytes: &[u8], append: bool) -> W {
-    let result = change(path, |path| write_all(path, bytes, append));
-    memory::keep_alive(bytes);
-    result
+    change(path, move |path| write_all(path, bytes, append))
 }
 
 fn write_all(path: &str, bytes: &[u8], append: bool) -> Outcome<()> {
@@ -104,8 +100,8 @@ pub extern "C" fn ss_remove_file(path: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_rename(from: Str, to: Str) -> W {
-    let to = to.as_str().to_owned();
-    change(from, |from| Ok(fs::rename(from, to)?))
+    let to = to.as_str();
+    change(from, move |from| Ok(fs::rename(from, to)?))
 }
 
 /// Opens what is to be copied to `to`, and gives its permission bits.
@@ -123,7 +119,8 @@ fn open_original(from: &str, to: &str) -> Outcome<(File, u32)> {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_copy_file(from: Str, to: Str) -> W {
-    let (mut original, mode) = match on_path(from, |from| open_original(from, to.as_str())) {
+    let target = to.as_str();
+    let (mut original, mode) = match on_path(from, move |from| open_original(from, target)) {
         Ok(opened) => opened,
         Err(reason) => return about(from, Err(reason)),
     };
@@ -213,8 +210,10 @@ pub extern "C" fn ss_remove_dir(path: Str) -> W {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_symlink(target: Str, link: Str) -> W {
-    let target = target.as_str().to_owned();
-    change(link, |link| Ok(std::os::unix::fs::symlink(target, link)?))
+    let target = target.as_str();
+    change(link, move |link| {
+        Ok(std::os::unix::fs::symlink(target, link)?)
+    })
 }
 
 #[unsafe(no_mangle)]

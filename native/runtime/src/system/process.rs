@@ -7,18 +7,18 @@ use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use super::{Outcome, about, line, lines, text};
-use crate::list::List;
+use crate::collections::list::List;
+use crate::control::tasks;
 use crate::machine::lock;
-use crate::text::Str;
-use crate::trap::trap;
-use crate::value::{W, object, opt};
-use crate::{entry, memory, output, tasks};
+use crate::machine::trap::trap;
+use crate::system::{entry, output};
+use crate::values::{Str, W, object, opt};
 
 static INPUT: LazyLock<Mutex<BufReader<Stdin>>> =
     LazyLock::new(|| Mutex::new(BufReader::with_capacity(1 << 16, io::stdin())));
 
-/// Calls `wait` once all that was logged can be seen, and lets other tasks run meanwhile.
-fn waiting<T>(wait: impl FnOnce() -> T) -> T {
+/// Flushes what was logged, then calls `wait`, and lets other tasks run meanwhile.
+fn waiting<T: Send>(wait: impl FnMut() -> T + Send) -> T {
     output::flush();
     tasks::blocking(wait)
 }
@@ -113,17 +113,12 @@ fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_run_cmd(program: Str, arguments: List, input: Str) -> W {
-    let mut command = Command::new(program.as_str());
-    command.args(
-        arguments
-            .as_slice()
-            .iter()
-            .map(|&argument| Str::from_word(argument).as_str()),
-    );
-    let ran = waiting(|| run(&mut command, input.as_bytes()));
-    // The collector does not see the thread that was writing it.
-    memory::keep_alive(input);
+pub unsafe extern "C" fn ss_run_cmd(program: Str, arguments: List, input: Str) -> W {
+    let (mut command, input) = (Command::new(program.as_str()), input.as_bytes());
+    // SAFETY: the arguments are strings.
+    let arguments = unsafe { arguments.as_slice_of::<Str>() };
+    command.args(arguments.iter().map(|argument| argument.as_str()));
+    let ran = waiting(move || run(&mut command, input));
     let outcome = ran.map_err(Into::into).and_then(
         |Output {
              status,

@@ -1,13 +1,11 @@
 //! Lists, sorting and heaps.
 
 use super::for_seeds;
-use crate::heap::*;
-use crate::list::*;
+use crate::collections::heap::*;
+use crate::collections::list::*;
+use crate::collections::sort::ss_list_sort;
 use crate::memory::allocated_bytes;
-use crate::sort::ss_list_sort;
-use crate::text::Str;
-use crate::types::Type;
-use crate::value::{Ownership, W, field, payload};
+use crate::values::{Ownership, Str, Type, W, field, payload};
 
 fn by_index(list: List) -> Vec<W> {
     (0..list.len())
@@ -18,7 +16,7 @@ fn by_index(list: List) -> Vec<W> {
 #[test]
 fn every_version_of_a_list_keeps_its_elements() {
     const VERSIONS: usize = 6;
-    for_seeds(24, |rng| {
+    for_seeds(24, |rng| unsafe {
         let start: Vec<W> = (0..rng.i64(0..700)).collect();
         let mut lists = [List::from_slice(&start); VERSIONS];
         let mut models = vec![start; VERSIONS];
@@ -108,8 +106,8 @@ fn no_way_of_updating_a_long_list_copies_it_at_each_step() {
         |list, _| ss_list_push(ss_list_push(list.slice(0, list.len() - 1), 1), 2),
         |list, _| ss_list_concat(List::from_slice(&[1, 2]), list),
         |list, step| ss_list_push(ss_list_set(list, step, 1), 2),
-        |list, step| ss_list_set_owned(list, step, 1, &mut Ownership::default()),
-        |list, _| ss_list_push_owned(list, 1, &mut Ownership::default()),
+        |list, step| unsafe { ss_list_set_owned(list, step, 1, &mut Ownership::default()) },
+        |list, _| unsafe { ss_list_push_owned(list, 1, &mut Ownership::default()) },
     ];
     for_seeds(1, |_| {
         for (number, step) in steps.iter().enumerate() {
@@ -126,7 +124,7 @@ fn no_way_of_updating_a_long_list_copies_it_at_each_step() {
 
 #[test]
 fn strings_sort_by_all_their_bytes() {
-    for_seeds(20, |rng| {
+    for_seeds(20, |rng| unsafe {
         let mut word = || {
             (0..rng.usize(..12))
                 .map(|_| ['\0', 'a', 'a', 'a', 'é'][rng.usize(..5)])
@@ -150,7 +148,7 @@ fn strings_sort_by_all_their_bytes() {
 
 #[test]
 fn a_heap_gives_its_least_element_first() {
-    for_seeds(20, |rng| {
+    for_seeds(20, |rng| unsafe {
         let mut model: Vec<W> = (0..rng.usize(..50)).map(|_| rng.i64(0..100)).collect();
         let mut heap = ss_list_to_heap(List::from_slice(&model), Type::INT);
         for _ in 0..400 {

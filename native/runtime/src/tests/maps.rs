@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::for_seeds;
-use crate::list::ss_range;
-use crate::map::*;
+use crate::collections::compare::Order;
+use crate::collections::list::ss_range;
+use crate::collections::map::*;
 use crate::memory::allocated_bytes;
-use crate::text::Str;
-use crate::types::Type;
-use crate::value::{Ownership, W, payload};
+use crate::values::{Ownership, Str, Type, W, payload};
 
 /// Checks maps whose keys `encode` makes from numbers, keeping their order.
 fn check_versions(ty: Type, encode: fn(W) -> W, decode: fn(W) -> W) {
     const VERSIONS: usize = 5;
-    for_seeds(12, |rng| {
+    for_seeds(12, |rng| unsafe {
         let (mut maps, mut models) = ([Map::EMPTY; VERSIONS], vec![BTreeMap::new(); VERSIONS]);
         let (keys, asks_for_order) = (rng.i64(1..600), rng.u8(..4) == 0);
         for _ in 0..80 {
@@ -53,7 +52,7 @@ fn check_versions(ty: Type, encode: fn(W) -> W, decode: fn(W) -> W) {
                         model.keys().max().copied()
                     ),
                     1 => assert!(
-                        map.entries(ty)
+                        map.sorted(Order::of(ty))
                             .iter()
                             .map(|entry| &entry[1])
                             .eq(model.values())
@@ -64,7 +63,7 @@ fn check_versions(ty: Type, encode: fn(W) -> W, decode: fn(W) -> W) {
             (maps[to], models[to]) = (map, model);
             for (map, model) in maps.iter().zip(&models) {
                 assert!(
-                    map.entries(ty)
+                    map.sorted(Order::of(ty))
                         .iter()
                         .map(|&[key, value]| (decode(key), value))
                         .eq(model.clone())
@@ -92,14 +91,14 @@ fn every_version_of_a_map_keeps_its_entries() {
 fn string_keys_count_by_their_text() {
     let encode =
         |number: W| Str::new(&format!("{number:03}{}", "x".repeat(number as usize % 20))).word();
-    check_versions(Type::STR, encode, |key| {
+    check_versions(Type::STR, encode, |key| unsafe {
         Str::from_word(key).as_str()[..3].parse().unwrap()
     });
 }
 
 #[test]
 fn sets_combine_as_in_mathematics() {
-    for_seeds(60, |rng| {
+    for_seeds(60, |rng| unsafe {
         let [a, b] = [(); 2].map(|()| {
             (0..rng.usize(..200) >> rng.u8(..6))
                 .map(|_| rng.i64(0..150))
@@ -117,7 +116,7 @@ fn sets_combine_as_in_mathematics() {
 #[test]
 fn taking_the_least_of_a_large_set_does_not_sort_it_each_time() {
     const LEN: W = 10_000;
-    for_seeds(1, |_| {
+    for_seeds(1, |_| unsafe {
         let (mut set, mut ownership) = (
             ss_list_to_set(ss_range(0, LEN), Type::INT),
             Ownership::default(),

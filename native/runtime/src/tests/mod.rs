@@ -1,6 +1,14 @@
 //! Seeded tests of the data structures against Rust's own. They run side by side, so each is
 //! also stopped by the collections of the others.
+//!
+//! They call the exports as generated code does, with words of the right types.
 
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "the reason is the same for all, and given above"
+)]
+
+mod layers;
 mod lists;
 mod maps;
 mod memory;
@@ -16,8 +24,7 @@ fn for_seeds(seeds: u64, body: impl Fn(&mut Rng)) {
                 body(&mut Rng::with_seed(seed))
             }))
         };
-        let ended =
-            crate::stack::enter(|| crate::trap::catch(0, run)).expect("there is room for a stack");
-        assert!(ended.expect("no trap").is_ok(), "seed {seed}");
+        let ended = crate::control::stack::enter(run).expect("no trap");
+        assert!(ended.is_ok(), "seed {seed}");
     }
 }

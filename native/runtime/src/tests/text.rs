@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::for_seeds;
 use crate::memory::allocated_bytes;
-use crate::text::*;
-use crate::value::{Ownership, W, payload};
+use crate::text::{methods::*, positions::*};
+use crate::values::{Ownership, Str, W, payload, ss_str_concat_owned};
 
 fn random_text(rng: &mut Rng) -> String {
     let alphabet = &['a', 'b', ',', '\0', 'é', '語', '🙂'][..if rng.bool() { 4 } else { 7 }];
@@ -17,7 +17,7 @@ fn random_text(rng: &mut Rng) -> String {
 #[test]
 fn every_version_of_a_string_keeps_its_text() {
     const VERSIONS: usize = 5;
-    for_seeds(30, |rng| {
+    for_seeds(30, |rng| unsafe {
         let (mut texts, mut models) = ([Str::new(""); VERSIONS], vec![String::new(); VERSIONS]);
         for _ in 0..150 {
             let (from, to) = (rng.usize(..VERSIONS), rng.usize(..VERSIONS));
@@ -65,7 +65,7 @@ fn every_version_of_a_string_keeps_its_text() {
 
 #[test]
 fn split_join_and_replace_agree_with_rust() {
-    for_seeds(200, |rng| {
+    for_seeds(200, |rng| unsafe {
         let (model, separator) = (random_text(rng), ["", ",", "a,", "aa", "é"][rng.usize(..5)]);
         let (text, cut) = (Str::new(&model), Str::new(separator));
         let pieces = ss_str_split(text, cut);

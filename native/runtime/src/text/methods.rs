@@ -2,10 +2,9 @@
 
 use std::iter;
 
-use super::Str;
 use super::positions::character;
-use crate::list::{Builder, List, repeat_count};
-use crate::value::{F64, W, object, opt};
+use crate::collections::list::{Builder, List, repeat_count};
+use crate::values::{F64, Str, W, object, opt};
 
 /// The offset of the first occurrence.
 #[inline]
@@ -143,31 +142,27 @@ pub extern "C" fn ss_str_from_codes(numbers: List) -> W {
 }
 
 #[inline]
-fn change_case(text: Str, ascii: impl Fn(&mut [u8]), unicode: fn(&str) -> String) -> Str {
-    if text.characters() != text.as_bytes().len() {
-        return Str::new(&unicode(text.as_str()));
+fn change_case(text: Str, ascii: impl Fn(&mut str), unicode: fn(&str) -> String) -> Str {
+    if text.characters() == text.as_bytes().len() {
+        text.changed_copy(ascii)
+    } else {
+        Str::new(&unicode(text.as_str()))
     }
-    let copy = Str::join(&[text.as_str()]);
-    // SAFETY: nothing else has seen the copy, and it stays ASCII.
-    ascii(unsafe {
-        std::slice::from_raw_parts_mut(copy.header().data.cast_mut(), copy.header().len)
-    });
-    copy
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_str_lower(text: Str) -> Str {
-    change_case(text, <[u8]>::make_ascii_lowercase, str::to_lowercase)
+    change_case(text, str::make_ascii_lowercase, str::to_lowercase)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_str_upper(text: Str) -> Str {
-    change_case(text, <[u8]>::make_ascii_uppercase, str::to_uppercase)
+    change_case(text, str::make_ascii_uppercase, str::to_uppercase)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_str_fold_case(text: Str) -> Str {
-    change_case(text, <[u8]>::make_ascii_lowercase, |text| {
+    change_case(text, str::make_ascii_lowercase, |text| {
         text.to_uppercase().to_lowercase()
     })
 }
@@ -224,11 +219,11 @@ pub extern "C" fn ss_str_to_f64(text: Str) -> W {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_list_join(list: List, separator: Str) -> Str {
+pub unsafe extern "C" fn ss_list_join(list: List, separator: Str) -> Str {
+    // SAFETY: the elements are strings.
+    let pieces = unsafe { list.as_slice_of::<Str>() };
     let (mut pieces, separator) = (
-        list.as_slice()
-            .iter()
-            .map(|&word| Str::from_word(word).as_str()),
+        pieces.iter().map(|piece| piece.as_str()),
         separator.as_str(),
     );
     let len = pieces.clone().map(str::len).sum::<usize>()

@@ -2,15 +2,14 @@
 
 use std::cell::Cell;
 
-use super::Str;
 use crate::memory;
-use crate::value::{NONE, W, opt, some};
+use crate::values::{NONE, Str, W, opt, some};
 
 /// A place in a text.
 #[derive(Clone, Copy)]
-struct Bookmark {
+struct Cursor {
     text: *const u8,
-    /// An address stands for the same text only until the next collection.
+    /// The number of collections so far. After another one, `text` may be the address of other text.
     collections: usize,
     character: usize,
     byte: usize,
@@ -18,11 +17,11 @@ struct Bookmark {
 
 thread_local! {
     /// The last place found, so that walking a text that is not ASCII by position takes linear time.
-    static BOOKMARK: Cell<Bookmark> =
-        const { Cell::new(Bookmark { text: std::ptr::null(), collections: 0, character: 0, byte: 0 }) };
+    static CURSOR: Cell<Cursor> =
+        const { Cell::new(Cursor { text: std::ptr::null(), collections: 0, character: 0, byte: 0 }) };
 }
 
-/// Closer than this to the start, a search neither needs the bookmark nor moves it.
+/// Closer than this to the start, a search neither needs the cursor nor moves it.
 const NEAR: usize = 32;
 
 fn offset_after(text: &str, characters: usize) -> usize {
@@ -47,7 +46,7 @@ impl Str {
         if character < NEAR {
             return offset_after(text, character);
         }
-        let (last, collections) = (BOOKMARK.get(), memory::collections());
+        let (last, collections) = (CURSOR.get(), memory::collections());
         let usable = last.text == text.as_ptr()
             && last.collections == collections
             && last.byte <= text.len();
@@ -64,7 +63,7 @@ impl Str {
                 .nth_back(known - character - 1)
                 .map_or(0, |(byte, _)| byte),
         };
-        BOOKMARK.set(Bookmark {
+        CURSOR.set(Cursor {
             text: text.as_ptr(),
             collections,
             character,

@@ -4,7 +4,7 @@ use super::{Code, Comparison, Function, IntOp, Op, Part, Stmt, needed};
 use crate::code::{self, Call, Check, CheckId, CheckKind, Global, GlobalId, Kind, Label};
 use crate::code::{Returns, Value, Var};
 use crate::{Proofs, Unit, validate};
-use sspur_library::{abi, layout};
+use sspur_library::abi::{self, layout};
 
 /// In a function that counts its calls, stands for [`Label::EXIT`], so that the count is restored.
 const RESTORE_DEPTH: Label = Label(u32::MAX);

@@ -4,7 +4,7 @@ use super::expand::Expander;
 use super::{CheckedOp, Comparison, FloatOp, IntOp, Op, needed};
 use crate::code::{self, Binary, Kind, Returns, Unary, Value};
 use smol_str::format_smolstr;
-use sspur_library::layout;
+use sspur_library::abi::layout;
 
 const RETURNS_WORD: Returns = Returns::Plain(Kind::Word);
 

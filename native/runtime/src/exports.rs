@@ -1,0 +1,83 @@
+//! Holds every exported function to its signature in `sspur_library::abi`, at compile time.
+//!
+//! `build.rs` writes one check for each signature. It fails if the function is missing, has another
+//! number of parameters or another way to return, or has a Rust type that does not fit its word.
+
+use std::ffi::c_char;
+use std::sync::atomic::AtomicI64;
+
+use sspur_library::abi::Kind;
+
+use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, sort::*};
+use crate::control::{handlers::*, tasks::*, traits::*};
+use crate::formats::{encodings::*, json::*};
+use crate::machine::trap::*;
+use crate::system::{
+    entry::*, ffi::*, file::*, harness::*, host::*, output::*, paths::*, process::*,
+};
+use crate::text::{methods::*, positions::*, regex::*, specifier::*, template::*};
+use crate::values::{exact::*, guess::*, numbers::*, random::*, time::*, *};
+
+/// The variants of `abi::Word`, as types.
+mod word {
+    pub struct Of<const KIND: u8>;
+    pub struct Any;
+    pub struct Type;
+    pub struct State;
+    pub struct Address;
+}
+
+use word::Of;
+
+/// The Rust type can stand for such a word as a parameter or a result.
+#[diagnostic::on_unimplemented(message = "`abi` declares a `{Word}` here, and `{Self}` is not one")]
+trait Passes<Word> {}
+
+/// A bare word claims nothing, so it fits anywhere.
+impl<Word> Passes<Word> for W {}
+
+impl<T> Passes<word::Address> for *const T {}
+impl<T> Passes<word::Address> for *mut T {}
+
+macro_rules! passes {
+    ($($rust:ty: $($word:ty),+;)*) => {$($(impl Passes<$word> for $rust {})+)*};
+}
+
+macro_rules! values_of {
+    ($($rust:ty: $($kind:ident),+;)*) => {passes!($($rust: $(Of<{ Kind::$kind as u8 }>),+;)*);};
+}
+
+values_of! {
+    usize: Int;
+    F64: F64;
+    Str: Str, StrBuf, Regex;
+    Big: BigInt;
+    Dec: Dec;
+    Ratio: Ratio;
+    Bytes: Bytes;
+    List: List;
+    Map: Map, HashMap, Set, HashSet;
+    Heap: Heap;
+    Closure: Function;
+    Option<Closure>: Function;
+    &Rng: Rng;
+    &Guess: Guess;
+    &File: File;
+    &AtomicI64: Atomic;
+    &Channel: Chan;
+}
+
+passes! {
+    Type: word::Type;
+    Option<Type>: word::Type;
+    &mut Ownership: word::State;
+    &mut *mut Ownership: word::Address;
+    Option<&mut *mut c_char>: word::Address;
+    &Frame: word::Address;
+    MethodTable: word::Address;
+    Main: word::Address;
+    unsafe extern "C" fn(W) -> R: word::Address;
+    unsafe extern "C" fn(*const W) -> W: word::Address;
+}
+
+include!(concat!(env!("OUT_DIR"), "/checks.rs"));

@@ -1,0 +1,10 @@
+//! Values as outside data and back: JSON, hex and base64, and the checks that all decoders share.
+
+pub mod encodings;
+pub mod json;
+mod path;
+mod refinements;
+mod unchecked;
+
+use path::{Notation, Path};
+use unchecked::Unchecked;

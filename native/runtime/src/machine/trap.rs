@@ -1,0 +1,90 @@
+//! Traps, which end the program, test or task that they happen in.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::mem::ManuallyDrop;
+
+use super::{attempt, backtrace, jump};
+
+#[derive(Debug, Default)]
+pub struct Trap {
+    pub message: String,
+    /// One line per function that it happened in, if the user asked for them.
+    pub backtrace: String,
+}
+
+thread_local! {
+    /// The trap between `raise` and `catch`. It has no destructor, because registering one could
+    /// fail when memory or stack has run out.
+    static IN_FLIGHT: Cell<Option<ManuallyDrop<Trap>>> = const { Cell::new(None) };
+}
+
+impl Trap {
+    /// A trap with no backtrace.
+    pub fn new(message: impl Into<String>) -> Trap {
+        Trap {
+            message: message.into(),
+            backtrace: String::new(),
+        }
+    }
+
+    /// Passes on a trap that was caught, as a `par` does with the trap of one of its tasks.
+    pub fn raise(self) -> ! {
+        IN_FLIGHT.set(Some(ManuallyDrop::new(self)));
+        jump()
+    }
+}
+
+/// Traps. No destructor runs on the way out, so the caller must hold no lock.
+#[cold]
+pub fn trap(message: impl Display) -> ! {
+    Trap {
+        message: message.to_string(),
+        backtrace: backtrace::capture(),
+    }
+    .raise()
+}
+
+/// Calls `body`, and stops a trap that happens in it.
+pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Trap> {
+    attempt(body).ok_or_else(|| {
+        IN_FLIGHT
+            .take()
+            .map(ManuallyDrop::into_inner)
+            .unwrap_or_default()
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_overflow() -> ! {
+    trap("integer overflow")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_division() -> ! {
+    trap("division by zero")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_memory() -> ! {
+    trap("out of memory")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_none() -> ! {
+    trap("unwrapped none with .get; check with is_some, match on some/none, or use .or(default)")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_index(index: i64, len: i64) -> ! {
+    trap(format_args!(
+        "index {index} out of bounds for list of length {len}"
+    ))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_trap_byte(index: i64, len: i64) -> ! {
+    trap(format_args!(
+        "byte index {index} out of bounds for a string of {len} bytes"
+    ))
+}

@@ -1,0 +1,83 @@
+//! The runtime's functions that no row of the table names. The compiler calls them by symbol.
+
+/// Written as the header of a row is, with four more names of types: `Type` for a descriptor,
+/// `State` for the address of a state word, `Address` for any other address, and `Never`.
+#[rustfmt::skip]
+pub const HELPERS: &[&str] = &[
+    // Objects.
+    "ss_alloc(words: Int) -> Address",
+    "ss_new1(a: A) -> Address",
+    "ss_new2(a: A, b: B) -> Address",
+    "ss_new3(a: A, b: B, c: C) -> Address",
+    "ss_new4(a: A, b: B, c: C, d: D) -> Address",
+    "ss_new5(a: A, b: B, c: C, d: D, e: E) -> Address",
+    "ss_new6(a: A, b: B, c: C, d: D, e: E, f: F) -> Address",
+    "ss_record_with(record: A, fields: Int, index: Int, value: B) -> A",
+    // Lists.
+    "ss_range(start: Int, end: Int) -> List[Int]",
+    "ss_list_new(length: Int) -> List[A]",
+    "ss_list_trim(list: List[A], length: Int) -> List[A]",
+    "ss_list_of(length: Int, elements: Address) -> List[A]",
+    "ss_list_at(list: List[A], index: Int) -> A",
+    "ss_list_data(list: List[A]) -> Address",
+    "ss_list_set(list: List[A], index: Int, element: A) -> List[A]",
+    "ss_list_set_owned(list: List[A], index: Int, element: A, state: State) -> List[A]",
+    "ss_grid_set_owned(grid: List[A], i: Int, j: Int, cell: B, state: State, rows: Address) -> List[A]",
+    // Operators.
+    "ss_int_pow(base: Int, exponent: Int) -> Int",
+    "ss_str_equal(a: Str, b: Str) -> Bool",
+    "ss_str_compare(a: Str, b: Str) -> Int",
+    "ss_equal(a: A, b: A, ty: Type) -> Bool",
+    "ss_compare(a: A, b: A, ty: Type) -> Int",
+    // Types and traits.
+    "ss_type_bare(ty: Type) -> Type",
+    "ss_same_type(a: Type, b: Type) -> Bool",
+    "ss_find_method(ty: Type, method: Int, impls: Address) -> Address",
+    "ss_trait_cmp(a: A, b: A, ty: Type) -> Int",
+    "ss_trait_show(a: A, ty: Type) -> Str",
+    "ss_trait_hash(a: A, ty: Type) -> Int",
+    "ss_trait_to_json(a: A, ty: Type) -> Str",
+    "ss_trait_add(a: A, b: A, ty: Type) -> A",
+    "ss_trait_sub(a: A, b: A, ty: Type) -> A",
+    "ss_trait_mul(a: A, b: A, ty: Type) -> A",
+    "ss_trait_div(a: A, b: A, ty: Type) -> A",
+    "ss_trait_neg(a: A, ty: Type) -> A",
+    "ss_trait_index(a: A, key: K, ty: Type) -> V",
+    // Templates.
+    "ss_format(template: Address, words: Address) -> Str",
+    "ss_format1(template: Address, a: A) -> Str",
+    "ss_format2(template: Address, a: A, b: B) -> Str",
+    "ss_format3(template: Address, a: A, b: B, c: C) -> Str",
+    "ss_format4(template: Address, a: A, b: B, c: C, d: D) -> Str",
+    "ss_format5(template: Address, a: A, b: B, c: C, d: D, e: E) -> Str",
+    // Traps.
+    "ss_trap(template: Address, words: Address) -> Never",
+    "ss_trap1(template: Address, a: A) -> Never",
+    "ss_trap2(template: Address, a: A, b: B) -> Never",
+    "ss_trap3(template: Address, a: A, b: B, c: C) -> Never",
+    "ss_trap4(template: Address, a: A, b: B, c: C, d: D) -> Never",
+    "ss_trap5(template: Address, a: A, b: B, c: C, d: D, e: E) -> Never",
+    "ss_trap_overflow() -> Never",
+    "ss_trap_division() -> Never",
+    "ss_trap_memory() -> Never",
+    "ss_trap_none() -> Never",
+    "ss_trap_index(index: Int, length: Int) -> Never",
+    "ss_trap_byte(index: Int, length: Int) -> Never",
+    // Handlers and tasks.
+    "ss_handle(body: () -> A ! e, on_return: A -> B ! e, count: Int, arms: Address) -> B ! e",
+    "ss_perform(operation: Int, instance: Type, arguments: Address, unhandled: Address) -> A ! e",
+    "ss_after(frame: Address, statements: A -> A ! e) -> Unit",
+    "ss_par(count: Int, closures: Address) -> A ! e",
+    "ss_par_each(list: List[A], body: A -> Unit ! e) -> Unit ! e",
+    // Externs.
+    "ss_ffi_call(thunk: Address, arguments: Address) -> A",
+    "ss_ffi_text(text: Str) -> Address",
+    "ss_ffi_str(text: Address) -> Str",
+    "ss_ffi_array(list: List[A], element_bytes: Int, is_float: Bool) -> Address",
+    // Entries.
+    "ss_main(argc: Int, argv: Address, root: Str, code: Address) -> Int",
+    "ss_test_main(argc: Int, argv: Address, table: Address) -> Int",
+    "ss_host_call(root: Str, code: Address, frame: Address, message: Address) -> Int",
+    "ss_host_argument(text: Address, what: Str) -> Str",
+    "ss_host_result(text: Str, what: Str) -> Address",
+];
