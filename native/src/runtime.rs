@@ -12,7 +12,7 @@ pub const LINK_FLAGS: &[&str] = &["-lm", "-lpthread", "-ldl"];
 #[cfg(test)]
 mod tests {
     use super::ARCHIVE;
-    use sspur_library::Lower;
+    use sspur_library::abi::{layout, signatures};
     use std::collections::HashSet;
 
     /// The names in the archive's index, which follows the magic number and a member's header.
@@ -26,17 +26,13 @@ mod tests {
     }
 
     #[test]
-    fn the_archive_defines_the_symbol_of_every_built_in() {
-        let exported = exported();
-        for (_, row) in sspur_library::all() {
-            if let Lower::Call { symbol, .. } = row.lower {
-                assert!(exported.contains(symbol.as_bytes()), "{symbol}");
-                assert!(
-                    !row.owned || exported.contains(format!("{symbol}_owned").as_bytes()),
-                    "{symbol}_owned"
-                );
-            }
-        }
+    fn the_archive_exports_exactly_what_the_abi_declares() {
+        let functions = signatures().into_iter().map(|found| found.symbol);
+        let declared: HashSet<_> = functions.chain([layout::DEPTH_COUNTER.into()]).collect();
+        let exported = exported().into_iter().map(String::from_utf8_lossy);
+        let exported: HashSet<_> = exported.map(String::from).collect();
+        let differing: Vec<_> = declared.symmetric_difference(&exported).collect();
+        assert!(differing.is_empty(), "{differing:?}");
     }
 
     #[test]

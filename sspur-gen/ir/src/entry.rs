@@ -5,6 +5,7 @@ use crate::code::{Returns, Stmt, Value, Var};
 use crate::lower::Constants;
 use crate::{Definition, DefinitionKind, symbols};
 use smol_str::SmolStr;
+use sspur_library::abi::layout;
 
 /// The symbol of every entry.
 const SYMBOL: &str = "S__entry";
@@ -38,13 +39,12 @@ pub fn tests(tests: &[Test]) -> Definition {
     let mut constants = Constants::default();
     let mut table = vec![Value::Int(tests.len() as i64)];
     for test in tests {
-        table.push(constants.string(test.package));
-        table.push(constants.string(test.name));
-        table.push(no_arguments(
-            &mut constants,
-            test.symbol.into(),
-            Returns::Status,
-        ));
+        let row = layout::Test {
+            package: constants.string(test.package),
+            name: constants.string(test.name),
+            code: no_arguments(&mut constants, test.symbol.into(), Returns::Status),
+        };
+        table.extend(row.words());
     }
     let table = constants.global(Global::Words(table));
     entry(constants, "ss_test_main", &[table], None)

@@ -4,6 +4,7 @@ use crate::code::{self, Call, CheckId, Code, Export, Function, Global, GlobalId,
 use crate::code::{Returns, Stmt, Value, Var};
 use crate::primitive;
 use rustc_hash::FxHashMap;
+use sspur_library::abi;
 
 /// A rule that some code breaks. It is a fault of the compiler.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -116,6 +117,11 @@ fn data<O>(code: &Code<O>) -> Checked {
         match global {
             Global::Words(words) => constants(words, place)?,
             Global::Local(id) => function(*id)?,
+            Global::Runtime {
+                symbol,
+                params,
+                returns,
+            } => runtime_function(symbol, *params, *returns)?,
             _ => {}
         }
     }
@@ -123,6 +129,20 @@ fn data<O>(code: &Code<O>) -> Checked {
         Export::Data(words) => constants(words, code.globals.len()),
         Export::Function(id) | Export::Once(id) | Export::Main(id) => function(*id),
     }
+}
+
+/// Holds a declaration of a function of the runtime to the signature in `abi`.
+fn runtime_function(symbol: &str, params: u32, returns: Returns) -> Checked {
+    let declared = abi::signature(symbol).ok_or_else(|| format!("the runtime has no {symbol}"))?;
+    let expected = match declared.returns {
+        abi::Returns::Word(_) => Returns::Plain(Kind::Word),
+        abi::Returns::Status => Returns::Status,
+        abi::Returns::Never => Returns::Never,
+    };
+    let count = declared.params.len();
+    require((params as usize, returns) == (count, expected), || {
+        format!("{symbol} takes {count} words and returns {expected:?}")
+    })
 }
 
 struct Validator<'a, O> {

@@ -3,7 +3,7 @@
 use sspur_check::Package;
 use sspur_check::interface::{Interface, Interfaces};
 use sspur_ir::code::{Call, Check, CheckId, CheckKind, Code, Global, GlobalId, Kind, Label};
-use sspur_ir::code::{Op, Stmt, Value, Var, walk};
+use sspur_ir::code::{Op, Returns, Stmt, Value, Var, walk};
 use sspur_ir::{Proofs, Role, Unit, primitive, print, validate};
 
 struct NoPackages;
@@ -182,6 +182,34 @@ fn the_validator_names_each_broken_rule() {
         code.checks = 1;
         assert_eq!(validate(&code).unwrap_err().rule, rule);
     }
+}
+
+#[test]
+fn a_call_of_the_runtime_must_agree_with_its_declared_signature() {
+    let rule = |symbol: &str, params, returns| {
+        let mut code = lowered("fn f(x: Int) -> Int = x");
+        let symbol = symbol.into();
+        code.globals.push(Global::Runtime {
+            symbol,
+            params,
+            returns,
+        });
+        validate(&code).err().map(|invalid| invalid.rule)
+    };
+    let word = Returns::Plain(Kind::Word);
+    assert_eq!(rule("ss_list_at", 2, word), None);
+    assert_eq!(
+        rule("ss_list_at", 3, word).unwrap(),
+        "ss_list_at takes 2 words and returns Plain(Word)"
+    );
+    assert_eq!(
+        rule("ss_log", 1, word).unwrap(),
+        "ss_log takes 1 words and returns Status"
+    );
+    assert_eq!(
+        rule("ss_absent", 0, word).unwrap(),
+        "the runtime has no ss_absent"
+    );
 }
 
 #[test]

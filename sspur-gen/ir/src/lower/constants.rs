@@ -2,6 +2,7 @@
 
 use crate::code::{Global, GlobalId, Value};
 use rustc_hash::FxHashMap;
+use sspur_library::abi::layout;
 
 #[derive(Default)]
 pub(crate) struct Constants {
@@ -18,18 +19,27 @@ impl Constants {
 
     pub fn string(&mut self, text: &str) -> Value {
         let data = self.global(Global::Bytes(text.into()));
-        let [bytes, characters] = [text.len(), text.chars().count()].map(|n| Value::Int(n as i64));
-        self.sequence(vec![bytes, data, characters, Value::Int(0)])
+        let [len, characters] = [text.len(), text.chars().count()].map(|n| Value::Int(n as i64));
+        let buffer = Value::Int(0);
+        self.sequence(
+            layout::Text {
+                len,
+                data,
+                characters,
+                buffer,
+            }
+            .words(),
+        )
     }
 
     pub fn list(&mut self, elements: Vec<Value>) -> Value {
-        let length = Value::Int(elements.len() as i64);
+        let (len, form) = (Value::Int(elements.len() as i64), Value::Int(0));
         let data = self.global(Global::Words(elements));
-        self.sequence(vec![length, data, Value::Int(0)])
+        self.sequence(layout::List { len, data, form }.words())
     }
 
     fn sequence(&mut self, header: Vec<Value>) -> Value {
-        let length = header[0];
+        let length = header[layout::LENGTH as usize];
         let address = self.global(Global::Words(header));
         self.lengths.insert(address, length);
         address

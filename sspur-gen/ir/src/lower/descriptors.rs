@@ -9,13 +9,23 @@ use crate::code::{Global, Value};
 use crate::symbols;
 use sspur_check::interface::{Generic, Shape, Slot, TypeDef};
 use sspur_check::ty::{Effect, Name, Row, Ty};
-use sspur_library::abi::{self, Kind};
+use sspur_library::abi::{self, Kind, layout};
 
 /// A type's symbol holds its descriptor without arguments, and from this word on its definition.
-const DEFINITION_OFFSET: u32 = 3;
+const DEFINITION_OFFSET: u32 = abi::FIRST_ARGUMENT;
 
 fn code(kind: Kind) -> Value {
     Value::Int(kind as i64)
+}
+
+/// The words of a descriptor that come before its arguments.
+fn head(kind: Kind, arguments: usize, extra: Value) -> Vec<Value> {
+    let head = layout::Descriptor {
+        kind: code(kind),
+        argument_count: int(arguments),
+        extra,
+    };
+    head.words()
 }
 
 impl<'a> Lowerer<'a> {
@@ -72,7 +82,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn compound(&mut self, kind: Kind, extra: Value, args: Vec<Value>) -> Value {
-        self.object([vec![code(kind), int(args.len()), extra], args].concat())
+        self.object([head(kind, args.len(), extra), args].concat())
     }
 
     fn row(&mut self, row: &Row) -> Value {
@@ -163,7 +173,11 @@ impl<'a> Lowerer<'a> {
         self.scope.types = self.unknown_types(&placeholders);
         let (shape, variants) = match &def.shape {
             Shape::Newtype(inner) => {
-                let raw = [self.constants.string("raw"), self.descriptor(inner), ZERO];
+                let raw = layout::Field {
+                    name: self.constants.string("raw"),
+                    ty: self.descriptor(inner),
+                    clause: ZERO,
+                };
                 (
                     abi::Shape::Newtype,
                     vec![self.variant_data(&name.name, 0, vec![raw])],
@@ -173,16 +187,16 @@ impl<'a> Lowerer<'a> {
             _ => (abi::Shape::Record, self.variants_data(name, def)),
         };
         let derives_eq = def.derives.iter().any(|derived| derived == "Eq");
-        let mut words = vec![code(Kind::Named), ZERO, self.definition_address(name)];
-        words.extend([
-            Value::Int(shape as i64),
-            Value::Int(derives_eq.into()),
-            Value::Int(def.has_refinements().into()),
-            self.constants.string(&name.name),
-        ]);
-        words.extend([self.method_table(name), int(variants.len())]);
-        words.extend(variants);
-        words
+        let head = head(Kind::Named, 0, self.definition_address(name));
+        let definition = layout::Definition {
+            shape: Value::Int(shape as i64),
+            derives_eq: Value::Int(derives_eq.into()),
+            has_refinements: Value::Int(def.has_refinements().into()),
+            name: self.constants.string(&name.name),
+            methods: self.method_table(name),
+            variant_count: int(variants.len()),
+        };
+        [head, definition.words(), variants].concat()
     }
 
     fn variants_data(&mut self, name: &Name, def: &TypeDef) -> Vec<Value> {
@@ -204,22 +218,29 @@ impl<'a> Lowerer<'a> {
         data.collect()
     }
 
-    fn field_data(&mut self, slot: &'a Slot, owner: &TypeDef) -> [Value; 3] {
+    fn field_data(&mut self, slot: &'a Slot, owner: &TypeDef) -> layout::Field<Value> {
         let clause = slot.clause.as_ref();
         let clause = clause.map_or(ZERO, |clause| self.clause_data(clause, owner));
-        [
-            self.constants.string(&slot.name),
-            self.descriptor(&slot.ty),
+        layout::Field {
+            name: self.constants.string(&slot.name),
+            ty: self.descriptor(&slot.ty),
             clause,
-        ]
+        }
     }
 
-    fn variant_data(&mut self, name: &str, rank: usize, fields: Vec<[Value; 3]>) -> Value {
-        let head = [self.constants.string(name), int(rank), int(fields.len())];
-        self.object(
-            head.into_iter()
-                .chain(fields.into_iter().flatten())
-                .collect(),
-        )
+    fn variant_data(
+        &mut self,
+        name: &str,
+        rank: usize,
+        fields: Vec<layout::Field<Value>>,
+    ) -> Value {
+        let variant = layout::Variant {
+            name: self.constants.string(name),
+            rank: int(rank),
+            field_count: int(fields.len()),
+        };
+        let mut words = variant.words();
+        words.extend(fields.into_iter().flat_map(layout::Field::words));
+        self.object(words)
     }
 }

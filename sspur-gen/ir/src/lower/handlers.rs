@@ -14,7 +14,7 @@ use crate::code::{Binary, Kind, Label, Op, Returns, Stmt, Value};
 use crate::symbols;
 use sspur_check::hir::{Expr, ForLoop, Handler, Operation};
 use sspur_check::ty::Ty;
-use sspur_library::abi;
+use sspur_library::abi::{self, layout::Arm};
 
 fn operation_id(operation: &Operation) -> Value {
     Value::Int(
@@ -85,11 +85,11 @@ impl<'a> Lowerer<'a> {
                 this.put(&arm.body, Dest::Return);
                 this.scope.handler = outer;
             });
-            arms.extend([
-                operation_id(&arm.operation),
-                self.instance(&arm.operation.types),
-                closure.value,
-            ]);
+            arms.push(Arm {
+                operation: operation_id(&arm.operation),
+                instance: self.instance(&arm.operation.types),
+                code: closure.value,
+            });
         }
         self.run_handler(body.value, on_return, arms, body.escapes)
     }
@@ -101,11 +101,11 @@ impl<'a> Lowerer<'a> {
             this.round(each, element);
             this.resume(UNIT);
         });
-        let arms = vec![
-            Value::Int(abi::YIELD),
-            self.descriptor(&each.pattern.ty),
-            arm.value,
-        ];
+        let arms = vec![Arm {
+            operation: Value::Int(abi::YIELD),
+            instance: self.descriptor(&each.pattern.ty),
+            code: arm.value,
+        }];
         self.run_handler(
             generator.value,
             ZERO,
@@ -119,10 +119,12 @@ impl<'a> Lowerer<'a> {
         &mut self,
         body: Value,
         on_return: Value,
-        arms: Vec<Value>,
+        arms: Vec<Arm<Value>>,
         escapes: bool,
     ) -> Value {
-        let args = vec![body, on_return, int(arms.len() / 3), self.scratch(arms)];
+        let count = int(arms.len());
+        let arms = self.scratch(arms.into_iter().flat_map(Arm::words).collect());
+        let args = vec![body, on_return, count, arms];
         if !escapes {
             return self.runtime_call("ss_handle", args, Returns::Status);
         }

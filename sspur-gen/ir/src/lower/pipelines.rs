@@ -16,6 +16,7 @@ use crate::code::{Binary, CheckKind, Kind, Label, Op, Stmt, Value};
 use sspur_check::hir::{BinaryOp, Expr, ExprKind};
 use sspur_check::ty::Ty;
 use sspur_library::Inline;
+use sspur_library::abi::layout;
 
 /// The most elements that a range used as a value may have.
 const MAX_RANGE: i64 = 1 << 26;
@@ -245,7 +246,7 @@ impl<'a> Lowerer<'a> {
             }
         };
         let list = self.runtime("ss_list_new", &[capacity]);
-        let data = self.word(Op::Load(list, ONE));
+        let data = self.word(Op::Load(list, Value::Int(layout::DATA.into())));
 
         let filters = stream
             .stages

@@ -11,7 +11,7 @@ use crate::code::{CheckKind, Global, Kind, Op, Returns, Stmt, Value};
 use sspur_check::hir::{BinaryOp, Callee, Contract, Expr, ExprKind, Statement};
 use sspur_check::interface::{Shape, Slot, TypeDef};
 use sspur_check::ty::{Name, RefinedTy, Ty};
-use sspur_library::abi::FIRST_ARGUMENT;
+use sspur_library::abi::{FIRST_ARGUMENT, layout};
 
 impl<'a> Lowerer<'a> {
     /// The clause that applies where `ty` is the whole written type.
@@ -201,12 +201,12 @@ impl<'a> Lowerer<'a> {
         }
         let id = self.reserve_function();
         let trusts_records = tree::contains(&clause.body.expr, &|part| self.runs_other_code(part));
-        let words = vec![
-            self.constants.string(&clause.text),
-            self.constants.global(Global::Local(id)),
-            Value::Int(trusts_records.into()),
-        ];
-        let data = self.object(words);
+        let data = layout::Clause {
+            text: self.constants.string(&clause.text),
+            code: self.constants.global(Global::Local(id)),
+            trusts_records: Value::Int(trusts_records.into()),
+        };
+        let data = self.object(data.words());
         self.clauses.insert(clause, data);
         // In the descriptor of a refined alias, its target comes before its arguments.
         let first = FIRST_ARGUMENT + u32::from(matches!(owner.shape, Shape::Alias { .. }));

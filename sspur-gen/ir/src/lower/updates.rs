@@ -5,7 +5,7 @@
 //! `_owned` functions use it to record which parts are the variable's alone, and change those
 //! without copying. For a list, a negative state means all of it, and then no call is needed.
 
-use super::builder::{ONE, ZERO, int};
+use super::builder::{ZERO, int};
 use super::expr::Dest;
 use super::locals::Place;
 use super::{Lowerer, tree};
@@ -13,6 +13,7 @@ use crate::code::{Binary, Kind, Op, Value, Var};
 use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Statement, Step, Update};
 use sspur_check::ty::Ty;
 use sspur_library::Lower;
+use sspur_library::abi::layout;
 
 /// The runtime copies a record of more fields than this, so that a `with` takes a bounded amount of code.
 const WIDEST_COPY: usize = 32;
@@ -241,7 +242,7 @@ impl<'a> Lowerer<'a> {
         let owned = self.word(Op::Load(state, ZERO));
         let is_owned = self.binary(Binary::Lt, owned, ZERO);
         let store = |this: &mut Self| {
-            let data = this.word(Op::Load(Value::Var(var), ONE));
+            let data = this.word(Op::Load(Value::Var(var), Value::Int(layout::DATA.into())));
             this.store(data, index, element);
         };
         self.branch(is_owned, store, |this| {
