@@ -2,7 +2,6 @@
 
 use crate::Error;
 use crate::catalogue::{Catalogue, Profiling};
-use crate::critical::heaviest_chain;
 use crate::functions::Symbols;
 use crate::model::{FORMAT_VERSION, IdleCause, Insights, KindTotal, State, Step, seconds};
 use crate::profile::Profile;
@@ -199,23 +198,14 @@ fn idle(report: &Report) -> Vec<IdleCause> {
 /// As places among the needed nodes.
 fn critical_path(report: &Report) -> Vec<usize> {
     let is_needed = |node: &NodeReport| node.status != Status::NotNeeded;
-    let weight = |node| {
-        duration(node)
-            .filter(|_| is_needed(node))
-            .map_or(0, |time| time.max(1))
-    };
-    let weights: Vec<_> = report.nodes.iter().map(weight).collect();
-    let before = |node: &NodeReport| {
-        node.dependencies
-            .iter()
-            .map(|&other| other as usize)
-            .collect()
-    };
-    let dependencies: Vec<_> = report.nodes.iter().map(before).collect();
     let places: Vec<_> = (0..report.nodes.len())
         .filter(|&index| is_needed(&report.nodes[index]))
         .collect();
-    let chain = heaviest_chain(&weights, &dependencies);
+    let chain = report.critical_path(|node| {
+        duration(node)
+            .filter(|_| is_needed(node))
+            .map_or(0, |time| time.max(1))
+    });
     chain
         .into_iter()
         .filter_map(|index| places.binary_search(&index).ok())

@@ -7,7 +7,6 @@ mod analysis;
 mod bottlenecks;
 mod catalogue;
 pub mod chrome;
-mod critical;
 mod functions;
 pub mod html;
 mod model;
@@ -24,7 +23,7 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Record(#[from] sspur_exec::report::RecordError),
+    Record(#[from] sspur_exec::RecordError),
     #[error("cannot run {}: {source}", program.display())]
     Start { program: PathBuf, source: io::Error },
     #[error("cannot write {}: {source}", path.display())]

@@ -1,12 +1,12 @@
 //! Self-contained pages: the report, and a graph. Data goes in as JSON, and their scripts only
 //! ever put it into text nodes.
 
-use crate::critical::heaviest_chain;
 use crate::model::Insights;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
-use sspur_graph::{Index, Text};
+use sspur_exec::{NodeReport, Report};
+use sspur_graph::{Index, NodeId, Text};
 
 const STYLE: &str = include_str!("page.css");
 const COMMON: &str = include_str!("common.js");
@@ -39,17 +39,6 @@ pub fn graph(index: &Index, cached: &[bool]) -> String {
         before
     };
     let dependencies: Vec<_> = index.node_ids().map(dependencies).collect();
-    // With everything cached there is no work left, so the path shown is that of a cold build.
-    let cold = (0..dependencies.len()).all(is_cached);
-    let weight = |id: sspur_graph::NodeId| {
-        if is_cached(id.index()) && !cold {
-            0
-        } else {
-            index.node(id).size.max(1)
-        }
-    };
-    let weights: Vec<_> = index.node_ids().map(weight).collect();
-
     // Thousands of commands differ only in their last words, so each word is written once.
     let mut words = FxHashMap::default();
     let mut quoted = Vec::new();
@@ -77,7 +66,7 @@ pub fn graph(index: &Index, cached: &[bool]) -> String {
             "after": dependencies[id.index()], "cached": is_cached(id.index()),
         }));
     }
-    let critical_path = heaviest_chain(&weights, &dependencies);
+    let critical_path = critical_path(index, cached);
     let data = json!({"nodes": nodes, "words": quoted, "critical_path": critical_path, "knows_cache": !cached.is_empty()});
     page(
         "Build graph",
@@ -90,6 +79,29 @@ pub fn graph(index: &Index, cached: &[bool]) -> String {
             include_str!("graph.js"),
         ],
     )
+}
+
+/// The critical path of the work that is left, by estimated size. If everything is cached, that of
+/// a build with nothing cached.
+fn critical_path(index: &Index, cached: &[bool]) -> Vec<usize> {
+    let has_work = cached.contains(&false);
+    let estimate = |id: NodeId| NodeReport {
+        size: if has_work && cached[id.index()] {
+            0
+        } else {
+            index.node(id).size.max(1)
+        },
+        dependencies: index
+            .dependencies(id)
+            .map(|other| other.index() as u32)
+            .collect(),
+        ..NodeReport::default()
+    };
+    let expected = Report {
+        nodes: index.node_ids().map(estimate).collect(),
+        ..Report::default()
+    };
+    expected.critical_path(|node| node.size)
 }
 
 fn page(title: &str, body: &str, data: &impl Serialize, scripts: &[&str]) -> String {
