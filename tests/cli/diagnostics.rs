@@ -5,10 +5,22 @@ use crate::sandbox::{HELLO, Ran, Sandbox, has_tool};
 
 const WRONG: &str = "fn f() -> F64\n= 1\n";
 
-/// Standard error of a command, with the sandbox's folder left out of its paths.
+/// Standard error of a command, with `SANDBOX` for the folder that it ran in.
 fn shown(sandbox: &Sandbox, words: &str) -> String {
     let folder = sandbox.path("").display().to_string();
-    sandbox.sspur(words).stderr.replace(&folder, "")
+    sandbox
+        .sspur(words)
+        .stderr
+        .replace(folder.trim_end_matches('/'), "SANDBOX")
+}
+
+/// Leaves out what depends on the machine: the text between `from` and the next `to`.
+fn elide(text: &str, from: &str, to: &str) -> String {
+    let (before, rest) = text.split_once(from).expect(text);
+    format!(
+        "{before}{from}...{to}{}",
+        rest.split_once(to).expect(text).1
+    )
 }
 
 #[test]
@@ -86,4 +98,94 @@ fn unknown_keys_in_a_manifest() {
     );
     sandbox.package("app/m", "m", "", "");
     insta::assert_snapshot!(shown(&sandbox, "check app/lib.ssp"));
+}
+
+#[test]
+fn a_cached_error_points_to_where_another_package_now_declares_the_function() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.package(
+        "app",
+        "app",
+        "m = { path = \"m\" }",
+        "fn f() -> Int = m.twice(\"2\")\n",
+    );
+    sandbox.package("app/m", "m", "", "pub fn twice(n: Int) -> Int = n * 2\n");
+    insta::assert_snapshot!(shown(&sandbox, "check app/lib.ssp"));
+    assert!(
+        !sandbox
+            .sspur_in("app", "check --json")
+            .stdout
+            .contains("declared here")
+    );
+
+    sandbox.write(
+        "app/m/lib.ssp",
+        "// Doubles.\n\npub fn twice(n: Int) -> Int\n= n + n\n",
+    );
+    let again = sandbox
+        .counted(&mut sandbox.command("app", "build"))
+        .fails(1, "m/lib.ssp:3:14\n");
+    assert_eq!(again.count("packages.checked"), 1);
+}
+
+#[test]
+fn libraries_that_cannot_be_used() {
+    let sandbox = Sandbox::with(&[("one.c", "long pick(void) { return 1; }\n")]);
+    for library in ["liba.so", "libb.so"] {
+        Ran::of(
+            sandbox
+                .program("cc")
+                .args(["-shared", "-fPIC", "one.c", "-o", library]),
+        )
+        .ok();
+    }
+    let build = |libraries: &[&str]| {
+        let declare =
+            |(n, from)| format!("extern fn f{n}() -> Int ! ffi from \"{from}\" as \"pick\"\n");
+        let externs: String = libraries.iter().enumerate().map(declare).collect();
+        let calls: Vec<_> = (0..libraries.len()).map(|n| format!("f{n}()")).collect();
+        let main = format!("fn main() ! log, ffi = log(({}).str)\n", calls.join(" + "));
+        sandbox.write("a.ssp", externs + &main);
+        shown(&sandbox, "build a.ssp")
+    };
+    let text = build(&["./absent.so", "./one.c", "absent"]) + &build(&["./liba.so", "./libb.so"]);
+    insta::assert_snapshot!(elide(&text, "looked in ", ";"));
+}
+
+#[test]
+fn a_definition_too_long_for_the_address_space() {
+    let source = format!("fn f(x: Int) -> Int\n= x{}\n", "+x".repeat(99_000));
+    let sandbox = Sandbox::with(&[("a.ssp", &source)]);
+    let script = "ulimit -v 600000 && exec \"$0\" check a.ssp";
+    let ran = Ran::of(
+        sandbox
+            .program("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_sspur")]),
+    );
+    insta::assert_snapshot!(elide(&ran.stderr, "'ulimit -v' to ", ","));
+}
+
+#[test]
+fn dependencies_that_cannot_be_resolved() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.package("a", "a", "b = '../b'", "");
+    sandbox.package("b", "b", "a = '../a'", "");
+    sandbox.package("one", "lib", "", "");
+    sandbox.package("two", "lib", "", "pub fn f() = ()");
+    sandbox.package("user", "user", "lib = '../two'", "");
+    let lock = "[[dep]]\nname = 'units'\nsource = 'git+../units'\nhash = 'abc'\ndeps = []\n";
+    sandbox.write(
+        "app/sspur.lock",
+        format!("{lock}rev = '{}'\n", "1".repeat(40)),
+    );
+    let check = |deps| {
+        sandbox.package("app", "app", deps, HELLO);
+        shown(&sandbox, "check app/lib.ssp")
+    };
+    let deps = [
+        "a = '../a'",
+        "lib = '../one'\nuser = '../user'",
+        "units = { git = '../units', tag = 'v2' }",
+    ];
+    insta::assert_snapshot!(deps.map(check).concat());
 }

@@ -2,10 +2,10 @@
 
 use crate::Package;
 use crate::interface::Interface;
-use crate::names::{Kind, Outside};
+use crate::names::Outside;
 use crate::report::Report;
 use rustc_hash::FxHashSet;
-use sspur_syntax::ast;
+use sspur_syntax::{Namespace, ast};
 
 pub(crate) fn import<'a>(
     file: &'a ast::File,
@@ -45,7 +45,7 @@ pub(crate) fn import<'a>(
         if let Some(home) = outside.dependency(&path, item.span, report) {
             for name in names {
                 if home
-                    .export(&name.name, &Kind::ALL, name.span, report)
+                    .export(&name.name, &Namespace::ALL, name.span, report)
                     .is_some()
                 {
                     bring_in(&mut outside, home, &name.name);
@@ -60,7 +60,7 @@ pub(crate) fn import<'a>(
 
 /// Imports all that is public under `name`, with its variants, operations or methods.
 fn bring_in<'a>(outside: &mut Outside<'a>, home: &'a Interface, name: &'a str) {
-    for kind in Kind::ALL
+    for kind in Namespace::ALL
         .into_iter()
         .filter(|kind| home.is_public(*kind, name) == Some(true))
     {
@@ -69,8 +69,8 @@ fn bring_in<'a>(outside: &mut Outside<'a>, home: &'a Interface, name: &'a str) {
             continue;
         }
         let (member_kind, members): (_, Vec<_>) = match kind {
-            Kind::Type => (
-                Kind::Variant,
+            Namespace::Type => (
+                Namespace::Variant,
                 home.types[name]
                     .shape
                     .variants()
@@ -78,16 +78,16 @@ fn bring_in<'a>(outside: &mut Outside<'a>, home: &'a Interface, name: &'a str) {
                     .map(|variant| &variant.name)
                     .collect(),
             ),
-            Kind::Effect => (
-                Kind::Operation,
+            Namespace::Effect => (
+                Namespace::Operation,
                 home.effects[name]
                     .operations
                     .iter()
                     .map(|(name, _)| name)
                     .collect(),
             ),
-            Kind::Trait => (
-                Kind::Method,
+            Namespace::Trait => (
+                Namespace::Method,
                 home.traits[name]
                     .methods
                     .iter()

@@ -7,55 +7,21 @@ use crate::report::Report;
 use crate::ty::Name;
 use rustc_hash::FxHashMap;
 use sspur_counters::count;
-use sspur_syntax::Span;
-
-/// The sorts of thing that a package declares.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Type,
-    Function,
-    Effect,
-    Trait,
-    Variant,
-    Operation,
-    Method,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 7] = [
-        Kind::Type,
-        Kind::Function,
-        Kind::Effect,
-        Kind::Trait,
-        Kind::Variant,
-        Kind::Operation,
-        Kind::Method,
-    ];
-
-    pub fn noun(self) -> &'static str {
-        [
-            "a type",
-            "a function",
-            "an effect",
-            "a trait",
-            "a variant",
-            "an operation",
-            "a trait method",
-        ][self as usize]
-    }
-}
+use sspur_syntax::{Declaration, Namespace, Span};
 
 impl Interface {
     /// Whether that declaration is public, if there is one.
-    pub(crate) fn is_public(&self, kind: Kind, name: &str) -> Option<bool> {
+    pub(crate) fn is_public(&self, kind: Namespace, name: &str) -> Option<bool> {
         match kind {
-            Kind::Type => Some(self.types.get(name)?.public),
-            Kind::Function => Some(self.functions.get(name)?.public),
-            Kind::Effect => Some(self.effects.get(name)?.public),
-            Kind::Trait => Some(self.traits.get(name)?.public),
-            Kind::Variant => self.is_public(Kind::Type, &self.variants.get(name)?.owner),
-            Kind::Operation => self.is_public(Kind::Effect, &self.operations.get(name)?.owner),
-            Kind::Method => self.is_public(Kind::Trait, &self.methods.get(name)?.owner),
+            Namespace::Type => Some(self.types.get(name)?.public),
+            Namespace::Function => Some(self.functions.get(name)?.public),
+            Namespace::Effect => Some(self.effects.get(name)?.public),
+            Namespace::Trait => Some(self.traits.get(name)?.public),
+            Namespace::Variant => self.is_public(Namespace::Type, &self.variants.get(name)?.owner),
+            Namespace::Operation => {
+                self.is_public(Namespace::Effect, &self.operations.get(name)?.owner)
+            }
+            Namespace::Method => self.is_public(Namespace::Trait, &self.methods.get(name)?.owner),
         }
     }
 
@@ -63,28 +29,30 @@ impl Interface {
     pub(crate) fn export(
         &self,
         name: &str,
-        kinds: &[Kind],
+        kinds: &[Namespace],
         span: Span,
         report: &mut Report,
-    ) -> Option<Kind> {
-        let public = |kind: &Kind| self.is_public(*kind, name) == Some(true);
+    ) -> Option<Namespace> {
+        let public = |kind: &Namespace| self.is_public(*kind, name) == Some(true);
         if let Some(kind) = kinds.iter().copied().find(public) {
             return Some(kind);
         }
         let package = &self.package;
-        if let Some(other) = Kind::ALL.into_iter().find(public) {
-            report.package_error(
-                "E_PKG_KIND",
-                span,
-                format!(
-                    "{package}.{name} is {}, not {}",
-                    other.noun(),
-                    kinds[0].noun()
-                ),
-            );
-        } else if Kind::ALL
-            .iter()
-            .any(|kind| self.is_public(*kind, name).is_some())
+        if let Some(other) = Namespace::ALL.into_iter().find(public) {
+            report
+                .package_error(
+                    "E_PKG_KIND",
+                    span,
+                    format!(
+                        "{package}.{name} is {}, not {}",
+                        other.noun(),
+                        kinds[0].noun()
+                    ),
+                )
+                .label(self.declaration(other, name), "declared here");
+        } else if let Some(kind) = Namespace::ALL
+            .into_iter()
+            .find(|kind| self.is_public(*kind, name).is_some())
         {
             report
                 .package_error(
@@ -92,7 +60,8 @@ impl Interface {
                     span,
                     format!("{package}.{name} is private to {package}"),
                 )
-                .hint("mark its definition 'pub' to use it from other packages");
+                .hint("mark its definition 'pub' to use it from other packages")
+                .label(self.declaration(kind, name), "declared here, without 'pub'");
         } else {
             report.package_error(
                 "E_PKG_NAME",
@@ -101,6 +70,10 @@ impl Interface {
             );
         }
         None
+    }
+
+    pub(crate) fn declaration(&self, kind: Namespace, name: &str) -> Declaration {
+        Declaration::new(&self.package, kind, name)
     }
 
     pub(crate) fn name(&self, name: &str) -> Name {
@@ -116,8 +89,8 @@ pub(crate) struct Outside<'a> {
     pub interfaces: &'a dyn Interfaces,
     /// By what source code writes before the dot.
     pub dependencies: FxHashMap<&'a str, &'a Interface>,
-    /// For each [`Kind`], the names that `use` lines bring in, and from where.
-    pub imports: [FxHashMap<&'a str, &'a Interface>; Kind::ALL.len()],
+    /// For each [`Namespace`], the names that `use` lines bring in, and from where.
+    pub imports: [FxHashMap<&'a str, &'a Interface>; Namespace::ALL.len()],
     /// How many packages the `use` lines name.
     pub used_packages: usize,
 }
@@ -153,7 +126,7 @@ impl<'a> Outside<'a> {
 
 pub(crate) enum Lookup<'a, 'w> {
     /// The declaring package, and the name there.
-    Found(&'a Interface, Kind, &'w str),
+    Found(&'a Interface, Namespace, &'w str),
     Absent,
     /// A qualified name that is wrong, and has been reported.
     Reported,
@@ -167,12 +140,12 @@ pub(crate) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn imported(&self, kind: Kind, name: &str) -> Option<&'a Interface> {
+    pub fn imported(&self, kind: Namespace, name: &str) -> Option<&'a Interface> {
         self.outside.imports[kind as usize].get(name).copied()
     }
 
     /// The package whose declaration an unqualified name stands for, built-in ones aside.
-    pub fn home(&self, kind: Kind, name: &str) -> Option<&'a Interface> {
+    pub fn home(&self, kind: Namespace, name: &str) -> Option<&'a Interface> {
         count!("check.name_lookups");
         self.own
             .is_public(kind, name)
@@ -184,7 +157,7 @@ impl<'a> Names<'a> {
     pub fn find<'w>(
         &self,
         written: &'w str,
-        kinds: &[Kind],
+        kinds: &[Namespace],
         span: Span,
         report: &mut Report,
     ) -> Lookup<'a, 'w> {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
+use sspur_syntax::{Declaration, Namespace};
 use std::sync::Arc;
 
 /// A top-level definition, qualified by the package that holds it.
@@ -99,5 +100,12 @@ impl Ty {
             Ty::Tuple(args) | Ty::Library(_, args) | Ty::Named(_, args) => args,
             _ => &[],
         }
+    }
+}
+
+impl Name {
+    /// For a diagnostic that points to this definition.
+    pub(crate) fn declaration(&self, kind: Namespace) -> Declaration {
+        Declaration::new(&self.package, kind, &self.name)
     }
 }

@@ -3,13 +3,13 @@
 use crate::hir::{Body, Contract, Expr, ExprKind};
 use crate::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::library::{C_WIDTHS, PRELUDE, SYSTEM_EFFECTS};
-use crate::names::{Kind, Lookup, Names};
+use crate::names::{Lookup, Names};
 use crate::report::Report;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Effect, RefinedTy, Row, Ty};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use sspur_syntax::{Span, ast, counted};
+use sspur_syntax::{Declaration, Namespace, Span, ast, counted};
 use std::sync::Arc;
 
 /// The type and row parameters that can be named at some place.
@@ -128,6 +128,21 @@ impl<'r> Written<'r> {
         named.args.len() == count
     }
 
+    /// As [`Self::takes`], for a type, effect or trait that a package declares.
+    fn declaration_takes(
+        &mut self,
+        code: &'static str,
+        named: &ast::Named,
+        count: usize,
+        declaration: Declaration,
+    ) -> bool {
+        let agrees = self.takes(code, named, count);
+        if let Some(error) = self.report.found.last_mut().filter(|_| !agrees) {
+            error.label(declaration, "declared here");
+        }
+        agrees
+    }
+
     fn named(&mut self, named: &ast::Named) -> Ty {
         let (name, span) = (&named.name.name, named.name.span);
         let simple = match name.as_str() {
@@ -148,7 +163,7 @@ impl<'r> Written<'r> {
                 ERROR
             }),
             _ => {
-                return match self.names.find(name, &[Kind::Type], span, self.report) {
+                return match self.names.find(name, &[Namespace::Type], span, self.report) {
                     Lookup::Found(home, _, name) => self.declared(home, name, named),
                     Lookup::Absent => self.builtin(named),
                     Lookup::Reported => ERROR,
@@ -182,18 +197,20 @@ impl<'r> Written<'r> {
             let diagnostic =
                 self.report
                     .error("E_UNKNOWN_TYPE", span, format!("unknown type '{name}'"));
-            diagnostic.hint =
-                crate::body::foreign::type_name(name).map(|ours| format!("write '{ours}'"));
+            if let Some(ours) = crate::body::foreign::type_name(name) {
+                diagnostic.hint(format!("write '{ours}'"));
+            }
         }
         ERROR
     }
 
     fn declared(&mut self, home: &Interface, name: &str, named: &ast::Named) -> Ty {
         let definition = &home.types[name];
-        if !self.takes(
+        if !self.declaration_takes(
             "E_TYPE_ARITY",
             named,
             definition.generics.len() + definition.row_positions.len(),
+            home.declaration(Namespace::Type, name),
         ) {
             return ERROR;
         }
@@ -279,13 +296,20 @@ impl<'r> Written<'r> {
             }
             name if SYSTEM_EFFECTS.contains(&name) => Effect::System(name.into()),
             text if sspur_library::REFUSED_EFFECTS.contains(&text)
-                && self.names.home(Kind::Effect, text).is_none() =>
+                && self.names.home(Namespace::Effect, text).is_none() =>
             {
                 return self.report.out_of_scope("effect", text, span);
             }
-            _ => match self.names.find(name, &[Kind::Effect], span, self.report) {
+            _ => match self
+                .names
+                .find(name, &[Namespace::Effect], span, self.report)
+            {
                 Lookup::Found(home, _, name) => {
-                    if self.takes("E_EFFECT_ARGS", named, home.effects[name].generics.len()) {
+                    let (count, declaration) = (
+                        home.effects[name].generics.len(),
+                        home.declaration(Namespace::Effect, name),
+                    );
+                    if self.declaration_takes("E_EFFECT_ARGS", named, count, declaration) {
                         row.add(Effect::Declared(
                             home.name(name),
                             self.plain_types(&named.args),
@@ -307,7 +331,7 @@ impl<'r> Written<'r> {
         let (home, name) =
             match self
                 .names
-                .find(written, &[Kind::Trait], named.name.span, self.report)
+                .find(written, &[Namespace::Trait], named.name.span, self.report)
             {
                 Lookup::Found(home, _, name) => (home, name),
                 Lookup::Absent if PRELUDE.traits.contains_key(written) => (&*PRELUDE, written),
@@ -329,11 +353,17 @@ impl<'r> Written<'r> {
                 }
                 Lookup::Reported => return None,
             };
-        self.takes("E_TRAIT_ARGS", named, home.traits[name].generics.len())
-            .then(|| TraitRef {
-                name: home.name(name),
-                args: self.plain_types(&named.args),
-            })
+        let declaration = home.declaration(Namespace::Trait, name);
+        self.declaration_takes(
+            "E_TRAIT_ARGS",
+            named,
+            home.traits[name].generics.len(),
+            declaration,
+        )
+        .then(|| TraitRef {
+            name: home.name(name),
+            args: self.plain_types(&named.args),
+        })
     }
 
     /// The type parameters among `written`, with their bounds.
@@ -362,13 +392,15 @@ impl<'r> Written<'r> {
         if names.len() < 2 {
             return;
         }
-        let mut seen = FxHashSet::default();
-        for ident in names.filter(|ident| !seen.insert(&ident.name)) {
-            self.report.error(
-                "E_DUPLICATE",
-                ident.span,
-                format!("the {noun} '{}' is declared twice", ident.name),
-            );
+        let mut seen = FxHashMap::default();
+        for ident in names {
+            let first = *seen.entry(&ident.name).or_insert(ident.span);
+            if first != ident.span {
+                let message = format!("the {noun} '{}' is declared twice", ident.name);
+                self.report
+                    .error("E_DUPLICATE", ident.span, message)
+                    .label(first, "first declared here");
+            }
         }
     }
 

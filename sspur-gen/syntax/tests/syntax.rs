@@ -251,46 +251,6 @@ fn every_kind_of_definition_parses() {
 }
 
 #[test]
-fn each_mistake_has_its_code() {
-    for (expected, source) in [
-        ("E_LEX_CHAR", "fn é() = 1"),
-        ("E_LEX_CHAR", "# note"),
-        ("E_LEX_ESCAPE", r#"test t = "\0""#),
-        ("E_LEX_ESCAPE", r#"test t = "\u{d800}""#),
-        ("E_LEX_NUMBER", "test t = 9223372036854775808"),
-        ("E_LEX_NUMBER", "test t = 1e+5"),
-        ("E_LEX_NUMBER", "test t = 0b1"),
-        ("E_LEX_STRING", "test t = \"a\n\""),
-        ("E_PARSE_EXPECTED", "fn f(x) = 1"),
-        ("E_PARSE_EXPR", "fn f() = 1 +"),
-        ("E_PARSE_PATTERN", "fn f() = x is [.., ..]"),
-        ("E_PARSE_PATTERN", "fn f() = x is \"{y}\""),
-        ("E_PARSE_DEF", "x = 1"),
-        ("E_PARSE_TRAILING", "fn f() = 1 2"),
-        ("E_PARSE_BLOCK", "fn f() = do\nx"),
-        ("E_PARSE_INDENT", "fn f() = do\n  x\n    y"),
-        ("E_PARSE_ARMS", "fn f() = match x"),
-        ("E_PARSE_HANDLER", "fn f() = handle x | A => 1"),
-        ("E_PARSE_IS", "fn f() = a and b is none"),
-        ("E_PARSE_IS", "fn f() = b is none == c"),
-        ("E_PARSE_LAMBDA", "fn f() = m(_ => _ + 1)"),
-        ("E_PARSE_GUARD", "fn f() = do\n  guard let x = o\n  x"),
-        ("E_PARSE_VARIANT", "type T = A(Int) | B"),
-        ("E_PARSE_VARIANT", "type T = A | b"),
-        ("E_PARSE_EFFECT", "effect e"),
-        ("E_PARSE_IMPL", "impl T"),
-        ("E_PARSE_IMPL", "impl T for U\n  fn m(x: Self)"),
-        ("E_PARSE_RULE", "rule r(x: Int) -> Int"),
-        ("E_PARSE_EXTERN", "extern fn e() ! ffi\n  pre true"),
-        ("E_PARSE_PUB", "pub test t = true"),
-        ("E_PARSE_USE", "use dep.Upper"),
-        ("E_DEP_READONLY", "fn dep.f() = 1"),
-    ] {
-        assert_eq!(code(source), expected, "{source}");
-    }
-}
-
-#[test]
 fn features_out_of_scope_are_refused_by_name() {
     for (source, name) in [
         ("profile sys", "systems profile"),

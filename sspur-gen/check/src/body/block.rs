@@ -139,13 +139,13 @@ impl Checker<'_> {
         } else {
             Tail::No
         };
-        match annotation.map(|ty| self.written().ty(ty).unrefined()) {
-            Some(ty) => Expr {
-                ty: ty.clone(),
-                ..self.check_in(value, &ty, tail)
-            },
-            None => self.expr(value, Want { ty: None, tail }),
-        }
+        let Some(annotation) = annotation else {
+            return self.expr(value, Want { ty: None, tail });
+        };
+        let ty = self.written().ty(annotation).unrefined();
+        let origin = || Some((annotation.span.into(), "the type is declared here"));
+        let checked = self.check_labelled(value, &ty, tail, origin);
+        Expr { ty, ..checked }
     }
 
     fn assign(
@@ -160,9 +160,10 @@ impl Checker<'_> {
             self.report
                 .error("E_UNKNOWN_NAME", *at, format!("unknown variable '{name}'"))
                 .hint(format!("declare it with 'var {name} = ...'"));
-            self.update(&ERROR, path, value);
+            self.update(&ERROR, path, value, None);
             return faulty(span);
         };
+        let declared = self.local_spans[local.0 as usize];
         if !self.locals[local.0 as usize].mutable {
             self.report
                 .error(
@@ -170,7 +171,8 @@ impl Checker<'_> {
                     *at,
                     format!("'{name}' cannot be assigned"),
                 )
-                .hint(format!("declare it with 'var {name} = ...'"));
+                .hint(format!("declare it with 'var {name} = ...'"))
+                .label(declared, "declared here, without 'var'");
         } else if self.is_outside_task(local) {
             self.report
                 .error(
@@ -178,11 +180,15 @@ impl Checker<'_> {
                     *at,
                     format!("a task cannot assign '{name}', which is declared outside it"),
                 )
-                .hint("give the value as the task's result, or use an atomic or a channel");
+                .hint("give the value as the task's result, or use an atomic or a channel")
+                .label(declared, "declared here");
         }
         let target = self.local(local, *at);
         typed(
-            ExprKind::Assign(local, Box::new(self.update(&target.ty, path, value))),
+            ExprKind::Assign(
+                local,
+                Box::new(self.update(&target.ty, path, value, Some(declared))),
+            ),
             Ty::Unit,
             span,
         )

@@ -3,7 +3,7 @@
 use super::demand::Demand;
 use super::handler::FoundOperation;
 use super::traits::FoundMethod;
-use super::{Checker, Want, faulty, typed};
+use super::{Checker, Tail, Want, faulty, typed};
 use crate::generic_calls::{Owner, Target};
 use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
 use crate::holds::Holds;
@@ -12,7 +12,7 @@ use crate::library;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use sspur_library::BuiltinId;
-use sspur_syntax::{Severity, Span, ast, counted};
+use sspur_syntax::{Declaration, Namespace, Severity, Span, ast, counted};
 
 /// Something with a signature that a name can stand for.
 pub(super) enum Named<'a> {
@@ -30,6 +30,18 @@ impl<'a> Named<'a> {
             | Named::Method(FoundMethod { signature, .. }) => signature,
             Named::Builtin(id) => &library::signature(*id).signature,
         }
+    }
+
+    /// `None` for a built-in function.
+    fn declaration(&self) -> Option<Declaration> {
+        Some(match self {
+            Named::Function(name, _) => name.declaration(Namespace::Function),
+            Named::Operation(operation) => operation.name.declaration(Namespace::Operation),
+            Named::Method(method) => {
+                Declaration::new(&method.of_trait.package, Namespace::Method, method.name)
+            }
+            Named::Builtin(_) => return None,
+        })
     }
 
     /// How many of the type parameters come from the receiver or the trait, and so cannot be written.
@@ -142,14 +154,23 @@ impl<'a> Checker<'a> {
         instance
     }
 
-    pub(super) fn wrong_arity(&mut self, site: &Site, takes: usize, receivers: usize) -> Expr {
+    pub(super) fn wrong_arity(
+        &mut self,
+        site: &Site,
+        takes: usize,
+        receivers: usize,
+        declaration: Option<Declaration>,
+    ) -> Expr {
         let message = format!(
             "'{}' takes {}, found {}",
             site.name,
             counted(takes.saturating_sub(receivers), "argument"),
             site.args.len()
         );
-        self.report.error("E_ARITY", site.span, message);
+        let error = self.report.error("E_ARITY", site.span, message);
+        if let Some(declaration) = declaration {
+            error.label(declaration, "declared here");
+        }
         self.skim(site.args);
         faulty(site.span)
     }
@@ -172,7 +193,12 @@ impl<'a> Checker<'a> {
         let signature = callee.signature();
         let receivers = usize::from(receiver.is_some());
         if signature.params.len() != receivers + site.args.len() {
-            return self.wrong_arity(site, signature.params.len(), receivers);
+            return self.wrong_arity(
+                site,
+                signature.params.len(),
+                receivers,
+                callee.declaration(),
+            );
         }
         let instance = self.instantiate_at(&callee, site);
         let mut substitution = instance.substitution();
@@ -203,11 +229,13 @@ impl<'a> Checker<'a> {
         if let Some(expected) = site.want.ty.filter(|_| !instance.types.is_empty()) {
             self.unknowns.unify_shapes(&result, expected);
         }
-        args.extend(
-            written
-                .zip(params)
-                .map(|(arg, param)| self.check(arg, &param)),
-        );
+        for (arg, param) in written.zip(params) {
+            let origin = || {
+                let parameter = callee.declaration()?.slot(args.len());
+                Some((parameter.into(), "the parameter is declared here"))
+            };
+            args.push(self.check_labelled(arg, &param, Tail::No, origin));
+        }
         self.demand_bounds(
             signature,
             &instance,
@@ -441,7 +469,10 @@ impl<'a> Checker<'a> {
                         self.show(&other),
                         counted(site.args.len(), "argument")
                     );
-                    self.report.error("E_NOT_CALLABLE", site.span, message);
+                    let error = self.report.error("E_NOT_CALLABLE", site.span, message);
+                    if let ExprKind::Local(local) = function.kind {
+                        error.label(self.local_spans[local.0 as usize], "declared here");
+                    }
                 }
                 self.skim(site.args);
                 faulty(site.span)

@@ -11,6 +11,8 @@ use sspur_syntax::{Span, ast};
 /// The one type of several branches: the expected type if there is one, or else that of the first.
 pub(super) struct Join {
     ty: Option<Ty>,
+    /// The branch that gave the type, if no type was expected.
+    first: Option<Span>,
     pub tail: Tail,
     /// Lets later branches that are functions perform more than the first.
     widening: Option<Effect>,
@@ -33,6 +35,7 @@ impl Checker<'_> {
     pub(super) fn join(&self, want: Want) -> Join {
         Join {
             ty: self.expected(want),
+            first: None,
             tail: want.tail,
             widening: None,
         }
@@ -40,7 +43,12 @@ impl Checker<'_> {
 
     pub(super) fn branch(&mut self, join: &mut Join, branch: &ast::Expr) -> Expr {
         if let Some(ty) = &join.ty {
-            return self.check_in(branch, ty, join.tail);
+            // A branch such as `raise` leaves the type to the next one.
+            if join.first.is_some() && self.unknowns.is_unknown(ty) {
+                join.first = Some(branch.span);
+            }
+            let origin = || Some((join.first?.into(), "must have the same type as this"));
+            return self.check_labelled(branch, ty, join.tail, origin);
         }
         let first = self.expr(
             branch,
@@ -49,6 +57,7 @@ impl Checker<'_> {
                 tail: join.tail,
             },
         );
+        join.first = Some(first.span);
         join.ty = Some(match self.head(&first.ty) {
             Ty::Function(function) => {
                 let mut row = self.unknowns.fresh_row();
@@ -154,10 +163,15 @@ impl Checker<'_> {
             }
         });
         let (condition, then) = self.scoped(|this| {
-            (
-                this.condition(condition, true),
-                this.branch(&mut join, then),
-            )
+            let condition = this.condition(condition, true);
+            let first = this.report.found.len();
+            let checked = this.branch(&mut join, then);
+            if otherwise.is_none() {
+                for mismatch in this.mismatches_of(then, first) {
+                    mismatch.hint("discard the value with '_ = ...', or give the 'if' an 'else'");
+                }
+            }
+            (condition, checked)
         });
         let otherwise = otherwise.map(|otherwise| Box::new(self.branch(&mut join, otherwise)));
         typed(
@@ -255,9 +269,11 @@ impl Checker<'_> {
     pub(super) fn return_value(&mut self, value: &ast::Expr, want: Want, span: Span) -> Expr {
         let (code, message) = match self.context.returns.clone() {
             _ if want.tail == Tail::Lambda => return self.expr(value, want),
-            Returns::Function(result) => {
+            Returns::Function(result, origin) => {
                 self.actions += 1;
-                let value = self.check(value, &result);
+                let value = self.check_labelled(value, &result, Tail::No, || {
+                    origin.map(|(span, text)| (span.into(), text))
+                });
                 return typed(
                     ExprKind::Return(Box::new(value)),
                     self.unknowns.fresh(),

@@ -1,6 +1,6 @@
 //! The entry points: a function's body, a test, a clause.
 
-use super::{Checker, Context, Returns, Want};
+use super::{Checker, Context, Returns, Tail, Want};
 use crate::generic_calls::Owner;
 use crate::hir::{Body, Contract, Expr};
 use crate::interface::{Generic, Shape, Signature, TypeDef};
@@ -10,6 +10,7 @@ use crate::walk::Walk;
 use crate::written::TypeScope;
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast};
+use std::iter::repeat;
 
 /// What follows a function's header.
 #[derive(Clone, Copy)]
@@ -187,18 +188,35 @@ impl<'a> Checker<'a> {
         code: Code,
     ) -> (Expr, Vec<(Effect, Span)>) {
         let result = signature.result.unrefined();
-        self.within(self.returning(Returns::Function(result.clone())), |this| {
-            this.bind_parameters(signature);
-            this.gathering_effects(|this| match code {
-                Code::Body(body) => this.check(body, &result),
-                Code::Table(rows) => this.rule(header, rows, &result),
-            })
-        })
+        let origin = match &header.result {
+            Some(written) => (written.span, "the result type is declared here"),
+            None => (header.name.span, "declared with no result type"),
+        };
+        self.within(
+            self.returning(Returns::Function(result.clone(), Some(origin))),
+            |this| {
+                this.bind_parameters(signature, header.params.iter().map(|param| param.name.span));
+                this.gathering_effects(|this| match code {
+                    Code::Body(body) if header.result.is_none() => {
+let first = this.report.found.len();
+let checked = this.check(body, &result);
+for mismatch in this.mismatches_of(body, first) {
+mismatch.hint("declare a result type with '->', or discard the value with '_ = ...'").label(origin.0, origin.1);
+}
+checked
+}
+Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
+                        Some((origin.0.into(), origin.1))
+                    }),
+                    Code::Table(rows) => this.rule(header, rows, &result),
+                })
+            },
+        )
     }
 
-    fn bind_parameters(&mut self, signature: &Signature) {
-        for param in &signature.params {
-            self.bind(&param.name, param.ty.unrefined());
+    fn bind_parameters(&mut self, signature: &Signature, spans: impl Iterator<Item = Span>) {
+        for (param, span) in signature.params.iter().zip(spans) {
+            self.bind(&param.name, param.ty.unrefined(), span);
         }
     }
 
@@ -217,7 +235,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn test_code(&mut self, expr: &ast::Expr) -> (Expr, Vec<(Effect, Span)>) {
         let first = self.report.found.len();
-        let context = self.returning(Returns::Function(Ty::Bool));
+        let context = self.returning(Returns::Function(Ty::Bool, None));
         let checked = self.within(context, |this| {
             this.gathering_effects(|this| this.check(expr, &Ty::Bool))
         });
@@ -295,12 +313,13 @@ impl<'a> Checker<'a> {
         let (expr, performed) = self.within(context, |this| {
             match sees {
                 Sees::Subject(ty) => {
-                    this.context.subject = Some(this.new_local(&"_".into(), ty.unrefined(), false))
+                    this.context.subject =
+                        Some(this.new_local(&"_".into(), ty.unrefined(), false, clause.span))
                 }
-                Sees::Parameters(signature) => this.bind_parameters(signature),
+                Sees::Parameters(signature) => this.bind_parameters(signature, repeat(clause.span)),
                 Sees::Result(signature) => {
-                    this.bind_parameters(signature);
-                    this.bind(&"r".into(), signature.result.unrefined());
+                    this.bind_parameters(signature, repeat(clause.span));
+                    this.bind(&"r".into(), signature.result.unrefined(), clause.span);
                 }
             }
             this.gathering_effects(|this| this.expr(clause, Want::of(&Ty::Bool)))

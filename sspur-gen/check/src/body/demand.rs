@@ -5,8 +5,8 @@ use super::Checker;
 use crate::holds::Holds;
 use crate::interface::{Head, TraitRef};
 use crate::ty::{Name, Ty};
-use sspur_syntax::Span;
 use sspur_syntax::ast::BinaryOp;
+use sspur_syntax::{Namespace, Span};
 
 pub(super) enum Demand {
     Implements(TraitRef),
@@ -274,20 +274,20 @@ impl Checker<'_> {
             }
         }
         let shown = self.show(ty);
-        let hint = match (ty, of_trait) {
-            (Ty::Param(_), Some(name)) => Some(format!("add the bound, as in '[{shown}: {name}]'")),
-            (Ty::Named(..), Some(name)) => Some(format!("the type needs the trait {name}")),
-            _ => symbol
-                .starts_with(['<', '>'])
-                .then(|| "use '.cmp'".to_owned()),
+        let message = format!("'{symbol}' is not defined on {shown}");
+        let error = self.report.error("E_OPERATOR", span, message);
+        match (ty, of_trait) {
+            (Ty::Param(_), Some(name)) => {
+                error.hint(format!("add the bound, as in '[{shown}: {name}]'"))
+            }
+            (Ty::Named(ty, _), Some(name)) => error
+                .hint(format!("the type needs the trait {name}"))
+                .label(ty.declaration(Namespace::Type), "the type is declared here"),
+            _ if symbol.starts_with(['<', '>']) && super::implements_by_nature(ty, "Ord") => {
+                error.hint("use '.cmp'")
+            }
+            _ => error,
         };
-        self.report
-            .error(
-                "E_OPERATOR",
-                span,
-                format!("'{symbol}' is not defined on {shown}"),
-            )
-            .hint = hint;
     }
 
     fn secret_compared(&mut self, span: Span) {

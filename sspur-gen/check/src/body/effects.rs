@@ -94,6 +94,7 @@ impl Checker<'_> {
                         format!("performs '{effect}' but the signature does not declare it"),
                     )
                     .hint(format!("add '{effect}' to the effect row of {name}"))
+                    .label(header.span, "the signature")
                     .fix
                     .push(Fix::refine_effect(name.clone(), format!("+{effect}")));
             }

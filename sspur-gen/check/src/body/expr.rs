@@ -281,12 +281,15 @@ impl Checker<'_> {
                 &super::call::Site::plain("index", std::slice::from_ref(index), Want::ANY, span),
             );
         }
-        let hint = match self.unknowns.head(&base.ty) {
-            Ty::Named(..) | Ty::Param(_) => "indexing a program's own type takes an impl of Index",
-            _ => "only lists can be indexed; strings and maps have '.get'",
-        };
+
         let message = format!("{} cannot be indexed", self.show(&base.ty));
-        self.report.error("E_OPERATOR", span, message).hint(hint);
+        let error = self.report.error("E_OPERATOR", span, message);
+        match self.unknowns.head(&base.ty) {
+            Ty::Named(..) | Ty::Param(_) => {
+                error.hint("indexing a program's own type takes an impl of Index")
+            }
+            _ => error.hint("only lists can be indexed; strings and maps have '.get'"),
+        };
         self.skim(std::slice::from_ref(index));
         faulty(span)
     }
@@ -356,7 +359,7 @@ impl Checker<'_> {
                     .or(is_faulty.then_some(ERROR))
             };
             let locals: Vec<_> = (0..count)
-                .map(|at| this.lambda_param(params.map(|params| &params[at]), given(at)))
+                .map(|at| this.lambda_param(params.map(|params| &params[at]), given(at), span))
                 .collect();
             this.gathering_effects(|this| {
                 match expected
@@ -418,15 +421,20 @@ impl Checker<'_> {
         )
     }
 
-    fn lambda_param(&mut self, written: Option<&ast::LambdaParam>, given: Option<Ty>) -> LocalId {
+    fn lambda_param(
+        &mut self,
+        written: Option<&ast::LambdaParam>,
+        given: Option<Ty>,
+        span: Span,
+    ) -> LocalId {
         let annotated = written
             .and_then(|param| param.ty.as_ref())
             .map(|ty| self.written().ty(ty).unrefined());
         let ty = annotated.or(given).unwrap_or_else(|| self.unknowns.fresh());
         match written {
-            Some(param) => self.bind(&param.name.name, ty),
+            Some(param) => self.bind(&param.name.name, ty, param.name.span),
             None => {
-                let local = self.new_local(&"_".into(), ty, false);
+                let local = self.new_local(&"_".into(), ty, false, span);
                 self.context.placeholder = Some(local);
                 local
             }

@@ -6,11 +6,11 @@ use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
 use crate::hir::{Expr, ExprKind, Handler, HandlerArm, Operation, Pattern};
 use crate::interface::{Interface, Signature};
 use crate::library::PRELUDE;
-use crate::names::{Kind, Lookup};
+use crate::names::Lookup;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Effect, Name, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sspur_syntax::{Span, ast, counted};
+use sspur_syntax::{Declaration, Namespace, Span, ast, counted};
 
 /// An operation, with the name of its effect.
 #[derive(Clone)]
@@ -89,7 +89,9 @@ impl<'a> Checker<'a> {
         };
         let on_return = on_return.and_then(|arm| {
             self.within(context.clone(), |this| {
-                let pattern = this.arm_params(arm, std::slice::from_ref(&body.ty)).pop();
+                let pattern = this
+                    .arm_params(arm, None, std::slice::from_ref(&body.ty))
+                    .pop();
                 Some((pattern?, this.branch(&mut join, &arm.body)))
             })
         });
@@ -115,18 +117,19 @@ impl<'a> Checker<'a> {
     }
 
     fn without_repeats<'h>(&mut self, arms: &'h [ast::HandlerArm]) -> Vec<&'h ast::HandlerArm> {
-        let mut seen = FxHashSet::default();
-        let (first, repeats): (Vec<_>, _) = arms
-            .iter()
-            .partition(|arm| seen.insert(&arm.operation.name));
-        for ast::Ident { name, span } in repeats.iter().map(|arm| &arm.operation) {
-            self.report.error(
-                "E_DUPLICATE",
-                *span,
-                format!("this handler already has an arm for '{name}'"),
-            );
-        }
-        first
+        let mut seen = FxHashMap::default();
+        let is_first = |arm: &&ast::HandlerArm| {
+            let ast::Ident { name, span } = &arm.operation;
+            let first = *seen.entry(name.clone()).or_insert(*span);
+            if first != *span {
+                let message = format!("this handler already has an arm for '{name}'");
+                self.report
+                    .error("E_DUPLICATE", *span, message)
+                    .label(first, "the first arm");
+            }
+            first == *span
+        };
+        arms.iter().filter(is_first).collect()
     }
 
     fn arm_operation(
@@ -135,7 +138,7 @@ impl<'a> Checker<'a> {
     ) -> Option<FoundOperation<'a>> {
         match self
             .names
-            .find(name, &[Kind::Operation], *span, self.report)
+            .find(name, &[Namespace::Operation], *span, self.report)
         {
             Lookup::Found(home, _, name) => FoundOperation::of(home, name),
             Lookup::Absent => FoundOperation::of(&PRELUDE, name).or_else(|| {
@@ -165,13 +168,16 @@ impl<'a> Checker<'a> {
             .filter(|name| !handled.contains(&Name::new(&effect.package, name)))
             .map(|name| name.as_str())
             .collect();
-        if !missing.is_empty() {
+        if let Some(first) = missing.first() {
             let message = format!(
                 "this handler serves '{}' but has no arm for: {}",
                 effect.name,
                 missing.join(", ")
             );
-            self.report.error("E_HANDLE_PARTIAL", span, message);
+            let declaration = Declaration::new(&effect.package, Namespace::Operation, first);
+            self.report
+                .error("E_HANDLE_PARTIAL", span, message)
+                .label(declaration, "declared here");
         }
     }
 
@@ -257,7 +263,7 @@ impl<'a> Checker<'a> {
             ),
             None => (vec![ERROR; arm.params.len()], ERROR),
         };
-        let params = self.arm_params(arm, &params);
+        let params = self.arm_params(arm, operation, &params);
         self.context.resume = Some((result, ty.clone()));
         let body = self.check_in(&arm.body, ty, Tail::Arm);
         Some(HandlerArm {
@@ -270,7 +276,12 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn arm_params(&mut self, arm: &ast::HandlerArm, types: &[Ty]) -> Vec<Pattern> {
+    fn arm_params(
+        &mut self,
+        arm: &ast::HandlerArm,
+        operation: Option<&FoundOperation>,
+        types: &[Ty],
+    ) -> Vec<Pattern> {
         let ast::Ident { name, span } = &arm.operation;
         if arm.params.len() != types.len() {
             let message = format!(
@@ -278,7 +289,13 @@ impl<'a> Checker<'a> {
                 counted(types.len(), "parameter"),
                 arm.params.len()
             );
-            self.report.error("E_PATTERN_ARITY", *span, message);
+            let error = self.report.error("E_PATTERN_ARITY", *span, message);
+            if let Some(operation) = operation {
+                error.label(
+                    operation.name.declaration(Namespace::Operation),
+                    "declared here",
+                );
+            }
         }
         let param = |(at, written): (usize, &ast::Pattern)| {
             let (pattern, can_fail) =
@@ -300,7 +317,7 @@ impl<'a> Checker<'a> {
         name == "resume"
             && !self.visible.contains_key(name)
             && (self.context.resume.is_some()
-                || [Kind::Function, Kind::Operation, Kind::Method]
+                || [Namespace::Function, Namespace::Operation, Namespace::Method]
                     .iter()
                     .all(|kind| self.names.home(*kind, name).is_none()))
     }
@@ -332,7 +349,7 @@ impl<'a> Checker<'a> {
                 typed(ExprKind::Unit, Ty::Unit, site.span)
             }
             [value] => self.check(value, &takes),
-            _ => return self.wrong_arity(site, 1, 0),
+            _ => return self.wrong_arity(site, 1, 0, None),
         };
         self.actions += 1;
         typed(ExprKind::Resume(Box::new(value)), gives, site.span)

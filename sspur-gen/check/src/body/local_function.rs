@@ -48,7 +48,12 @@ impl Checker<'_> {
             if let ast::StatementKind::Function(function) = &statement.kind {
                 let (ty, signature) = self.local_signature(&function.header);
                 hoisted.push_back((
-                    self.new_local(&function.header.name.name, ty, false),
+                    self.new_local(
+                        &function.header.name.name,
+                        ty,
+                        false,
+                        function.header.name.span,
+                    ),
                     signature,
                 ));
             }

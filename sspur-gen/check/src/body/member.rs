@@ -8,10 +8,9 @@ use super::{Checker, Want, faulty, foreign, typed};
 use crate::hir::{Expr, ExprKind};
 use crate::interface::{Interface, Shape};
 use crate::library;
-use crate::names::Kind;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::Ty;
-use sspur_syntax::{Span, ast, counted};
+use sspur_syntax::{Namespace, Span, ast, counted};
 
 /// The most parts that the path of a module can have, which keeps long chains of members cheap.
 const MAX_MODULE_PATH: usize = 8;
@@ -77,11 +76,11 @@ impl<'a> Checker<'a> {
             let kind = home.export(
                 name,
                 &[
-                    Kind::Function,
-                    Kind::Operation,
-                    Kind::Method,
-                    Kind::Variant,
-                    Kind::Type,
+                    Namespace::Function,
+                    Namespace::Operation,
+                    Namespace::Method,
+                    Namespace::Variant,
+                    Namespace::Type,
                 ],
                 span,
                 self.report,
@@ -94,9 +93,13 @@ impl<'a> Checker<'a> {
             return Some(Global::Callable(Named::Builtin(id)));
         }
         if path.contains('.')
-            || [Kind::Function, Kind::Operation, Kind::Variant]
-                .iter()
-                .any(|kind| self.names.home(*kind, path).is_some())
+            || [
+                Namespace::Function,
+                Namespace::Operation,
+                Namespace::Variant,
+            ]
+            .iter()
+            .any(|kind| self.names.home(*kind, path).is_some())
         {
             return None;
         }
@@ -130,10 +133,13 @@ impl<'a> Checker<'a> {
             self.skim(site.args);
             return faulty(span);
         }
-        let imported = self.names.imported(Kind::Function, name).filter(|home| {
-            !self.visible.contains_key(name)
-                && (site.has_parentheses || home.functions[name].params.len() == 1)
-        });
+        let imported = self
+            .names
+            .imported(Namespace::Function, name)
+            .filter(|home| {
+                !self.visible.contains_key(name)
+                    && (site.has_parentheses || home.functions[name].params.len() == 1)
+            });
         if let Some(function) =
             imported.and_then(|home| self.function_taking(home, name, &receiver.ty))
         {
@@ -218,7 +224,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(function) = self
             .names
-            .home(Kind::Function, name)
+            .home(Namespace::Function, name)
             .and_then(|home| self.function_taking(home, name, ty))
         {
             return Some(function);
@@ -296,6 +302,12 @@ impl<'a> Checker<'a> {
                 span,
                 format!("{shown} has no field or method '{name}'"),
             );
+            if let Ty::Named(name, _) = &head {
+                diagnostic.label(
+                    name.declaration(Namespace::Type),
+                    "the type is declared here",
+                );
+            }
             if is_sum {
                 diagnostic.hint("the fields of a variant are reached with 'match'");
             }

@@ -14,6 +14,7 @@ pub(crate) mod foreign;
 mod handler;
 mod local_function;
 mod member;
+mod mismatch;
 mod name;
 mod pattern;
 mod record;
@@ -53,6 +54,8 @@ pub(crate) struct Checker<'a> {
     // The body or clause being checked.
     unknowns: Unknowns,
     locals: Vec<Local>,
+    /// Where each local is declared. For one that has no name in the source, this is where it is used.
+    local_spans: Vec<Span>,
     visible: FxHashMap<SmolStr, LocalId>,
     /// What each name in scope hid, so that leaving a scope can bring it back.
     hidden: Vec<(SmolStr, Option<LocalId>)>,
@@ -80,7 +83,8 @@ struct Context {
 /// What a `return` would leave.
 #[derive(Clone, Default)]
 enum Returns {
-    Function(Ty),
+    /// Its result type, and the place and text of a label for a mismatch with that type.
+    Function(Ty, Option<(Span, &'static str)>),
     Lambda,
     HandlerArm,
     Task,
@@ -139,6 +143,7 @@ impl<'a> Checker<'a> {
             owner: None,
             unknowns: Unknowns::default(),
             locals: Vec::new(),
+            local_spans: Vec::new(),
             visible: FxHashMap::default(),
             hidden: Vec::new(),
             performed: Vec::new(),
@@ -203,31 +208,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    #[cold]
-    fn mismatch(&mut self, actual: &Ty, expected: &Ty, span: Span) {
-        let hint = match (self.unknowns.head(expected), self.unknowns.head(actual)) {
-            (Ty::F64, Ty::Int) => Some("convert with '.to_f64'"),
-            (Ty::Int, Ty::F64) => Some("convert with '.round', '.floor', '.ceil' or '.trunc'"),
-            (Ty::Str, Ty::Int | Ty::F64 | Ty::Bool) => Some("convert with '.str'"),
-            (Ty::Unit, _) => Some("discard the value with '_ = ...', or give the 'if' an 'else'"),
-            (wanted, found)
-                if found.args_of("Opt").is_some() && wanted.args_of("Opt").is_none() =>
-            {
-                Some("take the value out with 'match' or '.or(default)'")
-            }
-            _ => None,
-        };
-        let message = format!(
-            "expected {}, found {}",
-            self.show(expected),
-            self.show(actual)
-        );
-        let diagnostic = self.report.error("E_TYPE_MISMATCH", span, message);
-        if let Some(hint) = hint {
-            diagnostic.hint(hint);
-        }
-    }
-
     /// Checks expressions that have nothing to be checked against, for their own faults.
     fn skim(&mut self, exprs: &[ast::Expr]) {
         for expr in exprs {
@@ -240,7 +220,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Makes a local that no name refers to yet.
-    fn new_local(&mut self, name: &SmolStr, ty: Ty, mutable: bool) -> LocalId {
+    fn new_local(&mut self, name: &SmolStr, ty: Ty, mutable: bool, span: Span) -> LocalId {
+        self.local_spans.truncate(self.locals.len());
+        self.local_spans.push(span);
         self.locals.push(Local {
             name: name.clone(),
             ty,
@@ -255,8 +237,8 @@ impl<'a> Checker<'a> {
             .push((name.clone(), self.visible.insert(name.clone(), local)));
     }
 
-    fn bind(&mut self, name: &SmolStr, ty: Ty) -> LocalId {
-        let local = self.new_local(name, ty, false);
+    fn bind(&mut self, name: &SmolStr, ty: Ty, span: Span) -> LocalId {
+        let local = self.new_local(name, ty, false, span);
         self.reveal(local);
         local
     }

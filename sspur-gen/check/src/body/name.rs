@@ -6,10 +6,10 @@ use super::{Checker, Want, faulty, foreign, typed};
 use crate::hir::{Expr, ExprKind, LocalId};
 use crate::interface::{Interface, Shape};
 use crate::library::PRELUDE;
-use crate::names::{Kind, Lookup};
+use crate::names::Lookup;
 use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Row, Ty};
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Namespace, Span, ast};
 
 /// What a name other than a local's stands for.
 pub(super) enum Global<'a> {
@@ -25,10 +25,12 @@ pub(super) enum Global<'a> {
 impl<'a> Checker<'a> {
     /// Resolves a name that is no local's.
     fn global(&mut self, written: &str, span: Span) -> Global<'a> {
-        let kinds: &[Kind] = match written {
+        let kinds: &[Namespace] = match written {
             "none" => &[],
-            _ if ast::is_upper(written) => &[Kind::Variant, Kind::Function, Kind::Type],
-            _ => &[Kind::Function, Kind::Operation],
+            _ if ast::is_upper(written) => {
+                &[Namespace::Variant, Namespace::Function, Namespace::Type]
+            }
+            _ => &[Namespace::Function, Namespace::Operation],
         };
         match self.names.find(written, kinds, span, self.report) {
             Lookup::Found(home, kind, name) => self.declared(home, kind, name, span),
@@ -42,16 +44,18 @@ impl<'a> Checker<'a> {
     pub(super) fn declared(
         &mut self,
         home: &'a Interface,
-        kind: Kind,
+        kind: Namespace,
         name: &str,
         span: Span,
     ) -> Global<'a> {
         let found = match kind {
-            Kind::Function => Some(Named::Function(home.name(name), &home.functions[name])),
-            Kind::Operation => FoundOperation::of(home, name).map(Named::Operation),
-            Kind::Method => super::traits::FoundMethod::of(home, name).map(Named::Method),
-            Kind::Variant => return self.bare_variant(home, name, span),
-            Kind::Type | Kind::Effect | Kind::Trait => return self.newtype(home, name, span),
+            Namespace::Function => Some(Named::Function(home.name(name), &home.functions[name])),
+            Namespace::Operation => FoundOperation::of(home, name).map(Named::Operation),
+            Namespace::Method => super::traits::FoundMethod::of(home, name).map(Named::Method),
+            Namespace::Variant => return self.bare_variant(home, name, span),
+            Namespace::Type | Namespace::Effect | Namespace::Trait => {
+                return self.newtype(home, name, span);
+            }
         };
         found.map_or(Global::Faulty, Global::Callable)
     }
@@ -65,7 +69,8 @@ impl<'a> Checker<'a> {
         };
         self.report
             .error("E_CTOR_FIELDS", span, format!("{name} needs its fields"))
-            .hint(format!("write '{name}{{{}: ...}}'", first.name));
+            .hint(format!("write '{name}{{{}: ...}}'", first.name))
+            .label(found.declaration(), "declared here");
         Global::Faulty
     }
 
@@ -163,7 +168,7 @@ impl<'a> Checker<'a> {
                 span,
             ),
             Global::Wrapper(ty, variant, payload) => {
-                let param = self.new_local(&"_".into(), payload.clone(), false);
+                let param = self.new_local(&"_".into(), payload.clone(), false, span);
                 let fields = vec![(0, typed(ExprKind::Local(param), payload.clone(), span))];
                 let body = Box::new(typed(
                     ExprKind::Construct { variant, fields },
@@ -250,7 +255,7 @@ impl<'a> Checker<'a> {
                     site.span,
                 );
             }
-            (Global::Wrapper(..), _) => return self.wrong_arity(site, 1, 0),
+            (Global::Wrapper(..), _) => return self.wrong_arity(site, 1, 0, None),
             (Global::Constant(..), _) => {
                 self.report.error(
                     "E_NOT_CALLABLE",

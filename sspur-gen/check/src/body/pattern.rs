@@ -7,7 +7,7 @@ use crate::hir::{Expr, ExprKind, LocalId, Pattern, PatternKind};
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::Ty;
 use crate::walk::Walk;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast, counted};
 use std::collections::BTreeMap;
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             ast::PatternKind::Bind(name) => PatternKind::Bind(
                 *bound
                     .locals
-                    .push_mut(self.new_local(name, ty.clone(), bound.mutable)),
+                    .push_mut(self.new_local(name, ty.clone(), bound.mutable, span)),
             ),
             ast::PatternKind::None => self.positional("none", &[], ty, bound, span),
             ast::PatternKind::Positional { name, args } => {
@@ -272,13 +272,16 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> PatternKind {
         let Some((own, variant, payload)) = self.builtin_constructor(name) else {
-            if ast::is_upper(name) && self.constructor(name, span).is_some() {
+            if ast::is_upper(name)
+                && let Some(found) = self.constructor(name, span)
+            {
                 self.report
                     .error(
                         "E_PATTERN_ARITY",
                         span,
                         format!("{name} has no positional parts"),
                     )
+                    .label(found.declaration(), "declared here")
                     .hint(format!("match its fields by name, as in '{name}{{field}}'"));
             } else if !ast::is_upper(name) {
                 self.report.error(
@@ -328,12 +331,12 @@ impl<'a> Checker<'a> {
         else {
             return self.salvage(fields.iter().map(|field| &field.pattern), bound);
         };
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashMap::default();
         let mut checked = Vec::with_capacity(fields.len());
         for ast::FieldPattern { name, pattern } in fields {
             match self
-                .known_field(constructor.variant, name)
-                .filter(|at| self.first_mention(seen.insert(*at), name))
+                .known_field(&constructor, name)
+                .filter(|at| self.first_mention(seen.insert(*at, name.span), name))
             {
                 Some(at) => {
                     let ty = Substitution::of(constructor.ty.args())

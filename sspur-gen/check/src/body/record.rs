@@ -1,15 +1,15 @@
 //! Record and variant literals, fields, and updates along a path.
 
-use super::{Checker, Want, faulty, foreign, typed};
+use super::{Checker, Tail, Want, faulty, foreign, typed};
 use crate::hir::{Expr, ExprKind, Step, Update};
 use crate::interface::{Interface, Shape, TypeDef, Variant};
-use crate::names::{Kind, Lookup, Names};
+use crate::names::{Lookup, Names};
 use crate::report::Report;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Name, Ty};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Declaration, Namespace, Place, Span, ast};
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -19,6 +19,29 @@ pub(super) struct Constructor<'a> {
     pub index: u32,
     pub variant: &'a Variant,
     pub is_record: bool,
+}
+
+impl Constructor<'_> {
+    pub fn declaration(&self) -> Declaration {
+        let kind = if self.is_record {
+            Namespace::Type
+        } else {
+            Namespace::Variant
+        };
+        let package = match &self.ty {
+            Ty::Named(name, _) => name.package.as_str(),
+            _ => "",
+        };
+        Declaration::new(package, kind, &self.variant.name)
+    }
+
+    /// Where the field at this position gets its type.
+    pub fn field_origin(&self, position: u32) -> (Place, &'static str) {
+        (
+            self.declaration().slot(position as usize).into(),
+            "the field is declared here",
+        )
+    }
 }
 
 /// Finds records by their fields. Each part is built only if a program needs it.
@@ -81,7 +104,7 @@ impl<'a> RecordIndex<'a> {
     fn among(&self, among: Among, names: Names<'a>) -> &ByFields<'a> {
         match among {
             Among::OwnAndImported => self.own_and_imported.get_or_init(|| {
-                let imported = names.outside.imports[Kind::Type as usize]
+                let imported = names.outside.imports[Namespace::Type as usize]
                     .iter()
                     .map(|(name, home)| (*home, *name));
                 ByFields::new(
@@ -174,11 +197,13 @@ impl<'a> Checker<'a> {
 
     /// The record or variant that heads a literal or a pattern. Reports why if there is none.
     pub(super) fn constructor(&mut self, written: &str, span: Span) -> Option<Constructor<'a>> {
-        match self
-            .names
-            .find(written, &[Kind::Variant, Kind::Type], span, self.report)
-        {
-            Lookup::Found(home, Kind::Variant, name) => self.variant(home, name),
+        match self.names.find(
+            written,
+            &[Namespace::Variant, Namespace::Type],
+            span,
+            self.report,
+        ) {
+            Lookup::Found(home, Namespace::Variant, name) => self.variant(home, name),
             Lookup::Found(home, _, name) => {
                 let ty = self.fresh_instance(home, name);
                 let record = self.record_of(&ty);
@@ -209,11 +234,11 @@ impl<'a> Checker<'a> {
     pub(super) fn type_built_by(&mut self, written: &str) -> Ty {
         match self.names.find(
             written,
-            &[Kind::Variant, Kind::Type],
+            &[Namespace::Variant, Namespace::Type],
             Span::default(),
             &mut Report::default(),
         ) {
-            Lookup::Found(home, Kind::Variant, name) => {
+            Lookup::Found(home, Namespace::Variant, name) => {
                 self.fresh_instance(home, &home.variants[name].owner)
             }
             Lookup::Found(home, _, name) => self.fresh_instance(home, name),
@@ -266,9 +291,10 @@ impl<'a> Checker<'a> {
     /// As [`Self::field_position`], but reports a field that is not there.
     pub(super) fn known_field(
         &mut self,
-        variant: &'a Variant,
+        constructor: &Constructor<'a>,
         ast::Ident { name, span }: &ast::Ident,
     ) -> Option<u32> {
+        let variant = constructor.variant;
         let at = self.field_position(variant, name);
         if at.is_none() {
             let diagnostic = self.report.error(
@@ -276,6 +302,7 @@ impl<'a> Checker<'a> {
                 *span,
                 format!("{} has no field '{name}'", variant.name),
             );
+            diagnostic.label(constructor.declaration(), "declared here");
             if (1..=16).contains(&variant.fields.len()) {
                 diagnostic.hint(format!(
                     "its fields are {}",
@@ -291,15 +318,17 @@ impl<'a> Checker<'a> {
         at
     }
 
-    pub(super) fn first_mention(&mut self, is_first: bool, field: &ast::Ident) -> bool {
-        if !is_first {
-            self.report.error(
-                "E_DUPLICATE",
-                field.span,
-                format!("the field '{}' is given twice", field.name),
-            );
+    pub(super) fn first_mention(&mut self, earlier: Option<Span>, field: &ast::Ident) -> bool {
+        if let Some(earlier) = earlier {
+            self.report
+                .error(
+                    "E_DUPLICATE",
+                    field.span,
+                    format!("the field '{}' is given twice", field.name),
+                )
+                .label(earlier, "already given here");
         }
-        is_first
+        earlier.is_none()
     }
 
     /// The position and type of a field of a record.
@@ -383,37 +412,35 @@ impl<'a> Checker<'a> {
             Some(name) => self.constructor(&name.name, name.span),
             None => self.unnamed_record(fields, want, span),
         };
-        let Some(Constructor {
-            ty,
-            index,
-            variant,
-            is_record,
-        }) = constructor
-        else {
+        let Some(constructor) = constructor else {
             fields
                 .iter()
                 .for_each(|field| self.skim(std::slice::from_ref(&field.value)));
             return faulty(span);
         };
-        if !is_record && variant.fields.is_empty() {
-            self.report.error(
-                "E_CTOR_FIELDS",
-                span,
-                format!(
-                    "{0} has no fields; write '{0}' without braces",
-                    variant.name
-                ),
-            );
+        let (ty, variant) = (constructor.ty.clone(), constructor.variant);
+        if !constructor.is_record && variant.fields.is_empty() {
+            self.report
+                .error(
+                    "E_CTOR_FIELDS",
+                    span,
+                    format!(
+                        "{0} has no fields; write '{0}' without braces",
+                        variant.name
+                    ),
+                )
+                .label(constructor.declaration(), "declared here");
             return typed(ExprKind::Hole, ty, span);
         }
         if let Some(expected) = want.ty.filter(|_| !ty.args().is_empty()) {
             self.unknowns.unify_shapes(&ty, expected);
         }
-        let mut written_at = vec![None; variant.fields.len()];
+        let mut written_at: Vec<Option<usize>> = vec![None; variant.fields.len()];
         for (position, field) in fields.iter().enumerate() {
+            let earlier = |at: u32| written_at[at as usize].map(|other| fields[other].name.span);
             match self
-                .known_field(variant, &field.name)
-                .filter(|at| self.first_mention(written_at[*at as usize].is_none(), &field.name))
+                .known_field(&constructor, &field.name)
+                .filter(|at| self.first_mention(earlier(*at), &field.name))
             {
                 Some(at) => written_at[at as usize] = Some(position),
                 None => self.skim(std::slice::from_ref(&field.value)),
@@ -422,27 +449,30 @@ impl<'a> Checker<'a> {
         let (mut values, mut missing) = (Vec::with_capacity(fields.len()), Vec::new());
         for ((at, declared), position) in (0..).zip(&variant.fields).zip(&written_at) {
             match position {
-                Some(position) => values.push((
-                    at,
-                    self.check(
+                Some(position) => {
+                    let (value, ty) = (
                         &fields[*position].value,
-                        &Substitution::of(ty.args()).apply(&declared.ty),
-                    ),
-                )),
+                        Substitution::of(ty.args()).apply(&declared.ty),
+                    );
+                    let origin = || Some(constructor.field_origin(at));
+                    values.push((at, self.check_labelled(value, &ty, Tail::No, origin)));
+                }
                 None => missing.push(declared.name.as_str()),
             }
         }
-        if !missing.is_empty() {
-            self.report.error(
-                "E_FIELD_MISSING",
-                span,
-                format!("{} needs a value for: {}", variant.name, missing.join(", ")),
-            );
+        if let Some(first) = written_at.iter().position(Option::is_none) {
+            self.report
+                .error(
+                    "E_FIELD_MISSING",
+                    span,
+                    format!("{} needs a value for: {}", variant.name, missing.join(", ")),
+                )
+                .label(constructor.declaration().slot(first), "declared here");
         }
         values.sort_by_key(|(at, _)| written_at[*at as usize]);
         typed(
             ExprKind::Construct {
-                variant: index,
+                variant: constructor.index,
                 fields: values,
             },
             ty,
@@ -460,7 +490,7 @@ impl<'a> Checker<'a> {
         let base = self.expr(
             base,
             Want {
-                tail: super::Tail::No,
+                tail: Tail::No,
                 ..want
             },
         );
@@ -470,18 +500,28 @@ impl<'a> Checker<'a> {
         let ty = base.ty.clone();
         let updates = updates
             .iter()
-            .map(|update| self.update(&ty, &update.path, &update.value))
+            .map(|update| self.update(&ty, &update.path, &update.value, None))
             .collect();
         typed(ExprKind::With(Box::new(base), updates), ty, span)
     }
 
-    pub(super) fn update(&mut self, base: &Ty, path: &[ast::Step], value: &ast::Expr) -> Update {
+    /// `variable` is where the base is declared, if this is an assignment.
+    pub(super) fn update(
+        &mut self,
+        base: &Ty,
+        path: &[ast::Step],
+        value: &ast::Expr,
+        variable: Option<Span>,
+    ) -> Update {
+        let mut record = None;
         let mut ty = base.clone();
         let mut steps = Vec::with_capacity(path.len());
         for step in path {
             ty = match step {
                 ast::Step::Field(field) => {
-                    let (at, inner) = self.updated_field(&ty, field).unwrap_or((0, ERROR));
+                    let found = self.updated_field(&ty, field);
+                    record = self.record_of(&ty);
+                    let (at, inner) = found.unwrap_or((0, ERROR));
                     steps.push(Step::Field(at));
                     inner
                 }
@@ -492,10 +532,12 @@ impl<'a> Checker<'a> {
                 }
             };
         }
-        Update {
-            path: steps,
-            value: self.check(value, &ty),
-        }
+        let origin = || match steps.last() {
+            Some(Step::Field(at)) => Some(record?.field_origin(*at)),
+            _ => Some((variable?.into(), "the variable is declared here")),
+        };
+        let value = self.check_labelled(value, &ty, Tail::No, origin);
+        Update { path: steps, value }
     }
 
     fn updated_field(&mut self, ty: &Ty, field: &ast::Ident) -> Option<(u32, Ty)> {
@@ -505,7 +547,7 @@ impl<'a> Checker<'a> {
             self.bad_path(ty, "a record", field.span);
             return None;
         };
-        self.known_field(record.variant, field)?;
+        self.known_field(&record, field)?;
         self.record_field(ty, &field.name)
     }
 

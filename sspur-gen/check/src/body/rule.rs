@@ -48,7 +48,9 @@ impl Checker<'_> {
                 counted(row.cells.len(), "cell"),
                 counted(header.params.len(), "parameter")
             );
-            self.report.error("E_RULE_ARITY", row.span, message);
+            self.report
+                .error("E_RULE_ARITY", row.span, message)
+                .label(header.name.span, "declared here");
         }
         let cell = |(column, cell): (usize, &ast::Cell)| match cell {
             ast::Cell::Pattern(pattern) if pattern.kind == ast::PatternKind::Wildcard => None,

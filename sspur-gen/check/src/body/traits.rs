@@ -7,13 +7,12 @@ use crate::generic_calls::{Owner, Target};
 use crate::holds::Holds;
 use crate::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
 use crate::library::{DERIVABLE, PRELUDE};
-use crate::names::Kind;
 use crate::rewrite::{ERROR, Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use crate::written::TypeScope;
 use smol_str::SmolStr;
 use sspur_counters::count;
-use sspur_syntax::{Span, ast};
+use sspur_syntax::{Namespace, Span, ast};
 
 pub(super) struct FoundMethod<'a> {
     pub of_trait: Name,
@@ -100,7 +99,7 @@ impl<'a> Checker<'a> {
     ) -> impl Iterator<Item = FoundMethod<'a>> + 's {
         let homes = [
             Some(self.names.own),
-            self.names.imported(Kind::Method, name),
+            self.names.imported(Namespace::Method, name),
         ];
         let bounds = self.generics.iter().flat_map(|generic| &generic.bounds);
         let declared = homes
@@ -360,24 +359,23 @@ impl<'a> Checker<'a> {
         let (shown, name) = (self.show(ty), self.notation().name(of_trait));
         let written = Head::of(self.unknowns.head(ty))
             .and_then(|head| self.names.written_impl(of_trait, &head));
-        let hint = match (self.unknowns.head(ty), written) {
+        let message = format!("{shown} does not implement {name}");
+        let error = self.report.error("E_TRAIT_MISSING", span, message);
+        match (self.unknowns.head(ty), written) {
             (_, Some((_, false))) => {
-                Some("its impl is private to another package; mark it 'pub' there".to_owned())
+                error.hint("its impl is private to another package; mark it 'pub' there")
             }
-            (_, Some(_)) => Some("its impl is for other arguments of the trait".to_owned()),
-            (Ty::Param(_), _) => Some(format!("add the bound, as in '[{shown}: {name}]'")),
-            (Ty::Named(..), _) if DERIVABLE.contains(&name.as_str()) => {
-                Some(format!("add 'derive {name}' to the type, or write an impl"))
+            (ty, written)
+                if written.is_some() || (name == "Index" && implements_by_nature(ty, &name)) =>
+            {
+                error.hint("its impl is for other arguments of the trait")
             }
-            _ => None,
+            (Ty::Param(_), _) => error.hint(format!("add the bound, as in '[{shown}: {name}]'")),
+            (Ty::Named(ty, _), _) if DERIVABLE.contains(&name.as_str()) => error
+                .hint(format!("add 'derive {name}' to the type, or write an impl"))
+                .label(ty.declaration(Namespace::Type), "the type is declared here"),
+            _ => error,
         };
-        self.report
-            .error(
-                "E_TRAIT_MISSING",
-                span,
-                format!("{shown} does not implement {name}"),
-            )
-            .hint = hint;
     }
 
     pub fn check_derive(

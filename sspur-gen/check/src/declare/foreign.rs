@@ -5,7 +5,7 @@ use super::types::Aliases;
 use crate::hir::{CType, Foreign};
 use crate::library::C_WIDTHS;
 use crate::ty::Effect;
-use sspur_syntax::ast;
+use sspur_syntax::{Namespace, ast};
 
 impl Declarer<'_> {
     pub(super) fn declare_extern(
@@ -134,8 +134,7 @@ impl Declarer<'_> {
                     ty = &alias.target
                 }
                 _ if self.own.types.contains_key(name)
-                    || self.outside.imports[crate::names::Kind::Type as usize]
-                        .contains_key(name) =>
+                    || self.outside.imports[Namespace::Type as usize].contains_key(name) =>
                 {
                     return None;
                 }

@@ -9,11 +9,11 @@ use crate::rewrite::{Rewrite, Substitution};
 use crate::ty::{Name, Row, Ty};
 use crate::unify::Unknowns;
 use crate::written::TypeScope;
-use rustc_hash::FxHashSet;
-use sspur_syntax::ast;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_syntax::{Declaration, Namespace, Span, ast};
 
-/// The pairs of type and trait that have an impl so far.
-pub(super) type Implemented = FxHashSet<(Head, Name)>;
+/// The pairs of type and trait that have an impl so far, and where it is.
+pub(super) type Implemented = FxHashMap<(Head, Name), Span>;
 
 impl Declarer<'_> {
     pub(super) fn declare_impl(
@@ -45,13 +45,23 @@ impl Declarer<'_> {
             outside: self.outside,
         };
         let derived = matches!(&head, Head::Named(name) if names.derives(name, &implements.name));
-        if derived || !implemented.insert((head.clone(), implements.name.clone())) {
+        let first = *implemented
+            .entry((head.clone(), implements.name.clone()))
+            .or_insert(block.of_trait.span);
+        if derived || first != block.of_trait.span {
             let how = if derived { "derives" } else { "implements" };
-            self.report.error(
+            let error = self.report.error(
                 "E_IMPL_DUP",
                 block.of_trait.span,
                 format!("{target_name} already {how} {}", implements.name.name),
             );
+            match &head {
+                Head::Named(name) if derived => error.label(
+                    name.declaration(Namespace::Type),
+                    "derived by this declaration",
+                ),
+                _ => error.label(first, "the first impl"),
+            };
             return None;
         }
         let mut definition = ImplDef {
@@ -141,7 +151,7 @@ impl Declarer<'_> {
         else {
             return;
         };
-        let mut given = FxHashSet::default();
+        let mut given = FxHashMap::default();
         for ((name, signature), ast::Function { header, .. }) in
             definition.methods.iter().zip(&block.methods)
         {
@@ -150,12 +160,15 @@ impl Declarer<'_> {
                 .get(name)
                 .filter(|member| member.owner == of_trait.name);
             let declared = member.map(|member| &trait_def.methods[member.index as usize]);
-            if !given.insert(name) {
-                self.report.error(
-                    "E_DUPLICATE",
-                    header.name.span,
-                    format!("the method '{name}' is given twice"),
-                );
+            let first = *given.entry(name).or_insert(header.name.span);
+            if first != header.name.span {
+                self.report
+                    .error(
+                        "E_DUPLICATE",
+                        header.name.span,
+                        format!("the method '{name}' is given twice"),
+                    )
+                    .label(first, "first given here");
             } else if let Some(declared) =
                 declared.or_else(|| trait_def.methods.iter().find(|method| method.name == *name))
             {
@@ -172,26 +185,36 @@ impl Declarer<'_> {
                     self.report,
                 );
             } else {
-                self.report.error(
-                    "E_IMPL_EXTRA",
-                    header.name.span,
-                    format!("the trait {} has no method '{name}'", of_trait.name),
-                );
+                self.report
+                    .error(
+                        "E_IMPL_EXTRA",
+                        header.name.span,
+                        format!("the trait {} has no method '{name}'", of_trait.name),
+                    )
+                    .label(
+                        of_trait.declaration(Namespace::Trait),
+                        "the trait is declared here",
+                    );
             }
         }
         for method in trait_def
             .methods
             .iter()
-            .filter(|method| !method.has_default && !given.contains(&method.name))
+            .filter(|method| !method.has_default && !given.contains_key(&method.name))
         {
-            self.report.error(
-                "E_IMPL_MISSING",
-                block.of_trait.span,
-                format!(
-                    "this impl of {} lacks the method '{}'",
-                    of_trait.name, method.name
-                ),
-            );
+            self.report
+                .error(
+                    "E_IMPL_MISSING",
+                    block.of_trait.span,
+                    format!(
+                        "this impl of {} lacks the method '{}'",
+                        of_trait.name, method.name
+                    ),
+                )
+                .label(
+                    home.declaration(Namespace::Method, &method.name),
+                    "the trait declares it here",
+                );
         }
     }
 }
@@ -249,24 +272,29 @@ fn compare(
         });
     let name = &header.name.name;
     let mut unknowns = Unknowns::default();
-    if !same_generics {
-        report.error(
+    let (code, message) = if !same_generics {
+        (
             "E_IMPL_SIG",
-            header.span,
             format!("'{name}' must have the type parameters and bounds that the trait gives it"),
-        );
+        )
     } else if !unknowns.unify(&found, &wanted) || unknowns.too_large() {
         let message = format!(
             "the trait wants '{name}' to have the type {}, found {}",
             notation.ty(&wanted),
             notation.ty(&found)
         );
-        report.error("E_IMPL_SIG", header.span, message);
+        ("E_IMPL_SIG", message)
     } else if let Some(effect) = unknowns.excess(&given.row, &substitution.row(&declared.row)) {
         let message = format!(
             "'{name}' declares '{}', which the trait's method does not",
             notation.effect(&effect)
         );
-        report.error("E_IMPL_EFFECT", header.span, message);
-    }
+        ("E_IMPL_EFFECT", message)
+    } else {
+        return;
+    };
+    let in_trait = Declaration::new(&of.implements.name.package, Namespace::Method, name);
+    report
+        .error(code, header.span, message)
+        .label(in_trait, "the trait declares it here");
 }

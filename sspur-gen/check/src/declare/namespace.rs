@@ -4,10 +4,9 @@ use super::Declarer;
 use crate::holds::Holds;
 use crate::interface::{EffectDef, Generic, Member, Shape, TraitDef, TypeDef};
 use crate::library::{C_WIDTHS, SYSTEM_EFFECTS};
-use crate::names::Kind;
 use crate::rewrite::ERROR;
-use rustc_hash::FxHashSet;
-use sspur_syntax::ast;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_syntax::{Diagnostic, Namespace, ast};
 
 /// The built-in types that a program's type cannot hide.
 const RESERVED_TYPES: [&str; 16] = [
@@ -58,7 +57,7 @@ impl Declarer<'_> {
         file: &'f ast::File,
         has_manifest: bool,
     ) -> Vec<&'f ast::Item> {
-        let mut taken = FxHashSet::default();
+        let mut taken = FxHashMap::default();
         let mut functions = FxHashSet::default();
         let mut items = Vec::with_capacity(file.items.len());
         for item in &file.items {
@@ -68,16 +67,18 @@ impl Declarer<'_> {
                     self.check_not_imported(
                         name,
                         &[
-                            Kind::Type,
-                            Kind::Function,
-                            Kind::Effect,
-                            Kind::Trait,
-                            Kind::Operation,
+                            Namespace::Type,
+                            Namespace::Function,
+                            Namespace::Effect,
+                            Namespace::Trait,
+                            Namespace::Operation,
                         ],
                     );
                 }
-                if !taken.insert(&name.name) {
-                    self.duplicate(name, "is already defined");
+                let first = *taken.entry(&name.name).or_insert(name.span);
+                if first != name.span {
+                    self.duplicate(name, "is already defined")
+                        .label(first, "first defined here");
                     continue;
                 }
                 if !self.enter(item, name) {
@@ -98,9 +99,16 @@ impl Declarer<'_> {
         items
     }
 
-    fn duplicate(&mut self, name: &ast::Ident, why: &str) {
+    fn duplicate(&mut self, name: &ast::Ident, why: &str) -> &mut Diagnostic {
         self.report
-            .error("E_DUPLICATE", name.span, format!("'{}' {why}", name.name));
+            .error("E_DUPLICATE", name.span, format!("'{}' {why}", name.name))
+    }
+
+    /// Reports a name that this package has already declared as a `kind`.
+    fn clash(&mut self, name: &ast::Ident, kind: Namespace, why: &str) {
+        let other = self.own.declaration(kind, &name.name);
+        self.duplicate(name, why)
+            .label(other, format!("declared here as {}", kind.noun()));
     }
 
     fn check_spelling(&mut self, ast::Ident { name, span }: &ast::Ident, has_manifest: bool) {
@@ -113,11 +121,13 @@ impl Declarer<'_> {
         }
     }
 
-    fn check_not_imported(&mut self, ast::Ident { name, span }: &ast::Ident, kinds: &[Kind]) {
-        if let Some(home) = kinds
-            .iter()
-            .find_map(|kind| self.outside.imports[*kind as usize].get(name.as_str()))
-        {
+    fn check_not_imported(&mut self, ast::Ident { name, span }: &ast::Ident, kinds: &[Namespace]) {
+        if let Some((kind, home)) = kinds.iter().find_map(|&kind| {
+            Some((
+                kind,
+                self.outside.imports[kind as usize].get(name.as_str())?,
+            ))
+        }) {
             let package = &home.package;
             self.report
                 .package_error(
@@ -127,7 +137,11 @@ impl Declarer<'_> {
                 )
                 .hint(format!(
                     "rename this one, or drop the import and write {package}.{name}"
-                ));
+                ))
+                .label(
+                    home.declaration(kind, name),
+                    "the imported one is declared here",
+                );
         }
     }
 
@@ -188,7 +202,7 @@ impl Declarer<'_> {
             && (name.contains('.')
                 || !ast::is_upper(name)
                 || self.own.types.contains_key(name)
-                || self.outside.imports[Kind::Type as usize].contains_key(name)
+                || self.outside.imports[Namespace::Type as usize].contains_key(name)
                 || definition
                     .generics
                     .iter()
@@ -214,15 +228,16 @@ impl Declarer<'_> {
                     _ => Vec::new(),
                 };
                 for (index, name) in (0..).zip(variants) {
-                    self.check_not_imported(name, &[Kind::Variant]);
+                    self.check_not_imported(name, &[Namespace::Variant]);
                     if self.own.variants.contains_key(&name.name) {
-                        self.duplicate(name, "is already a variant");
+                        self.clash(name, Namespace::Variant, "is already a variant");
                         continue;
                     } else if name.name != definition.name.name
                         && self.own.types.contains_key(&name.name)
                     {
-                        self.duplicate(
+                        self.clash(
                             name,
+                            Namespace::Type,
                             "is the name of a type, so it cannot be a variant of another",
                         );
                     }
@@ -234,12 +249,12 @@ impl Declarer<'_> {
             ast::ItemKind::Effect(effect) => {
                 for (index, ast::Operation { name, .. }) in (0..).zip(&effect.operations) {
                     let text = name.name.as_str();
-                    self.check_not_imported(name, &[Kind::Function, Kind::Operation]);
+                    self.check_not_imported(name, &[Namespace::Function, Namespace::Operation]);
                     if self.own.operations.contains_key(text) {
-                        self.duplicate(name, "is already an operation");
+                        self.clash(name, Namespace::Operation, "is already an operation");
                         continue;
                     } else if functions.contains(text) {
-                        self.duplicate(name, "is already a function");
+                        self.clash(name, Namespace::Function, "is already a function");
                     } else if sspur_library::function(text).is_some()
                         || matches!(text, "some" | "ok" | "err" | "yield")
                     {
@@ -255,7 +270,7 @@ impl Declarer<'_> {
                     (0..).zip(definition.methods.iter().map(|method| &method.header.name))
                 {
                     if self.own.methods.contains_key(&name.name) {
-                        self.duplicate(name, "is already a method of a trait");
+                        self.clash(name, Namespace::Method, "is already a method of a trait");
                     } else {
                         self.own
                             .methods

@@ -1,6 +1,7 @@
 //! Source in, diagnostics out.
 
 mod cases;
+mod completeness;
 mod coverage;
 mod details;
 mod scale;
@@ -37,7 +38,8 @@ impl Graph {
     }
 
     /// Adds a package that later ones name as `path`. With a leading `(`, they cannot name it.
-    fn add(&mut self, path: &str, source: &str) {
+    /// Gives the package's own name.
+    fn add<'a>(&mut self, path: &'a str, source: &str) -> &'a str {
         let name = path.trim_matches(['(', ')']).rsplit('.').next().unwrap();
         let checked = self.check(name, source);
         assert_eq!(codes(&checked), "", "in the package {name}:\n{source}");
@@ -45,6 +47,7 @@ impl Graph {
         if !path.starts_with('(') {
             self.dependencies.push((path.into(), name.into()));
         }
+        name
     }
 }
 
