@@ -12,7 +12,7 @@ fn scale_test(template: &str, flags: &str) -> Ran {
 
 #[test]
 fn the_compilers_work_is_linear_on_every_template() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/scale/templates");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scale/templates");
     let templates: Vec<_> = folder
         .read_dir()
         .unwrap()
