@@ -1,40 +1,21 @@
-//! The front stage: packages in, graph out. [`build`] follows one build from end to end.
+//! The front stage: packages in, graph out. Start at [`pipeline`], which follows one build.
+//!
+//! A module imports only from those above it in this list.
 
-mod blueprint;
-mod depfile;
-pub mod deps;
-mod error;
-mod externs;
-mod files;
-pub mod front;
-mod library;
-pub mod node_commands;
-mod nodes;
-mod notice;
-mod observed;
-mod outputs;
-pub mod packages;
-mod pipeline;
-mod product;
-mod profiling;
-mod project;
-mod request;
-mod session;
-mod shortcut;
-mod stack;
-pub mod suite;
-mod tools;
-pub mod verify;
-mod work_folder;
+pub mod session; // A request, its errors, the files that it read, and where it works.
 
-pub use depfile::write_depfile;
-pub use error::Error;
-pub use files::{replace, replace_if_changed};
-pub use notice::Notice;
-pub use outputs::{refuse_all_but_json, write_output};
-pub use pipeline::{
-    Emitted, ExportFormat, ExportRequest, Stage, Staged, build, emit, export, stage, survey,
-};
-pub use product::{Built, Product, Program, TestCase};
-pub use request::{Goal, Options, Request};
-pub use session::{Notify, Session};
+pub mod packages; // Manifests, git, pins and the `deps` commands.
+
+pub mod front; // Checking and lowering, in parallel and cached.
+
+mod plan; // The definitions to build, their externs, and the tools.
+
+pub mod nodes; // Units become commands.
+
+pub mod deliver; // Programs, C libraries, depfiles and exported graphs.
+
+pub mod pipeline; // The table of stages, and the commands that run it.
+
+pub mod run; // Tests, `verify` and `doctor`, which run what they build.
+
+pub use session::{Error, Goal, Notice, Options, Request, Session};

@@ -1,4 +1,4 @@
-//! What `check`, `run`, `build`, `graph dump`, `new` and `doctor` print and leave behind.
+//! What `check`, `run`, `build`, `new` and `doctor` print and leave behind.
 
 use crate::sandbox::{HELLO, Ran, Sandbox};
 
@@ -111,68 +111,6 @@ fn a_missing_or_misshapen_main_is_reported() {
     assert_eq!(
         sandbox.sspur("test none.ssp").ok().stdout,
         "0 passed, 0 failed\n"
-    );
-}
-
-#[test]
-fn dump_shows_each_step_of_the_pipeline() {
-    let functions: String = (0..20)
-        .map(|n| format!("pub fn f{n}(x: Int) -> Int = x * {n}\n"))
-        .collect();
-    let sandbox = Sandbox::with(&[]);
-    sandbox.package("lib", "lib", "", &functions);
-    sandbox.package("idle", "idle", "", "pub fn f() -> Int = 1\n");
-    sandbox.package(
-        "app",
-        "app",
-        "lib = '../lib'\nidle = '../idle'",
-        "fn main() -> Int = lib.f3(2)\n",
-    );
-    let nodes = |after: &str| {
-        let json = sandbox
-            .sspur_in("app", &format!("graph dump --format json --after {after}"))
-            .ok()
-            .stdout;
-        serde_json::from_str::<serde_json::Value>(&json).unwrap()["nodes"]
-            .as_array()
-            .unwrap()
-            .clone()
-    };
-    assert_eq!(
-        ["plan", "group", "reach"].map(|after| nodes(after).len()),
-        [23, 4, 3]
-    );
-    let members = |after| {
-        nodes(after)
-            .iter()
-            .map(|unit| unit["members"].as_array().unwrap().len())
-            .sum::<usize>()
-    };
-    assert_eq!((members("reach"), members("narrow")), (22, 3));
-    assert_eq!(
-        nodes("cache")
-            .iter()
-            .filter(|node| node["kind"] == "compile")
-            .count(),
-        3
-    );
-
-    sandbox.sspur_in("app", "build").ok();
-    assert_eq!(nodes("cache").len(), 0);
-    sandbox.sspur_in("app", "graph emit -o g").ok();
-    assert!(
-        sandbox
-            .sspur_in("app", "graph dump g")
-            .ok()
-            .stdout
-            .contains("link:app")
-    );
-    assert!(
-        sandbox
-            .sspur_in("app", "graph dump --format dot")
-            .ok()
-            .stdout
-            .starts_with("digraph")
     );
 }
 

@@ -23,6 +23,7 @@ mod order;
 mod outputs;
 mod packages;
 mod pages;
+mod pipeline;
 mod random_steps;
 mod remote;
 mod reproducible;

@@ -4,7 +4,8 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::output;
 use crate::watch::Watch;
-use sspur_gen::{Goal, Product, Program, Session};
+use sspur_gen::session::{Product, Program};
+use sspur_gen::{Goal, Session, deliver, pipeline};
 use sspur_syntax::counted;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -50,7 +51,7 @@ impl Build {
                     "--depfile needs a program to be its target, and there is no 'main' function",
                 ));
             };
-            sspur_gen::write_depfile(session, depfile, program, &product.sources)?;
+            deliver::write_depfile(session, depfile, program, &product.sources)?;
         }
         let summary = summary(&product, session, start);
         if self.flags.source.json {
@@ -66,7 +67,7 @@ fn summary(product: &Product, session: &Session, start: Instant) -> String {
         Program::At(program) => program.display().to_string(),
         _ => format!("the objects of {}", product.name),
     };
-    let counters = session.counters();
+    let counters = pipeline::statistics(session);
     let remarks: String = product
         .remarks
         .iter()

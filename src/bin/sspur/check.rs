@@ -6,8 +6,8 @@ use crate::output;
 use crate::verify::Z3_ADVICE;
 use crate::watch::Watch;
 use sspur_gen::Session;
-use sspur_gen::front::Depth;
-use sspur_gen::packages::Role;
+use sspur_gen::front::{self, Depth};
+use sspur_gen::packages::{self, Role};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -18,7 +18,7 @@ pub struct Check {
     all: bool,
     #[command(flatten)]
     watch: Watch,
-    /// Holes are never filled here.
+    /// Accepted from scripts for other compilers. This one never fills holes.
     #[arg(long, hide = true)]
     no_fill: bool,
 }
@@ -31,11 +31,11 @@ impl Check {
 
     fn check(&self, session: &mut Session) -> Outcome {
         session.reuse &= std::env::var_os("SSPUR_NO_CHECK_CACHE").is_none();
-        let packages = session.load(self.source.file.as_deref())?;
-        let front = session.check(&packages, Depth::Conversions { all: self.all })?;
+        let packages = packages::load(session, self.source.file.as_deref())?;
+        let front = front::check(session, &packages, Depth::Conversions { all: self.all })?;
         let notices = front.notices(&packages, self.all, !self.source.json);
         front.conclude(&notices, &mut self.source.notify())?;
-        let conversions = sspur_gen::verify::conversions(session, &packages, &front)?;
+        let conversions = sspur_gen::run::verify::conversions(session, &packages, &front)?;
         self.source.notify()(&conversions.warnings);
         if self.source.json {
             return Ok(());

@@ -3,8 +3,8 @@
 use crate::failure::{Failure, Outcome};
 use crate::{diagnostics, flags, output};
 use clap::{Args, Subcommand};
-use sspur_gen::deps::{self, Change, ExportChange, Release, TreeLine};
-use sspur_gen::{Notice, Session};
+use sspur_gen::packages::deps::{self, Change, ExportChange, Release, TreeLine};
+use sspur_gen::{Notice, Session, front};
 use sspur_syntax::counted;
 
 const USAGE: &str = "usage: sspur deps fetch | update [NAME...] [--force] | tree";
@@ -104,7 +104,7 @@ fn tree_line(
 
 impl Update {
     pub fn execute(self) -> Outcome {
-        let update = deps::update(&mut session()?, &self.names, &mut warn)?;
+        let update = deps::update(&mut session()?, &self.names, front::errors, &mut warn)?;
         if update.changes.is_empty() {
             update.save()?;
             return output::print(format!(

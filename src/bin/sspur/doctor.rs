@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Outcome};
 use crate::{flags, output};
 use sspur_exec::{PrintOptions, Printer, Store, budget};
-use sspur_gen::Session;
+use sspur_gen::{Session, run};
 use sspur_native::runtime;
 use sspur_native::toolchain::{Compiler, Environment, Look, Settings, ToolchainError};
 use std::process::Command;
@@ -55,7 +55,10 @@ pub fn execute() -> Outcome {
         output_to_stderr: true,
         ..PrintOptions::default()
     });
-    let trial = Session::open(flags::default_budget()?, false)?.try_tools(&mut printer);
+    let trial = run::try_tools(
+        Session::open(flags::default_budget()?, false)?,
+        &mut printer,
+    );
     output::print(row(
         "trial",
         match trial {

@@ -1,7 +1,7 @@
 //! `sspur emit`, by which another executor runs an `emit` node.
 
 use crate::failure::{Failure, Outcome};
-use sspur_gen::node_commands::{ProofSource, emit_file};
+use sspur_gen::nodes::emit::{ProofSource, emit_file};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

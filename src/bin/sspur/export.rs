@@ -3,7 +3,8 @@
 use crate::failure::Outcome;
 use crate::flags::BuildFlags;
 use crate::output;
-use sspur_gen::{ExportFormat, ExportRequest, Goal};
+use sspur_gen::deliver::export::{ExportFormat, ExportRequest};
+use sspur_gen::{Goal, pipeline};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -42,7 +43,7 @@ impl Export {
         };
         let program = self.flags.with_session(|session| {
             let (notify, printer) = (&mut self.flags.source.notify(), &mut self.flags.printer());
-            Ok(sspur_gen::export(
+            Ok(pipeline::export(
                 session, &request, &wanted, notify, printer,
             )?)
         })?;

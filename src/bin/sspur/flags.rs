@@ -5,7 +5,8 @@ use crate::{diagnostics, output};
 use clap::{Args, ValueEnum};
 use sspur_exec::remote::RemoteFlags;
 use sspur_exec::{Budget, PrintOptions, Printer};
-use sspur_gen::{Built, Goal, Notice, Options, Request, Session};
+use sspur_gen::session::{Built, outputs};
+use sspur_gen::{Goal, Notice, Options, Request, Session, pipeline};
 use sspur_graph::transform::{group::Grouping, isolate};
 use sspur_native::toolchain::{Lto, Optimisation, Settings};
 use std::num::NonZeroUsize;
@@ -74,7 +75,7 @@ pub struct BuildFlags {
     /// Start a process for every node
     #[arg(long, help_heading = "Transforms")]
     no_batch: bool,
-    /// A failed native build is always an error here, and so has no warning to hide.
+    /// Accepted from scripts for other compilers. A failed native build is always an error here.
     #[arg(long, alias = "quiet", hide = true, action = clap::ArgAction::Count)]
     strict_native: u8,
     #[command(flatten)]
@@ -126,9 +127,9 @@ impl SourceFlags {
         let saved = self.stats.as_ref().map_or(Ok(()), |path| {
             session.refuse_input(path)?;
             if outcome.is_err() {
-                sspur_gen::refuse_all_but_json(path)?;
+                outputs::refuse_all_but_json(path)?;
             }
-            let counters = sspur_exec::report::counters_json(&session.counters());
+            let counters = sspur_exec::counters_json(&pipeline::statistics(&session));
             output::save(path, counters.as_bytes())
         });
         match (outcome, saved) {
@@ -237,7 +238,7 @@ impl BuildFlags {
 
     /// Builds `goal`, with diagnostics and progress.
     pub fn build(&self, session: &mut Session, goal: Goal) -> Outcome<Built> {
-        Ok(sspur_gen::build(
+        Ok(pipeline::build(
             session,
             &self.request(goal)?,
             &mut self.source.notify(),

@@ -3,8 +3,10 @@
 use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::output;
+use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Subcommand, ValueEnum};
-use sspur_gen::{Goal, Session, Stage, Staged};
+use sspur_gen::pipeline::{self, STAGES, Staged};
+use sspur_gen::{Goal, Session};
 use sspur_graph::plan::Plan;
 use sspur_graph::{Index, dump, file};
 use std::path::{Path, PathBuf};
@@ -44,9 +46,9 @@ pub struct Dump {
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Stop after this step
-    #[arg(long, value_enum, value_name = "STEP")]
-    after: Option<After>,
+    /// Stop after this stage
+    #[arg(long, value_parser = stage_names(), value_name = "STAGE")]
+    after: Option<String>,
     /// Write to PATH and not to standard output
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -61,17 +63,13 @@ enum Format {
     Json,
     Dot,
     Html,
+    /// The code of each definition, as the code generators get it
+    Ir,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum After {
-    Plan,
-    Isolate,
-    Group,
-    Reach,
-    Narrow,
-    Cache,
-    Batch,
+fn stage_names() -> PossibleValuesParser {
+    let value = |stage: &pipeline::Stage| PossibleValue::new(stage.name).help(stage.about);
+    STAGES.iter().map(value).into()
 }
 
 impl Graph {
@@ -90,13 +88,8 @@ impl Emit {
     fn execute(self) -> Outcome {
         let request = self.flags.request(Goal::Build { output: None })?;
         self.flags.with_session(|session| {
-            let graph = sspur_gen::emit(
-                session,
-                &request,
-                Path::new("."),
-                &mut self.flags.source.notify(),
-            )?
-            .graph;
+            let (notify, printer) = (&mut self.flags.source.notify(), &mut self.flags.printer());
+            let graph = pipeline::emit(session, &request, notify, printer)?;
             session.refuse_input(&self.output)?;
             match self
                 .output
@@ -113,10 +106,7 @@ impl Emit {
 impl Dump {
     fn execute(self) -> Outcome {
         self.flags.with_session(|session| {
-            let text = match self.staged(session)? {
-                Staged::Plan(plan) => self.show_plan(&plan)?,
-                Staged::Graph(graph, cached) => self.show_graph(&graph, &cached)?,
-            };
+            let text = self.text(session)?;
             let Some(path) = &self.output else {
                 return output::print(text);
             };
@@ -125,32 +115,28 @@ impl Dump {
         })
     }
 
-    fn staged(&self, session: &mut Session) -> Outcome<Staged> {
+    fn text(&self, session: &mut Session) -> Outcome<String> {
         let file = self.flags.source.file.as_deref();
         if let Some(path) = file.filter(|path| is_saved_graph(path)) {
             if self.after.is_some() {
+                let path = path.display();
                 return Err(Failure::usage(format!(
-                    "{} is a finished graph, so --after cannot apply",
-                    path.display()
+                    "{path} is a finished graph, so --after cannot apply"
                 )));
             }
-            return Ok(Staged::Graph(
-                file::load(path).map_err(Failure::new)?,
-                Vec::new(),
-            ));
+            return self.show_graph(&file::load(path).map_err(Failure::new)?, &[]);
         }
-        let last = self.after.map(|after| match after {
-            After::Plan => Stage::Plan,
-            After::Isolate => Stage::Isolate,
-            After::Group => Stage::Group,
-            After::Reach => Stage::Reach,
-            After::Narrow => Stage::Narrow,
-            After::Cache => Stage::Cache,
-            After::Batch => Stage::Batch,
-        });
+        let is_last = |stage: &pipeline::Stage| Some(stage.name) == self.after.as_deref();
+        let last = STAGES.iter().position(is_last);
         let request = self.flags.request(Goal::Build { output: None })?;
         let (notify, printer) = (&mut self.flags.source.notify(), &mut self.flags.printer());
-        Ok(sspur_gen::stage(session, &request, last, notify, printer)?)
+        if let Format::Ir = self.format {
+            return Ok(pipeline::ir(session, &request, last, notify, printer)?);
+        }
+        match pipeline::dump(session, &request, last, notify, printer)? {
+            Staged::Plan(plan) => self.show_plan(&plan),
+            Staged::Graph(graph, cached) => self.show_graph(&graph, &cached),
+        }
     }
 
     fn show_plan(&self, plan: &Plan) -> Outcome<String> {
@@ -158,7 +144,7 @@ impl Dump {
             Format::Text => plan.to_text(),
             Format::Json => plan.to_json(),
             Format::Dot => plan.to_dot(),
-            Format::Html => {
+            Format::Html | Format::Ir => {
                 return Err(Failure::usage(
                     "html shows nodes, and there are none before --after cache",
                 ));
@@ -173,6 +159,11 @@ impl Dump {
             Format::Json => file::to_json(graph),
             Format::Dot => dump::dot(&index, cached),
             Format::Html => sspur_insights::html::graph(&index, cached),
+            Format::Ir => {
+                return Err(Failure::usage(
+                    "a saved graph holds no IR; name a source file",
+                ));
+            }
         })
     }
 }

@@ -1,17 +1,17 @@
 //! A test report as JUnit XML, with a suite for each package.
 
 use quick_xml::escape::escape;
-use sspur_gen::suite::Verdict;
+use sspur_gen::run::tests::TestResult;
 
-pub fn report(verdicts: &[Verdict]) -> Vec<u8> {
+pub fn report(results: &[TestResult]) -> Vec<u8> {
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
-        totals(verdicts)
+        totals(results)
     );
-    for suite in verdicts.chunk_by(|a, b| a.test.package == b.test.package) {
+    for suite in results.chunk_by(|a, b| a.test.package == b.test.package) {
         let package = text(&suite[0].test.package);
         xml += &format!("  <testsuite name=\"{package}\" {}>\n", totals(suite));
-        for Verdict {
+        for TestResult {
             test,
             failure,
             logs,
@@ -34,12 +34,12 @@ pub fn report(verdicts: &[Verdict]) -> Vec<u8> {
     (xml + "</testsuites>\n").into_bytes()
 }
 
-fn totals(verdicts: &[Verdict]) -> String {
-    let failures = verdicts
+fn totals(results: &[TestResult]) -> String {
+    let failures = results
         .iter()
-        .filter(|verdict| verdict.failure.is_some())
+        .filter(|result| result.failure.is_some())
         .count();
-    format!("tests=\"{}\" failures=\"{failures}\"", verdicts.len())
+    format!("tests=\"{}\" failures=\"{failures}\"", results.len())
 }
 
 /// XML has no way to write most control characters, even as entities.

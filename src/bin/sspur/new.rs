@@ -3,6 +3,7 @@
 use crate::failure::{Failure, Outcome};
 use crate::output;
 use sspur_gen::packages::manifest;
+use sspur_gen::session::{files, outputs};
 use std::path::PathBuf;
 
 const MAIN: &str = r#"fn greeting(name: Str) -> Str
@@ -43,7 +44,7 @@ impl New {
         }
         let files = [
             (
-                manifest::FILE_NAME,
+                outputs::MANIFEST,
                 format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\n\n[deps]\n"),
             ),
             ("main.ssp", MAIN.into()),
@@ -51,7 +52,7 @@ impl New {
         ];
         for (file, text) in files {
             let path = self.folder.join(file);
-            sspur_gen::replace(&path, text.as_bytes()).map_err(|error| {
+            files::replace(&path, text.as_bytes()).map_err(|error| {
                 Failure::new(format!("cannot write {}: {error}", path.display()))
             })?;
         }

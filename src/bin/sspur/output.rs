@@ -25,5 +25,5 @@ pub fn complain(text: &str) {
 
 /// Replaces a file, whole or not at all.
 pub fn save(path: &Path, bytes: &[u8]) -> Outcome {
-    Ok(sspur_gen::write_output(path, bytes)?)
+    Ok(sspur_gen::session::outputs::write_output(path, bytes)?)
 }

@@ -4,7 +4,8 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::watch::Watch;
 use clap::Args;
-use sspur_gen::{Goal, Program};
+use sspur_gen::Goal;
+use sspur_gen::session::Program;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -37,7 +38,7 @@ impl Run {
             }
         };
         let mut command = Command::new(program);
-        sspur_gen::suite::announce_compiler(command.args(self.arguments));
+        sspur_gen::run::tests::announce_compiler(command.args(self.arguments));
         Err(Failure::new(format!(
             "cannot run {}: {}",
             program.display(),

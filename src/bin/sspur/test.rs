@@ -4,8 +4,8 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::watch::Watch;
 use crate::{junit, output};
-use sspur_gen::suite::{self, Verdict};
-use sspur_gen::{Error, Goal};
+use sspur_gen::Goal;
+use sspur_gen::run::tests::{self, TestResult};
 use sspur_syntax::counted;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -42,8 +42,7 @@ impl Test {
         self.watch.instead_of_build(&self.flags, goal.clone())?;
         let (ran, untested) = self.flags.with_session(|session| {
             let built = self.flags.build(session, goal)?;
-            let settings = suite::Settings {
-                filter: self.filter.clone(),
+            let settings = tests::Settings {
                 keep_logs: self.show_logs,
                 timeout: self.timeout,
                 jobs: session.jobs(),
@@ -52,16 +51,12 @@ impl Test {
                 session.refuse_input(report)?;
             }
             let untested = built.product.untested_modules.clone();
-            Ok((suite::run(built, &settings), untested))
+            let filter = self.filter.as_deref().unwrap_or_default();
+            let ran = tests::run(built, &settings, &|test| test.label().contains(filter))?;
+            Ok((ran, untested))
         })?;
-        if let Err(Error::TestsInterrupted(so_far)) = &ran {
-            self.report(
-                &so_far.verdicts,
-                &format!(", {} not started", so_far.not_started),
-            )?;
-        }
-        let verdicts = ran?;
-        self.report(&verdicts, "")?;
+        self.report(&ran)?;
+        let results = ran.complete()?;
         if !untested.is_empty() {
             let (count, names) = (counted(untested.len(), "module"), first_few(&untested));
             output::complain(&format!(
@@ -69,33 +64,37 @@ impl Test {
             ));
         }
         match &self.filter {
-            Some(text) if verdicts.is_empty() => {
+            Some(text) if results.is_empty() => {
                 Err(Failure::new(format!("no test has '{text}' in its name")))
             }
-            _ if verdicts.iter().any(|it| it.failure.is_some()) => Err(Failure::silent(1)),
+            _ if results.iter().any(|it| it.failure.is_some()) => Err(Failure::silent(1)),
             _ => Ok(()),
         }
     }
 
-    /// Prints the verdicts and their totals, followed by `remark`, and writes the JUnit file.
-    fn report(&self, verdicts: &[Verdict], remark: &str) -> Outcome {
-        let failed = verdicts.iter().filter(|it| it.failure.is_some()).count();
-        let passed = verdicts.len() - failed;
-        let lines: String = verdicts.iter().map(|verdict| self.lines(verdict)).collect();
+    /// Prints the results and their totals, and writes the JUnit file.
+    fn report(&self, ran: &tests::Report) -> Outcome {
+        let results = &ran.results;
+        let remark = ran.signal.map_or(String::new(), |_| {
+            format!(", {} not started", ran.not_started)
+        });
+        let failed = results.iter().filter(|it| it.failure.is_some()).count();
+        let passed = results.len() - failed;
+        let lines: String = results.iter().map(|result| self.lines(result)).collect();
         output::print(format!("{lines}{passed} passed, {failed} failed{remark}\n"))?;
         match &self.junit {
-            Some(path) => output::save(path, &junit::report(verdicts)),
+            Some(path) => output::save(path, &junit::report(results)),
             None => Ok(()),
         }
     }
 
     fn lines(
         &self,
-        Verdict {
+        TestResult {
             test,
             failure,
             logs,
-        }: &Verdict,
+        }: &TestResult,
     ) -> String {
         let name = test.label();
         let heading = match failure {

@@ -4,7 +4,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::SourceFlags;
 use crate::output;
 use sspur_exec::{PrintOptions, Printer};
-use sspur_gen::verify::{Verification, verify};
+use sspur_gen::run::verify::{Verification, verify};
 
 /// How to get Z3, which is linked and not looked up by path.
 pub const Z3_ADVICE: &str = "install libz3 (apt install libz3-dev), then build sspur again";

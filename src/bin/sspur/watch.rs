@@ -1,4 +1,4 @@
-//! `--watch`: runs a command again whenever a file that it rests on changes.
+//! `--watch`: runs a command again whenever a file that it reads changes.
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{BuildFlags, SourceFlags};
@@ -7,7 +7,7 @@ use notify::{RecursiveMode, Watcher};
 use rustix::process::{Pid, Signal};
 use sspur_exec::Budget;
 use sspur_exec::process::end_with_parent;
-use sspur_gen::{Goal, Session};
+use sspur_gen::{Goal, Session, packages, pipeline};
 use std::ffi::OsString;
 use std::process::{Child, Command};
 use std::sync::mpsc;
@@ -29,7 +29,7 @@ impl Watch {
     /// Returns at once without `--watch`, and with it only on failure.
     pub fn instead_of_check(&self, source: &SourceFlags) -> Outcome {
         self.instead(|session| {
-            let _ = session.load(source.file.as_deref());
+            let _ = packages::load(session, source.file.as_deref());
             Ok(())
         })
     }
@@ -37,20 +37,21 @@ impl Watch {
     /// The same for a command that builds `goal`.
     pub fn instead_of_build(&self, flags: &BuildFlags, goal: Goal) -> Outcome {
         self.instead(|session| {
-            let _ = sspur_gen::survey(session, &flags.request(goal.clone())?);
+            let _ =
+                pipeline::read_inputs(session, &flags.request(goal.clone())?, &mut flags.printer());
             Ok(())
         })
     }
 
-    /// `survey` shows a session the files to watch. It may ignore errors in them: what it saw until
+    /// `read_inputs` shows a session the files to watch. It may ignore errors in them: what it saw until
     /// then is watched, and the command reports the error.
-    fn instead(&self, survey: impl Fn(&mut Session) -> Outcome) -> Outcome {
+    fn instead(&self, read_inputs: impl Fn(&mut Session) -> Outcome) -> Outcome {
         if !self.watch {
             return Ok(());
         }
         loop {
             let mut session = Session::open(Budget::default(), true)?;
-            survey(&mut session)?;
+            read_inputs(&mut session)?;
             let (sender, events) = mpsc::channel();
             let forward = move |event: notify::Result<notify::Event>| {
                 if !event.is_ok_and(|event| event.kind.is_access()) {

@@ -1,15 +1,16 @@
 //! Checks and lowers packages in parallel, each once its dependencies' interfaces are known.
 
 mod code;
+mod declarations;
 mod package;
 
 pub use code::Code;
-pub(crate) use package::Cache;
 pub use package::{Extern, Summary};
 
-use crate::notice::locate_declarations;
 use crate::packages::{Package, PackageId, Packages, Role};
-use crate::{Error, Notice, Notify};
+use crate::session::{Error, Notice, Notify, Session};
+use declarations::locate_declarations;
+use package::Cache;
 use rustc_hash::FxHashMap;
 use sspur_check::interface::{Interface, Interfaces};
 use sspur_graph::{Digest, binary};
@@ -38,11 +39,10 @@ pub enum Depth {
 impl Depth {
     /// How far this takes one package.
     fn for_package(self, package: &Package) -> Depth {
-        let is_root = !matches!(package.role, Role::Module | Role::Dependency);
+        let is_root = package.is_root();
         let claims = match self {
             Depth::Conversions { all } => {
-                (is_root || all && package.role == Role::Module)
-                    && crate::verify::may_convert(package)
+                (is_root || all && package.role == Role::Module) && may_convert(package)
             }
             _ => return self,
         };
@@ -50,23 +50,29 @@ impl Depth {
     }
 }
 
+/// Whether the source has the name of a conversion anywhere. If not, it need not be lowered.
+fn may_convert(package: &Package) -> bool {
+    let text = String::from_utf8_lossy(&package.source);
+    ["round", "floor", "ceil", "trunc"]
+        .iter()
+        .any(|name| text.contains(name))
+}
+
 /// What became of each package. One whose dependency has errors is not checked.
 pub struct Front {
-    results: Vec<Option<package::Outcome>>,
-    /// How many packages the cache did not hold.
-    pub(crate) checked: usize,
+    results: Vec<Option<package::Output>>,
 }
 
 /// A finished package, as its dependents see it.
 struct Done {
-    result: package::Outcome,
+    result: package::Output,
     /// Covers its interface and those of all that it reaches.
     closure: Digest,
     /// Decoded only if a dependent has to be checked and asks for it.
     interface: OnceLock<Option<Interface>>,
 }
 
-struct Stage<'a> {
+struct Scheduler<'a> {
     packages: &'a Packages,
     depth: Depth,
     cache: &'a Cache<'a>,
@@ -76,8 +82,31 @@ struct Stage<'a> {
     done: Vec<OnceLock<Done>>,
 }
 
+/// Checks every package, and lowers it if `depth` says so. Errors in the source are in the result.
+pub fn check(session: &mut Session, packages: &Packages, depth: Depth) -> Result<Front, Error> {
+    let (store, sspur) = (&*session.store, session.own_tool());
+    let compiler = sspur_exec::identify("sspur", &sspur, "/".as_ref(), store)?.digest;
+    let cache = Cache {
+        store,
+        compiler,
+        reuse: session.reuse,
+    };
+    let front = session.threads()?.install(|| run(packages, depth, &cache));
+    let checked = front.results.iter().flatten().filter(|it| !it.was_cached);
+    session.count("packages.checked", checked.count());
+    session.count("packages.total", packages.iter().len());
+    Ok(front)
+}
+
+/// The errors in the source of `packages`.
+pub fn errors(session: &mut Session, packages: &Packages) -> Result<Vec<Notice>, Error> {
+    let mut notices = check(session, packages, Depth::Check)?.notices(packages, false, false);
+    notices.retain(|notice| notice.diagnostic.is_error());
+    Ok(notices)
+}
+
 /// Runs on the current thread pool, whose stacks must be large.
-pub(crate) fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
+fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
     let mut dependents = vec![Vec::new(); packages.iter().len()];
     for (id, package) in packages.iter() {
         package
@@ -85,7 +114,7 @@ pub(crate) fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
             .iter()
             .for_each(|dependency| dependents[dependency.package.index()].push(id));
     }
-    let stage = Stage {
+    let scheduler = Scheduler {
         packages,
         depth,
         cache,
@@ -105,25 +134,16 @@ pub(crate) fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
             .iter()
             .filter(|(_, package)| package.dependencies.is_empty())
         {
-            stage.start(id, scope);
+            scheduler.start(id, scope);
         }
     });
-    let outcomes: Vec<_> = stage
-        .done
-        .into_iter()
-        .map(|done| done.into_inner().map(|done| done.result))
-        .collect();
+    let done = scheduler.done.into_iter().map(OnceLock::into_inner);
     Front {
-        checked: outcomes
-            .iter()
-            .flatten()
-            .filter(|outcome| !outcome.was_cached)
-            .count(),
-        results: outcomes,
+        results: done.map(|done| Some(done?.result)).collect(),
     }
 }
 
-impl Stage<'_> {
+impl Scheduler<'_> {
     fn start<'s>(&'s self, id: PackageId, scope: &rayon::Scope<'s>) {
         scope.spawn(move |scope| {
             let dependencies = self.packages[id].dependencies.iter();
@@ -150,7 +170,7 @@ impl Stage<'_> {
     }
 }
 
-impl Interfaces for Stage<'_> {
+impl Interfaces for Scheduler<'_> {
     fn get(&self, package: &str) -> Option<&Interface> {
         let done = self.done[self.ids.get(package)?.index()].get()?;
         let decode = || {
@@ -165,7 +185,7 @@ impl Front {
     pub fn summary(&self, id: PackageId) -> Option<&Summary> {
         self.results[id.index()]
             .as_ref()
-            .map(|outcome| &outcome.summary)
+            .map(|output| &output.summary)
     }
 
     pub(crate) fn interface(&self, id: PackageId) -> Option<Interface> {
@@ -181,7 +201,7 @@ impl Front {
         self.results
             .iter()
             .flatten()
-            .any(|outcome| outcome.summary.has_errors())
+            .any(|output| output.summary.has_errors())
     }
 
     /// The root's diagnostics, after the errors of other packages. With `all`, modules count as the
@@ -200,18 +220,16 @@ impl Front {
                         .filter(|diagnostic| diagnostic.is_error())
                         .take(DEPENDENCY_ERRORS);
                     let named = |notice: Notice| notice.with_path(package.name.to_string());
-                    notices.extend(Notice::locate(package, errors).into_iter().map(named));
+                    notices.extend(package.locate(errors).into_iter().map(named));
                 }
-                Role::Module if failed || all => {
-                    notices.extend(Notice::locate(package, diagnostics))
-                }
+                Role::Module if failed || all => notices.extend(package.locate(diagnostics)),
                 Role::Dependency | Role::Module => {
                     let notes = diagnostics
                         .filter(|diagnostic| audits && diagnostic.severity == Severity::Audit);
-                    notices.extend(Notice::locate(package, notes));
+                    notices.extend(package.locate(notes));
                 }
                 Role::Root | Role::OtherFile | Role::LoneFile => {
-                    notices.extend(Notice::locate(package, diagnostics))
+                    notices.extend(package.locate(diagnostics))
                 }
             }
         }

@@ -37,7 +37,7 @@ pub struct Extern {
     pub span: Span,
 }
 
-pub(super) struct Outcome {
+pub(super) struct Output {
     pub summary: Summary,
     /// The encoded interface.
     pub interface: Vec<u8>,
@@ -59,7 +59,7 @@ pub(super) fn process(
     depth: Depth,
     interfaces: &dyn Interfaces,
     cache: &Cache,
-) -> Outcome {
+) -> Output {
     let package = &packages[id];
     let visible = packages.visible_from(id);
     let context = sspur_check::Package {
@@ -80,9 +80,9 @@ pub(super) fn process(
     let code_key = (depth != Depth::Check)
         .then(|| Digest::of(&binary::encode(&(check_key, depth, &debug_path))));
     if cache.reuse
-        && let Some(outcome) = recall(cache.store, check_key, code_key)
+        && let Some(output) = recall(cache.store, check_key, code_key)
     {
-        return outcome;
+        return output;
     }
 
     let (text, checked) = match parse_and_check(package, &context) {
@@ -92,7 +92,7 @@ pub(super) fn process(
                 diagnostics: vec![*diagnostic],
                 ..Summary::default()
             };
-            return Outcome {
+            return Output {
                 summary,
                 interface: Vec::new(),
                 code: None,
@@ -132,7 +132,7 @@ pub(super) fn process(
         cache.store.put(key, code.stored());
         code
     });
-    Outcome {
+    Output {
         summary,
         interface,
         code,
@@ -140,7 +140,7 @@ pub(super) fn process(
     }
 }
 
-fn recall(store: &Store, check_key: Digest, code_key: Option<Digest>) -> Option<Outcome> {
+fn recall(store: &Store, check_key: Digest, code_key: Option<Digest>) -> Option<Output> {
     let stored = store.get(check_key)?;
     let (length, rest) = stored.split_first_chunk()?;
     let (summary, interface) = rest.split_at_checked(u64::from_le_bytes(*length) as usize)?;
@@ -149,7 +149,7 @@ fn recall(store: &Store, check_key: Digest, code_key: Option<Digest>) -> Option<
         Some(key) => Some(Code::from_stored(store.get(key)?)?),
         None => None,
     };
-    Some(Outcome {
+    Some(Output {
         summary,
         interface: interface.into(),
         code,
@@ -171,7 +171,7 @@ fn parse_and_check<'a>(
         .with_hint("save the file as UTF-8")
     })?;
     let file = sspur_syntax::parse(text)?;
-    crate::stack::refuse_too_long(&file)?;
+    crate::session::stack::refuse_too_long(&file)?;
     Ok((text, sspur_check::check(&file, context)))
 }
 

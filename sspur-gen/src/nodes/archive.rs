@@ -4,10 +4,11 @@
 //! libraries never clash, whatever packages or version of the runtime each holds.
 
 use super::link::{provide, provide_runtime, response_file};
-use super::{Inputs, MEGABYTE, Nodes};
-use crate::observed::Observed;
-use crate::{Error, tools};
+use super::{Inputs, MEGABYTE, NodeKind, Nodes};
+use crate::plan::tools;
+use crate::session::Error;
 use smol_str::format_smolstr;
+use sspur_exec::Observed;
 use sspur_graph::{Graph, Node, Text, Tool};
 use sspur_native::c::Library;
 use sspur_native::toolchain::Environment;
@@ -54,7 +55,7 @@ impl Nodes<'_> {
         let mut objects = std::mem::replace(&mut graph.targets, vec![archive.clone()]);
         objects.extend([
             wrappers.clone(),
-            provide_runtime(graph, inputs, self.folder),
+            provide_runtime(graph, inputs, &self.folder),
         ]);
         let roots = library
             .symbols()
@@ -90,41 +91,29 @@ impl Nodes<'_> {
 
         let mut step = |command: &[&str], inputs: Vec<Text>, output: &Text| {
             graph.nodes.push(Node {
-                name: format_smolstr!("link:{name}.{}", command[0]),
-                kind: "link".into(),
                 command: command.iter().map(Text::new).collect(),
                 env: variables[command[0]].clone(),
                 inputs,
-                outputs: vec![output.clone()],
                 memory: 100 * MEGABYTE,
-                ..Node::default()
+                ..NodeKind::Link.node(&format!("{name}.{}", command[0]), output.clone())
             });
         };
         objects.push(list.clone());
+        let list = format!("@{list}");
+        let join = ["ld", "-r", "--gc-sections", "--force-group-allocation"];
         step(
-            &[
-                "ld",
-                "-r",
-                "--gc-sections",
-                "--force-group-allocation",
-                "-o",
-                &joined,
-                &format!("@{list}"),
-            ],
+            &[&join[..], &["-o", &joined, &list]].concat(),
             objects,
             &joined,
         );
-        step(
-            &[
-                "objcopy",
-                "--keep-global-symbols",
-                &symbols,
-                &joined,
-                &hidden,
-            ],
-            vec![symbols.clone(), joined.clone()],
+        let hide = [
+            "objcopy",
+            "--keep-global-symbols",
+            &symbols,
+            &joined,
             &hidden,
-        );
+        ];
+        step(&hide, vec![symbols.clone(), joined.clone()], &hidden);
         step(
             &["ar", "crsD", &archive, &hidden],
             vec![hidden.clone()],

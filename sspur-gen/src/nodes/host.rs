@@ -1,7 +1,8 @@
 //! The inputs of a graph that exist only in this process, and the nodes that run inside it.
 
-use crate::blueprint::Blueprint;
-use crate::node_commands::{self, ProofSource};
+use super::NodeKind;
+use super::emit::ProofSource;
+use crate::plan::Definitions;
 use rustc_hash::FxHashMap;
 use sspur_exec::Host;
 use sspur_graph::plan::{ItemId, Plan, Unit};
@@ -14,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 
 /// Puts a file together only when a node that reads it has to run.
 pub(crate) struct Inputs<'a> {
-    blueprint: &'a Blueprint<'a>,
+    definitions: &'a Definitions<'a>,
     plan: &'a Plan,
     files: FxHashMap<Text, Provided<'a>>,
     /// Of the `emit` nodes that ran with intervals alone.
@@ -34,9 +35,9 @@ pub(super) struct UnitInput<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(blueprint: &'a Blueprint<'a>, plan: &'a Plan) -> Inputs<'a> {
+    pub(super) fn new(definitions: &'a Definitions<'a>, plan: &'a Plan) -> Inputs<'a> {
         Inputs {
-            blueprint,
+            definitions,
             plan,
             files: FxHashMap::default(),
             tally: Mutex::default(),
@@ -67,12 +68,12 @@ impl<'a> Inputs<'a> {
         let mut tally = *self.tally.lock().unwrap_or_else(PoisonError::into_inner);
         let mut functions = 0;
         for node in ran {
-            if node.kind == "compile" {
+            if NodeKind::of(node).is_some_and(NodeKind::makes_object) {
                 let ir = Path::new(node.inputs[0].as_str()).with_extension("ir");
                 functions += self
                     .unit(&ir.to_string_lossy())
                     .map_or(0, |unit| unit.functions as u64);
-            } else if node.kind == "prove"
+            } else if NodeKind::Prove.is(node)
                 && let Ok(bytes) = std::fs::read(folder.join(&node.outputs[0]))
                 && let Ok(outcome) = Outcome::decode(&bytes)
             {
@@ -97,7 +98,7 @@ impl Host for Inputs<'_> {
     fn provide(&self, path: &str) -> io::Result<Cow<'_, [u8]>> {
         Ok(match self.files.get(path).ok_or(io::ErrorKind::NotFound)? {
             Provided::Unit(input) => self
-                .blueprint
+                .definitions
                 .unit_file(self.plan, &input.unit.members, &input.copies)
                 .into(),
             Provided::Bytes(bytes) => Cow::Borrowed(bytes),
@@ -105,7 +106,7 @@ impl Host for Inputs<'_> {
     }
 
     fn runs(&self, node: &Node) -> bool {
-        node.kind == "emit"
+        NodeKind::Emit.is(node)
     }
 
     fn run(&self, node: &Node, folder: &Path) -> Result<(), String> {
@@ -120,7 +121,7 @@ impl Host for Inputs<'_> {
             ProofSource::File(file) => ProofSource::File(folder.join(file)),
             other => other.clone(),
         };
-        let tally = node_commands::emit(
+        let tally = super::emit::emit(
             Path::new(path),
             &ir,
             &proofs,

@@ -1,9 +1,9 @@
 //! The node that joins objects, the runtime and libraries into a program.
 
 use super::host::{Inputs, Provided};
-use super::{MEGABYTE, Nodes};
-use crate::externs::Linkage;
-use crate::tools;
+use super::{MEGABYTE, NodeKind, Nodes};
+use crate::plan::externs::Linkage;
+use crate::plan::tools;
 use smol_str::format_smolstr;
 use sspur_graph::{Digest, Graph, Node, Text};
 use sspur_native::runtime;
@@ -18,7 +18,7 @@ impl Nodes<'_> {
         // Thousands of objects would not fit in a command that a shell has to take as one word.
         let list_path = format_smolstr!("{}/objects.txt", self.folder);
         provide(graph, inputs, &list_path, response_file(&objects));
-        let archive = provide_runtime(graph, inputs, self.folder);
+        let archive = provide_runtime(graph, inputs, &self.folder);
 
         let mut words = vec![format!("@{list_path}"), archive.to_string()];
         words.extend(
@@ -29,13 +29,7 @@ impl Nodes<'_> {
         );
         let script_path = linkage.order.as_ref().map(|(_, script)| {
             let path = format_smolstr!("{}/order.ld", self.folder);
-            graph
-                .digests
-                .insert(path.clone(), Digest::of(script.as_bytes()));
-            inputs.add(
-                path.clone(),
-                Provided::Bytes(script.clone().into_bytes().into()),
-            );
+            provide(graph, inputs, &path, script.clone());
             words.extend(line.linker_argument(&format!("--script={path}")));
             path
         });
@@ -55,8 +49,6 @@ impl Nodes<'_> {
         libraries.sort();
         libraries.dedup();
         graph.nodes.push(Node {
-            name: format_smolstr!("link:{name}"),
-            kind: "link".into(),
             command,
             size: 10_000 + 50 * objects.len() as u64,
             inputs: objects
@@ -65,11 +57,10 @@ impl Nodes<'_> {
                 .chain(script_path)
                 .chain(libraries)
                 .collect(),
-            outputs: vec![program],
             env: tools::env(&line.variables),
             memory: 100 * MEGABYTE,
             memory_per_input_byte: 3,
-            ..Node::default()
+            ..NodeKind::Link.node(name, program)
         });
     }
 }

@@ -1,14 +1,20 @@
 //! Turns the units of a plan into prove, emit and compile nodes, and joins them by a link node.
 
 mod archive;
+pub mod emit;
 mod host;
+mod kind;
 mod link;
+pub(crate) mod profiling;
 mod unit;
 
 pub(crate) use host::Inputs;
+pub(crate) use kind::NodeKind;
 
-use crate::blueprint::Blueprint;
-use crate::tools::{SSPUR, Tools};
+use crate::plan::Definitions;
+use crate::plan::externs::Linkage;
+use crate::plan::tools::{SSPUR, Tools};
+use crate::session::{Error, Session};
 use host::Provided;
 use rayon::prelude::*;
 use sspur_graph::plan::{Plan, Unit};
@@ -17,17 +23,17 @@ use sspur_graph::{Graph, Tool};
 use unit::Expanded;
 
 const MEGABYTE: u64 = 1 << 20;
-/// Below this much work for each, more compilers at once only add their start-up.
+/// The least work that is worth starting another compiler for.
 const WORTHWHILE_BATCH: u64 = 256 * 1024;
 
 /// What all the nodes of a build share.
-#[derive(Clone)]
 pub(crate) struct Nodes<'a> {
-    pub blueprint: &'a Blueprint<'a>,
+    pub definitions: &'a Definitions<'a>,
     pub tools: &'a Tools,
     pub own_tool: Tool,
-    /// The folder of every file, from the executor's. Keys hold it, so builds all use one name.
-    pub folder: &'a str,
+    /// The folder of the nodes' files, relative to where the executor runs. It is part of every
+    /// key, so builds share results only if they use the same name.
+    pub folder: String,
 }
 
 impl<'a> Nodes<'a> {
@@ -47,7 +53,7 @@ impl<'a> Nodes<'a> {
             .par_iter()
             .map(|unit| self.expand(plan, unit, &compile))
             .collect();
-        let mut inputs = Inputs::new(self.blueprint, plan);
+        let mut inputs = Inputs::new(self.definitions, plan);
         for Expanded {
             nodes,
             path,
@@ -65,16 +71,39 @@ impl<'a> Nodes<'a> {
         (graph, inputs)
     }
 
+    /// Every unit's nodes, and those that link them into a program or a library.
+    pub fn graph<'p>(
+        &self,
+        session: &mut Session,
+        plan: &'p Plan,
+        name: &str,
+        linkage: &Linkage,
+    ) -> Result<(Graph, Inputs<'p>), Error>
+    where
+        'a: 'p,
+    {
+        // By name, so that the program does not depend on the order in which packages were met.
+        let mut units: Vec<_> = plan.units.iter().collect();
+        units.sort_by_key(|unit| (&plan.packages[unit.package as usize].name, &unit.name));
+        let (mut graph, mut inputs) = session.threads()?.install(|| self.objects(plan, &units));
+        if self.definitions.has_entry() {
+            self.link(&mut graph, &mut inputs, name, linkage);
+        } else if let Some(library) = &self.definitions.library {
+            self.archive(&mut graph, &mut inputs, library, &mut session.observed)?;
+        }
+        Ok((graph, inputs))
+    }
+
     /// Which kinds of node may share a process.
     pub fn batch_rules(&self) -> Vec<Rule<'static>> {
         let mut rules = vec![Rule {
-            kind: "prove",
+            kind: NodeKind::Prove.name(),
             own_words: 2,
             worthwhile_size: WORTHWHILE_BATCH / 4,
         }];
         if self.tools.compile.batches {
             rules.push(Rule {
-                kind: "compile",
+                kind: NodeKind::Compile.name(),
                 own_words: 1,
                 worthwhile_size: WORTHWHILE_BATCH,
             });

@@ -1,15 +1,15 @@
 //! The prove, emit and compile nodes of one unit.
 
+use super::emit::ProofSource;
 use super::host::UnitInput;
-use super::{MEGABYTE, Nodes};
-use crate::node_commands::ProofSource;
-use crate::tools::{self, COMPILER, PROVER, Prover, SSPUR};
+use super::{MEGABYTE, NodeKind, Nodes};
+use crate::plan::tools::{self, COMPILER, PROVER, Prover, SSPUR};
 use smol_str::format_smolstr;
 use sspur_graph::plan::{ItemKind, Plan, Unit};
 use sspur_graph::{Digest, Node, Text};
 use sspur_native::toolchain::CompileLine;
 
-/// Node sizes are in bytes of C, or in what takes as long as compiling so many.
+/// A node's size estimates its time. The unit is the time that it takes to compile one byte of C.
 const C_PER_INSTRUCTION: u64 = 30;
 const C_PER_UNIT: u64 = 1500;
 const C_PER_CHECK: u64 = 50;
@@ -25,7 +25,7 @@ pub(super) struct Expanded<'p> {
 }
 
 /// What the nodes of one unit have in common.
-struct Shape<'a> {
+struct UnitNodes<'a> {
     folder: &'a str,
     package: &'a Text,
     /// `package/unit`.
@@ -59,11 +59,11 @@ impl Nodes<'_> {
 
     pub(super) fn expand<'p>(&self, plan: &Plan, unit: &'p Unit, template: &Node) -> Expanded<'p> {
         let copies = plan.copies(unit);
-        let definition = |&id: &_| self.blueprint.definition(id);
+        let definition = |&id: &_| self.definitions.get(id);
         let parts = || unit.members.iter().chain(&copies).map(definition);
         let package = &plan.packages[unit.package as usize].name;
-        let shape = Shape {
-            folder: self.folder,
+        let nodes = UnitNodes {
+            folder: &self.folder,
             package,
             label: format!("{package}/{}", file_name(&unit.name)),
             members: unit
@@ -80,19 +80,19 @@ impl Nodes<'_> {
             .filter(|item| item.kind == ItemKind::Function)
             .count();
         let proofs = match &self.tools.prover {
-            _ if shape.checks == 0 => ProofSource::None,
+            _ if nodes.checks == 0 => ProofSource::None,
             Prover::None => ProofSource::None,
             // A test runs once, so its checks cost less than the solver would.
             Prover::Z3(_) if functions > 0 => {
-                ProofSource::File(shape.path("proofs").as_str().into())
+                ProofSource::File(nodes.path("proofs").as_str().into())
             }
             Prover::Z3(_) | Prover::Intervals { .. } => ProofSource::Intervals,
         };
         let prove = matches!(proofs, ProofSource::File(_)).then(|| Node {
             env: tools::env(&self.tools.prover_variables),
-            ..shape.prove()
+            ..nodes.prove()
         });
-        let compile = shape.compile(
+        let compile = nodes.compile(
             template,
             &self.tools.compile,
             members().any(|item| item.huge),
@@ -100,10 +100,10 @@ impl Nodes<'_> {
         Expanded {
             nodes: prove
                 .into_iter()
-                .chain([shape.emit(&proofs), compile])
+                .chain([nodes.emit(&proofs), compile])
                 .collect(),
-            path: shape.path("ir"),
-            digest: Digest::of(&self.blueprint.unit_file(plan, &unit.members, &copies)),
+            path: nodes.path("ir"),
+            digest: Digest::of(&self.definitions.unit_file(plan, &unit.members, &copies)),
             input: UnitInput {
                 unit,
                 copies,
@@ -114,19 +114,16 @@ impl Nodes<'_> {
     }
 }
 
-impl Shape<'_> {
+impl UnitNodes<'_> {
     fn path(&self, extension: &str) -> Text {
         format_smolstr!("{}/units/{}.{extension}", self.folder, self.label)
     }
 
-    fn node(&self, kind: &'static str, output: Text) -> Node {
+    fn node(&self, kind: NodeKind, output: Text) -> Node {
         Node {
-            name: format_smolstr!("{kind}:{}", self.label),
-            kind: Text::new_static(kind),
-            outputs: vec![output],
             package: self.package.clone(),
             members: self.members.clone(),
-            ..Node::default()
+            ..kind.node(&self.label, output)
         }
     }
 
@@ -137,7 +134,7 @@ impl Shape<'_> {
             inputs: vec![ir],
             size: self.checks * C_PER_CHECK,
             memory: 80 * MEGABYTE,
-            ..self.node("prove", proofs)
+            ..self.node(NodeKind::Prove, proofs)
         }
     }
 
@@ -149,7 +146,7 @@ impl Shape<'_> {
             size: self.size / 50,
             memory: 8 * MEGABYTE,
             memory_per_input_byte: 40,
-            ..self.node("emit", c)
+            ..self.node(NodeKind::Emit, c)
         };
         match proofs {
             ProofSource::None => {}
@@ -177,7 +174,7 @@ impl Shape<'_> {
             size: self.size,
             memory: 100 * MEGABYTE,
             memory_per_input_byte: 320,
-            ..self.node("compile", object.clone())
+            ..self.node(NodeKind::Compile, object.clone())
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::PackageError;
 use super::git::{Remote, Repository};
-use crate::work_folder::BUILD_FOLDER;
+use crate::session::files;
+use crate::session::work_folder::BUILD_FOLDER;
 use sspur_graph::Digest;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -96,7 +97,7 @@ pub(super) fn fetch(
     let tree = clone.into_tree().map_err(cannot_write)?;
     let folder = checkouts.join(&commit);
     digest_tree(&tree)
-        .and_then(|digest| crate::replace(&seal_path(&folder), &digest.0))
+        .and_then(|digest| files::replace(&seal_path(&folder), &digest.0))
         .map_err(cannot_write)?;
     if folder.exists() && cached(checkouts, &commit).is_none() {
         fs::rename(&folder, scratch.path().join("damaged")).map_err(cannot_write)?;

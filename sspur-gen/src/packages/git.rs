@@ -1,5 +1,6 @@
 //! Runs git to get the exact bytes of one commit, whatever the user's settings are.
 
+use crate::session::files;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -62,7 +63,7 @@ impl Repository {
         let scratch = std::path::absolute(scratch)?;
         let (tree, template) = (scratch.join("tree"), scratch.join("template"));
         fs::create_dir(&tree)?;
-        crate::replace(&template.join("info/attributes"), ATTRIBUTES)?;
+        files::replace(&template.join("info/attributes"), ATTRIBUTES)?;
         Ok(Repository {
             tree,
             template,

@@ -2,8 +2,6 @@
 
 use toml::{Table, Value};
 
-pub const FILE_NAME: &str = "sspur.toml";
-
 const RESERVED: &[&str] = &[
     "json", "db", "std", "sspur", "use", "pub", "self", "main", "and", "catch", "do", "else",
     "false", "fn", "for", "handle", "if", "in", "match", "not", "or", "par", "raise", "return",

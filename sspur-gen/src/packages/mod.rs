@@ -1,6 +1,8 @@
 //! Finds the package that a command is about, and every package that it depends on.
 
 mod checkouts;
+pub mod deps;
+mod error;
 mod git;
 pub mod manifest;
 mod pins;
@@ -8,17 +10,15 @@ mod resolve;
 mod root;
 mod unknown_keys;
 
-pub use pins::Pins;
-pub use resolve::{GitPolicy, Resolved, resolve};
+pub use resolve::load;
 
-use crate::Notice;
-use manifest::{ManifestError, Source};
+use crate::session::Notice;
+use error::PackageError;
+use manifest::Source;
+use pins::Pins;
 use smol_str::SmolStr;
-use std::io;
-use std::path::PathBuf;
-
-/// The files of a package besides its source.
-pub(crate) const OWN_FILES: [&str; 3] = [manifest::FILE_NAME, pins::LOCK, pins::PINS];
+use sspur_syntax::Diagnostic;
+use std::path::{Path, PathBuf};
 
 /// A package's place in [`Packages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,6 +65,36 @@ pub struct Dependency {
 /// A root package and all that it reaches. Each comes after its dependencies, so the root is last.
 #[derive(Debug)]
 pub struct Packages(Vec<Package>);
+
+impl Package {
+    /// Whether the command is about this package, as opposed to one that it depends on.
+    pub fn is_root(&self) -> bool {
+        !matches!(self.role, Role::Module | Role::Dependency)
+    }
+
+    /// Its folder, if the command is about the source that its manifest names.
+    pub(crate) fn own_folder(&self) -> Option<&Path> {
+        (self.role == Role::Root).then_some(&self.folder)
+    }
+
+    /// The package's name or, for a file that is built on its own, the file's stem.
+    pub(crate) fn program_name(&self) -> String {
+        match self.path.file_stem() {
+            Some(stem) if self.role != Role::Root && stem != "." && stem != ".." => {
+                stem.to_string_lossy().into()
+            }
+            _ => self.name.to_string(),
+        }
+    }
+
+    /// Places diagnostics in its source.
+    pub(crate) fn locate<'a>(
+        &self,
+        diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+    ) -> Vec<Notice> {
+        Notice::locate(&self.path, &self.source, self.is_root(), diagnostics)
+    }
+}
 
 impl Packages {
     pub fn root_id(&self) -> PackageId {
@@ -132,69 +162,4 @@ impl PackageId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum PackageError {
-    #[error("cannot read {}: {source}", path.display())]
-    UnreadableFile { path: PathBuf, source: io::Error },
-    #[error("no sspur.toml here or above; name a file, or make a package with 'sspur new NAME'")]
-    NoPackage,
-    #[error("{}: {source}", path.display())]
-    Manifest {
-        path: PathBuf,
-        source: ManifestError,
-    },
-    #[error("cannot open {}: {source}", path.display())]
-    Open { path: PathBuf, source: io::Error },
-    #[error("cannot open {}: {source} (dependency {key} of {})", path.display(), manifest.display())]
-    MissingDependency {
-        path: PathBuf,
-        key: String,
-        manifest: PathBuf,
-        source: io::Error,
-    },
-    #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: io::Error },
-    #[error("{}: no sspur.toml, so it is not a package", .0.display())]
-    NotAPackage(PathBuf),
-    #[error("{}: no source; set src in sspur.toml or add lib.ssp", .0.display())]
-    NoSource(PathBuf),
-    #[error("the package at {} is named {name}, not {key}; list it under its own name", folder.display())]
-    Misnamed {
-        folder: PathBuf,
-        name: String,
-        key: String,
-    },
-    #[error("E_DEP dependency cycle: {}", .0.join(" -> "))]
-    Cycle(Vec<String>),
-    #[error(
-        "E_DEP_CONFLICT two versions of {name}: {first} and {second}; a graph holds one version of each package"
-    )]
-    Conflict {
-        name: String,
-        first: String,
-        second: String,
-    },
-    #[error(
-        "E_DEP_STALE {name}: sspur.toml asks for {want} but {file} pins {have}; run 'sspur deps update {name}' to review the change"
-    )]
-    Stale {
-        name: String,
-        want: String,
-        file: &'static str,
-        have: String,
-    },
-    #[error("E_DEP cannot fetch {url}: {reason}")]
-    Fetch { url: String, reason: String },
-    #[error("{url}: no revision '{revision}' ({reason})")]
-    NoRevision {
-        url: String,
-        revision: String,
-        reason: String,
-    },
-    #[error("{}: format version {version} is newer than this sspur", path.display())]
-    PinsVersion { path: PathBuf, version: u32 },
-    #[error("no dependency '{0}'")]
-    NoDependency(String),
 }

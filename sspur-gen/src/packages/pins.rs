@@ -3,14 +3,14 @@
 
 use super::PackageError;
 use super::manifest::parse_toml;
-use crate::observed::Observed;
+use crate::session::files;
+use crate::session::outputs::{LOCK, PINS};
 use serde::{Deserialize, Serialize};
+use sspur_exec::Observed;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(super) const LOCK: &str = "sspur.lock";
-pub(super) const PINS: &str = "sspur.pins";
 const VERSION: u32 = 1;
 const HEADING: &str = "# Written by sspur: the commit of each git dependency. Commit this file.\n";
 
@@ -153,7 +153,7 @@ impl Pins {
                     true => path.clone(),
                     false => path.canonicalize()?,
                 };
-                crate::files::replace(&file, format!("{HEADING}{text}").as_bytes())
+                files::replace(&file, format!("{HEADING}{text}").as_bytes())
             })
             .map_err(|source| PackageError::Write { path, source })
     }
@@ -167,7 +167,7 @@ fn describe(source: &str, reference: Option<&str>) -> String {
 }
 
 fn read_file(path: &Path, observed: &mut Observed) -> Result<PinFile, PackageError> {
-    match observed.read(path) {
+    match super::root::read(observed, path) {
         Ok(bytes) => parse_toml(&bytes).map_err(|source| PackageError::Manifest {
             path: path.into(),
             source,

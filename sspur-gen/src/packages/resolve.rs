@@ -1,14 +1,15 @@
 //! Walks manifests from the root, visiting each package once.
 
-use super::checkouts;
 use super::git::Remote;
-use super::manifest::{self, Requirement, Source};
-use super::root::{FolderIdentity, Open, enclosing_package, identity, open_package, open_root};
-use super::{Dependency, Package, PackageError, PackageId, Packages, Pins, Role};
-use crate::observed::Observed;
+use super::manifest::{Requirement, Source};
+use super::root::{FolderIdentity, Pending, enclosing_package, identity, open_package, open_root};
+use super::{Dependency, Package, PackageError, PackageId, Packages, Pins, Role, checkouts};
+use crate::session::outputs::MANIFEST;
+use crate::session::{Error, Session};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_counters::count;
+use sspur_exec::Observed;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -33,14 +34,20 @@ pub struct Resolved {
     pub unpinned: Vec<String>,
 }
 
-/// Loads `file`, or else the package around the current folder, with its dependencies.
-/// `checkouts` is the cache's folder for git dependencies.
+/// Reads `file`, or else the package around the current folder, and all that it depends on.
+pub fn load(session: &mut Session, file: Option<&Path>) -> Result<Packages, Error> {
+    let resolved = resolve(session, file, GitPolicy::Pinned)?;
+    resolved.pins.as_ref().map(Pins::save).transpose()?;
+    Ok(resolved.packages)
+}
+
+/// Like [`load`], but saves no pins.
 pub fn resolve(
+    session: &mut Session,
     file: Option<&Path>,
-    checkouts: &Path,
     policy: GitPolicy,
-    observed: &mut Observed,
-) -> Result<Resolved, PackageError> {
+) -> Result<Resolved, Error> {
+    let (checkouts, observed) = (&session.store.folder().join("git"), &mut session.observed);
     let mut root = open_root(file, observed)?;
     // An update moves the pins of the package around a module, so it has to judge that package.
     if !matches!(policy, GitPolicy::Pinned)
@@ -85,7 +92,7 @@ struct Chosen {
 
 impl<'a> Resolver<'a> {
     fn run(
-        root: Open,
+        root: Pending,
         checkouts: &'a Path,
         policy: GitPolicy<'a>,
         observed: &'a mut Observed,
@@ -123,7 +130,7 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn walk(&mut self, root: Open) -> Result<(), PackageError> {
+    fn walk(&mut self, root: Pending) -> Result<(), PackageError> {
         let mut stack = vec![root];
         while let Some(mut open) = stack.pop() {
             let Some(requirement) = open.requirements.get(open.package.dependencies.len()) else {
@@ -139,7 +146,7 @@ impl<'a> Resolver<'a> {
             let identity = identity(&folder).map_err(|source| PackageError::MissingDependency {
                 path: folder.clone(),
                 key: requirement.key.clone(),
-                manifest: open.package.folder.join(manifest::FILE_NAME),
+                manifest: open.package.folder.join(MANIFEST),
                 source,
             })?;
             match self.by_folder.get(&identity) {
@@ -178,7 +185,7 @@ impl<'a> Resolver<'a> {
         folder: &Path,
         requirement: &Requirement,
         commit: Option<String>,
-    ) -> Result<Open, PackageError> {
+    ) -> Result<Pending, PackageError> {
         let folder = folder.canonicalize().map_err(|source| PackageError::Open {
             path: folder.into(),
             source,
@@ -203,9 +210,9 @@ impl<'a> Resolver<'a> {
     /// Adds a package whose dependencies are all known. Two equal copies of one count once.
     fn close(
         &mut self,
-        Open {
+        Pending {
             package, identity, ..
-        }: Open,
+        }: Pending,
     ) -> Result<PackageId, PackageError> {
         let id = match self.by_name.get(&package.name) {
             Some(&id) => {
@@ -322,7 +329,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-impl Open {
+impl Pending {
     fn add(&mut self, package: PackageId) {
         let public = self.requirements[self.package.dependencies.len()].public;
         self.package

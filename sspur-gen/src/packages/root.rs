@@ -1,11 +1,12 @@
 //! Reads one package from its folder, and finds the package that a command is about.
 
-use super::manifest::{self, Manifest, Requirement, Source};
+use super::manifest::{Manifest, Requirement, Source};
 use super::{Package, PackageError, Role, unknown_keys};
-use crate::Notice;
-use crate::observed::Observed;
+use crate::session::Notice;
+use crate::session::outputs::MANIFEST;
 use rustc_hash::FxHashSet;
 use sspur_counters::count;
+use sspur_exec::Observed;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub(super) type FolderIdentity = (u64, u64);
 
 /// A package whose dependencies are being visited.
-pub(super) struct Open {
+pub(super) struct Pending {
     pub package: Package,
     pub identity: FolderIdentity,
     pub requirements: Vec<Requirement>,
@@ -23,11 +24,16 @@ pub(super) fn identity(folder: &Path) -> std::io::Result<FolderIdentity> {
     std::fs::metadata(folder).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
+pub(super) fn read(observed: &mut Observed, path: &Path) -> std::io::Result<Vec<u8>> {
+    count!("files.opened");
+    observed.read(path)
+}
+
 /// The folder of the nearest manifest in `folder` or above it.
 fn nearest_manifest(folder: &Path, observed: &mut Observed) -> Option<PathBuf> {
     let mut folders = folder.ancestors();
     folders
-        .find(|folder| observed.exists(&folder.join(manifest::FILE_NAME)))
+        .find(|folder| observed.exists(&folder.join(MANIFEST)))
         .map(Path::to_path_buf)
 }
 
@@ -48,7 +54,7 @@ fn reaches(outer: &Path, inner: &Path, observed: &mut Observed) -> bool {
         if folder == inner {
             return true;
         }
-        let bytes = observed.read(&folder.join(manifest::FILE_NAME)).ok();
+        let bytes = read(observed, &folder.join(MANIFEST)).ok();
         let manifest = bytes.and_then(|bytes| Manifest::parse(&bytes).ok());
         for requirement in manifest.into_iter().flat_map(|it| it.dependencies) {
             if let Source::Path(path) = requirement.source
@@ -66,7 +72,7 @@ fn reaches(outer: &Path, inner: &Path, observed: &mut Observed) -> bool {
 pub(super) fn open_root(
     file: Option<&Path>,
     observed: &mut Observed,
-) -> Result<Open, PackageError> {
+) -> Result<Pending, PackageError> {
     let Some(file) = file else {
         let here = std::env::current_dir().map_err(|source| PackageError::Open {
             path: ".".into(),
@@ -79,7 +85,7 @@ pub(super) fn open_root(
         path: file.into(),
         source,
     };
-    let source = observed.read(file).map_err(unreadable)?;
+    let source = read(observed, file).map_err(unreadable)?;
     let typed_folder = file
         .parent()
         .filter(|folder| *folder != Path::new(""))
@@ -89,7 +95,7 @@ pub(super) fn open_root(
     if let Some(folder) = nearest_manifest(&folder, observed) {
         return open_package(folder, Some((file, source)), observed);
     }
-    Ok(Open {
+    Ok(Pending {
         identity: identity(&folder).map_err(unreadable)?,
         package: Package {
             name: "main".into(),
@@ -112,23 +118,22 @@ pub(super) fn open_package(
     folder: PathBuf,
     file: Option<(&Path, Vec<u8>)>,
     observed: &mut Observed,
-) -> Result<Open, PackageError> {
+) -> Result<Pending, PackageError> {
     count!("packages.manifests");
     let cannot_open = |path: &Path, source| PackageError::Open {
         path: path.into(),
         source,
     };
-    let manifest_path = folder.join(manifest::FILE_NAME);
-    let bytes = observed
-        .read(&manifest_path)
-        .map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
-            _ => cannot_open(&manifest_path, error),
-        })?;
+    let manifest_path = folder.join(MANIFEST);
+    let bytes = read(observed, &manifest_path).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
+        _ => cannot_open(&manifest_path, error),
+    })?;
     let manifest = Manifest::parse(&bytes).map_err(|source| PackageError::Manifest {
         path: manifest_path.clone(),
         source,
     })?;
+    let unknown_keys = unknown_keys::warnings(&String::from_utf8_lossy(&bytes));
     let own_source = match &manifest.src {
         Some(src) => Some(folder.join(src)),
         None => ["lib.ssp", "main.ssp"]
@@ -148,14 +153,12 @@ pub(super) fn open_package(
             )
         }
         (None, Some(path)) => {
-            let source = observed
-                .read(&path)
-                .map_err(|error| cannot_open(&path, error))?;
+            let source = read(observed, &path).map_err(|error| cannot_open(&path, error))?;
             (path, source, Role::Root)
         }
         (None, None) => return Err(PackageError::NoSource(folder)),
     };
-    Ok(Open {
+    Ok(Pending {
         identity: identity(&folder).map_err(|error| cannot_open(&folder, error))?,
         package: Package {
             name: manifest.name.into(),
@@ -167,25 +170,8 @@ pub(super) fn open_package(
             origin: None,
             commit: None,
             dependencies: Vec::new(),
-            warnings: manifest_warnings(manifest_path, bytes),
+            warnings: Notice::locate(&manifest_path, &bytes, false, &unknown_keys),
         },
         requirements: manifest.dependencies,
     })
-}
-
-fn manifest_warnings(path: PathBuf, source: Vec<u8>) -> Vec<Notice> {
-    let warnings = unknown_keys::warnings(&String::from_utf8_lossy(&source));
-    let file = Package {
-        name: Default::default(),
-        version: String::new(),
-        folder: PathBuf::new(),
-        path,
-        source,
-        role: Role::Module,
-        origin: None,
-        commit: None,
-        dependencies: Vec::new(),
-        warnings: Vec::new(),
-    };
-    Notice::locate(&file, &warnings)
 }

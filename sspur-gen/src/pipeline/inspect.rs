@@ -1,67 +1,56 @@
-//! The pipeline stopped short of running: a graph for another executor, or one to look at.
+//! The commands that stop short of running the graph: they write it out, or show it.
 
-use super::steps::{
-    batch_rules, grouping, link_externs, narrow_to_store, nodes, open_executor, refuse_parameters,
-    whole_graph,
-};
-use crate::blueprint::Blueprint;
-use crate::packages::{Package, Role};
-use crate::project::Project;
-use crate::work_folder::{BUILD_FOLDER, WorkFolder, make_build_folder};
-use crate::{Error, Notify, Request, Session, files};
+use super::STAGES;
+use super::driver::{Pipeline, Purpose, Transform, with_plan};
+use crate::deliver::export::{self, Emitted, ExportRequest, Places};
+use crate::packages::Package;
+use crate::session::work_folder::{BUILD_FOLDER, make_build_folder};
+use crate::session::{Error, Notify, Request, Session, files};
 use sspur_exec::{Host, Observer};
 use sspur_graph::Graph;
 use sspur_graph::plan::Plan;
-use sspur_graph::transform::{
-    batch::batch, cache::cache, group::group, isolate::isolate, reach::reach,
-};
 use std::path::{Path, PathBuf};
 
-/// A graph that any executor can run from an empty store.
-pub struct Emitted {
-    pub graph: Graph,
-    /// The files that it was made from.
-    pub sources: Vec<PathBuf>,
-    /// The files that were written for it to read, as the graph names them.
-    pub written: Vec<PathBuf>,
-}
-
-/// Makes the graph of `build`, to be run in the folder `base`, and writes the files that it
-/// starts from under the package. A file that is already right is left untouched.
+/// Makes the graph of `build`, to be run in the current folder, and writes the files that it
+/// starts from under the package.
 pub fn emit(
     session: &mut Session,
     request: &Request,
-    base: &Path,
     notify: Notify,
-) -> Result<Emitted, Error> {
-    emit_at(session, request, notify, |root| {
-        Ok((base.into(), emitted_folder(root, base)?))
-    })
+    observer: &mut dyn Observer,
+) -> Result<Graph, Error> {
+    let finish = |mut it: Pipeline, plan: Plan| {
+        let here = std::env::current_dir().map_err(Error::trying("find the current folder"))?;
+        it.nodes.folder = emitted_folder(it.project.packages.root(), &here);
+        Ok(write_inputs(&mut it, &plan, Path::new("."))?.graph)
+    };
+    with_plan(session, request, Purpose::Emit, notify, observer, finish)
 }
 
-/// [`emit`], with `place` to choose the base and, as seen from it, the folder of the graph's files.
-pub(super) fn emit_at(
+/// Writes that graph for another tool, and returns where its program will be, if it has one.
+pub fn export(
     session: &mut Session,
     request: &Request,
+    wanted: &ExportRequest,
     notify: Notify,
-    place: impl FnOnce(&Package) -> Result<(PathBuf, String), Error>,
-) -> Result<Emitted, Error> {
-    let options = &request.options;
-    let project = Project::load(session, request, notify)?;
-    let root = project.packages.root();
-    let (blueprint, plan) = Blueprint::plan(&project, &request.goal);
-    refuse_parameters(root, blueprint.main)?;
-    let plan = reach(group(
-        isolate(plan, options.huge_threshold),
-        grouping(options),
-    ));
-    let linkage = link_externs(session, &project, &blueprint, &plan, options, notify)?;
-    session.count("functions.total", plan.functions());
+    observer: &mut dyn Observer,
+) -> Result<Option<PathBuf>, Error> {
+    let finish = |mut it: Pipeline, plan: Plan| {
+        let places = Places::of(wanted.file, it.project.packages.root());
+        let places = places.map_err(Error::writing(wanted.file))?;
+        let emitted = write_inputs(&mut it, &plan, &places.work)?;
+        export::write(it.session, wanted, &places, &emitted, it.observer)
+    };
+    with_plan(session, request, Purpose::Emit, notify, observer, finish)
+}
 
+/// Makes the graph, and writes its inputs under `base`. A file that is already right is left alone.
+fn write_inputs(it: &mut Pipeline, plan: &Plan, base: &Path) -> Result<Emitted, Error> {
+    let root = it.project.packages.root();
+    it.nodes.definitions.refuse_parameters(root)?;
+    let linkage = it.linkage(plan)?;
     make_build_folder(&root.folder).map_err(Error::writing(&root.folder.join(BUILD_FOLDER)))?;
-    let (base, folder) = place(root)?;
-    let nodes = nodes(session, &project, &blueprint, &folder);
-    let (graph, inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
+    let (graph, inputs) = it.graph(plan, &linkage)?;
     let mut written: Vec<PathBuf> = inputs.paths().map(|path| path.as_str().into()).collect();
     written.sort();
     for name in &written {
@@ -70,40 +59,45 @@ pub(super) fn emit_at(
         bytes
             .and_then(|bytes| files::replace_if_changed(&path, &bytes))
             .map_err(Error::writing(&path))?;
-        session.protect(&path);
+        it.session.protect(&path);
     }
+    let order = linkage.order.map(|(list, _)| list);
+    let sources = it.project.sources.iter().cloned().chain(order).collect();
     Ok(Emitted {
-        graph: batch(graph, &batch_rules(&nodes, options)),
-        sources: project
-            .sources
-            .iter()
-            .cloned()
-            .chain(linkage.order.map(|(list, _)| list))
-            .collect(),
+        graph,
+        sources,
         written,
     })
 }
 
-/// Looks at all that a build of `request` reads: packages, tools, libraries and the order list.
-/// The session then knows those files, up to the first error.
-pub fn survey(session: &mut Session, request: &Request) -> Result<(), Error> {
-    let (options, notify): (_, Notify) = (&request.options, &mut |_| {});
-    let project = Project::load(session, request, notify)?;
-    let (blueprint, plan) = Blueprint::plan(&project, &request.goal);
-    let plan = reach(group(plan, grouping(options)));
-    link_externs(session, &project, &blueprint, &plan, options, notify).map(drop)
+/// The folder of an emitted graph's files, as seen from `base`.
+fn emitted_folder(root: &Package, base: &Path) -> String {
+    let mut folder = root.folder.join(BUILD_FOLDER);
+    if root.own_folder().is_none() {
+        folder = folder
+            .join("files")
+            .join(root.path.file_name().unwrap_or_default());
+    }
+    let relative = pathdiff::diff_paths(&folder, base).unwrap_or(folder);
+    let relative = relative.to_string_lossy();
+    // A tool would take such a path for a flag or a list of flags.
+    let prefix = if relative.starts_with(['-', '@']) {
+        "./"
+    } else {
+        ""
+    };
+    format!("{prefix}{relative}")
 }
 
-/// A point in the pipeline: the transform that has just been applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Plan,
-    Isolate,
-    Group,
-    Reach,
-    Narrow,
-    Cache,
-    Batch,
+/// Looks at all that a build of `request` reads: packages, tools, libraries and the order list.
+/// The session then knows those files, up to the first error.
+pub fn read_inputs(
+    session: &mut Session,
+    request: &Request,
+    observer: &mut dyn Observer,
+) -> Result<(), Error> {
+    let link = |mut it: Pipeline, plan: Plan| it.linkage(&plan).map(drop);
+    with_plan(session, request, Purpose::Emit, &mut |_| {}, observer, link)
 }
 
 pub enum Staged {
@@ -112,73 +106,55 @@ pub enum Staged {
     Graph(Graph, Vec<bool>),
 }
 
-/// Shows the build of `request` as it is after `last`, or without one as [`emit`] would give it.
-/// Only `Stage::Narrow` narrows, as `run` would. Nothing is compiled.
-pub fn stage(
+/// The build as it is after the stage at index `last` of [`STAGES`] or, without one, as [`emit`]
+/// would give it. Nothing is compiled.
+pub fn dump(
     session: &mut Session,
     request: &Request,
-    last: Option<Stage>,
+    last: Option<usize>,
     notify: Notify,
     observer: &mut dyn Observer,
 ) -> Result<Staged, Error> {
-    let options = &request.options;
-    let project = Project::load(session, request, notify)?;
-    let root = project.packages.root();
-    let (blueprint, mut plan) = Blueprint::plan(&project, &request.goal);
-    let includes = |stage| last.is_none_or(|last| stage <= last);
-    if includes(Stage::Isolate) {
-        plan = isolate(plan, options.huge_threshold);
-    }
-    if includes(Stage::Group) {
-        plan = group(plan, grouping(options));
-    }
-    if includes(Stage::Reach) {
-        plan = reach(plan);
-    }
-    if !includes(Stage::Narrow) {
-        return Ok(Staged::Plan(plan));
-    }
-    let linkage = link_externs(session, &project, &blueprint, &plan, options, notify)?;
-    let folder = WorkFolder::enter(session, root, &request.goal, observer)?;
-    let nodes = nodes(session, &project, &blueprint, BUILD_FOLDER);
-    let mut executor = open_executor(session, &folder, options, observer)?;
-    if last == Some(Stage::Narrow) {
-        return Ok(Staged::Plan(if options.narrow {
-            narrow_to_store(session, plan, &nodes, &mut executor)?
-        } else {
-            plan
-        }));
-    }
-    let (mut graph, inputs) = whole_graph(session, &plan, &nodes, root, &linkage)?;
-    let mut held = executor.probe(&graph, &inputs)?;
-    if last.is_some() {
-        graph = cache(graph, &held);
-        held.retain(|held| !held);
-    }
-    if includes(Stage::Batch) {
-        graph = batch(graph, &batch_rules(&nodes, options));
-    }
-    Ok(Staged::Graph(graph, held))
+    let purpose = last.map_or(Purpose::Emit, Purpose::DumpAfter);
+    let finish = |mut it: Pipeline, plan: Plan| {
+        if last.is_some_and(|last| matches!(STAGES[last].transform, Transform::Plan(_))) {
+            return Ok(Staged::Plan(plan));
+        }
+        let linkage = it.linkage(&plan)?;
+        let (graph, inputs) = it.graph(&plan, &linkage)?;
+        let held = match last {
+            Some(_) => vec![false; graph.nodes.len()],
+            None => it.executor()?.probe(&graph, &inputs)?,
+        };
+        Ok(Staged::Graph(graph, held))
+    };
+    with_plan(session, request, purpose, notify, observer, finish)
 }
 
-/// The folder of an emitted graph's files, as seen from `base`.
-fn emitted_folder(root: &Package, base: &Path) -> Result<String, Error> {
-    let mut folder = root.folder.join(BUILD_FOLDER);
-    if root.role != Role::Root {
-        folder.extend([
-            Path::new("files"),
-            root.path.file_name().unwrap_or_default().as_ref(),
-        ]);
-    }
-    let base = base.canonicalize().map_err(Error::writing(base))?;
-    let relative = pathdiff::diff_paths(&folder, base)
-        .unwrap_or(folder)
-        .to_string_lossy()
-        .into_owned();
-    // A tool would take such a path for a flag or a list of flags.
-    Ok(if relative.starts_with(['-', '@']) {
-        format!("./{relative}")
-    } else {
-        relative
-    })
+/// The IR of the definitions that are still in the plan after the stage at index `last`.
+pub fn ir(
+    session: &mut Session,
+    request: &Request,
+    last: Option<usize>,
+    notify: Notify,
+    observer: &mut dyn Observer,
+) -> Result<String, Error> {
+    let purpose = last.map_or(Purpose::Emit, Purpose::DumpAfter);
+    let finish = |it: Pipeline, plan: Plan| {
+        // Nothing has been dropped until `reach` has run.
+        let items: Vec<_> = match plan.items.iter().any(|item| item.reached) {
+            true => plan
+                .units
+                .iter()
+                .flat_map(|unit| unit.members.clone())
+                .collect(),
+            false => plan.ids().collect(),
+        };
+        let definitions = it.nodes.definitions;
+        Ok(it
+            .session
+            .threads()?
+            .install(|| definitions.print(items.into_iter())))
+    };
+    with_plan(session, request, purpose, notify, observer, finish)
 }

@@ -1,0 +1,54 @@
+//! The kinds of node that the front stage makes. To the executor a kind is only a name.
+
+use sspur_graph::{Node, Text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NodeKind {
+    /// Lists the checks in a unit's IR that cannot fail.
+    Prove,
+    /// Writes a unit's C.
+    Emit,
+    /// Runs the C compiler on that.
+    Compile,
+    Link,
+}
+
+impl NodeKind {
+    pub const ALL: &[NodeKind] = &[Self::Prove, Self::Emit, Self::Compile, Self::Link];
+
+    pub fn of(node: &Node) -> Option<NodeKind> {
+        Self::ALL.iter().copied().find(|kind| kind.is(node))
+    }
+
+    pub fn is(self, node: &Node) -> bool {
+        node.kind == self.name()
+    }
+
+    /// As graphs and counters spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prove => "prove",
+            Self::Emit => "emit",
+            Self::Compile => "compile",
+            Self::Link => "link",
+        }
+    }
+
+    /// Whether the node's first output is a unit's object. Each unit has exactly one such node.
+    pub fn makes_object(self) -> bool {
+        match self {
+            Self::Compile => true,
+            Self::Prove | Self::Emit | Self::Link => false,
+        }
+    }
+
+    /// A node of this kind called `KIND:label`, with no command yet.
+    pub fn node(self, label: &str, output: Text) -> Node {
+        Node {
+            name: smol_str::format_smolstr!("{}:{label}", self.name()),
+            kind: Text::new_static(self.name()),
+            outputs: vec![output],
+            ..Node::default()
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The tools of a build. What was found is kept until a file that the search saw changes.
+
+use crate::session::{Error, Session, Variables};
+use serde::{Deserialize, Serialize};
+use sspur_exec::{Freshness, Observed, Store};
+use sspur_graph::{Text, Tool};
+use sspur_native::runtime;
+use sspur_native::toolchain::{
+    self, CompileLine, Compiler, Environment, LinkLine, Optimisation, Settings, ToolchainError,
+};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
+
+/// The names that commands call the tools by, so that no key holds a tool's path.
+pub(crate) const SSPUR: &str = "sspur";
+pub(crate) const PROVER: &str = "sspur-z3";
+pub(crate) const COMPILER: &str = "cc";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tools {
+    pub compile: CompileLine,
+    pub link: LinkLine,
+    pub prover: Prover,
+    pub prover_variables: toolchain::Variables,
+    /// Whether `cc` stands in for clang.
+    pub lacks_clang: bool,
+}
+
+/// What settles obligations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Prover {
+    Z3(Text),
+    /// Intervals alone, because Z3 is missing or else was switched off.
+    Intervals {
+        lacks_z3: bool,
+    },
+    /// Nothing: a debug build keeps every check.
+    None,
+}
+
+#[derive(Serialize)]
+struct Key {
+    compiler: (OsString, Option<sspur_exec::Stamp>),
+    variables: Variables,
+    settings: Settings,
+    /// Only if a variable holds a relative path.
+    folder: Option<OsString>,
+}
+
+type Found = (Tools, Observed);
+
+/// A search that may still be running.
+pub(crate) struct Search(State);
+
+enum State {
+    Known(Box<Found>),
+    Running(Box<Key>, JoinHandle<Result<Found, ToolchainError>>),
+}
+
+impl Search {
+    pub fn start(session: &Session, settings: Settings) -> Search {
+        let variables = Variables::current();
+        let folder = std::env::current_dir()
+            .ok()
+            .filter(|_| variables.environment.may_depend_on_folder())
+            .map(OsString::from);
+        let key = Key {
+            compiler: session.own_stamp(),
+            variables,
+            settings,
+            folder,
+        };
+        if session.reuse
+            && let Some(mut found) = session.recall::<Found>(&key)
+            && found.1.verify() != Freshness::Changed
+        {
+            return Search(State::Known(Box::new(found)));
+        }
+        let (environment, executable) = (
+            key.variables.environment.clone(),
+            session.executable.clone(),
+        );
+        Search(State::Running(
+            Box::new(key),
+            thread::spawn(move || find(&environment, settings, &executable)),
+        ))
+    }
+
+    pub fn finish(self, session: &mut Session) -> Result<Tools, Error> {
+        let (tools, observed) = match self.0 {
+            State::Known(found) => *found,
+            State::Running(key, search) => {
+                let found = search
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+                session.remember(&key, &found);
+                found
+            }
+        };
+        session.observed.extend(&observed);
+        Ok(tools)
+    }
+}
+
+fn find(
+    environment: &Environment,
+    settings: Settings,
+    executable: &Path,
+) -> Result<Found, ToolchainError> {
+    let (mut observed, mut for_link) = (Observed::default(), Observed::default());
+    let compiler = Compiler::find(environment, &mut |path| observed.note(path))?;
+    observed.note(&executable.with_file_name(PROVER));
+    let prover = match sspur_smt::worker() {
+        _ if settings.optimisation == Optimisation::Debug => Prover::None,
+        _ if sspur_smt::switched_off() => Prover::Intervals { lacks_z3: false },
+        Some(worker) => Prover::Z3(worker.to_string_lossy().into()),
+        None => Prover::Intervals { lacks_z3: true },
+    };
+    let (compile, link) = thread::scope(|scope| {
+        let link = scope.spawn(|| {
+            compiler.link_line(environment, settings, runtime::LINK_FLAGS, &mut |path| {
+                for_link.note(path)
+            })
+        });
+        let compile = compiler
+            .compile_line(environment, settings, &mut |path| observed.note(path))
+            .map(|line| with_headers(line, &compiler, environment, &mut observed));
+        (
+            compile,
+            link.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    });
+    observed.extend(&for_link);
+    let tools = Tools {
+        compile: compile?,
+        link: link?,
+        prover_variables: match &prover {
+            Prover::Z3(worker) => environment.needed_by(worker.as_str().as_ref()),
+            _ => toolchain::Variables::new(),
+        },
+        prover,
+        lacks_clang: compiler.stands_in,
+    };
+    // Hashing a new compiler takes a while, and here that overlaps the front stage. The store
+    // keeps the identities; a tool that cannot be identified is reported by the executor.
+    if let Ok(store) = Store::from_env() {
+        for (name, tool) in tools.by_name() {
+            let _ = sspur_exec::identify(&name, &tool, Path::new("/"), &store);
+        }
+    }
+    Ok((tools, observed))
+}
+
+/// Adds the headers that the user's flags bring in to the files of every compile.
+fn with_headers(
+    mut line: CompileLine,
+    compiler: &Compiler,
+    environment: &Environment,
+    observed: &mut Observed,
+) -> CompileLine {
+    let Some(rule) = compiler.included_by_flags(environment, &line) else {
+        return line;
+    };
+    let headers = sspur_exec::depfile::parse(&rule).map_or(Vec::new(), |rule| rule.inputs);
+    if headers.is_empty() {
+        // A header has an error, so the build fails, and the next one has to ask again.
+        observed.note_unknown(&compiler.program);
+    }
+    for header in headers
+        .into_iter()
+        .filter_map(|path| String::from_utf8(path).ok())
+    {
+        let path = Path::new("/").join(header);
+        let header = path.display().to_string();
+        if path.is_file() && observed.note(&path) && !line.files.contains(&header) {
+            line.files.push(header);
+        }
+    }
+    line
+}
+
+/// A tool's variables as a node holds them.
+pub(crate) fn env(variables: &toolchain::Variables) -> BTreeMap<Text, Text> {
+    let pairs = variables.iter();
+    pairs
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
+}
+
+impl Tools {
+    /// The linker's own file name, by which lld knows its flavour.
+    pub fn linker_name(&self) -> Text {
+        match self.link.through_driver {
+            true => "cc-link".into(),
+            false => Path::new(self.link.program())
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+        }
+    }
+
+    /// Every tool but `sspur` itself.
+    pub fn by_name(&self) -> BTreeMap<Text, Tool> {
+        let text = |path: &PathBuf| Text::from(path.to_string_lossy());
+        let tool = |path: Text, helpers: &[PathBuf]| Tool {
+            path: Some(path),
+            helpers: helpers.iter().map(text).collect(),
+            ..Tool::default()
+        };
+        let mut tools = BTreeMap::from([
+            (
+                COMPILER.into(),
+                tool((&self.compile.prefix[0]).into(), &self.compile.helpers),
+            ),
+            (
+                self.linker_name(),
+                tool(self.link.program().into(), &self.link.helpers),
+            ),
+        ]);
+        if let Prover::Z3(worker) = &self.prover {
+            tools.insert(PROVER.into(), tool(worker.clone(), &[]));
+        }
+        tools
+    }
+
+    /// What the user could install for a faster build or program.
+    pub fn remarks(&self) -> Vec<String> {
+        let lacks_z3 = self.prover == Prover::Intervals { lacks_z3: true };
+        let remarks = [
+            (self.lacks_clang, "clang not found, so cc was used"),
+            (lacks_z3, "Z3 not found, so more checks stay in the program"),
+        ];
+        remarks
+            .iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, remark)| remark.to_string())
+            .collect()
+    }
+}
