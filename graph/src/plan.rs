@@ -3,8 +3,10 @@
 
 mod copies;
 mod dump;
+mod reason;
 
 pub use copies::Copying;
+pub use reason::{Reason, Repetition};
 
 use smol_str::SmolStr;
 
@@ -41,8 +43,11 @@ pub struct Item {
     /// Whether a caller's unit could gain from a copy of it.
     pub copyable: bool,
     pub references: Vec<ItemId>,
+    pub repetition: Repetition,
     /// Set by `isolate`.
     pub huge: bool,
+    /// Set by `tier`.
+    pub tier: Option<Reason>,
     /// Set by `reach`.
     pub reached: bool,
 }
@@ -64,6 +69,13 @@ pub struct Unit {
     pub package: u32,
     /// Sorted by name, so that moving a definition in its file changes no unit.
     pub members: Vec<ItemId>,
+}
+
+impl Item {
+    /// Whether the fast generator makes its code. All the members of a unit agree.
+    pub fn is_fast(&self) -> bool {
+        self.tier.is_some_and(Reason::is_fast)
+    }
 }
 
 impl ItemId {
@@ -138,7 +150,9 @@ impl Plan {
             size,
             copyable: true,
             references: references.to_vec(),
+            repetition: Repetition::None,
             huge: false,
+            tier: None,
             reached: false,
         });
         ItemId(self.items.len() as u32 - 1)

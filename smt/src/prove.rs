@@ -57,7 +57,7 @@ pub fn prove(unit: &Unit, mut solver: Option<&mut dyn Solver>) -> Outcome {
     for (role, code) in &unit.parts {
         let mut standings = vec![Standing::ByIntervals; code.checks as usize];
         // A huge function is not optimised, so its checks are not worth a question each.
-        let asking = solver.is_some() && *role != Role::Huge;
+        let asking = solver.is_some();
         for open in open_checks(code, &Effort::BUILD, asking) {
             let holds = open
                 .question

@@ -52,6 +52,12 @@ pub static STAGES: &[Stage] = &[
         }),
     },
     Stage {
+        name: "tier",
+        about: "Each function has a code generator, and no unit has two",
+        when: When::Always,
+        transform: Transform::Plan(|plan, it| Ok(transform::tier::tier(plan, it.options.tier()))),
+    },
+    Stage {
         name: "reach",
         about: "Units that the target does not reach are dropped",
         when: When::Always,
@@ -83,10 +89,10 @@ pub static STAGES: &[Stage] = &[
     },
     Stage {
         name: "profile",
-        about: "With --insights, each compile is timed",
+        about: "With --insights, the making of each object is timed",
         when: When::BuildingOrNamed,
         transform: Transform::Graph(|graph, _, it| match it.options.insights {
-            true => Ok(profiling::profile_compiles(graph, &it.nodes.tools.compile)),
+            true => Ok(profiling::profile(graph, it.nodes.tools)),
             false => Ok(graph),
         }),
     },

@@ -1,8 +1,9 @@
 //! Shows a plan as a graph: a node for each unit, and for each item that is in none yet.
 
-use super::{ItemId, ItemKind, Plan};
+use super::{ItemId, ItemKind, Plan, Reason};
 use crate::dump::dot_string;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Debug, Serialize)]
 struct PlanNode {
@@ -10,6 +11,11 @@ struct PlanNode {
     kind: &'static str,
     size: u64,
     huge: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tier: Option<&'static str>,
+    /// Why each member has that tier.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    reasons: BTreeMap<String, &'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     members: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -37,6 +43,7 @@ impl Plan {
                 .map(|&id| self.item_label(id))
                 .collect::<Vec<_>>()
         };
+        let reason = |&id: &ItemId| Some((self.item_label(id), self[id].tier?.because()));
         let node = |name: String, kind, members: &[ItemId]| {
             let mut uses: Vec<_> = members
                 .iter()
@@ -53,6 +60,11 @@ impl Plan {
                 kind,
                 size,
                 huge,
+                tier: members
+                    .iter()
+                    .find_map(|&id| self[id].tier)
+                    .map(Reason::tier),
+                reasons: members.iter().filter_map(reason).collect(),
                 members: Vec::new(),
                 copies: Vec::new(),
                 uses,
@@ -84,6 +96,10 @@ impl Plan {
                 if !names.is_empty() {
                     text += &format!("  {heading}: {}\n", names.join(" "));
                 }
+            }
+            let tier = node.tier.unwrap_or_default();
+            for (member, because) in &node.reasons {
+                text += &format!("  {member} is {tier}: {because}\n");
             }
         }
         text

@@ -6,7 +6,7 @@ use crate::plan::{ItemId, Plan, Unit};
 /// About here optimising one function comes to two seconds, and starts to grow faster than its size.
 pub const DEFAULT_THRESHOLD: u32 = 8_000;
 
-/// Marks the items bigger than `threshold`, which asks for a cheaper optimiser, and isolates them.
+/// Marks the items bigger than `threshold`, which sends them to the fast generator, and isolates them.
 pub fn isolate(mut plan: Plan, threshold: u32) -> Plan {
     for (index, item) in plan
         .items

@@ -6,3 +6,4 @@ pub mod group;
 pub mod isolate;
 pub mod narrow;
 pub mod reach;
+pub mod tier;

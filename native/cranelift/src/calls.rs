@@ -211,7 +211,7 @@ impl Translator<'_, '_, '_> {
     }
 
     fn inline(&mut self, call: &Call, callee: Candidate) -> Result<(), Error> {
-        sspur_counters::count!("codegen.inlined_calls");
+        self.unit.inlined.push(callee.part);
         let function = &self.unit.parts[callee.part].code.functions[callee.function.0 as usize];
         let args = call.args.iter().map(|arg| self.operand(*arg));
         let args = args.collect::<Result<Vec<_>, _>>()?;

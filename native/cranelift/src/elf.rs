@@ -103,8 +103,12 @@ impl Object {
         symbol
     }
 
-    pub fn name(&self, symbol: Symbol) -> &str {
-        self.file.symbol(self.id(symbol)).name().unwrap_or_default()
+    pub fn name(&self, symbol: Symbol) -> SmolStr {
+        self.file
+            .symbol(self.id(symbol))
+            .name()
+            .unwrap_or_default()
+            .into()
     }
 
     fn number(&mut self, id: SymbolId) -> Symbol {
@@ -212,9 +216,9 @@ impl Object {
         isa: &dyn TargetIsa,
     ) -> Result<(), Error> {
         let id = self.id(symbol);
-        let name = self.name(symbol).to_owned();
+        let name = self.name(symbol);
         let failed = |cause: &dyn std::fmt::Debug| Error::Function {
-            symbol: name.clone(),
+            symbol: name.to_string(),
             cause: format!("{cause:?}"),
         };
         sspur_counters::count!("codegen.instructions", context.func.dfg.num_insts());

@@ -4,7 +4,6 @@
 
 use crate::unit::PartId;
 use rustc_hash::FxHashMap;
-use sspur_ir::Role;
 use sspur_ir::code::{Export, FunctionId, walk};
 use sspur_ir::primitive::{Op, Part, Stmt};
 
@@ -34,7 +33,7 @@ impl<'a> Candidates<'a> {
             let Export::Function(function) = part.code.export else {
                 return None;
             };
-            if !part.is_worth_inlining || part.role == Role::Huge {
+            if !part.is_worth_inlining {
                 return None;
             }
             let body = &part.code.functions[function.0 as usize].body;

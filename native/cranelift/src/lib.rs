@@ -16,12 +16,23 @@ mod x86_64;
 
 pub use x86_64::IS_SUPPORTED;
 
+use smol_str::SmolStr;
 use sspur_ir::{Proofs, Unit, primitive};
+use std::ops::Range;
+use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Keeps a frame for every call, so that a backtrace can name it.
     pub keep_frames: bool,
+}
+
+pub struct Generated {
+    pub object: Vec<u8>,
+    /// When each function was worked on, by symbol and in order.
+    pub times: Vec<(SmolStr, Range<Instant>)>,
+    /// The symbols of the callee and the caller, for each call that was inlined.
+    pub inlined: Vec<(SmolStr, SmolStr)>,
 }
 
 /// A fault of the compiler, or a function past a limit of Cranelift's.
@@ -38,8 +49,8 @@ pub enum Error {
 }
 
 /// The object for `unit`, without the checks that `proofs` lists. It recurses as deeply as the source nests.
-pub fn generate(unit: &Unit, proofs: &Proofs, options: Options) -> Result<Vec<u8>, Error> {
-    let object = unit::compile(&primitive::expand(unit, proofs), options)?;
-    sspur_counters::count!("codegen.bytes", object.len());
-    Ok(object)
+pub fn generate(unit: &Unit, proofs: &Proofs, options: Options) -> Result<Generated, Error> {
+    let generated = unit::compile(&primitive::expand(unit, proofs), options)?;
+    sspur_counters::count!("codegen.bytes", generated.object.len());
+    Ok(generated)
 }

@@ -8,7 +8,9 @@ use crate::operand::{Operand, machine_type, stack_slot};
 use cranelift_codegen::ir::StackSlot;
 use cranelift_frontend::{FunctionBuilder, Variable};
 use sspur_ir::code::{Kind, Value, Var};
-use sspur_ir::primitive::{Function, Usage, shared_slots};
+use sspur_ir::primitive::{Function, Usage};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// A variable that is live for at most this many statements is never kept on the stack.
 const SHORT_LIFE: u32 = 32;
@@ -71,7 +73,7 @@ fn spilled(usage: &[Usage]) -> Vec<Var> {
     let mut room = AVERAGE_LIVE * u64::from(statements.unwrap_or_default());
     let vars = (0..usage.len() as u32).map(Var);
     let mut long_lived: Vec<Var> = vars.filter(|var| life(var) > SHORT_LIFE).collect();
-    long_lived.sort_by_key(|var| std::cmp::Reverse(usage[var.0 as usize].weight));
+    long_lived.sort_by_key(|var| Reverse(usage[var.0 as usize].weight));
     long_lived.retain(|var| match room.checked_sub(life(var).into()) {
         Some(left) => {
             room = left;
@@ -80,4 +82,25 @@ fn spilled(usage: &[Usage]) -> Vec<Var> {
         None => true,
     });
     long_lived
+}
+
+/// Gives each of `vars` a slot, numbered from 0. Variables that are never live together may share one.
+///
+/// Without sharing, a huge function would need tens of kilobytes of stack for each call.
+fn shared_slots(usage: &[Usage], mut vars: Vec<Var>) -> Vec<(Var, usize)> {
+    vars.sort_by_key(|var| usage[var.0 as usize].first);
+    let mut in_use = BinaryHeap::new();
+    let place = |var: Var| {
+        let Usage { first, last, .. } = usage[var.0 as usize];
+        let slot = match in_use.peek() {
+            Some(&Reverse((free_after, slot))) if free_after < first => {
+                in_use.pop();
+                slot
+            }
+            _ => in_use.len(),
+        };
+        in_use.push(Reverse((last, slot)));
+        (var, slot)
+    };
+    vars.into_iter().map(place).collect()
 }

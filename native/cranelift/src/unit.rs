@@ -2,7 +2,7 @@
 
 use crate::elf::{Address, Constants, Object, Symbol, Visibility, Word};
 use crate::inline::Candidates;
-use crate::{Error, Options, calls, function, x86_64};
+use crate::{Error, Generated, Options, calls, function, x86_64};
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use sspur_ir::Role;
 use sspur_ir::code::{Export, FunctionId, Global, GlobalId, Value};
 use sspur_ir::primitive::Part;
+use std::time::Instant;
 
 /// A part's place in its unit.
 pub(crate) type PartId = usize;
@@ -28,6 +29,8 @@ pub(crate) struct Unit<'a> {
     pub parts: &'a [Part],
     pub object: Object,
     pub candidates: Candidates<'a>,
+    /// The parts that have been inlined in the current function.
+    pub inlined: Vec<PartId>,
     /// For each part, the address of each global that has been used.
     addresses: Vec<Vec<Option<Address>>>,
     constants: Vec<Option<Constants>>,
@@ -35,22 +38,25 @@ pub(crate) struct Unit<'a> {
     undefined: Vec<(Symbol, Body)>,
 }
 
-pub(crate) fn compile(parts: &[Part], options: Options) -> Result<Vec<u8>, Error> {
+pub(crate) fn compile(parts: &[Part], options: Options) -> Result<Generated, Error> {
     let isa = x86_64::isa()?;
     let unused = |part: &Part| vec![None; part.code.globals.len()];
     let mut unit = Unit {
         parts,
         object: Object::new(&*isa)?,
         candidates: Candidates::among(if options.keep_frames { &[] } else { parts }),
+        inlined: Vec::new(),
         addresses: parts.iter().map(unused).collect(),
         constants: vec![None; parts.len()],
         defined: FxHashSet::default(),
         undefined: Vec::new(),
     };
     let (mut context, mut builder_context) = (Context::new(), FunctionBuilderContext::new());
+    let (mut times, mut inlined) = (Vec::new(), Vec::new());
     for part in (0..parts.len()).filter(|&part| parts[part].role != Role::Copy) {
         unit.export(part)?;
         while let Some((symbol, body)) = unit.undefined.pop() {
+            let (start, name) = (Instant::now(), unit.object.name(symbol));
             context.clear();
             context.func.signature.call_conv = CallConv::SystemV;
             let mut builder = FunctionBuilder::new(&mut context.func, &mut builder_context);
@@ -61,9 +67,19 @@ pub(crate) fn compile(parts: &[Part], options: Options) -> Result<Vec<u8>, Error
             }
             builder.finalize(isa.frontend_config());
             unit.object.define_function(symbol, &mut context, &*isa)?;
+            let callees = unit
+                .inlined
+                .drain(..)
+                .map(|callee| &parts[callee].code.symbol);
+            inlined.extend(callees.map(|callee| (callee.clone(), name.clone())));
+            times.push((name, start..Instant::now()));
         }
     }
-    unit.object.finish()
+    Ok(Generated {
+        object: unit.object.finish()?,
+        times,
+        inlined,
+    })
 }
 
 impl Unit<'_> {

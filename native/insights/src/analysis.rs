@@ -3,10 +3,13 @@
 use crate::Error;
 use crate::catalogue::{Catalogue, Profiling};
 use crate::functions::Symbols;
+use crate::model::TierCount;
 use crate::model::{FORMAT_VERSION, IdleCause, Insights, KindTotal, State, Step, seconds};
 use crate::profile::Profile;
 use sspur_exec::schedule::Idle;
 use sspur_exec::{NodeReport, Outcome, Report, Status};
+use sspur_graph::plan::Reason;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 impl Insights {
@@ -43,6 +46,16 @@ impl Insights {
     }
 
     fn add_functions(&mut self, report: &Report, catalogue: &Catalogue, folder: &Path) {
+        let mut tiers = BTreeMap::new();
+        for function in &catalogue.tiers {
+            *tiers.entry(function.reason).or_default() += 1;
+        }
+        let count = |(reason, functions): (Reason, usize)| TierCount {
+            tier: reason.tier(),
+            reason: reason.because(),
+            functions,
+        };
+        self.tiers = tiers.into_iter().map(count).collect();
         self.isolated = catalogue
             .definitions
             .iter()
@@ -57,17 +70,18 @@ impl Insights {
                         .into(),
                 );
             }
-            Profiling::Unsupported(compiler) => {
-                return self.notes.push(format!(
-                    "No function times: {compiler} writes no time traces. They need clang."
-                ));
-            }
+            Profiling::WithoutC(compiler) => self.notes.push(format!(
+                "No function times in the full tier: {compiler} writes no time traces. They need clang."
+            )),
         }
+        let is_timed = |kind: &str| {
+            kind == "codegen" || kind == "compile" && catalogue.profiling == Profiling::On
+        };
         let symbols = Symbols::new(&catalogue.definitions);
         let mut untraced = 0;
         for (index, node) in needed(report).enumerate() {
             let step = &mut self.nodes[index];
-            if node.kind != "compile" || matches!(step.state, State::Failed | State::Skipped) {
+            if !is_timed(&node.kind) || matches!(step.state, State::Failed | State::Skipped) {
                 continue;
             }
             match Profile::load(&folder.join(&node.output))

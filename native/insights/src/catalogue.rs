@@ -1,11 +1,12 @@
 //! What the compiler leaves beside a build's record, so that symbols can be shown as source names.
 
 use serde::{Deserialize, Serialize};
+use sspur_graph::plan::Reason;
 use sspur_graph::{Text, binary};
 use std::path::Path;
 use std::{fs, io};
 
-const MAGIC: &[u8] = b"sspur catalogue 1\n";
+const MAGIC: &[u8] = b"sspur catalogue 2\n";
 const FILE: &str = "catalogue";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -13,6 +14,7 @@ pub struct Catalogue {
     pub profiling: Profiling,
     /// Every definition if compiles were profiled, and otherwise those that were isolated.
     pub definitions: Vec<Definition>,
+    pub tiers: Vec<Tiered>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +22,8 @@ pub enum Profiling {
     #[default]
     Off,
     On,
-    /// It was asked for, but this compiler is not clang.
-    Unsupported(String),
+    /// As `On`, but this C compiler is not clang, so only the fast generator is timed.
+    WithoutC(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,23 +36,37 @@ pub struct Definition {
     /// In IR instructions.
     pub size: u32,
     pub isolated: bool,
+    /// Its tier and the reason, in words.
+    pub tier: String,
+}
+
+/// The tier of one function or test.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tiered {
+    pub package: Text,
+    pub name: Text,
+    pub reason: Reason,
 }
 
 impl Catalogue {
-    /// Replaces the catalogue in an executor's state folder. Most builds have none to write.
+    /// Replaces the catalogue in an executor's state folder.
     pub fn save(&self, state_dir: &Path) -> io::Result<()> {
-        let path = state_dir.join(FILE);
-        if self.profiling != Profiling::Off || !self.definitions.is_empty() {
-            return fs::write(path, binary::seal(MAGIC, self));
-        }
-        match fs::remove_file(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed,
-        }
+        fs::write(state_dir.join(FILE), binary::seal(MAGIC, self))
+    }
+
+    /// A line with the tier of each function that is called `name` or `PACKAGE.name`.
+    pub fn explain_tier(&self, name: &str) -> String {
+        let is_meant = |it: &&Tiered| {
+            let qualifier = name.strip_suffix(it.name.as_str());
+            qualifier
+                .is_some_and(|rest| rest.is_empty() || rest.strip_suffix('.') == Some(&it.package))
+        };
+        let line = |it: &Tiered| format!("{}.{} is {}\n", it.package, it.name, it.reason);
+        self.tiers.iter().filter(is_meant).map(line).collect()
     }
 
     /// An empty one if there is none, and a message if it cannot be read.
-    pub(crate) fn load(state_dir: &Path) -> Result<Catalogue, String> {
+    pub fn load(state_dir: &Path) -> Result<Catalogue, String> {
         let path = state_dir.join(FILE);
         let unreadable =
             |cause: &dyn std::fmt::Display| format!("Cannot read {}: {cause}.", path.display());

@@ -114,6 +114,7 @@ impl<'a> Symbols<'a> {
                 share: charge.time as f64 / profile.wall.max(1) as f64,
                 cached,
                 isolated: definition.isolated,
+                tier: definition.tier.clone(),
                 copy: definition.package != node.package || !members.contains(&definition.name),
                 inlined: charge.inlined,
                 inlinees,
@@ -138,6 +139,7 @@ mod tests {
             source: String::new(),
             size,
             isolated: false,
+            tier: String::new(),
         };
         let definitions = [("leaf", 10), ("middle", 5), ("top", 7)].map(definition);
         let span = |symbol: &str, start, end| Span {

@@ -1,7 +1,7 @@
 //! Shows where a build's time went, down to the function.
 //!
-//! The executor records every node. A build with `--insights` also runs each compile through
-//! [`profile::compile`]. [`Insights::load`] joins the two, and the other modules show the result.
+//! The executor records every node. A build with `--insights` also leaves a [`profile`] beside
+//! each object. [`Insights::load`] joins the two, and the other modules show the result.
 
 mod analysis;
 mod bottlenecks;
@@ -14,7 +14,7 @@ pub mod profile;
 pub mod text;
 
 pub use bottlenecks::{Bottleneck, Thresholds};
-pub use catalogue::{Catalogue, Definition, Profiling};
+pub use catalogue::{Catalogue, Definition, Profiling, Tiered};
 pub use model::{Function, IdleCause, Inlinee, Insights, KindTotal, State, Step};
 
 use std::io;

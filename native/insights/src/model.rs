@@ -25,6 +25,7 @@ pub struct Insights {
     /// Slowest first.
     pub functions: Vec<Function>,
     pub isolated: Vec<Definition>,
+    pub tiers: Vec<TierCount>,
     /// What is missing from the report, and why.
     pub notes: Vec<String>,
 }
@@ -102,6 +103,8 @@ pub struct Function {
     /// Its times are from the build that made its unit.
     pub cached: bool,
     pub isolated: bool,
+    /// Its tier and the reason, in words.
+    pub tier: String,
     /// It belongs to another unit, and is in this one to be inlined.
     pub copy: bool,
     /// The IR instructions that inlining added.
@@ -140,4 +143,12 @@ impl Function {
 
 pub(crate) fn seconds(microseconds: u64) -> f64 {
     microseconds as f64 / 1e6
+}
+
+/// How many functions and tests have one tier for one reason.
+#[derive(Debug, Serialize)]
+pub struct TierCount {
+    pub tier: &'static str,
+    pub reason: &'static str,
+    pub functions: usize,
 }

@@ -1,5 +1,5 @@
-//! Runs one clang compile with its time trace and inlining remarks on, and keeps the little of
-//! them that a report needs.
+//! What a report needs to know of the making of one object. For clang, it is taken from the time
+//! trace and the remarks on inlining.
 
 use crate::Error;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Instant, SystemTime};
@@ -83,13 +84,37 @@ pub fn compile(
         spans: trace.and_then(|trace| spans(&trace, date.as_micros() as u64)),
         inlined: remarks.into_iter().filter_map(inlining).collect(),
     };
-    let path = path_for(object);
-    fs::write(&path, binary::seal(MAGIC, &profile))
-        .map_err(|source| Error::Write { path, source })?;
+    profile.save(object)?;
     Ok((ran.status, others.concat()))
 }
 
+/// Writes the profile of a generator that started on `object` at `started`, and has just finished.
+pub fn save(
+    object: &Path,
+    started: Instant,
+    times: Vec<(Text, Range<Instant>)>,
+    inlined: Vec<(Text, Text)>,
+) -> Result<(), Error> {
+    let micros = |instant: Instant| (instant - started).as_micros() as u64;
+    let span = |(symbol, time): (Text, Range<Instant>)| Span {
+        symbol,
+        start: micros(time.start),
+        end: micros(time.end),
+    };
+    let profile = Profile {
+        wall: micros(Instant::now()),
+        spans: Some(times.into_iter().map(span).collect()),
+        inlined,
+    };
+    profile.save(object)
+}
+
 impl Profile {
+    fn save(&self, object: &Path) -> Result<(), Error> {
+        let path = path_for(object);
+        fs::write(&path, binary::seal(MAGIC, self)).map_err(|source| Error::Write { path, source })
+    }
+
     pub fn load(object: &Path) -> Option<Profile> {
         binary::unseal(MAGIC, &fs::read(path_for(object)).ok()?).ok()
     }

@@ -12,6 +12,7 @@ pub fn report(insights: &Insights, top: usize) -> String {
         critical_path(insights, top),
         idle(insights),
         slowest_nodes(insights, top),
+        tiers(insights),
         isolated(insights),
         statistics(insights, top),
         inlinees(insights, top),
@@ -196,6 +197,15 @@ fn slowest_nodes(insights: &Insights, top: usize) -> String {
     )
 }
 
+fn tiers(insights: &Insights) -> String {
+    let rows = insights.tiers.iter();
+    table(
+        "Tiers: fast is Cranelift, and full is the C compiler",
+        [">functions", "tier", "reason"],
+        rows.map(|it| [it.functions.to_string(), it.tier.into(), it.reason.into()]),
+    )
+}
+
 fn isolated(insights: &Insights) -> String {
     let rows = insights.isolated.iter().map(|huge| {
         [
@@ -205,17 +215,17 @@ fn isolated(insights: &Insights) -> String {
         ]
     });
     table(
-        "Isolated: past --huge-threshold, so compiled alone and not optimised",
+        "Isolated: past --huge-threshold, so compiled alone in the fast tier",
         [">size", "function", "source"],
         rows,
     )
 }
 
-const FUNCTION_COLUMNS: [&str; 8] = [
-    ">time", ">of call", ">size", ">inlined", "function", "source", "unit", "remark",
+const FUNCTION_COLUMNS: [&str; 9] = [
+    ">time", ">of call", ">size", ">inlined", "function", "source", "unit", "tier", "remark",
 ];
 
-fn function_row(function: &Function, star: &str) -> [String; 8] {
+fn function_row(function: &Function, star: &str) -> [String; 9] {
     let remarks = [
         (function.cached, "cached"),
         (function.isolated, "isolated"),
@@ -234,6 +244,7 @@ fn function_row(function: &Function, star: &str) -> [String; 8] {
         function.label() + star,
         function.source.clone(),
         function.unit.to_string(),
+        function.tier.clone(),
         remarks.join(", "),
     ]
 }

@@ -9,7 +9,7 @@ use sspur_ir::code::{
     CType, Call, Check, Export, FunctionId, Global, GlobalId, Kind, Label, Returns, Stmt, Value,
     Var, walk,
 };
-use sspur_ir::primitive::{CheckedOp, Code, Function, Op, Part, Usage, shared_slots};
+use sspur_ir::primitive::{CheckedOp, Code, Function, Op, Part, Usage};
 use std::fmt::{Arguments, Write};
 
 pub(super) struct Writer<'w, 'a> {
@@ -17,8 +17,6 @@ pub(super) struct Writer<'w, 'a> {
     function: &'w Function,
     pub globals: &'w mut Globals<'a>,
     usage: Vec<Usage>,
-    /// The variable whose place each takes, where they share.
-    slots: Option<Vec<Var>>,
     names: FxHashMap<Var, String>,
     declared: Vec<bool>,
     /// The variables that stand for a fixed address, each with its expression.
@@ -46,20 +44,16 @@ pub(super) fn define(part: &Part, id: FunctionId, globals: &mut Globals, out: &m
         (Role::Member, true) if matches!(code.export, Export::Once(_)) => "UNOPTIMISED ",
         (Role::Member, true) if part.is_worth_inlining => "",
         (Role::Member, true) => "__attribute__((noinline))",
-        (Role::Huge, true) => "UNOPTIMISED ",
-        (Role::Huge, false) => "UNOPTIMISED static ",
         // There to be inlined; a call that is not goes to the original.
         (Role::Copy, true) => "extern inline __attribute__((gnu_inline))",
         (_, false) => "static ",
     };
     let vars = function.vars.len();
-    let usage = usage(function);
     let mut writer = Writer {
         code,
         function,
         globals,
-        slots: (*role == Role::Huge && code.file.is_none()).then(|| slots(function, &usage)),
-        usage,
+        usage: usage(function),
         names: names::for_debugger(function),
         declared: vec![false; vars],
         addresses: FxHashMap::default(),
@@ -98,20 +92,6 @@ fn usage(function: &Function) -> Vec<Usage> {
         }
     });
     usage
-}
-
-/// For each variable, the one whose place it takes. An unoptimised function keeps them all in its frame.
-fn slots(function: &Function, usage: &[Usage]) -> Vec<Var> {
-    let mut places: Vec<Var> = (0..function.vars.len() as u32).map(Var).collect();
-    for kind in [Kind::Word, Kind::Float] {
-        let locals = places[function.params as usize..].iter().copied();
-        let of_kind = locals.filter(|var| function.kind(Value::Var(*var)) == kind);
-        let mut owners = FxHashMap::default();
-        for (var, slot) in shared_slots(usage, of_kind.collect()) {
-            places[var.0 as usize] = *owners.entry(slot).or_insert(var);
-        }
-    }
-    places
 }
 
 impl Writer<'_, '_> {
@@ -182,12 +162,8 @@ impl Writer<'_, '_> {
 
     /// The C variable that holds `var`.
     fn variable(&mut self, var: Var) -> String {
-        let slot = self
-            .slots
-            .as_ref()
-            .map_or(var, |slots| slots[var.0 as usize]);
-        self.declared[slot.0 as usize] = true;
-        self.name(slot)
+        self.declared[var.0 as usize] = true;
+        self.name(var)
     }
 
     pub fn read(&mut self, var: Var) -> String {
@@ -218,7 +194,7 @@ impl Writer<'_, '_> {
 
     /// The C variable to assign `var` through, once nothing that waits can depend on its old value.
     fn target(&mut self, var: Var) -> String {
-        if self.writes(var) > 1 || self.slots.is_some() {
+        if self.writes(var) > 1 {
             self.settle();
         }
         self.variable(var)

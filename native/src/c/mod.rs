@@ -41,7 +41,7 @@ pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
         // Gcc inlines such a copy whatever its size, which is exponential where calls form diamonds.
         let (open, close) = match part.role {
             Role::Copy => ("#ifdef __clang__\n", "#endif\n"),
-            Role::Member | Role::Huge => ("", ""),
+            Role::Member => ("", ""),
         };
         definitions += open;
         define(part, &mut declarations, &mut definitions);

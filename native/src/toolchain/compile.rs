@@ -75,24 +75,10 @@ pub struct CompileLine {
 }
 
 impl CompileLine {
-    /// Follows the prefix for a huge function's unit, and overrides its level. Marking the function
-    /// alone would leave it the optimising back end, which takes three times as long.
-    pub const UNOPTIMISED: &str = "-O0";
-
-    /// A driver command that makes the same object as the prefix and then `flags`.
-    pub fn through_driver<'a>(
-        &'a self,
-        flags: &[&'a str],
-        source: &'a str,
-        object: &'a str,
-    ) -> Vec<&'a str> {
-        let mut words: Vec<_> = self.driver.iter().map(String::as_str).collect();
-        for flag in flags {
-            words.extend(self.batches.then_some("-Xclang"));
-            words.push(flag);
-        }
-        words.extend(["-c", source, "-o", object]);
-        words
+    /// A driver command that makes the same object as the prefix.
+    pub fn through_driver<'a>(&'a self, source: &'a str, object: &'a str) -> Vec<&'a str> {
+        let driver = self.driver.iter().map(String::as_str);
+        driver.chain(["-c", source, "-o", object]).collect()
     }
 
     /// What follows the prefix. `object` must be `source` with the extension `.o`.

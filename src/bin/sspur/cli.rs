@@ -2,8 +2,8 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doctor, emit, graph, insights, new, order, output, run, scale_test,
-    test, verify,
+    build, cache, check, deps, doctor, generate, graph, insights, new, order, output, run,
+    scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
@@ -116,7 +116,10 @@ pub enum Command {
     Version,
     /// Write the C of one unit: the command of a graph's `emit` nodes
     #[command(hide = true)]
-    Emit(emit::Emit),
+    Emit(generate::Emit),
+    /// Write the object of one unit: the command of a graph's `codegen` nodes
+    #[command(hide = true)]
+    Codegen(generate::Codegen),
     /// Run clang and keep its timings: the command of a `compile` node under `--insights`
     #[command(hide = true)]
     Profile(insights::Profile),
@@ -169,7 +172,8 @@ impl Command {
             Command::Completions { shell } => apart(print_completions, shell),
             Command::Manuals { share } => apart(write_manuals, share.as_path()),
             Command::Version => output::print(Command::command().render_version()),
-            Command::Emit(command) => apart(emit::Emit::execute, command),
+            Command::Emit(command) => apart(generate::Emit::execute, command),
+            Command::Codegen(command) => apart(generate::Codegen::execute, command),
             Command::Profile(command) => apart(insights::Profile::execute, command),
         }
     }

@@ -5,6 +5,7 @@ use crate::flags::BuildFlags;
 use crate::output;
 use sspur_gen::deliver::export::{ExportFormat, ExportRequest};
 use sspur_gen::{Goal, pipeline};
+use sspur_graph::transform::tier::Tier;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -31,7 +32,12 @@ enum Format {
 
 impl Export {
     pub fn execute(self) -> Outcome {
-        let request = self.flags.request(Goal::Build { output: None })?;
+        let goal = Goal::Build { output: None };
+        let request = match self.format {
+            // It lists C files, which only the full tier has for every function.
+            Format::Compdb => self.flags.request_in_tier(goal, Tier::Full)?,
+            Format::Ninja | Format::Make => self.flags.request(goal)?,
+        };
         let wanted = ExportRequest {
             format: match self.format {
                 Format::Ninja => ExportFormat::Ninja,

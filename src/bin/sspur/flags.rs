@@ -7,7 +7,7 @@ use sspur_exec::remote::RemoteFlags;
 use sspur_exec::{Budget, PrintOptions, Printer};
 use sspur_gen::session::{Built, outputs};
 use sspur_gen::{Goal, Notice, Options, Request, Session, pipeline};
-use sspur_graph::transform::{group::Grouping, isolate};
+use sspur_graph::transform::{group::Grouping, isolate, tier::Tier};
 use sspur_native::toolchain::{Lto, Optimisation, Settings};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -36,6 +36,9 @@ pub struct SourceFlags {
 pub struct BuildFlags {
     #[command(flatten)]
     pub source: SourceFlags,
+    /// Which code generator makes the program [default: SSPUR_TIER; else full with --O3, --lto or SSPUR_CFLAGS; else fast for run and test, and mixed otherwise]
+    #[arg(long, value_enum)]
+    tier: Option<TierName>,
     /// Do not optimise, and map the program to its .ssp lines for a debugger
     #[arg(long)]
     debug: bool,
@@ -66,7 +69,7 @@ pub struct BuildFlags {
     /// How functions are gathered into units of compilation
     #[arg(long, value_enum, default_value_t, help_heading = "Transforms")]
     group: Group,
-    /// Give a function of more than N instructions its own unit and a cheaper optimiser
+    /// Give a function of more than N instructions its own unit, in the fast tier
     #[arg(long, value_name = "N", default_value_t = isolate::DEFAULT_THRESHOLD, help_heading = "Transforms")]
     huge_threshold: u32,
     /// Compile whole units, and not only the functions that are reached
@@ -89,6 +92,16 @@ enum Group {
     Hash,
     Package,
     Program,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TierName {
+    /// Cranelift, for the shortest build
+    Fast,
+    /// The C compiler where it gains run time, and Cranelift elsewhere
+    Mixed,
+    /// The C compiler
+    Full,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -164,6 +177,17 @@ impl BuildFlags {
     }
 
     pub fn request(&self, goal: Goal) -> Outcome<Request> {
+        let usual = if goal.is_kept() {
+            Tier::Mixed
+        } else {
+            Tier::Fast
+        };
+        self.request_in_tier(goal, usual)
+    }
+
+    /// `usual` is the tier unless a flag or a variable asks for another.
+    pub fn request_in_tier(&self, goal: Goal, usual: Tier) -> Outcome<Request> {
+        let settings = self.settings(&goal)?;
         let options = Options {
             grouping: match self.group {
                 Group::Function => Grouping::Function,
@@ -176,7 +200,8 @@ impl BuildFlags {
             batch: !self.no_batch && !self.insights,
             insights: self.insights,
             order: self.order.clone().map(Into::into),
-            settings: self.settings(&goal)?,
+            tier: self.tier(settings)?.unwrap_or(usual),
+            settings,
             library_folders: self
                 .library_folders
                 .iter()
@@ -188,6 +213,35 @@ impl BuildFlags {
             source: None,
             goal,
             options,
+        })
+    }
+
+    fn tier(&self, settings: Settings) -> Outcome<Option<Tier>> {
+        let parse = |name: String| {
+            let wrong = |_| {
+                Failure::usage(format!(
+                    "SSPUR_TIER must be fast, mixed or full, not '{name}'"
+                ))
+            };
+            TierName::from_str(&name, false).map_err(wrong)
+        };
+        let named = self
+            .tier
+            .map(Ok)
+            .or_else(|| variable("SSPUR_TIER").map(parse));
+        let has_lto = settings.lto != Lto::Off;
+        Ok(match named.transpose()? {
+            Some(TierName::Fast) if has_lto => {
+                return Err(Failure::usage(
+                    "the fast tier makes machine code, so it cannot go with --lto or SSPUR_LTO",
+                ));
+            }
+            Some(TierName::Fast) => Some(Tier::Fast),
+            Some(TierName::Mixed) => Some(Tier::Mixed),
+            Some(TierName::Full) => Some(Tier::Full),
+            None => {
+                (self.o3 || has_lto || variable("SSPUR_CFLAGS").is_some()).then_some(Tier::Full)
+            }
         })
     }
 

@@ -6,6 +6,7 @@ use clap::Args;
 use sspur_exec::{Budget, STATE_DIR, why};
 use sspur_gen::Session;
 use sspur_graph::{Graph, Index, diff::diff, file};
+use sspur_insights::Catalogue;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -34,7 +35,13 @@ impl Why {
             _ => (self.file.as_deref(), self.node.as_deref()),
         };
         let folder = last_build::folder(&mut session, file)?;
-        let text = why::last_build(&folder.join(STATE_DIR), node).map_err(Failure::new)?;
+        let state = folder.join(STATE_DIR);
+        let mut text = why::last_build(&state, node).map_err(Failure::new)?;
+        if let Some(name) = node {
+            text += &Catalogue::load(&state)
+                .map_err(Failure::new)?
+                .explain_tier(name);
+        }
         output::print(text)
     }
 }

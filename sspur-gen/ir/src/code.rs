@@ -387,17 +387,9 @@ impl Code {
     /// loops or goes to the runtime more than once, and inlining it would only slow the build.
     pub fn is_worth_inlining(&self, function: &Function) -> bool {
         let (mut loops, mut runtime_calls) = (false, 0);
-        walk(&function.body, &mut |stmt| match stmt {
-            Stmt::Loop(_) => loops = true,
-            Stmt::Let(_, Op::New(_)) => runtime_calls += 1,
-            Stmt::Call(call) => {
-                if let Value::Global(id) = call.target
-                    && let Global::Runtime { returns, .. } = self.globals[id.0 as usize]
-                {
-                    runtime_calls += u32::from(returns != Returns::Never);
-                }
-            }
-            _ => {}
+        walk(&function.body, &mut |stmt| {
+            loops |= matches!(stmt, Stmt::Loop(_));
+            runtime_calls += u32::from(self.calls_runtime(stmt));
         });
         !loops && runtime_calls <= 1
     }

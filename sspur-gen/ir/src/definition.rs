@@ -1,5 +1,6 @@
 //! What lowering hands to the planner: encoded code, with just enough beside it to plan by.
 
+use crate::Repetition;
 use crate::code::{CheckId, Code, Global, Returns, Stmt, walk};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -38,6 +39,7 @@ pub struct Definition {
     pub checks: u32,
     /// Whether a copy in a caller's unit could be inlined there.
     pub inlinable: bool,
+    pub repetition: Repetition,
     /// What its obligations stand for. Only lowering for `verify` fills this in.
     pub claims: Vec<Claim>,
     /// The encoded [`Code`], for [`crate::Unit::append`].
@@ -109,6 +111,7 @@ impl Definition {
             size,
             checks: code.checks,
             inlinable: kind == DefinitionKind::Function && simple && light && !has_flag,
+            repetition: code.repetition(),
             claims: Vec::new(),
             code: encoded,
         }

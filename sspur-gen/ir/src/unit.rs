@@ -15,8 +15,6 @@ pub struct Damaged(#[from] bincode::error::DecodeError);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Member,
-    /// A member too big for the usual optimiser.
-    Huge,
     /// Defined by another unit, and here only to be inlined.
     Copy,
 }

@@ -18,12 +18,13 @@ use std::path::{Component, Path, PathBuf};
 const STATE: &str = "state";
 
 /// The settings for which an empty value is as good as none.
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 6] = [
     "CC",
     "SSPUR_CFLAGS",
     "SSPUR_DEBUG",
     "SSPUR_LTO",
     "SSPUR_SMT",
+    "SSPUR_TIER",
 ];
 
 /// A graph that any executor can run from an empty store.

@@ -87,7 +87,7 @@ pub(crate) fn describe(
         tests: definitions.tests.clone(),
         untested_modules: definitions.untested_modules.clone(),
         notices: project.notices.clone(),
-        remarks: project.tools.remarks(),
+        remarks: project.tools.c.iter().flat_map(|c| c.remarks()).collect(),
         sources: sources.map(|path| path.into()).collect(),
         packages: plan.packages.len(),
         functions: plan.functions(),

@@ -74,11 +74,10 @@ impl Nodes<'_> {
         );
         provide(graph, inputs, &source, library.source());
 
-        let mut compile = self.compile_template();
+        let line = &self.tools.c.as_ref().expect("a library needs C").compile;
+        let mut compile = super::unit::compile_template(line);
         compile.command.extend(
-            self.tools
-                .compile
-                .file_arguments(&source, &wrappers)
+            line.file_arguments(&source, &wrappers)
                 .into_iter()
                 .map(Text::from),
         );

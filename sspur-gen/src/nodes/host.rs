@@ -1,11 +1,12 @@
 //! The inputs of a graph that exist only in this process, and the nodes that run inside it.
 
 use super::NodeKind;
-use super::emit::ProofSource;
+use super::generate::{Generator, Job, ProofSource};
+use super::profiling::PROFILE_FLAG;
 use crate::plan::Definitions;
 use rustc_hash::FxHashMap;
 use sspur_exec::Host;
-use sspur_graph::plan::{ItemId, Plan, Unit};
+use sspur_graph::plan::{ItemId, Unit};
 use sspur_graph::{Node, Text};
 use sspur_smt::{Outcome, Tally};
 use std::borrow::Cow;
@@ -16,9 +17,8 @@ use std::sync::{Mutex, PoisonError};
 /// Puts a file together only when a node that reads it has to run.
 pub(crate) struct Inputs<'a> {
     definitions: &'a Definitions<'a>,
-    plan: &'a Plan,
     files: FxHashMap<Text, Provided<'a>>,
-    /// Of the `emit` nodes that ran with intervals alone.
+    /// Of the nodes that ran with intervals alone.
     tally: Mutex<Tally>,
 }
 
@@ -30,15 +30,14 @@ pub(super) enum Provided<'a> {
 pub(super) struct UnitInput<'a> {
     pub unit: &'a Unit,
     pub copies: Vec<ItemId>,
-    pub proofs: ProofSource,
+    pub job: Job,
     pub functions: usize,
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(definitions: &'a Definitions<'a>, plan: &'a Plan) -> Inputs<'a> {
+    pub(super) fn new(definitions: &'a Definitions<'a>) -> Inputs<'a> {
         Inputs {
             definitions,
-            plan,
             files: FxHashMap::default(),
             tally: Mutex::default(),
         }
@@ -99,14 +98,14 @@ impl Host for Inputs<'_> {
         Ok(match self.files.get(path).ok_or(io::ErrorKind::NotFound)? {
             Provided::Unit(input) => self
                 .definitions
-                .unit_file(self.plan, &input.unit.members, &input.copies)
+                .unit_file(&input.unit.members, &input.copies)
                 .into(),
             Provided::Bytes(bytes) => Cow::Borrowed(bytes),
         })
     }
 
     fn runs(&self, node: &Node) -> bool {
-        NodeKind::Emit.is(node)
+        NodeKind::Emit.is(node) || NodeKind::Codegen.is(node)
     }
 
     fn run(&self, node: &Node, folder: &Path) -> Result<(), String> {
@@ -114,19 +113,17 @@ impl Host for Inputs<'_> {
         let ir = self
             .provide(path)
             .map_err(|error| format!("{path}: {error}"))?;
-        let proofs = match self
+        let unit = self
             .unit(path)
-            .map_or(&ProofSource::None, |unit| &unit.proofs)
-        {
-            ProofSource::File(file) => ProofSource::File(folder.join(file)),
-            other => other.clone(),
-        };
-        let tally = super::emit::emit(
-            Path::new(path),
-            &ir,
-            &proofs,
-            &folder.join(&node.outputs[0]),
-        );
+            .ok_or_else(|| format!("{path} is no unit"))?;
+        let mut job = unit.job.clone();
+        if let ProofSource::File(file) = &mut job.proofs {
+            *file = folder.join(&file);
+        }
+        if let Generator::Cranelift { profile, .. } = &mut job.generator {
+            *profile = node.command.last().is_some_and(|word| word == PROFILE_FLAG);
+        }
+        let tally = job.run(Path::new(path), &ir, &folder.join(&node.outputs[0]));
         *self.tally.lock().unwrap_or_else(PoisonError::into_inner) +=
             tally.map_err(|error| error.to_string())?;
         Ok(())

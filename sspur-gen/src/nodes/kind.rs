@@ -10,11 +10,19 @@ pub(crate) enum NodeKind {
     Emit,
     /// Runs the C compiler on that.
     Compile,
+    /// Makes a unit's object straight from its IR.
+    Codegen,
     Link,
 }
 
 impl NodeKind {
-    pub const ALL: &[NodeKind] = &[Self::Prove, Self::Emit, Self::Compile, Self::Link];
+    pub const ALL: &[NodeKind] = &[
+        Self::Prove,
+        Self::Emit,
+        Self::Compile,
+        Self::Codegen,
+        Self::Link,
+    ];
 
     pub fn of(node: &Node) -> Option<NodeKind> {
         Self::ALL.iter().copied().find(|kind| kind.is(node))
@@ -30,6 +38,7 @@ impl NodeKind {
             Self::Prove => "prove",
             Self::Emit => "emit",
             Self::Compile => "compile",
+            Self::Codegen => "codegen",
             Self::Link => "link",
         }
     }
@@ -37,7 +46,7 @@ impl NodeKind {
     /// Whether the node's first output is a unit's object. Each unit has exactly one such node.
     pub fn makes_object(self) -> bool {
         match self {
-            Self::Compile => true,
+            Self::Compile | Self::Codegen => true,
             Self::Prove | Self::Emit | Self::Link => false,
         }
     }

@@ -1,7 +1,7 @@
-//! Turns the units of a plan into prove, emit and compile nodes, and joins them by a link node.
+//! Turns the units of a plan into the nodes that make their objects, and joins them by a link node.
 
 mod archive;
-pub mod emit;
+pub mod generate;
 mod host;
 mod kind;
 mod link;
@@ -31,6 +31,8 @@ pub(crate) struct Nodes<'a> {
     pub definitions: &'a Definitions<'a>,
     pub tools: &'a Tools,
     pub own_tool: Tool,
+    /// Whether no call is inlined, so that a backtrace can name it.
+    pub keep_frames: bool,
     /// The folder of the nodes' files, relative to where the executor runs. It is part of every
     /// key, so builds share results only if they use the same name.
     pub folder: String,
@@ -48,12 +50,16 @@ impl<'a> Nodes<'a> {
             ..Graph::default()
         };
         graph.tools.insert(SSPUR.into(), self.own_tool.clone());
-        let compile = self.compile_template();
+        let compile = self
+            .tools
+            .c
+            .as_ref()
+            .map(|c| (c, unit::compile_template(&c.compile)));
         let expanded: Vec<_> = units
             .par_iter()
-            .map(|unit| self.expand(plan, unit, &compile))
+            .map(|unit| self.expand(plan, unit, compile.as_ref()))
             .collect();
-        let mut inputs = Inputs::new(self.definitions, plan);
+        let mut inputs = Inputs::new(self.definitions);
         for Expanded {
             nodes,
             path,
@@ -63,7 +69,7 @@ impl<'a> Nodes<'a> {
         {
             graph
                 .targets
-                .extend(nodes.last().map(|compile| compile.outputs[0].clone()));
+                .extend(nodes.last().map(|node| node.outputs[0].clone()));
             graph.nodes.extend(nodes);
             graph.digests.insert(path.clone(), digest);
             inputs.add(path, Provided::Unit(input));
@@ -101,7 +107,7 @@ impl<'a> Nodes<'a> {
             own_words: 2,
             worthwhile_size: WORTHWHILE_BATCH / 4,
         }];
-        if self.tools.compile.batches {
+        if self.tools.c.as_ref().is_some_and(|c| c.compile.batches) {
             rules.push(Rule {
                 kind: NodeKind::Compile.name(),
                 own_words: 1,

@@ -1,13 +1,13 @@
-//! What a build does for `sspur insights`: it profiles its compiles, and names its definitions.
+//! What a build does for `sspur insights`: it times the making of objects, and names its definitions.
 
 use super::NodeKind;
 use crate::packages::PackageId;
-use crate::plan::tools::{COMPILER, SSPUR};
+use crate::plan::tools::{COMPILER, SSPUR, Tools};
 use crate::plan::{Definitions, Project};
 use rustc_hash::FxHashMap;
 use sspur_graph::plan::{ItemId, ItemKind, Plan};
-use sspur_graph::{Graph, Text, Tool};
-use sspur_insights::{Catalogue, Definition, Profiling, profile};
+use sspur_graph::{Graph, Node, Text, Tool};
+use sspur_insights::{Catalogue, Definition, Profiling, Tiered, profile};
 use sspur_native::toolchain::CompileLine;
 use sspur_syntax::LineIndex;
 use std::path::Path;
@@ -15,12 +15,35 @@ use std::path::Path;
 /// `sspur`, with the compiler that it starts as part of its identity.
 const PROFILER: &str = "sspur-profile";
 
-/// Has each compile run alone under `sspur profile`, and makes its profile a target. The store
-/// then keeps the profile with the object. A compiler other than clang is left as it is.
-pub(crate) fn profile_compiles(mut graph: Graph, line: &CompileLine) -> Graph {
-    if !line.is_clang {
-        return graph;
+/// Has a `codegen` node write its profile.
+pub(super) const PROFILE_FLAG: &str = "--profile";
+
+/// Has each node that makes an object write a profile too, and makes that a target. The store then
+/// keeps the profile with the object. A C compiler other than clang is left as it is.
+pub(crate) fn profile(mut graph: Graph, tools: &Tools) -> Graph {
+    let clang = tools
+        .c
+        .as_ref()
+        .map(|c| &c.compile)
+        .filter(|line| line.is_clang);
+    if clang.is_some() {
+        add_profiler(&mut graph);
     }
+    for node in &mut graph.nodes {
+        match (NodeKind::of(node), clang) {
+            (Some(NodeKind::Codegen), _) => node.command.push(PROFILE_FLAG.into()),
+            (Some(NodeKind::Compile), Some(line)) => run_alone_under_profiler(node, line),
+            _ => continue,
+        }
+        let profile = profile::path_for(Path::new(&node.outputs[0]));
+        let profile = Text::from(profile.to_string_lossy());
+        node.outputs.push(profile.clone());
+        graph.targets.push(profile);
+    }
+    graph
+}
+
+fn add_profiler(graph: &mut Graph) {
     let compiler = graph.tools[COMPILER].clone();
     let helpers = compiler.path.into_iter().chain(compiler.helpers).collect();
     graph.tools.insert(
@@ -31,49 +54,32 @@ pub(crate) fn profile_compiles(mut graph: Graph, line: &CompileLine) -> Graph {
             ..graph.tools[SSPUR].clone()
         },
     );
-    for node in graph
-        .nodes
-        .iter_mut()
-        .filter(|node| NodeKind::Compile.is(node))
-    {
-        let (source, object) = (&node.inputs[0], &node.outputs[0]);
-        let profile: Text = profile::path_for(Path::new(object))
-            .to_string_lossy()
-            .into();
-        let files_start = node.command.len() - line.file_arguments(source, object).len();
-        let flags: Vec<_> = node.command[line.prefix.len()..files_start]
-            .iter()
-            .map(Text::as_str)
-            .collect();
-        let wrapper = [PROFILER, "profile", object, "--"].into_iter();
-        node.command = wrapper
-            .chain(line.through_driver(&flags, source, object))
-            .map(Text::from)
-            .collect();
-        node.batch = None;
-        node.outputs.push(profile.clone());
-        graph.targets.push(profile);
-    }
-    graph
 }
 
-/// The source names of the plan's definitions: all of them if `profiled`, or else the isolated ones.
+fn run_alone_under_profiler(node: &mut Node, line: &CompileLine) {
+    let (source, object) = (&node.inputs[0], &node.outputs[0]);
+    let wrapper = [PROFILER, "profile", object, "--"].into_iter();
+    let command = wrapper.chain(line.through_driver(source, object));
+    node.command = command.map(Text::from).collect();
+    node.batch = None;
+}
+
+/// Each function's tier, and the places of all definitions if `profiled`, or else of the isolated ones.
 pub(crate) fn catalogue(
     project: &Project,
     definitions: &Definitions,
     plan: &Plan,
     profiled: bool,
 ) -> Catalogue {
-    let line = &project.tools.compile;
-    let profiling = match (profiled, line.is_clang) {
-        (false, _) => Profiling::Off,
-        (true, true) => Profiling::On,
-        (true, false) => Profiling::Unsupported(line.driver[0].clone()),
+    let profiling = match project.tools.c.as_ref().map(|c| &c.compile) {
+        _ if !profiled => Profiling::Off,
+        Some(line) if !line.is_clang => Profiling::WithoutC(line.driver[0].clone()),
+        _ => Profiling::On,
     };
     let mut by_package: FxHashMap<u32, Vec<ItemId>> = FxHashMap::default();
     for id in plan
         .ids()
-        .filter(|&id| plan[id].reached && (plan[id].huge || profiling == Profiling::On))
+        .filter(|&id| plan[id].reached && (plan[id].huge || profiled))
     {
         by_package.entry(plan[id].package).or_default().push(id);
     }
@@ -100,11 +106,23 @@ pub(crate) fn catalogue(
                 },
                 size: definition.size,
                 isolated: plan[id].huge,
+                tier: plan[id].tier.map_or(String::new(), |it| it.to_string()),
             }
         }));
     }
     listed.sort_by_key(|definition| std::cmp::Reverse(definition.size));
+    let tiered = |&id: &ItemId| {
+        let item = &plan[id];
+        let is_code = matches!(item.kind, ItemKind::Function | ItemKind::Test);
+        Some(Tiered {
+            reason: item.tier.filter(|_| is_code)?,
+            package: plan.packages[item.package as usize].name.clone(),
+            name: definitions.get(id).name.clone(),
+        })
+    };
+    let members = plan.units.iter().flat_map(|unit| &unit.members);
     Catalogue {
+        tiers: members.filter_map(tiered).collect(),
         profiling,
         definitions: listed,
     }

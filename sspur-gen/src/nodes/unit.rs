@@ -1,11 +1,11 @@
-//! The prove, emit and compile nodes of one unit.
+//! The nodes of one unit: a `codegen`, or else `prove`, `emit` and `compile`.
 
-use super::emit::ProofSource;
+use super::generate::{Generator, Job, ProofSource};
 use super::host::UnitInput;
 use super::{MEGABYTE, NodeKind, Nodes};
-use crate::plan::tools::{self, COMPILER, PROVER, Prover, SSPUR};
+use crate::plan::tools::{self, COMPILER, CTools, PROVER, Prover, SSPUR};
 use smol_str::format_smolstr;
-use sspur_graph::plan::{ItemKind, Plan, Unit};
+use sspur_graph::plan::{Item, ItemKind, Plan, Unit};
 use sspur_graph::{Digest, Node, Text};
 use sspur_native::toolchain::CompileLine;
 
@@ -13,6 +13,8 @@ use sspur_native::toolchain::CompileLine;
 const C_PER_INSTRUCTION: u64 = 30;
 const C_PER_UNIT: u64 = 1500;
 const C_PER_CHECK: u64 = 50;
+/// The fast generator takes about this part of the C compiler's time.
+const CODEGEN_SPEEDUP: u64 = 25;
 /// Leaves room for an extension in the 255 bytes of a file name.
 const LONGEST_NAME: usize = 120;
 
@@ -40,24 +42,29 @@ struct UnitNodes<'a> {
 const ALLOCATOR_SETTINGS: &str = "glibc.malloc.tcache_count=4000:glibc.malloc.mxfast=0:\
     glibc.malloc.top_pad=8388608:glibc.malloc.hugetlb=1";
 
-impl Nodes<'_> {
-    /// What every compile node starts from. Cloning its words is cheaper than making them again.
-    pub(super) fn compile_template(&self) -> Node {
-        let line = &self.tools.compile;
-        let flags = line.prefix[1..].iter().map(Text::from);
-        let mut env = tools::env(&line.variables);
-        if line.batches {
-            env.insert("GLIBC_TUNABLES".into(), ALLOCATOR_SETTINGS.into());
-        }
-        Node {
-            command: [COMPILER.into()].into_iter().chain(flags).collect(),
-            inputs: line.files.iter().map(Text::from).collect(),
-            env,
-            ..Node::default()
-        }
+/// What every compile node starts from. Cloning its words is cheaper than making them again.
+pub(super) fn compile_template(line: &CompileLine) -> Node {
+    let flags = line.prefix[1..].iter().map(Text::from);
+    let mut env = tools::env(&line.variables);
+    if line.batches {
+        env.insert("GLIBC_TUNABLES".into(), ALLOCATOR_SETTINGS.into());
     }
+    Node {
+        command: [COMPILER.into()].into_iter().chain(flags).collect(),
+        inputs: line.files.iter().map(Text::from).collect(),
+        env,
+        ..Node::default()
+    }
+}
 
-    pub(super) fn expand<'p>(&self, plan: &Plan, unit: &'p Unit, template: &Node) -> Expanded<'p> {
+impl Nodes<'_> {
+    /// `c` has the template of a compile node.
+    pub(super) fn expand<'p>(
+        &self,
+        plan: &Plan,
+        unit: &'p Unit,
+        c: Option<&(&CTools, Node)>,
+    ) -> Expanded<'p> {
         let copies = plan.copies(unit);
         let definition = |&id: &_| self.definitions.get(id);
         let parts = || unit.members.iter().chain(&copies).map(definition);
@@ -79,35 +86,35 @@ impl Nodes<'_> {
         let functions = members()
             .filter(|item| item.kind == ItemKind::Function)
             .count();
-        let proofs = match &self.tools.prover {
+        let c = c.filter(|_| !members().any(Item::is_fast));
+        let proofs = match c.map(|(tools, _)| &tools.prover) {
             _ if nodes.checks == 0 => ProofSource::None,
-            Prover::None => ProofSource::None,
+            Some(Prover::None) => ProofSource::None,
             // A test runs once, so its checks cost less than the solver would.
-            Prover::Z3(_) if functions > 0 => {
+            Some(Prover::Z3(_)) if functions > 0 => {
                 ProofSource::File(nodes.path("proofs").as_str().into())
             }
-            Prover::Z3(_) | Prover::Intervals { .. } => ProofSource::Intervals,
+            _ => ProofSource::Intervals,
         };
-        let prove = matches!(proofs, ProofSource::File(_)).then(|| Node {
-            env: tools::env(&self.tools.prover_variables),
-            ..nodes.prove()
-        });
-        let compile = nodes.compile(
-            template,
-            &self.tools.compile,
-            members().any(|item| item.huge),
-        );
+        let generator = match c {
+            Some(_) => Generator::C,
+            None => Generator::Cranelift {
+                keep_frames: self.keep_frames,
+                profile: false,
+            },
+        };
+        let job = Job { generator, proofs };
         Expanded {
-            nodes: prove
-                .into_iter()
-                .chain([nodes.emit(&proofs), compile])
-                .collect(),
+            nodes: match c {
+                Some((tools, template)) => nodes.through_c(&job, tools, template),
+                None => vec![nodes.codegen(&job)],
+            },
             path: nodes.path("ir"),
-            digest: Digest::of(&self.definitions.unit_file(plan, &unit.members, &copies)),
+            digest: Digest::of(&self.definitions.unit_file(&unit.members, &copies)),
             input: UnitInput {
                 unit,
                 copies,
-                proofs,
+                job,
                 functions,
             },
         }
@@ -127,28 +134,47 @@ impl UnitNodes<'_> {
         }
     }
 
-    fn prove(&self) -> Node {
+    fn through_c(&self, job: &Job, tools: &CTools, template: &Node) -> Vec<Node> {
+        let prove = matches!(job.proofs, ProofSource::File(_)).then(|| self.prove(tools));
+        let emit = Node {
+            size: self.size / 50,
+            memory_per_input_byte: 40,
+            ..self.generate(NodeKind::Emit, job, self.path("c"))
+        };
+        let compile = self.compile(template, &tools.compile);
+        prove.into_iter().chain([emit, compile]).collect()
+    }
+
+    fn codegen(&self, job: &Job) -> Node {
+        Node {
+            size: self.size / CODEGEN_SPEEDUP,
+            memory_per_input_byte: 200,
+            ..self.generate(NodeKind::Codegen, job, self.path("o"))
+        }
+    }
+
+    fn prove(&self, tools: &CTools) -> Node {
         let (ir, proofs) = (self.path("ir"), self.path("proofs"));
         Node {
             command: vec![PROVER.into(), ir.clone(), proofs.clone()],
             inputs: vec![ir],
+            env: tools::env(&tools.prover_variables),
             size: self.checks * C_PER_CHECK,
             memory: 80 * MEGABYTE,
             ..self.node(NodeKind::Prove, proofs)
         }
     }
 
-    fn emit(&self, proofs: &ProofSource) -> Node {
-        let (ir, c) = (self.path("ir"), self.path("c"));
+    /// A node that runs one of our generators. Its kind is also the name of the command.
+    fn generate(&self, kind: NodeKind, job: &Job, output: Text) -> Node {
+        let ir = self.path("ir");
         let mut node = Node {
-            command: vec![SSPUR.into(), "emit".into(), ir.clone(), c.clone()],
+            command: vec![SSPUR.into(), kind.name().into(), ir.clone(), output.clone()],
             inputs: vec![ir],
-            size: self.size / 50,
             memory: 8 * MEGABYTE,
-            memory_per_input_byte: 40,
-            ..self.node(NodeKind::Emit, c)
+            ..self.node(kind, output)
         };
-        match proofs {
+        match job.proofs {
             ProofSource::None => {}
             ProofSource::Intervals => node.command.push("--intervals".into()),
             ProofSource::File(_) => {
@@ -157,16 +183,18 @@ impl UnitNodes<'_> {
                 node.inputs.push(self.path("proofs"));
             }
         }
+        if let Generator::Cranelift {
+            keep_frames: true, ..
+        } = job.generator
+        {
+            node.command.push("--keep-frames".into());
+        }
         node
     }
 
-    fn compile(&self, template: &Node, line: &CompileLine, is_huge: bool) -> Node {
+    fn compile(&self, template: &Node, line: &CompileLine) -> Node {
         let (c, object) = (self.path("c"), self.path("o"));
-        let level = is_huge.then_some(CompileLine::UNOPTIMISED);
-        let own = level
-            .into_iter()
-            .chain(line.file_arguments(&c, &object))
-            .map(Text::from);
+        let own = line.file_arguments(&c, &object).into_iter().map(Text::from);
         Node {
             command: template.command.iter().cloned().chain(own).collect(),
             inputs: [&c].into_iter().chain(&template.inputs).cloned().collect(),

@@ -6,7 +6,7 @@ use crate::packages::{Package, PackageId, Role};
 use crate::session::{Error, Goal, TestCase};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
-use sspur_graph::plan::{self, Item, ItemId, ItemKind, Plan};
+use sspur_graph::plan::{self, Item, ItemId, ItemKind, Plan, Repetition};
 use sspur_ir::exports::Exports;
 use sspur_ir::{Definition, DefinitionKind, Main, entry};
 use sspur_native::c::Library;
@@ -121,7 +121,14 @@ impl<'a> Definitions<'a> {
                 .iter()
                 .filter_map(|symbol| ids.get(symbol.as_str()).copied())
                 .collect(),
+            repetition: match definition.repetition {
+                sspur_ir::Repetition::None => Repetition::None,
+                sspur_ir::Repetition::InRuntime => Repetition::InRuntime,
+                sspur_ir::Repetition::Recursion => Repetition::Recursion,
+                sspur_ir::Repetition::Loop => Repetition::Loop,
+            },
             huge: false,
+            tier: None,
             reached: false,
         };
         all().zip(owners).map(item).collect()
@@ -171,17 +178,10 @@ impl<'a> Definitions<'a> {
     }
 
     /// The IR file of a unit with these members and copies.
-    pub fn unit_file(&self, plan: &Plan, members: &[ItemId], copies: &[ItemId]) -> Vec<u8> {
-        let role = |id| {
-            if plan[id].huge {
-                sspur_ir::Role::Huge
-            } else {
-                sspur_ir::Role::Member
-            }
-        };
+    pub fn unit_file(&self, members: &[ItemId], copies: &[ItemId]) -> Vec<u8> {
         let parts = members
             .iter()
-            .map(|&id| (role(id), id))
+            .map(|&id| (sspur_ir::Role::Member, id))
             .chain(copies.iter().map(|&id| (sspur_ir::Role::Copy, id)));
         let mut file =
             Vec::with_capacity(parts.clone().map(|(_, id)| self.part(id).1.len() + 1).sum());

@@ -38,7 +38,7 @@ impl Project {
         } else {
             Depth::Lower
         };
-        let search = tools::Search::start(session, request.options.settings);
+        let search = tools::Search::start(session, request);
         let front = front::check(session, &packages, depth)?;
         let notices = front.notices(&packages, request.covers_modules(), false);
         front.conclude(&notices, notify)?;

@@ -1,6 +1,6 @@
 //! The tools of a build. What was found is kept until a file that the search saw changes.
 
-use crate::session::{Error, Session, Variables};
+use crate::session::{Error, Request, Session, Variables};
 use serde::{Deserialize, Serialize};
 use sspur_exec::{Freshness, Observed, Store};
 use sspur_graph::{Text, Tool};
@@ -20,8 +20,15 @@ pub(crate) const COMPILER: &str = "cc";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tools {
-    pub compile: CompileLine,
     pub link: LinkLine,
+    /// A build in the fast tier has no use for these, and does not wait to find them.
+    pub c: Option<CTools>,
+}
+
+/// What makes objects through C.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CTools {
+    pub compile: CompileLine,
     pub prover: Prover,
     pub prover_variables: toolchain::Variables,
     /// Whether `cc` stands in for clang.
@@ -45,6 +52,7 @@ struct Key {
     compiler: (OsString, Option<sspur_exec::Stamp>),
     variables: Variables,
     settings: Settings,
+    needs_c: bool,
     /// Only if a variable holds a relative path.
     folder: Option<OsString>,
 }
@@ -60,7 +68,8 @@ enum State {
 }
 
 impl Search {
-    pub fn start(session: &Session, settings: Settings) -> Search {
+    pub fn start(session: &Session, request: &Request) -> Search {
+        let (settings, needs_c) = (request.options.settings, request.needs_c());
         let variables = Variables::current();
         let folder = std::env::current_dir()
             .ok()
@@ -70,6 +79,7 @@ impl Search {
             compiler: session.own_stamp(),
             variables,
             settings,
+            needs_c,
             folder,
         };
         if session.reuse
@@ -84,7 +94,7 @@ impl Search {
         );
         Search(State::Running(
             Box::new(key),
-            thread::spawn(move || find(&environment, settings, &executable)),
+            thread::spawn(move || find(&environment, settings, needs_c, &executable)),
         ))
     }
 
@@ -107,43 +117,26 @@ impl Search {
 fn find(
     environment: &Environment,
     settings: Settings,
+    needs_c: bool,
     executable: &Path,
 ) -> Result<Found, ToolchainError> {
     let (mut observed, mut for_link) = (Observed::default(), Observed::default());
     let compiler = Compiler::find(environment, &mut |path| observed.note(path))?;
-    observed.note(&executable.with_file_name(PROVER));
-    let prover = match sspur_smt::worker() {
-        _ if settings.optimisation == Optimisation::Debug => Prover::None,
-        _ if sspur_smt::switched_off() => Prover::Intervals { lacks_z3: false },
-        Some(worker) => Prover::Z3(worker.to_string_lossy().into()),
-        None => Prover::Intervals { lacks_z3: true },
-    };
-    let (compile, link) = thread::scope(|scope| {
-        let link = scope.spawn(|| {
-            compiler.link_line(environment, settings, runtime::LINK_FLAGS, &mut |path| {
-                for_link.note(path)
-            })
+    let (c, link) = thread::scope(|scope| {
+        let find_c = || find_c(&compiler, environment, settings, executable, &mut observed);
+        let c = needs_c.then(|| scope.spawn(find_c));
+        let link = compiler.link_line(environment, settings, runtime::LINK_FLAGS, &mut |path| {
+            for_link.note(path)
         });
-        let compile = compiler
-            .compile_line(environment, settings, &mut |path| observed.note(path))
-            .map(|line| with_headers(line, &compiler, environment, &mut observed));
-        (
-            compile,
-            link.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
+        let c = c.map(|search| {
+            search
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        (c.transpose(), link)
     });
     observed.extend(&for_link);
-    let tools = Tools {
-        compile: compile?,
-        link: link?,
-        prover_variables: match &prover {
-            Prover::Z3(worker) => environment.needed_by(worker.as_str().as_ref()),
-            _ => toolchain::Variables::new(),
-        },
-        prover,
-        lacks_clang: compiler.stands_in,
-    };
+    let tools = Tools { c: c?, link: link? };
     // Hashing a new compiler takes a while, and here that overlaps the front stage. The store
     // keeps the identities; a tool that cannot be identified is reported by the executor.
     if let Ok(store) = Store::from_env() {
@@ -152,6 +145,32 @@ fn find(
         }
     }
     Ok((tools, observed))
+}
+
+fn find_c(
+    compiler: &Compiler,
+    environment: &Environment,
+    settings: Settings,
+    executable: &Path,
+    observed: &mut Observed,
+) -> Result<CTools, ToolchainError> {
+    observed.note(&executable.with_file_name(PROVER));
+    let prover = match sspur_smt::worker() {
+        _ if settings.optimisation == Optimisation::Debug => Prover::None,
+        _ if sspur_smt::switched_off() => Prover::Intervals { lacks_z3: false },
+        Some(worker) => Prover::Z3(worker.to_string_lossy().into()),
+        None => Prover::Intervals { lacks_z3: true },
+    };
+    let line = compiler.compile_line(environment, settings, &mut |path| observed.note(path))?;
+    Ok(CTools {
+        compile: with_headers(line, compiler, environment, observed),
+        prover_variables: match &prover {
+            Prover::Z3(worker) => environment.needed_by(worker.as_str().as_ref()),
+            _ => toolchain::Variables::new(),
+        },
+        prover,
+        lacks_clang: compiler.stands_in,
+    })
 }
 
 /// Adds the headers that the user's flags bring in to the files of every compile.
@@ -211,22 +230,25 @@ impl Tools {
             helpers: helpers.iter().map(text).collect(),
             ..Tool::default()
         };
-        let mut tools = BTreeMap::from([
-            (
+        let linker = tool(self.link.program().into(), &self.link.helpers);
+        let mut tools = BTreeMap::from([(self.linker_name(), linker)]);
+        if let Some(CTools {
+            compile, prover, ..
+        }) = &self.c
+        {
+            tools.insert(
                 COMPILER.into(),
-                tool((&self.compile.prefix[0]).into(), &self.compile.helpers),
-            ),
-            (
-                self.linker_name(),
-                tool(self.link.program().into(), &self.link.helpers),
-            ),
-        ]);
-        if let Prover::Z3(worker) = &self.prover {
-            tools.insert(PROVER.into(), tool(worker.clone(), &[]));
+                tool((&compile.prefix[0]).into(), &compile.helpers),
+            );
+            if let Prover::Z3(worker) = prover {
+                tools.insert(PROVER.into(), tool(worker.clone(), &[]));
+            }
         }
         tools
     }
+}
 
+impl CTools {
     /// What the user could install for a faster build or program.
     pub fn remarks(&self) -> Vec<String> {
         let lacks_z3 = self.prover == Prover::Intervals { lacks_z3: true };

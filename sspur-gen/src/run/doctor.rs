@@ -3,17 +3,18 @@
 use crate::pipeline;
 use crate::session::{Error, Goal, Options, Program, Request, Session};
 use sspur_exec::{Observer, Store};
+use sspur_graph::transform::tier::Tier;
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// Its product has a check, so the prover runs too.
+/// The loop goes to the prover and the C compiler, and `main` to the fast generator.
 const SOURCE: &str = "\
-fn twice(n: Int) -> Int
-= n * 2
+fn triangle(n: Int) -> Int
+= (0..n).map(i => i * 2).sum
 
 fn main() -> Unit ! log
-= log(\"{twice(21)}\")
+= log(\"{triangle(7)}\")
 ";
 const PRINTED: &[u8] = b"42\n";
 
@@ -30,7 +31,10 @@ pub fn try_tools(session: Session, observer: &mut dyn Observer) -> Result<(), Er
         file: Some(file.into()),
         source: None,
         goal: Goal::Run,
-        options: Options::default(),
+        options: Options {
+            tier: Tier::Mixed,
+            ..Options::default()
+        },
     };
     let built = pipeline::build(&mut session, &request, &mut |_| {}, observer)?;
     let Program::At(program) = &built.product.program else {

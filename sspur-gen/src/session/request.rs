@@ -1,7 +1,7 @@
 //! What a command asks to have built.
 
 use serde::Serialize;
-use sspur_graph::transform::{group::Grouping, isolate};
+use sspur_graph::transform::{group::Grouping, isolate, tier::Tier};
 use sspur_native::toolchain::{Environment, Optimisation, Settings};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -32,6 +32,7 @@ pub enum Goal {
 #[derive(Clone, Debug, Serialize)]
 pub struct Options {
     pub grouping: Grouping,
+    pub tier: Tier,
     pub huge_threshold: u32,
     pub narrow: bool,
     pub batch: bool,
@@ -48,6 +49,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             grouping: Grouping::default(),
+            tier: Tier::Fast,
             huge_threshold: isolate::DEFAULT_THRESHOLD,
             narrow: true,
             batch: true,
@@ -71,6 +73,11 @@ impl Request {
         self.file.as_ref().map(PathBuf::from)
     }
 
+    /// Whether the build may compile any C. A library's exports are written in C in every tier.
+    pub(crate) fn needs_c(&self) -> bool {
+        self.options.tier() != Tier::Fast || matches!(self.goal, Goal::Library { .. })
+    }
+
     pub(crate) fn covers_modules(&self) -> bool {
         self.goal == Goal::Test { all: true }
     }
@@ -82,6 +89,14 @@ impl Options {
             Grouping::Debug
         } else {
             self.grouping
+        }
+    }
+
+    pub(crate) fn tier(&self) -> Tier {
+        if self.is_debug() || !sspur_cranelift::IS_SUPPORTED {
+            Tier::OnlyFull
+        } else {
+            self.tier
         }
     }
 

@@ -35,6 +35,7 @@ interface Definition {
   package: string;
   source: string;
   size: number;
+  tier: string;
 }
 
 interface ProfiledFunction extends Definition {

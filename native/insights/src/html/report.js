@@ -34,6 +34,7 @@ const views = [
       text("Package", (fn) => fn.package),
       text("Source", (fn) => fn.source),
       text("Unit", (fn) => fn.unit),
+      text("Tier", (fn) => fn.tier),
       number("Size", count, (fn) => fn.size),
       number("Inlined", count, (fn) => fn.inlined),
       text("Remark", (fn) => ["cached", "isolated", "copy"].filter((remark) => fn[remark]).join(", ")),

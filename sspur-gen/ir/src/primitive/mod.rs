@@ -12,7 +12,7 @@ mod operations;
 mod usage;
 
 pub use expand::expand;
-pub use usage::{Usage, shared_slots};
+pub use usage::Usage;
 
 use crate::Role;
 use crate::code::{self, GlobalId, Kind, Unary, Value};

@@ -2,8 +2,6 @@
 
 use super::{Function, Stmt};
 use crate::code::{Value, Var};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// A mention inside a loop weighs this many times one outside it.
 const LOOP_WEIGHT: u32 = 8;
@@ -119,25 +117,4 @@ impl Survey {
             self.extend(var);
         }
     }
-}
-
-/// Gives each of `vars` a slot, numbered from 0. Variables that are never live together may share one.
-///
-/// Without sharing, a huge function would need tens of kilobytes of stack for each call.
-pub fn shared_slots(usage: &[Usage], mut vars: Vec<Var>) -> Vec<(Var, usize)> {
-    vars.sort_by_key(|var| usage[var.0 as usize].first);
-    let mut in_use = BinaryHeap::new();
-    let place = |var: Var| {
-        let Usage { first, last, .. } = usage[var.0 as usize];
-        let slot = match in_use.peek() {
-            Some(&Reverse((free_after, slot))) if free_after < first => {
-                in_use.pop();
-                slot
-            }
-            _ => in_use.len(),
-        };
-        in_use.push(Reverse((last, slot)));
-        (var, slot)
-    };
-    vars.into_iter().map(place).collect()
 }

@@ -1,0 +1,78 @@
+//! Finds whether a definition's own code repeats, by which `tier` tells where an optimiser pays.
+
+use crate::code::{Code, Global, Op, Returns, Stmt, Value};
+use serde::{Deserialize, Serialize};
+
+/// Code stays out of the runtime if it has at least this many other statements for each call of it.
+const STATEMENTS_PER_CALL: u32 = 8;
+
+/// In ascending order of what an optimiser can gain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Repetition {
+    None,
+    /// It loops or recurses, but the runtime does most of that work.
+    InRuntime,
+    Recursion,
+    Loop,
+}
+
+/// The statements of one round, without those of inner loops and of traps.
+#[derive(Default)]
+struct Round {
+    statements: u32,
+    runtime_calls: u32,
+}
+
+impl Round {
+    fn repeated_as(&self, repetition: Repetition) -> Repetition {
+        match self.statements >= STATEMENTS_PER_CALL * self.runtime_calls {
+            true => repetition,
+            false => Repetition::InRuntime,
+        }
+    }
+}
+
+impl Code {
+    /// The strongest among its functions.
+    pub(crate) fn repetition(&self) -> Repetition {
+        let mut found = Repetition::None;
+        for function in &self.functions {
+            let mut call = Round::default();
+            self.count(&function.body, &mut call, &mut found);
+            if function.overflow.is_some() {
+                found = found.max(call.repeated_as(Repetition::Recursion));
+            }
+        }
+        found
+    }
+
+    fn count(&self, body: &[Stmt], round: &mut Round, found: &mut Repetition) {
+        for stmt in body {
+            match stmt {
+                Stmt::Loop(body) => {
+                    let mut inner = Round::default();
+                    self.count(body, &mut inner, found);
+                    *found = inner.repeated_as(Repetition::Loop).max(*found);
+                }
+                Stmt::Assume(_) | Stmt::Line(_) => {}
+                Stmt::Check(_) => round.statements += 1,
+                _ if self.calls_runtime(stmt) => round.runtime_calls += 1,
+                _ => {
+                    round.statements += 1;
+                    stmt.bodies()
+                        .for_each(|inner| self.count(inner, round, found));
+                }
+            }
+        }
+    }
+
+    /// Whether `stmt` allocates, or calls a function of the runtime that comes back.
+    pub(crate) fn calls_runtime(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Let(_, Op::New(_)) => true,
+            Stmt::Call(call) => matches!(call.target, Value::Global(id)
+                if matches!(self.globals[id.0 as usize], Global::Runtime { returns, .. } if returns != Returns::Never)),
+            _ => false,
+        }
+    }
+}
