@@ -56,9 +56,7 @@ pub fn prove(unit: &Unit, mut solver: Option<&mut dyn Solver>) -> Outcome {
     let mut answers = FxHashMap::default();
     for (role, code) in &unit.parts {
         let mut standings = vec![Standing::ByIntervals; code.checks as usize];
-        // A huge function is not optimised, so its checks are not worth a question each.
-        let asking = solver.is_some();
-        for open in open_checks(code, &Effort::BUILD, asking) {
+        for open in open_checks(code, &Effort::BUILD, solver.is_some()) {
             let holds = open
                 .question
                 .zip(solver.as_mut())
