@@ -179,7 +179,8 @@ impl Command {
     }
 }
 
-/// Keeps a command's code in a function of its own, which can be linked among the hot or the cold.
+/// Keeps a command from being inlined into the dispatch above. The linker can then place its code
+/// with the functions that common commands use, or away from them.
 #[inline(never)]
 fn apart<T>(execute: impl FnOnce(T) -> Outcome, arguments: T) -> Outcome {
     execute(arguments)

@@ -78,27 +78,13 @@ impl Deps {
     }
 }
 
-fn tree_line(
-    TreeLine {
-        depth,
-        release,
-        repeated,
-    }: &TreeLine,
-) -> String {
-    let Release {
-        name,
-        version,
-        hash,
-        source,
-        ..
-    } = release;
-    match depth {
+fn tree_line(line: &TreeLine) -> String {
+    let (it, indent) = (&line.release, "  ".repeat(line.depth));
+    let (name, version, hash, source) = (&it.name, &it.version, &it.hash, &it.source);
+    let repeated = if line.repeated { " (*)" } else { "" };
+    match line.depth {
         0 => format!("{name} {version}\n"),
-        _ => format!(
-            "{}{name} {version} #{hash} {source}{}\n",
-            "  ".repeat(*depth),
-            if *repeated { " (*)" } else { "" }
-        ),
+        _ => format!("{indent}{name} {version} #{hash} {source}{repeated}\n"),
     }
 }
 
@@ -143,30 +129,15 @@ impl Update {
     }
 }
 
-fn change_lines(
-    Change {
-        name,
-        old,
-        new,
-        exports,
-        unchanged,
-    }: &Change,
-) -> Vec<String> {
+fn change_lines(change: &Change) -> Vec<String> {
+    let (name, old, new, exports) = (&change.name, &change.old, &change.new, &change.exports);
     if let (Some(old), Some(new), []) = (old, new, &exports[..]) {
-        let commit =
-            |release: &Release| format!("@{:.12}", release.commit.as_deref().unwrap_or("(none)"));
-        return vec![match old.version == new.version {
-            true => format!(
-                "~ {name} {} {} -> {} (no API change)",
-                old.version,
-                commit(old),
-                commit(new)
-            ),
-            false => format!(
-                "~ {name} {} -> {} (no API change)",
-                old.version, new.version
-            ),
-        }];
+        let commit = |it: &Release| format!("@{:.12}", it.commit.as_deref().unwrap_or("(none)"));
+        let step = match old.version == new.version {
+            true => format!("{} -> {}", commit(old), commit(new)),
+            false => format!("-> {}", new.version),
+        };
+        return vec![format!("~ {name} {} {step} (no API change)", old.version)];
     }
     let side = |side: &Option<Release>| {
         side.as_ref().map_or("(none)".into(), |release| {
@@ -185,6 +156,6 @@ fn change_lines(
             details,
         } => format!("  ~ {name}.{export}  {}", details.join("; ")),
     }));
-    lines.extend((*unchanged > 0).then(|| format!("  = {unchanged} unchanged")));
+    lines.extend((change.unchanged > 0).then(|| format!("  = {} unchanged", change.unchanged)));
     lines
 }

@@ -47,8 +47,8 @@ impl Run {
     }
 }
 
-/// Moves the program's arguments in `sspur run ...` behind a `--`. They may be mixed with our flags,
-/// and may start with one dash, which no parser of flags would guess.
+/// Moves the program's arguments in `sspur run ...` behind a `--`. They may be mixed with our flags
+/// and may start with one dash, so clap could not tell them apart.
 pub fn separate_program_arguments(words: &mut Vec<OsString>) {
     let mut rest = words.split_off(2).into_iter();
     let (mut has_file, mut theirs) = (false, Vec::new());

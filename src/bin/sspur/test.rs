@@ -88,14 +88,8 @@ impl Test {
         }
     }
 
-    fn lines(
-        &self,
-        TestResult {
-            test,
-            failure,
-            logs,
-        }: &TestResult,
-    ) -> String {
+    fn lines(&self, result: &TestResult) -> String {
+        let (test, failure, logs) = (&result.test, &result.failure, &result.logs);
         let name = test.label();
         let heading = match failure {
             Some(reason) if self.all => format!(

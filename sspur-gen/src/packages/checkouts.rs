@@ -18,13 +18,19 @@ pub(super) struct Checkout {
     pub fetched: bool,
 }
 
+impl Checkout {
+    pub fn place(&self) -> (PathBuf, Option<String>) {
+        (self.folder.clone(), Some(self.commit.clone()))
+    }
+}
+
 /// The checkout of `commit`, if the cache holds it as it was fetched.
 pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
     let is_commit = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     let folder = checkouts.join(commit);
     let is_whole = || {
-        let seal = fs::read(seal_path(&folder)).ok();
-        seal.is_some_and(|seal| digest_tree(&folder).is_ok_and(|digest| seal == digest.0))
+        let saved = fs::read(digest_path(&folder)).ok();
+        saved.is_some_and(|saved| digest_tree(&folder).is_ok_and(|digest| saved == digest.0))
     };
     (is_commit && is_whole()).then(|| Checkout {
         folder,
@@ -34,7 +40,7 @@ pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
 }
 
 /// The file that holds a checkout's digest.
-fn seal_path(checkout: &Path) -> PathBuf {
+fn digest_path(checkout: &Path) -> PathBuf {
     checkout.with_extension("digest")
 }
 
@@ -97,7 +103,7 @@ pub(super) fn fetch(
     let tree = clone.into_tree().map_err(cannot_write)?;
     let folder = checkouts.join(&commit);
     digest_tree(&tree)
-        .and_then(|digest| files::replace(&seal_path(&folder), &digest.0))
+        .and_then(|digest| files::replace(&digest_path(&folder), &digest.0))
         .map_err(cannot_write)?;
     if folder.exists() && cached(checkouts, &commit).is_none() {
         fs::rename(&folder, scratch.path().join("damaged")).map_err(cannot_write)?;

@@ -3,7 +3,7 @@
 use super::manifest::ManifestError;
 use crate::session::Error;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum PackageError {
@@ -68,6 +68,15 @@ pub enum PackageError {
     PinsVersion { path: PathBuf, version: u32 },
     #[error("no dependency '{0}'")]
     NoDependency(String),
+}
+
+impl PackageError {
+    pub(super) fn opening(path: &Path) -> impl Fn(io::Error) -> PackageError {
+        move |source| PackageError::Open {
+            path: path.into(),
+            source,
+        }
+    }
 }
 
 impl From<PackageError> for Error {

@@ -2,7 +2,7 @@
 //! `sspur.pins`, which holds those that the lock lacks or that `deps update` has moved.
 
 use super::PackageError;
-use super::manifest::parse_toml;
+use super::manifest::{Source, parse_toml};
 use crate::session::files;
 use crate::session::outputs::{LOCK, PINS};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ struct Pin {
     #[serde(rename = "ref")]
     reference: Option<String>,
     rev: Option<String>,
-    /// The lock's entry that this one overrides. Once the lock moves on, the lock counts again.
+    /// The lock's commit when this pin was made. The pin wins over the lock until that commit changes.
     overrides: Option<String>,
 }
 
@@ -114,18 +114,12 @@ impl Pins {
     }
 
     /// Notes the commit that the graph uses for `name`.
-    pub(super) fn hold(
-        &mut self,
-        name: &str,
-        source: String,
-        reference: Option<String>,
-        commit: String,
-    ) {
+    pub(super) fn hold(&mut self, name: &str, source: &Source, rev: Option<&str>, commit: &str) {
         let mut pin = Pin {
             name: name.into(),
-            source,
-            reference,
-            rev: Some(commit),
+            source: source.to_string(),
+            reference: rev.map(String::from),
+            rev: Some(commit.into()),
             overrides: None,
         };
         let lock = self.locked.get(name);
@@ -173,9 +167,6 @@ fn read_file(path: &Path, observed: &mut Observed) -> Result<PinFile, PackageErr
             source,
         }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(PinFile::default()),
-        Err(source) => Err(PackageError::Open {
-            path: path.into(),
-            source,
-        }),
+        Err(error) => Err(PackageError::opening(path)(error)),
     }
 }

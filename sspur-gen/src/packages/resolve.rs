@@ -1,9 +1,11 @@
 //! Walks manifests from the root, visiting each package once.
 
+use super::checkouts::Checkout;
 use super::git::Remote;
 use super::manifest::{Requirement, Source};
-use super::root::{FolderIdentity, Pending, enclosing_package, identity, open_package, open_root};
-use super::{Dependency, Package, PackageError, PackageId, Packages, Pins, Role, checkouts};
+use super::root::{Pending, enclosing_package, open_package, open_root};
+use super::{Package, PackageError, PackageId, Packages, Pins, Role, checkouts};
+use crate::session::files::{FileId, file_id};
 use crate::session::outputs::MANIFEST;
 use crate::session::{Error, Session};
 use rustc_hash::FxHashMap;
@@ -24,21 +26,29 @@ pub enum GitPolicy<'a> {
     Refresh(&'a [String]),
 }
 
-pub struct Resolved {
-    pub packages: Packages,
-    /// Present if the graph has a git dependency. Nothing is written until they are saved.
-    pub pins: Option<Pins>,
-    /// The git dependencies that were not in the cache.
+#[derive(Default)]
+pub struct GitDependencies {
+    /// By name.
+    chosen: FxHashMap<String, Chosen>,
+    /// Read when the first git dependency is met.
+    pins: Option<Pins>,
+    /// Those that were not in the cache.
     pub fetched: Vec<String>,
     /// Those that had no commit to keep to.
     pub unpinned: Vec<String>,
 }
 
+impl GitDependencies {
+    pub fn save_pins(&self) -> Result<(), Error> {
+        Ok(self.pins.iter().try_for_each(Pins::save)?)
+    }
+}
+
 /// Reads `file`, or else the package around the current folder, and all that it depends on.
 pub fn load(session: &mut Session, file: Option<&Path>) -> Result<Packages, Error> {
-    let resolved = resolve(session, file, GitPolicy::Pinned)?;
-    resolved.pins.as_ref().map(Pins::save).transpose()?;
-    Ok(resolved.packages)
+    let (packages, git) = resolve(session, file, GitPolicy::Pinned)?;
+    git.save_pins()?;
+    Ok(packages)
 }
 
 /// Like [`load`], but saves no pins.
@@ -46,7 +56,7 @@ pub fn resolve(
     session: &mut Session,
     file: Option<&Path>,
     policy: GitPolicy,
-) -> Result<Resolved, Error> {
+) -> Result<(Packages, GitDependencies), Error> {
     let (checkouts, observed) = (&session.store.folder().join("git"), &mut session.observed);
     let mut root = open_root(file, observed)?;
     // An update moves the pins of the package around a module, so it has to judge that package.
@@ -56,12 +66,7 @@ pub fn resolve(
         root = open_package(outer, None, observed)?;
     }
     let resolver = Resolver::run(root, checkouts, policy, observed)?;
-    Ok(Resolved {
-        packages: Packages(resolver.done),
-        pins: resolver.pins,
-        fetched: resolver.fetched,
-        unpinned: resolver.unpinned,
-    })
+    Ok((Packages(resolver.done), resolver.git))
 }
 
 struct Resolver<'a> {
@@ -71,13 +76,9 @@ struct Resolver<'a> {
     observed: &'a mut Observed,
     done: Vec<Package>,
     /// `None` while the package is open.
-    by_folder: FxHashMap<FolderIdentity, Option<PackageId>>,
+    by_folder: FxHashMap<FileId, Option<PackageId>>,
     by_name: FxHashMap<SmolStr, PackageId>,
-    /// The git dependencies, by name.
-    chosen: FxHashMap<String, Chosen>,
-    pins: Option<Pins>,
-    fetched: Vec<String>,
-    unpinned: Vec<String>,
+    git: GitDependencies,
 }
 
 /// The one commit that a graph has of a git dependency.
@@ -86,8 +87,7 @@ struct Chosen {
     source: Source,
     /// Every repository and revision that is known to mean this commit.
     requests: Vec<(OsString, Option<String>)>,
-    folder: PathBuf,
-    commit: String,
+    checkout: Checkout,
 }
 
 impl<'a> Resolver<'a> {
@@ -105,10 +105,7 @@ impl<'a> Resolver<'a> {
             done: Vec::new(),
             by_folder: FxHashMap::from_iter([(root.identity, None)]),
             by_name: FxHashMap::default(),
-            chosen: FxHashMap::default(),
-            pins: None,
-            fetched: Vec::new(),
-            unpinned: Vec::new(),
+            git: GitDependencies::default(),
         };
         resolver.walk(root)?;
         Ok(resolver)
@@ -117,36 +114,37 @@ impl<'a> Resolver<'a> {
     /// Whether the package in `folder`, a path without links, came from a repository.
     fn was_fetched(&self, folder: &Path) -> bool {
         let checkouts = || self.checkouts.canonicalize();
-        !self.chosen.is_empty() && checkouts().is_ok_and(|checkouts| folder.starts_with(checkouts))
+        !self.git.chosen.is_empty()
+            && checkouts().is_ok_and(|checkouts| folder.starts_with(checkouts))
     }
 
     /// If the root is a module, takes over the commits and pins of the package around it.
     fn inherit_commits(&mut self) -> Result<(), PackageError> {
         if let Some(folder) = enclosing_package(&self.root_folder, self.observed) {
             let root = open_package(folder, None, self.observed)?;
-            let outer = Resolver::run(root, self.checkouts, self.policy, self.observed)?;
-            (self.chosen, self.pins, self.fetched) = (outer.chosen, outer.pins, outer.fetched);
+            self.git = Resolver::run(root, self.checkouts, self.policy, self.observed)?.git;
         }
         Ok(())
     }
 
     fn walk(&mut self, root: Pending) -> Result<(), PackageError> {
         let mut stack = vec![root];
-        while let Some(mut open) = stack.pop() {
-            let Some(requirement) = open.requirements.get(open.package.dependencies.len()) else {
-                let id = self.close(open)?;
+        while let Some(mut pending) = stack.pop() {
+            let Some(requirement) = pending.requirements.get(pending.package.dependencies.len())
+            else {
+                let id = self.close(pending)?;
                 if let Some(parent) = stack.last_mut() {
                     parent.add(id);
                 }
                 continue;
             };
             count!("packages.edges");
-            let (folder, commit) = self.locate(&open.package, requirement)?;
+            let (folder, commit) = self.locate(&pending.package, requirement)?;
             self.observed.note(&folder);
-            let identity = identity(&folder).map_err(|source| PackageError::MissingDependency {
+            let identity = file_id(&folder).map_err(|source| PackageError::MissingDependency {
                 path: folder.clone(),
                 key: requirement.key.clone(),
-                manifest: open.package.folder.join(MANIFEST),
+                manifest: pending.package.folder.join(MANIFEST),
                 source,
             })?;
             match self.by_folder.get(&identity) {
@@ -155,25 +153,25 @@ impl<'a> Resolver<'a> {
                     if stack.is_empty() {
                         self.done[id.index()].origin = Some(requirement.source.clone());
                     }
-                    open.add(id);
-                    stack.push(open);
+                    pending.add(id);
+                    stack.push(pending);
                 }
                 Some(None) => {
-                    stack.push(open);
+                    stack.push(pending);
                     let cycle: Vec<_> = stack
                         .iter()
-                        .skip_while(|open| open.identity != identity)
+                        .skip_while(|pending| pending.identity != identity)
                         .collect();
                     let names = cycle
                         .iter()
                         .chain(cycle.first())
-                        .map(|open| open.package.name.to_string());
+                        .map(|pending| pending.package.name.to_string());
                     return Err(PackageError::Cycle(names.collect()));
                 }
                 None => {
                     let child = self.open_dependency(&folder, requirement, commit)?;
                     self.by_folder.insert(identity, None);
-                    stack.extend([open, child]);
+                    stack.extend([pending, child]);
                 }
             }
         }
@@ -186,25 +184,24 @@ impl<'a> Resolver<'a> {
         requirement: &Requirement,
         commit: Option<String>,
     ) -> Result<Pending, PackageError> {
-        let folder = folder.canonicalize().map_err(|source| PackageError::Open {
-            path: folder.into(),
-            source,
-        })?;
+        let folder = folder
+            .canonicalize()
+            .map_err(PackageError::opening(folder))?;
         let was_fetched = self.was_fetched(&folder);
         let is_module = folder.starts_with(&self.root_folder) && !was_fetched;
-        let mut open = open_package(folder, None, self.observed)?;
+        let mut pending = open_package(folder, None, self.observed)?;
         if was_fetched {
-            open.package.warnings.clear();
+            pending.package.warnings.clear();
         }
-        check_name(&open.package, requirement)?;
-        open.package.role = if is_module {
+        check_name(&pending.package, requirement)?;
+        pending.package.role = if is_module {
             Role::Module
         } else {
             Role::Dependency
         };
-        open.package.origin = Some(requirement.source.clone());
-        open.package.commit = commit;
-        Ok(open)
+        pending.package.origin = Some(requirement.source.clone());
+        pending.package.commit = commit;
+        Ok(pending)
     }
 
     /// Adds a package whose dependencies are all known. Two equal copies of one count once.
@@ -251,9 +248,9 @@ impl<'a> Resolver<'a> {
         let Requirement { key, source, .. } = requirement;
         let (url, reference) = match source {
             Source::Path(path) => return Ok((parent.folder.join(path), None)),
-            Source::Git { url, rev } => (url, rev.as_deref()),
+            Source::Git { url, rev } => (url.as_str(), rev.as_deref()),
         };
-        if self.pins.is_none() {
+        if self.git.pins.is_none() {
             self.inherit_commits()?;
         }
         let from_user = !self.was_fetched(&parent.folder);
@@ -263,78 +260,56 @@ impl<'a> Resolver<'a> {
             from_user,
         };
         let request = (remote.address(), reference.map(String::from));
-        if let Some(chosen) = self.chosen.get_mut(key) {
+        if let Some(chosen) = self.git.chosen.get_mut(key) {
             // A name has one pin, so another request for it must come to the same commit.
             if !chosen.requests.contains(&request) {
                 let revision = reference.unwrap_or("HEAD");
-                if checkouts::fetch(self.checkouts, remote, revision)?.commit != chosen.commit {
+                if checkouts::fetch(self.checkouts, remote, revision)?.commit
+                    != chosen.checkout.commit
+                {
                     return Err(PackageError::Conflict {
                         name: key.clone(),
-                        first: format!("{}@{}", chosen.source, chosen.commit),
+                        first: format!("{}@{}", chosen.source, chosen.checkout.commit),
                         second: format!("{source}@{revision}"),
                     });
                 }
                 chosen.requests.push(request);
             }
-            return Ok((chosen.folder.clone(), Some(chosen.commit.clone())));
+            return Ok(chosen.checkout.place());
         }
-        let pins = match &mut self.pins {
+        let pins = match &mut self.git.pins {
             Some(pins) => pins,
-            None => self
-                .pins
-                .insert(Pins::read(&self.root_folder, self.observed)?),
+            unread => unread.insert(Pins::read(&self.root_folder, self.observed)?),
         };
         let (url, pinned) = match (self.policy, pins.previous(key)) {
             (GitPolicy::Refresh(names), _) if names.is_empty() || names.contains(key) => {
-                (url.as_str(), None)
+                (url, None)
             }
             (GitPolicy::Previous, Some((url, commit))) => (url, Some(commit.to_string())),
-            (GitPolicy::Previous, None) => (url.as_str(), None),
-            _ => (
-                url.as_str(),
-                pins.commit(key, &source.to_string(), reference)?,
-            ),
+            (GitPolicy::Previous, None) => (url, None),
+            _ => (url, pins.commit(key, &source.to_string(), reference)?),
         };
-        let checkout = match pinned
+        let revision = pinned.as_deref().or(reference).unwrap_or("HEAD");
+        let cached = pinned
             .as_ref()
-            .and_then(|commit| checkouts::cached(self.checkouts, commit))
-        {
-            Some(checkout) => checkout,
-            None => checkouts::fetch(
-                self.checkouts,
-                Remote { url, ..remote },
-                pinned.as_deref().or(reference).unwrap_or("HEAD"),
-            )?,
-        };
+            .and_then(|commit| checkouts::cached(self.checkouts, commit));
+        let fetch = || checkouts::fetch(self.checkouts, Remote { url, ..remote }, revision);
+        let checkout = cached.map_or_else(fetch, Ok)?;
         if checkout.fetched {
-            self.fetched.push(key.clone());
+            self.git.fetched.push(key.clone());
         }
         if pinned.is_none() {
-            self.unpinned.push(key.clone());
+            self.git.unpinned.push(key.clone());
         }
-        pins.hold(
-            key,
-            source.to_string(),
-            reference.map(String::from),
-            checkout.commit.clone(),
-        );
+        pins.hold(key, source, reference, &checkout.commit);
+        let place = checkout.place();
         let chosen = Chosen {
             source: source.clone(),
             requests: vec![request],
-            folder: checkout.folder.clone(),
-            commit: checkout.commit.clone(),
+            checkout,
         };
-        self.chosen.insert(key.clone(), chosen);
-        Ok((checkout.folder, Some(checkout.commit)))
-    }
-}
-
-impl Pending {
-    fn add(&mut self, package: PackageId) {
-        let public = self.requirements[self.package.dependencies.len()].public;
-        self.package
-            .dependencies
-            .push(Dependency { package, public });
+        self.git.chosen.insert(key.clone(), chosen);
+        Ok(place)
     }
 }
 

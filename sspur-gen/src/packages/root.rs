@@ -1,27 +1,50 @@
 //! Reads one package from its folder, and finds the package that a command is about.
 
 use super::manifest::{Manifest, Requirement, Source};
-use super::{Package, PackageError, Role, unknown_keys};
+use super::{Dependency, Package, PackageError, PackageId, Role, unknown_keys};
 use crate::session::Notice;
+use crate::session::files::{FileId, file_id};
 use crate::session::outputs::MANIFEST;
 use rustc_hash::FxHashSet;
 use sspur_counters::count;
 use sspur_exec::Observed;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-/// A folder's device and inode, which every path to it shares.
-pub(super) type FolderIdentity = (u64, u64);
 
 /// A package whose dependencies are being visited.
 pub(super) struct Pending {
     pub package: Package,
-    pub identity: FolderIdentity,
+    pub identity: FileId,
     pub requirements: Vec<Requirement>,
 }
 
-pub(super) fn identity(folder: &Path) -> std::io::Result<FolderIdentity> {
-    std::fs::metadata(folder).map(|metadata| (metadata.dev(), metadata.ino()))
+impl Pending {
+    /// A file with no manifest. One that has a manifest starts from this too.
+    fn lone(folder: PathBuf, path: PathBuf, source: Vec<u8>) -> Result<Pending, PackageError> {
+        Ok(Pending {
+            identity: file_id(&folder).map_err(PackageError::opening(&folder))?,
+            package: Package {
+                name: "main".into(),
+                version: "0.0.0".into(),
+                folder,
+                path,
+                source,
+                role: Role::LoneFile,
+                origin: None,
+                commit: None,
+                dependencies: Vec::new(),
+                warnings: Vec::new(),
+            },
+            requirements: Vec::new(),
+        })
+    }
+
+    /// Records the package that the next requirement came to.
+    pub fn add(&mut self, package: PackageId) {
+        let public = self.requirements[self.package.dependencies.len()].public;
+        self.package
+            .dependencies
+            .push(Dependency { package, public });
+    }
 }
 
 pub(super) fn read(observed: &mut Observed, path: &Path) -> std::io::Result<Vec<u8>> {
@@ -74,10 +97,7 @@ pub(super) fn open_root(
     observed: &mut Observed,
 ) -> Result<Pending, PackageError> {
     let Some(file) = file else {
-        let here = std::env::current_dir().map_err(|source| PackageError::Open {
-            path: ".".into(),
-            source,
-        })?;
+        let here = std::env::current_dir().map_err(PackageError::opening(".".as_ref()))?;
         let folder = nearest_manifest(&here, observed).ok_or(PackageError::NoPackage)?;
         return open_package(folder, None, observed);
     };
@@ -92,25 +112,10 @@ pub(super) fn open_root(
         .unwrap_or(Path::new("."));
     observed.note(typed_folder);
     let folder = typed_folder.canonicalize().map_err(unreadable)?;
-    if let Some(folder) = nearest_manifest(&folder, observed) {
-        return open_package(folder, Some((file, source)), observed);
+    match nearest_manifest(&folder, observed) {
+        Some(folder) => open_package(folder, Some((file, source)), observed),
+        None => Pending::lone(folder, file.into(), source),
     }
-    Ok(Pending {
-        identity: identity(&folder).map_err(unreadable)?,
-        package: Package {
-            name: "main".into(),
-            version: "0.0.0".into(),
-            folder,
-            path: file.into(),
-            source,
-            role: Role::LoneFile,
-            origin: None,
-            commit: None,
-            dependencies: Vec::new(),
-            warnings: Vec::new(),
-        },
-        requirements: Vec::new(),
-    })
 }
 
 /// Reads the package in `folder` as a root, with `file` in place of its own source if given.
@@ -120,14 +125,10 @@ pub(super) fn open_package(
     observed: &mut Observed,
 ) -> Result<Pending, PackageError> {
     count!("packages.manifests");
-    let cannot_open = |path: &Path, source| PackageError::Open {
-        path: path.into(),
-        source,
-    };
     let manifest_path = folder.join(MANIFEST);
     let bytes = read(observed, &manifest_path).map_err(|error| match error.kind() {
         std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
-        _ => cannot_open(&manifest_path, error),
+        _ => PackageError::opening(&manifest_path)(error),
     })?;
     let manifest = Manifest::parse(&bytes).map_err(|source| PackageError::Manifest {
         path: manifest_path.clone(),
@@ -146,32 +147,19 @@ pub(super) fn open_package(
             let is_own = own.is_some_and(|own| {
                 observed.note(&own) && own.canonicalize().ok() == file.canonicalize().ok()
             });
-            (
-                file.into(),
-                source,
-                if is_own { Role::Root } else { Role::OtherFile },
-            )
+            let role = if is_own { Role::Root } else { Role::OtherFile };
+            (file.into(), source, role)
         }
         (None, Some(path)) => {
-            let source = read(observed, &path).map_err(|error| cannot_open(&path, error))?;
+            let source = read(observed, &path).map_err(PackageError::opening(&path))?;
             (path, source, Role::Root)
         }
         (None, None) => return Err(PackageError::NoSource(folder)),
     };
-    Ok(Pending {
-        identity: identity(&folder).map_err(|error| cannot_open(&folder, error))?,
-        package: Package {
-            name: manifest.name.into(),
-            version: manifest.version,
-            folder,
-            path,
-            source,
-            role,
-            origin: None,
-            commit: None,
-            dependencies: Vec::new(),
-            warnings: Notice::locate(&manifest_path, &bytes, false, &unknown_keys),
-        },
-        requirements: manifest.dependencies,
-    })
+    let mut pending = Pending::lone(folder, path, source)?;
+    let package = &mut pending.package;
+    (package.name, package.version, package.role) = (manifest.name.into(), manifest.version, role);
+    package.warnings = Notice::locate(&manifest_path, &bytes, false, &unknown_keys);
+    pending.requirements = manifest.dependencies;
+    Ok(pending)
 }

@@ -49,10 +49,13 @@ pub(crate) fn write_named(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()
 /// Standard output or error, if `path` is a link to it such as /dev/stdout. The stream may be a
 /// log file, which replacing would empty.
 pub(crate) fn standard_stream(path: &Path) -> Option<File> {
-    let named = path.metadata().ok().filter(|_| path.is_symlink())?;
+    let named = file_id(path).ok().filter(|_| path.is_symlink())?;
     let (stdout, stderr) = (io::stdout(), io::stderr());
     let streams = [stdout.as_fd(), stderr.as_fd()].map(|fd| fd.try_clone_to_owned());
-    let is_named = |file: &File| file.metadata().is_ok_and(|it| id(&it) == id(&named));
+    let is_named = |file: &File| {
+        file.metadata()
+            .is_ok_and(|it| (it.dev(), it.ino()) == named)
+    };
     streams.into_iter().flatten().map(File::from).find(is_named)
 }
 
@@ -73,10 +76,13 @@ pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if id(&a) == id(&b))
+/// A device and inode, which every path to a file or folder shares.
+pub(crate) type FileId = (u64, u64);
+
+pub(crate) fn file_id(path: &Path) -> io::Result<FileId> {
+    path.metadata().map(|it| (it.dev(), it.ino()))
 }
 
-fn id(metadata: &fs::Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((file_id(a), file_id(b)), (Ok(a), Ok(b)) if a == b)
 }

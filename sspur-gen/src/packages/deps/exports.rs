@@ -59,23 +59,19 @@ fn details(old: &Export, new: &Export) -> Vec<String> {
     if old.signature != new.signature {
         details.push(format!("signature: {} => {}", old.signature, new.signature));
     }
-    for (heading, old, new) in [
-        ("effects", &old.effects, &new.effects),
-        ("contracts", &old.contracts, &new.contracts),
-    ] {
-        let added = new
-            .iter()
-            .filter(|item| !old.contains(item))
-            .map(|item| format!("+ {item}"));
-        let removed = old
-            .iter()
-            .filter(|item| !new.contains(item))
-            .map(|item| format!("- {item}"));
-        let items: Vec<_> = added.chain(removed).collect();
-        if !items.is_empty() {
-            details.push(format!("{heading}: {}", items.join(", ")));
-        }
-    }
+    let mut compare = |heading, old: &[String], new: &[String]| {
+        let signed =
+            [('+', new, old), ('-', old, new)]
+                .into_iter()
+                .flat_map(|(sign, these, others)| {
+                    let lacking = these.iter().filter(move |item| !others.contains(item));
+                    lacking.map(move |item| format!("{sign} {item}"))
+                });
+        let items: Vec<_> = signed.collect();
+        details.extend((!items.is_empty()).then(|| format!("{heading}: {}", items.join(", "))));
+    };
+    compare("effects", &old.effects, &new.effects);
+    compare("contracts", &old.contracts, &new.contracts);
     if details.is_empty() {
         vec!["body".into()]
     } else {

@@ -5,8 +5,8 @@ mod exports;
 pub use exports::ExportChange;
 
 use super::manifest::Source;
-use super::resolve::{GitPolicy, Resolved, resolve};
-use super::{Package, PackageError, PackageId, Packages, Pins};
+use super::resolve::{GitDependencies, GitPolicy, resolve};
+use super::{Package, PackageError, PackageId, Packages};
 use crate::session::{Error, Notice, Notify, Session};
 use sspur_graph::Digest;
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,20 +48,15 @@ pub struct Update {
     pub errors: Vec<Notice>,
     /// How many errors are there with or without it.
     pub old_errors: usize,
-    pins: Option<Pins>,
+    git: GitDependencies,
 }
 
 /// Gets and pins what is missing. Gives the number of dependencies, and the names of those fetched.
 pub fn fetch(session: &mut Session, notify: Notify) -> Result<(usize, Vec<String>), Error> {
-    let Resolved {
-        packages,
-        pins,
-        fetched,
-        ..
-    } = resolve(session, None, GitPolicy::Pinned)?;
+    let (packages, git) = resolve(session, None, GitPolicy::Pinned)?;
     notify(&packages.warnings());
-    pins.as_ref().map(Pins::save).transpose()?;
-    Ok((packages.iter().len() - 1, fetched))
+    git.save_pins()?;
+    Ok((packages.iter().len() - 1, git.fetched))
 }
 
 /// The root, then its dependencies depth first.
@@ -98,17 +93,17 @@ pub fn update(
     errors_of: impl Fn(&mut Session, &Packages) -> Result<Vec<Notice>, Error>,
     notify: Notify,
 ) -> Result<Update, Error> {
-    let Resolved { packages, pins, .. } = resolve(session, None, GitPolicy::Refresh(names))?;
+    let (packages, git) = resolve(session, None, GitPolicy::Refresh(names))?;
     notify(&packages.warnings());
     let new = by_name(&packages, &[]);
     if let Some(name) = names.iter().find(|name| !new.contains_key(name.as_str())) {
         return Err(PackageError::NoDependency(name.clone()).into());
     }
-    // An update is also the way out of pins that can no longer be fetched.
+    // The old pins may no longer be fetchable. An update must work then too.
     let previous = resolve(session, None, GitPolicy::Previous).ok();
     let old = previous
         .as_ref()
-        .map(|previous| by_name(&previous.packages, &previous.unpinned))
+        .map(|(packages, git)| by_name(packages, &git.unpinned))
         .unwrap_or_default();
 
     let mut changes = Vec::new();
@@ -137,7 +132,7 @@ pub fn update(
     if !changes.is_empty() {
         errors = errors_of(session, &packages)?;
     }
-    if let Some(previous) = previous.as_ref().filter(|_| !errors.is_empty()) {
+    if let Some((previous, _)) = previous.as_ref().filter(|_| !errors.is_empty()) {
         let place = |it: &Notice| {
             (
                 it.path.clone(),
@@ -145,10 +140,7 @@ pub fn update(
                 it.diagnostic.code.to_string(),
             )
         };
-        let before: BTreeSet<_> = errors_of(session, &previous.packages)?
-            .iter()
-            .map(place)
-            .collect();
+        let before: BTreeSet<_> = errors_of(session, previous)?.iter().map(place).collect();
         old_errors = errors
             .extract_if(.., |it| before.contains(&place(it)))
             .count();
@@ -159,14 +151,13 @@ pub fn update(
         changes,
         errors,
         old_errors,
-        pins,
+        git,
     })
 }
 
 impl Update {
     pub fn save(&self) -> Result<(), Error> {
-        self.pins.as_ref().map(Pins::save).transpose()?;
-        Ok(())
+        self.git.save_pins()
     }
 }
 
