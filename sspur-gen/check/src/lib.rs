@@ -1,44 +1,35 @@
 //! Checks names, types, effects and patterns, and yields a typed tree.
+//!
+//! Each folder imports only from those above it in this list:
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `types` | types, effect rows, substitution and unification |
+//! | `hir` | what the checker produces: typed bodies, and a package's interface |
+//! | `resolve` | finds what a name or a written type refers to |
+//! | `analyses` | checks on finished trees, such as whether a `match` covers every value |
+//! | `declare` | builds the interface from the declarations |
+//! | `body` | infers the types and effects of each definition's code |
 
 #![forbid(unsafe_code)]
 
+mod analyses;
 mod body;
-mod coverage;
 mod declare;
-mod definitions;
-mod display;
-mod generic_calls;
 pub mod hir;
-mod holds;
-mod imports;
-pub mod interface;
-mod library;
-mod names;
-mod report;
-mod rewrite;
-mod rule_table;
-pub mod ty;
-mod unify;
-mod walk;
-mod written;
+mod reporter;
+mod resolve;
+mod types;
 
-pub use coverage::MAX_PATTERN_STEPS;
-pub use holds::Holds;
-pub use rewrite::MAX_TYPE_SIZE;
+pub use analyses::coverage::MAX_PATTERN_STEPS;
+pub use hir::interface;
+pub use resolve::Package;
+pub use types::{Contents, MAX_TYPE_SIZE, ty};
 
-use interface::{Interface, Interfaces};
+use hir::interface::Interface;
+use resolve::Names;
 use smol_str::SmolStr;
 use sspur_syntax::{Diagnostic, ast};
-
-/// One package to check, and what it can see.
-pub struct Package<'a> {
-    pub name: &'a str,
-    /// Whether it has a manifest. A file on its own has no dependencies and may use `__` in names.
-    pub has_manifest: bool,
-    /// What source code can write before a dot (`units`, `geo.shapes`), and the package so named.
-    pub dependencies: &'a [(SmolStr, SmolStr)],
-    pub interfaces: &'a dyn Interfaces,
-}
 
 /// The result of [`check`].
 pub struct Checked {
@@ -56,18 +47,23 @@ pub struct Checked {
 ///
 /// This recurses as deep as the syntax tree is, so run it on a thread with a large stack.
 pub fn check(file: &ast::File, package: &Package) -> Checked {
-    let mut report = report::Report::default();
-    let outside = imports::import(file, package, &mut report);
-    let (mut interface, declared) = declare::declare(file, package, &outside, &mut report);
-    let (items, impure_tests) =
-        definitions::check_all(&declared, &mut interface, &outside, &mut report);
+    let mut report = reporter::Reporter::default();
+    let imported = resolve::import(file, package, &mut report);
+    let (mut interface, declared) = declare::declare(file, package, &imported, &mut report);
+    let names = Names {
+        own: &interface,
+        imported: &imported,
+    };
+    body::check_derives(&declared, names, &mut report);
+    report.end_sorted_run();
+    let (items, impure_tests) = body::check_all(&declared, &mut interface, &imported, &mut report);
     let own_items = file
         .items
         .iter()
         .filter(|item| !matches!(item.kind, ast::ItemKind::Use(_)));
     Checked {
         diagnostics: report.finish(),
-        definitions: own_items.count() + outside.used_packages,
+        definitions: own_items.count() + imported.used_packages,
         interface,
         items,
         impure_tests,

@@ -1,12 +1,11 @@
 //! Blocks and their statements: bindings, guards, assignments and loops.
 
+use super::constraints::Constraint;
 use super::control::Join;
-use super::demand::Demand;
 use super::local_function::Hoisted;
-use super::{Checker, Tail, Want, faulty, typed};
+use super::{Checker, Expectation, Tail, error_expr, typed};
 use crate::hir::{Expr, ExprKind, ForLoop, Source, Statement};
-use crate::rewrite::ERROR;
-use crate::ty::{Effect, Ty};
+use crate::types::{ERROR, Effect, Ty};
 use sspur_syntax::{Span, ast};
 
 fn is_guard(statement: &ast::Statement) -> bool {
@@ -20,8 +19,13 @@ fn is_guard(statement: &ast::Statement) -> bool {
 }
 
 impl Checker<'_> {
-    pub(super) fn block(&mut self, statements: &[ast::Statement], want: Want, span: Span) -> Expr {
-        let mut join = self.join(want);
+    pub(super) fn block(
+        &mut self,
+        statements: &[ast::Statement],
+        expect: Expectation,
+        span: Span,
+    ) -> Expr {
+        let mut join = self.join(expect);
         let mut checked = Vec::with_capacity(statements.len());
         let mut left = statements.len();
         for run in statements.split_inclusive(is_guard) {
@@ -64,7 +68,7 @@ impl Checker<'_> {
                 let actions = self.actions;
                 let value = self.statement_value(value, None, &mut join.tail);
                 if matches!(value.kind, ExprKind::Call(_)) && self.actions == actions {
-                    self.demand(Demand::Discarded, &value.ty, span);
+                    self.require(Constraint::Discarded, &value.ty, span);
                 }
                 Statement::Expr(value)
             }
@@ -140,9 +144,9 @@ impl Checker<'_> {
             Tail::No
         };
         let Some(annotation) = annotation else {
-            return self.expr(value, Want { ty: None, tail });
+            return self.expr(value, Expectation { ty: None, tail });
         };
-        let ty = self.written().ty(annotation).unrefined();
+        let ty = self.type_resolver().ty(annotation).unrefined();
         let origin = || Some((annotation.span.into(), "the type is declared here"));
         let checked = self.check_labelled(value, &ty, tail, origin);
         Expr { ty, ..checked }
@@ -161,7 +165,7 @@ impl Checker<'_> {
                 .error("E_UNKNOWN_NAME", *at, format!("unknown variable '{name}'"))
                 .hint(format!("declare it with 'var {name} = ...'"));
             self.update(&ERROR, path, value, None);
-            return faulty(span);
+            return error_expr(span);
         };
         let declared = self.local_spans[local.0 as usize];
         if !self.locals[local.0 as usize].mutable {
@@ -230,19 +234,19 @@ impl Checker<'_> {
         if let ast::ExprKind::Par(lists) = &source.kind
             && let [list] = &lists[..]
         {
-            let element = self.unknowns.fresh();
+            let element = self.table.fresh();
             let list = self.check(list, &Ty::list(element.clone()));
-            self.demand(Demand::Shared, &element, list.span);
+            self.require(Constraint::Shared, &element, list.span);
             return (list, Source::Tasks, element);
         }
-        let (source, mut performed) = self.gathering_effects(|this| this.infer(source));
-        let (ty, span) = (self.head(&source.ty), source.span);
+        let (source, mut performed) = self.collect_effects(|this| this.infer(source));
+        let (ty, span) = (self.shallow(&source.ty), source.span);
         let mut yielded = None;
         if ty.args_of("List").or(ty.args_of("Chan")).is_none() {
             performed = self.sealed(performed);
             yielded = self.take_yield(&mut performed, span);
         }
-        self.pass_on(performed);
+        self.perform_all(performed);
         if let Some(element) = yielded {
             return (source, Source::Generator, element);
         } else if let Some([element]) = ty.args_of("Chan") {

@@ -1,89 +1,92 @@
 //! Calls: instantiating a signature, checking the arguments, and performing the callee's effects.
 
-use super::demand::Demand;
+use super::constraints::Constraint;
 use super::handler::FoundOperation;
 use super::traits::FoundMethod;
-use super::{Checker, Tail, Want, faulty, typed};
-use crate::generic_calls::{Owner, Target};
+use super::{Checker, Expectation, Tail, error_expr, typed};
+use crate::analyses::generic_calls::{GenericOwner, GenericTarget};
+use crate::hir::interface::{Signature, TraitRef};
 use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
-use crate::holds::Holds;
-use crate::interface::{Signature, TraitRef};
-use crate::library;
-use crate::rewrite::{Rewrite, Substitution};
-use crate::ty::{Name, Row, Ty};
+use crate::resolve::builtins;
+use crate::types::{Contents, Name, Row, Substitution, Ty, TypeFolder};
 use sspur_library::BuiltinId;
 use sspur_syntax::{Declaration, Namespace, Severity, Span, ast, counted};
 
 /// Something with a signature that a name can stand for.
-pub(super) enum Named<'a> {
+pub(super) enum Callable<'a> {
     Function(Name, &'a Signature),
     Builtin(BuiltinId),
     Operation(FoundOperation<'a>),
     Method(FoundMethod<'a>),
 }
 
-impl<'a> Named<'a> {
+impl<'a> Callable<'a> {
     pub fn signature(&self) -> &'a Signature {
         match self {
-            Named::Function(_, signature)
-            | Named::Operation(FoundOperation { signature, .. })
-            | Named::Method(FoundMethod { signature, .. }) => signature,
-            Named::Builtin(id) => &library::signature(*id).signature,
+            Callable::Function(_, signature)
+            | Callable::Operation(FoundOperation { signature, .. })
+            | Callable::Method(FoundMethod { signature, .. }) => signature,
+            Callable::Builtin(id) => &builtins::signature(*id).signature,
         }
     }
 
     /// `None` for a built-in function.
     fn declaration(&self) -> Option<Declaration> {
         Some(match self {
-            Named::Function(name, _) => name.declaration(Namespace::Function),
-            Named::Operation(operation) => operation.name.declaration(Namespace::Operation),
-            Named::Method(method) => {
+            Callable::Function(name, _) => name.declaration(Namespace::Function),
+            Callable::Operation(operation) => operation.name.declaration(Namespace::Operation),
+            Callable::Method(method) => {
                 Declaration::new(&method.of_trait.package, Namespace::Method, method.name)
             }
-            Named::Builtin(_) => return None,
+            Callable::Builtin(_) => return None,
         })
     }
 
     /// How many of the type parameters come from the receiver or the trait, and so cannot be written.
     fn implied_generics(&self) -> usize {
         match self {
-            Named::Function(..) | Named::Operation(_) => 0,
-            Named::Builtin(id) => library::signature(*id).receiver_generics,
-            Named::Method(method) => 1 + method.trait_generics,
+            Callable::Function(..) | Callable::Operation(_) => 0,
+            Callable::Builtin(id) => builtins::signature(*id).receiver_generics,
+            Callable::Method(method) => 1 + method.trait_generics,
         }
     }
 }
 
 /// A call or a mention, as written. A receiver is not among the arguments.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'s> {
+pub(super) struct CallSite<'s> {
     pub name: &'s str,
     pub types: &'s [ast::Type],
     pub args: &'s [ast::Expr],
     pub has_parentheses: bool,
     /// Whether it has the form `x.m`.
     pub is_member: bool,
-    pub want: Want<'s>,
+    pub expect: Expectation<'s>,
     pub span: Span,
 }
 
-impl<'s> Site<'s> {
-    pub fn plain(name: &'s str, args: &'s [ast::Expr], want: Want<'s>, span: Span) -> Self {
-        Site {
+impl<'s> CallSite<'s> {
+    pub fn plain(
+        name: &'s str,
+        args: &'s [ast::Expr],
+        expect: Expectation<'s>,
+        span: Span,
+    ) -> Self {
+        CallSite {
             name,
             types: &[],
             args,
             has_parentheses: true,
             is_member: false,
-            want,
+            expect,
             span,
         }
     }
 
-    pub fn bare(name: &'s str, want: Want<'s>, span: Span) -> Self {
-        Site {
+    pub fn bare(name: &'s str, expect: Expectation<'s>, span: Span) -> Self {
+        CallSite {
             has_parentheses: false,
-            ..Site::plain(name, &[], want, span)
+            ..CallSite::plain(name, &[], expect, span)
         }
     }
 }
@@ -112,17 +115,17 @@ impl<'a> Checker<'a> {
             types: signature
                 .generics
                 .iter()
-                .map(|_| self.unknowns.fresh())
+                .map(|_| self.table.fresh())
                 .collect(),
             rows: (0..signature.row_params)
-                .map(|_| self.unknowns.fresh_row())
+                .map(|_| self.table.fresh_row())
                 .collect(),
             written: Vec::new(),
         }
     }
 
     /// Fixes the first of `parameters` to the types written at the site, and gives those.
-    pub(super) fn explicit_types(&mut self, parameters: &[Ty], site: &Site) -> Vec<Ty> {
+    pub(super) fn explicit_types(&mut self, parameters: &[Ty], site: &CallSite) -> Vec<Ty> {
         if site.types.len() > parameters.len() {
             let code = if site.is_member && parameters.is_empty() {
                 "E_UNSUPPORTED"
@@ -141,14 +144,14 @@ impl<'a> Checker<'a> {
             );
         }
         let fix = |(written, parameter): (&ast::Type, &Ty)| {
-            let ty = self.written().ty(written);
-            self.fit(&ty.unrefined(), parameter, written.span);
+            let ty = self.type_resolver().ty(written);
+            self.subtype(&ty.unrefined(), parameter, written.span);
             ty
         };
         site.types.iter().zip(parameters).map(fix).collect()
     }
 
-    fn instantiate_at(&mut self, callee: &Named, site: &Site) -> Instance {
+    fn instantiate_at(&mut self, callee: &Callable, site: &CallSite) -> Instance {
         let mut instance = self.instantiate(callee.signature());
         instance.written = self.explicit_types(&instance.types[callee.implied_generics()..], site);
         instance
@@ -156,7 +159,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn wrong_arity(
         &mut self,
-        site: &Site,
+        site: &CallSite,
         takes: usize,
         receivers: usize,
         declaration: Option<Declaration>,
@@ -171,24 +174,24 @@ impl<'a> Checker<'a> {
         if let Some(declaration) = declaration {
             error.label(declaration, "declared here");
         }
-        self.skim(site.args);
-        faulty(site.span)
+        self.check_for_errors(site.args);
+        error_expr(site.span)
     }
 
     pub(super) fn call_method(
         &mut self,
         method: FoundMethod<'a>,
         receiver: Expr,
-        site: &Site,
+        site: &CallSite,
     ) -> Expr {
-        self.call_named(Named::Method(method), Some(receiver), site)
+        self.call_named(Callable::Method(method), Some(receiver), site)
     }
 
     pub(super) fn call_named(
         &mut self,
-        callee: Named<'a>,
+        callee: Callable<'a>,
         receiver: Option<Expr>,
-        site: &Site,
+        site: &CallSite,
     ) -> Expr {
         let signature = callee.signature();
         let receivers = usize::from(receiver.is_some());
@@ -211,7 +214,7 @@ impl<'a> Checker<'a> {
 
         // A method's impl depends on its first argument, and may decide the types of the others.
         let first = receiver.or_else(|| {
-            matches!(callee, Named::Method(_))
+            matches!(callee, Callable::Method(_))
                 .then(|| written.next())
                 .flatten()
                 .map(|first| self.infer(first))
@@ -220,14 +223,14 @@ impl<'a> Checker<'a> {
             params
                 .next()
                 .into_iter()
-                .for_each(|param| self.fit(&first.ty, &param, first.span));
+                .for_each(|param| self.subtype(&first.ty, &param, first.span));
             args.push(first);
         }
-        let bounded_early = usize::from(matches!(callee, Named::Method(_)));
-        self.demand_bounds(signature, &instance, 0..bounded_early, site.span);
+        let bounded_early = usize::from(matches!(callee, Callable::Method(_)));
+        self.require_bounds(signature, &instance, 0..bounded_early, site.span);
         let result = substitution.apply(&signature.result);
-        if let Some(expected) = site.want.ty.filter(|_| !instance.types.is_empty()) {
-            self.unknowns.unify_shapes(&result, expected);
+        if let Some(expected) = site.expect.ty.filter(|_| !instance.types.is_empty()) {
+            self.table.unify_shapes(&result, expected);
         }
         for (arg, param) in written.zip(params) {
             let origin = || {
@@ -236,7 +239,7 @@ impl<'a> Checker<'a> {
             };
             args.push(self.check_labelled(arg, &param, Tail::No, origin));
         }
-        self.demand_bounds(
+        self.require_bounds(
             signature,
             &instance,
             bounded_early..instance.types.len(),
@@ -247,10 +250,10 @@ impl<'a> Checker<'a> {
             .rows
             .iter()
             .flat_map(|row| &row.effects)
-            .for_each(|open| self.unknowns.seal(open));
+            .for_each(|open| self.table.seal(open));
         let row = self.row_of(&callee, &instance);
         self.perform_row(&row, site.span);
-        if let Named::Builtin(id) = callee {
+        if let Callable::Builtin(id) = callee {
             self.check_reason(id, &args, site.span);
         }
         let method = (site.is_member && site.has_parentheses).then(|| site.name.into());
@@ -266,7 +269,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    pub(super) fn callable_value(&mut self, callee: Named<'a>, site: &Site) -> Expr {
+    pub(super) fn callable_value(&mut self, callee: Callable<'a>, site: &CallSite) -> Expr {
         let signature = callee.signature();
         let instance = self.instantiate_at(&callee, site);
         let params: Vec<_> = signature
@@ -275,12 +278,12 @@ impl<'a> Checker<'a> {
             .map(|param| instance.substitution().apply(&param.ty))
             .collect();
         let result = instance.substitution().apply(&signature.result);
-        match self.expected(site.want) {
-            Some(expected) => drop(self.unknowns.unify_shapes(
+        match self.expected(site.expect) {
+            Some(expected) => drop(self.table.unify_shapes(
                 &Ty::function(params.clone(), result.clone(), Row::default()),
                 &expected,
             )),
-            None if matches!(callee, Named::Method(_)) => {
+            None if matches!(callee, Callable::Method(_)) => {
                 self.report
                     .error(
                         "E_TRAIT_AMBIGUOUS",
@@ -291,11 +294,11 @@ impl<'a> Checker<'a> {
                         "write a lambda with a typed parameter, as in '(x: T) => x.{}'",
                         site.name
                     ));
-                return faulty(site.span);
+                return error_expr(site.span);
             }
             None => {}
         }
-        self.demand_bounds(signature, &instance, 0..instance.types.len(), site.span);
+        self.require_bounds(signature, &instance, 0..instance.types.len(), site.span);
         let ty = Ty::function(params, result, self.row_of(&callee, &instance));
         typed(
             ExprKind::Callable(Box::new(self.resolved(callee, instance, site.span))),
@@ -304,7 +307,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn demand_bounds(
+    fn require_bounds(
         &mut self,
         signature: &Signature,
         instance: &Instance,
@@ -321,8 +324,8 @@ impl<'a> Checker<'a> {
                     .iter()
                     .map(|arg| instance.substitution().apply(arg))
                     .collect();
-                self.demand(
-                    Demand::Implements(TraitRef {
+                self.require(
+                    Constraint::Implements(TraitRef {
                         name: bound.name.clone(),
                         args,
                     }),
@@ -333,16 +336,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn row_of(&self, callee: &Named, instance: &Instance) -> Row {
+    fn row_of(&self, callee: &Callable, instance: &Instance) -> Row {
         let of_impl = match callee {
-            Named::Method(method) => self.impl_row(method, instance),
+            Callable::Method(method) => self.impl_row(method, instance),
             _ => None,
         };
         of_impl.unwrap_or_else(|| instance.substitution().row(&callee.signature().row))
     }
 
     /// The callee as the typed tree has it. Also makes the demands that signatures cannot express.
-    fn resolved(&mut self, callee: Named, instance: Instance, span: Span) -> Callee {
+    fn resolved(&mut self, callee: Callable, instance: Instance, span: Span) -> Callee {
         let Instance {
             mut types,
             rows,
@@ -351,16 +354,16 @@ impl<'a> Checker<'a> {
         let explicit = callee.implied_generics()..callee.implied_generics() + written.len();
         // A refinement matters only to decoding, which any of the program's functions may do.
         let keeps_refinements = match callee {
-            Named::Builtin(id) => sspur_library::get(id).decodes,
-            _ => !matches!(callee, Named::Operation(_)),
+            Callable::Builtin(id) => sspur_library::get(id).decodes,
+            _ => !matches!(callee, Callable::Operation(_)),
         };
         if keeps_refinements {
             types.splice(explicit.clone(), written);
         }
         let rows = rows.into_iter().rev().map(Ty::Row);
         match callee {
-            Named::Function(name, _) => {
-                self.note_arguments(&Owner::Function(name.clone()), 0, &types, span);
+            Callable::Function(name, _) => {
+                self.note_arguments(&GenericOwner::Function(name.clone()), 0, &types, span);
                 let written_eq = types[explicit]
                     .iter()
                     .map(|ty| self.eq_applies(&ty.unrefined(), span).is_ok())
@@ -372,7 +375,7 @@ impl<'a> Checker<'a> {
                     written_eq,
                 }
             }
-            Named::Method(method) => {
+            Callable::Method(method) => {
                 self.note_method_arguments(&method, &types, span);
                 types.extend(rows);
                 Callee::Method {
@@ -381,25 +384,25 @@ impl<'a> Checker<'a> {
                     types,
                 }
             }
-            Named::Operation(operation) => Callee::Operation(Operation {
+            Callable::Operation(operation) => Callee::Operation(Operation {
                 name: operation.name,
                 types,
             }),
-            Named::Builtin(id) => {
+            Callable::Builtin(id) => {
                 let row = sspur_library::get(id);
                 match (row.name(), &types[..]) {
                     ("sum", [element]) if row.receiver_name() == Some("List") => {
-                        self.demand(Demand::Summed, element, span)
+                        self.require(Constraint::Summed, element, span)
                     }
-                    ("json.encode", [value]) => self.demand(Demand::Encoded, value, span),
+                    ("json.encode", [value]) => self.require(Constraint::Encoded, value, span),
                     (_, [value, ..]) if row.decodes => {
-                        self.note_use(Target::Builtin(Holds::UNDECODABLE), value, span)
+                        self.note_use(GenericTarget::Builtin(Contents::UNDECODABLE), value, span)
                     }
                     _ => {}
                 }
                 Callee::Builtin {
                     id,
-                    types: library::signature(id)
+                    types: builtins::signature(id)
                         .passed
                         .iter()
                         .map(|at| types[*at].clone())
@@ -439,13 +442,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Calls a function value.
-    pub(super) fn apply(&mut self, function: Expr, site: &Site) -> Expr {
-        if self.unknowns.is_unknown(&function.ty) {
-            let params = site.args.iter().map(|_| self.unknowns.fresh()).collect();
-            let ty = Ty::function(params, self.unknowns.fresh(), self.unknowns.fresh_row());
-            self.unknowns.unify(&function.ty, &ty);
+    pub(super) fn apply(&mut self, function: Expr, site: &CallSite) -> Expr {
+        if self.table.is_unbound(&function.ty) {
+            let params = site.args.iter().map(|_| self.table.fresh()).collect();
+            let ty = Ty::function(params, self.table.fresh(), self.table.fresh_row());
+            self.table.unify(&function.ty, &ty);
         }
-        match self.head(&function.ty) {
+        match self.shallow(&function.ty) {
             Ty::Function(ty) if ty.params.len() == site.args.len() => {
                 let args = site
                     .args
@@ -474,8 +477,8 @@ impl<'a> Checker<'a> {
                         error.label(self.local_spans[local.0 as usize], "declared here");
                     }
                 }
-                self.skim(site.args);
-                faulty(site.span)
+                self.check_for_errors(site.args);
+                error_expr(site.span)
             }
         }
     }

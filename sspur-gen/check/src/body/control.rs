@@ -1,11 +1,10 @@
 //! `if`, `is`, `match`, `raise`, `return` and `catch`.
 
-use super::demand::Demand;
+use super::constraints::Constraint;
 use super::effects::Performed;
-use super::{Checker, Returns, Tail, Want, typed};
+use super::{Checker, Expectation, Returns, Tail, typed};
 use crate::hir::{Arm, BinaryOp, Expr, ExprKind};
-use crate::rewrite::ERROR;
-use crate::ty::{Effect, Ty};
+use crate::types::{ERROR, Effect, Ty};
 use sspur_syntax::{Span, ast};
 
 /// The one type of several branches: the expected type if there is one, or else that of the first.
@@ -32,11 +31,11 @@ fn top_constructor(pattern: &ast::Pattern) -> Option<&str> {
 }
 
 impl Checker<'_> {
-    pub(super) fn join(&self, want: Want) -> Join {
+    pub(super) fn join(&self, expect: Expectation) -> Join {
         Join {
-            ty: self.expected(want),
+            ty: self.expected(expect),
             first: None,
-            tail: want.tail,
+            tail: expect.tail,
             widening: None,
         }
     }
@@ -44,7 +43,7 @@ impl Checker<'_> {
     pub(super) fn branch(&mut self, join: &mut Join, branch: &ast::Expr) -> Expr {
         if let Some(ty) = &join.ty {
             // A branch such as `raise` leaves the type to the next one.
-            if join.first.is_some() && self.unknowns.is_unknown(ty) {
+            if join.first.is_some() && self.table.is_unbound(ty) {
                 join.first = Some(branch.span);
             }
             let origin = || Some((join.first?.into(), "must have the same type as this"));
@@ -52,15 +51,15 @@ impl Checker<'_> {
         }
         let first = self.expr(
             branch,
-            Want {
+            Expectation {
                 ty: None,
                 tail: join.tail,
             },
         );
         join.first = Some(first.span);
-        join.ty = Some(match self.head(&first.ty) {
+        join.ty = Some(match self.shallow(&first.ty) {
             Ty::Function(function) => {
-                let mut row = self.unknowns.fresh_row();
+                let mut row = self.table.fresh_row();
                 join.widening = row.effects.first().cloned();
                 row.effects
                     .splice(..0, function.row.effects.iter().cloned());
@@ -72,10 +71,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn joined(&mut self, join: Join) -> Ty {
-        join.widening
-            .iter()
-            .for_each(|open| self.unknowns.seal(open));
-        join.ty.unwrap_or_else(|| self.unknowns.fresh())
+        join.widening.iter().for_each(|open| self.table.seal(open));
+        join.ty.unwrap_or_else(|| self.table.fresh())
     }
 
     /// A `Bool`. Names that its `is` tests bind stay in scope; `seen_after` is whether any code follows there.
@@ -93,10 +90,10 @@ impl Checker<'_> {
             _ => return self.check(condition, &Ty::Bool),
         };
         let subject = self.infer(subject);
-        let bound = self.hidden.len();
+        let bound = self.shadowed.len();
         let pattern = self.refutable(pattern, &subject, "test");
         if let Some((name, _)) = self
-            .hidden
+            .shadowed
             .get(bound)
             .filter(|_| !seen_after && and.is_none())
         {
@@ -151,15 +148,15 @@ impl Checker<'_> {
         condition: &ast::Expr,
         then: &ast::Expr,
         otherwise: Option<&ast::Expr>,
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let mut join = self.join(if otherwise.is_some() {
-            want
+            expect
         } else {
-            Want {
+            Expectation {
                 ty: Some(&Ty::Unit),
-                ..want
+                ..expect
             }
         });
         let (condition, then) = self.scoped(|this| {
@@ -221,11 +218,11 @@ impl Checker<'_> {
         &mut self,
         subject: &ast::Expr,
         arms: &[ast::Arm],
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let subject = self.infer(subject);
-        let mut join = self.join(want);
+        let mut join = self.join(expect);
         let (arms, sound) = self.arms(arms, &subject.ty, &mut join);
         if sound
             && let Some(missing) = self
@@ -250,7 +247,7 @@ impl Checker<'_> {
     pub(super) fn raise(&mut self, error: &ast::Expr, span: Span) -> Expr {
         let error = self.infer(error);
         let errors = self.report.errors;
-        self.demand(Demand::Raised, &error.ty, error.span);
+        self.require(Constraint::Raised, &error.ty, error.span);
         self.perform(
             Effect::Fail(if self.report.errors == errors {
                 error.ty.clone()
@@ -259,26 +256,23 @@ impl Checker<'_> {
             }),
             span,
         );
-        typed(
-            ExprKind::Raise(Box::new(error)),
-            self.unknowns.fresh(),
-            span,
-        )
+        typed(ExprKind::Raise(Box::new(error)), self.table.fresh(), span)
     }
 
-    pub(super) fn return_value(&mut self, value: &ast::Expr, want: Want, span: Span) -> Expr {
+    pub(super) fn return_value(
+        &mut self,
+        value: &ast::Expr,
+        expect: Expectation,
+        span: Span,
+    ) -> Expr {
         let (code, message) = match self.context.returns.clone() {
-            _ if want.tail == Tail::Lambda => return self.expr(value, want),
+            _ if expect.tail == Tail::Lambda => return self.expr(value, expect),
             Returns::Function(result, origin) => {
                 self.actions += 1;
                 let value = self.check_labelled(value, &result, Tail::No, || {
                     origin.map(|(span, text)| (span.into(), text))
                 });
-                return typed(
-                    ExprKind::Return(Box::new(value)),
-                    self.unknowns.fresh(),
-                    span,
-                );
+                return typed(ExprKind::Return(Box::new(value)), self.table.fresh(), span);
             }
             Returns::Lambda => (
                 "E_RETURN_IN_LAMBDA",
@@ -290,30 +284,30 @@ impl Checker<'_> {
         };
         self.report.error(code, span, message);
         self.check(value, &ERROR);
-        super::faulty(span)
+        super::error_expr(span)
     }
 
     pub(super) fn catch(
         &mut self,
         body: &ast::Expr,
         arms: &[ast::Arm],
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let errors = self.report.errors;
-        let mut join = self.join(Want {
+        let mut join = self.join(Expectation {
             tail: Tail::No,
-            ..want
+            ..expect
         });
-        let (body, performed) = self.gathering_effects(|this| this.branch(&mut join, body));
+        let (body, performed) = self.collect_effects(|this| this.branch(&mut join, body));
         let mut performed = self.sealed(performed);
         let error = (!arms.iter().all(is_wildcard)).then(|| self.caught_type(arms, &performed));
-        join.tail = if want.tail == Tail::Lambda {
+        join.tail = if expect.tail == Tail::Lambda {
             Tail::Lambda
         } else {
             Tail::No
         };
-        let ((arms, sound), of_arms) = self.gathering_effects(|this| {
+        let ((arms, sound), of_arms) = self.collect_effects(|this| {
             this.arms(arms, error.as_ref().unwrap_or(&Ty::Unit), &mut join)
         });
         let mut complete = !sound
@@ -328,7 +322,7 @@ impl Checker<'_> {
             .count()
             == 1;
         let caught = match &error {
-            Some(ty) if self.unknowns.is_unknown(ty) && !only_error => {
+            Some(ty) if self.table.is_unbound(ty) && !only_error => {
                 if self.report.errors == errors {
                     self.report
                         .error("E_CATCH_TYPE", span, "cannot tell which type of error this 'catch' is for")
@@ -337,10 +331,10 @@ impl Checker<'_> {
                 complete = true;
                 None
             }
-            Some(ty) if sound && !self.unknowns.head(ty).is_error() => {
+            Some(ty) if sound && !self.table.shallow(ty).is_error() => {
                 let caught = Effect::Fail(ty.clone());
-                self.unknowns.find_effect(&caught, &raised);
-                Some(self.unknowns.known_effect(&caught))
+                self.table.find_effect(&caught, &raised);
+                Some(self.table.zonk_effect(&caught))
             }
             _ => None,
         };
@@ -348,7 +342,7 @@ impl Checker<'_> {
             matches!(effect, Effect::Fail(_))
                 && caught
                     .as_ref()
-                    .is_none_or(|caught| self.unknowns.known_effect(effect) == *caught)
+                    .is_none_or(|caught| self.table.zonk_effect(effect) == *caught)
         };
         let may_raise = raised
             .iter()
@@ -364,8 +358,8 @@ impl Checker<'_> {
                 format!("the body of this 'catch' never raises {what}"),
             );
         }
-        self.pass_on(performed);
-        self.pass_on(of_arms);
+        self.perform_all(performed);
+        self.perform_all(of_arms);
         typed(
             ExprKind::Catch {
                 body: Box::new(body),
@@ -387,15 +381,15 @@ impl Checker<'_> {
             Effect::Fail(ty) => Some(ty),
             _ => None,
         });
-        let ty = named.unwrap_or_else(|| self.unknowns.fresh());
+        let ty = named.unwrap_or_else(|| self.table.fresh());
         let mut candidates: Vec<_> = raised
-            .filter(|raised| self.unknowns.could_unify(raised, &ty))
+            .filter(|raised| self.table.could_unify(raised, &ty))
             .collect();
         if candidates.len() > 1 {
-            candidates.retain(|raised| !self.unknowns.is_unknown(raised));
+            candidates.retain(|raised| !self.table.is_unbound(raised));
         }
         if let [only] = candidates[..] {
-            self.unknowns.unify(only, &ty);
+            self.table.unify(only, &ty);
         }
         ty
     }

@@ -1,20 +1,18 @@
 //! The entry points: a function's body, a test, a clause.
 
-use super::{Checker, Context, Returns, Tail, Want};
-use crate::generic_calls::Owner;
+use super::{Checker, Context, Expectation, Returns, Tail};
+use crate::analyses::generic_calls::GenericOwner;
+use crate::hir::interface::{Generic, Shape, Signature, TypeDef};
+use crate::hir::visit::Visitor;
 use crate::hir::{Body, Contract, Expr};
-use crate::interface::{Generic, Shape, Signature, TypeDef};
-use crate::ty::{Effect, Ty};
-use crate::unify::Settle;
-use crate::walk::Walk;
-use crate::written::TypeScope;
+use crate::types::{Effect, Ty, TypeScope, Zonker};
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast};
 use std::iter::repeat;
 
 /// What follows a function's header.
 #[derive(Clone, Copy)]
-pub(crate) enum Code<'f> {
+pub(crate) enum FunctionBody<'f> {
     Body(&'f ast::Expr),
     Table(&'f [ast::RuleRow]),
 }
@@ -29,18 +27,18 @@ pub(crate) struct Clauses {
 
 /// What a clause can see.
 #[derive(Clone, Copy)]
-pub(super) enum Sees<'s> {
+pub(super) enum ClauseScope<'s> {
     Subject(&'s Ty),
     Parameters(&'s Signature),
     Result(&'s Signature),
 }
 
-impl Sees<'_> {
+impl ClauseScope<'_> {
     pub fn count(self) -> usize {
         match self {
-            Sees::Subject(_) => 1,
-            Sees::Parameters(signature) => signature.params.len(),
-            Sees::Result(signature) => signature.params.len() + 1,
+            ClauseScope::Subject(_) => 1,
+            ClauseScope::Parameters(signature) => signature.params.len(),
+            ClauseScope::Result(signature) => signature.params.len() + 1,
         }
     }
 }
@@ -49,7 +47,7 @@ impl Clauses {
     pub(super) fn of(
         header: &ast::Header,
         signature: &Signature,
-        mut check: impl FnMut(&ast::Expr, Sees) -> Contract,
+        mut check: impl FnMut(&ast::Expr, ClauseScope) -> Contract,
     ) -> Clauses {
         let params = header.params.iter().zip(&signature.params);
         Clauses {
@@ -57,19 +55,19 @@ impl Clauses {
                 .map(|(written, param)| {
                     Some(check(
                         written.refinement.as_ref()?,
-                        Sees::Subject(&param.ty),
+                        ClauseScope::Subject(&param.ty),
                     ))
                 })
                 .collect(),
             pre: header
                 .pres
                 .iter()
-                .map(|clause| check(clause, Sees::Parameters(signature)))
+                .map(|clause| check(clause, ClauseScope::Parameters(signature)))
                 .collect(),
             post: header
                 .posts
                 .iter()
-                .map(|clause| check(clause, Sees::Result(signature)))
+                .map(|clause| check(clause, ClauseScope::Result(signature)))
                 .collect(),
         }
     }
@@ -95,17 +93,17 @@ impl Clauses {
 }
 
 /// Replaces unknown types by what they came to be.
-struct Settler<'a> {
-    settle: Settle<'a>,
+struct WriteBack<'a> {
+    zonker: Zonker<'a>,
     too_large_at: Option<Span>,
 }
 
-impl Walk for Settler<'_> {
+impl Visitor for WriteBack<'_> {
     fn ty(&mut self, ty: &mut Ty, span: Span) {
         if !matches!(ty, Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit) {
-            self.settle.settle(ty);
+            self.zonker.zonk_in_place(ty);
         }
-        if self.settle.too_large() {
+        if self.zonker.too_large() {
             self.too_large_at.get_or_insert(span);
         }
     }
@@ -113,7 +111,7 @@ impl Walk for Settler<'_> {
 
 struct SpanEraser;
 
-impl Walk for SpanEraser {
+impl Visitor for SpanEraser {
     fn span(&mut self, span: &mut Span) {
         *span = Span::default();
     }
@@ -126,7 +124,7 @@ impl<'a> Checker<'a> {
         name: &SmolStr,
         scope: TypeScope,
         generics: &'a [Generic],
-        owner: Option<Owner>,
+        owner: Option<GenericOwner>,
     ) {
         self.report.def = Some(name.clone());
         (self.scope, self.generics, self.owner) = (scope, generics, owner);
@@ -134,24 +132,24 @@ impl<'a> Checker<'a> {
 
     /// Checks some code that shares no unknowns with any other.
     fn body(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Body {
-        self.unknowns.clear();
+        self.table.clear();
         let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
         let expr = self.scoped(check);
-        self.meet_waiting_demands();
-        let mut settle = self.unknowns.finished();
+        self.solve_deferred();
+        let mut zonker = self.table.final_zonker();
         for each in &mut self.generic_uses[first_use..] {
-            settle.settle(&mut each.ty);
+            zonker.zonk_in_place(&mut each.ty);
         }
         let mut body = Body {
             locals: std::mem::take(&mut self.locals),
             expr,
         };
-        let mut settler = Settler {
-            settle,
+        let mut write_back = WriteBack {
+            zonker,
             too_large_at: None,
         };
-        settler.body(&mut body);
-        if let Some(span) = settler.too_large_at {
+        write_back.body(&mut body);
+        if let Some(span) = write_back.too_large_at {
             self.report.found.truncate(first_diagnostic);
             self.report.too_large(span);
         }
@@ -162,13 +160,13 @@ impl<'a> Checker<'a> {
         &mut self,
         header: &ast::Header,
         signature: &Signature,
-        code: Code,
+        code: FunctionBody,
         warn_unused: bool,
     ) -> Body {
         self.body(|this| {
             let errors = this.report.errors;
             let (expr, performed) = this.function_code(header, signature, code);
-            this.meet_waiting_demands();
+            this.solve_deferred();
             let performed = this.without_impossible_errors(performed, &signature.row);
             this.compare_row(
                 header,
@@ -185,7 +183,7 @@ impl<'a> Checker<'a> {
         &mut self,
         header: &ast::Header,
         signature: &Signature,
-        code: Code,
+        code: FunctionBody,
     ) -> (Expr, Vec<(Effect, Span)>) {
         let result = signature.result.unrefined();
         let origin = match &header.result {
@@ -196,8 +194,8 @@ impl<'a> Checker<'a> {
             self.returning(Returns::Function(result.clone(), Some(origin))),
             |this| {
                 this.bind_parameters(signature, header.params.iter().map(|param| param.name.span));
-                this.gathering_effects(|this| match code {
-                    Code::Body(body) if header.result.is_none() => {
+                this.collect_effects(|this| match code {
+                    FunctionBody::Body(body) if header.result.is_none() => {
 let first = this.report.found.len();
 let checked = this.check(body, &result);
 for mismatch in this.mismatches_of(body, first) {
@@ -205,10 +203,10 @@ mismatch.hint("declare a result type with '->', or discard the value with '_ = .
 }
 checked
 }
-Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
+FunctionBody::Body(body) => this.check_labelled(body, &result, Tail::No, || {
                         Some((origin.0.into(), origin.1))
                     }),
-                    Code::Table(rows) => this.rule(header, rows, &result),
+                    FunctionBody::Table(rows) => this.rule(header, rows, &result),
                 })
             },
         )
@@ -237,7 +235,7 @@ Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
         let first = self.report.found.len();
         let context = self.returning(Returns::Function(Ty::Bool, None));
         let checked = self.within(context, |this| {
-            this.gathering_effects(|this| this.check(expr, &Ty::Bool))
+            this.collect_effects(|this| this.check(expr, &Ty::Bool))
         });
         if let ast::ExprKind::Catch { body, .. } = &expr.kind
             && let Some(found) = self
@@ -257,8 +255,8 @@ Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
     }
 
     pub fn clauses(&mut self, header: &ast::Header, signature: &Signature) -> Clauses {
-        Clauses::of(header, signature, |clause, sees| {
-            self.contract(clause, sees)
+        Clauses::of(header, signature, |clause, scope| {
+            self.contract(clause, scope)
         })
     }
 
@@ -291,12 +289,12 @@ Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
         clauses
             .into_iter()
             .zip(types)
-            .map(|(clause, ty)| Some(self.contract(clause.as_ref()?, Sees::Subject(ty))))
+            .map(|(clause, ty)| Some(self.contract(clause.as_ref()?, ClauseScope::Subject(ty))))
             .collect()
     }
 
-    fn contract(&mut self, clause: &ast::Expr, sees: Sees) -> Contract {
-        let mut body = self.body(|this| this.clause(clause, sees));
+    fn contract(&mut self, clause: &ast::Expr, scope: ClauseScope) -> Contract {
+        let mut body = self.body(|this| this.clause(clause, scope));
         SpanEraser.body(&mut body);
         Contract {
             text: sspur_syntax::print::clause(clause),
@@ -305,26 +303,28 @@ Code::Body(body) => this.check_labelled(body, &result, Tail::No, || {
     }
 
     /// What the clause sees becomes the next locals.
-    pub(super) fn clause(&mut self, clause: &ast::Expr, sees: Sees) -> Expr {
+    pub(super) fn clause(&mut self, clause: &ast::Expr, scope: ClauseScope) -> Expr {
         let context = Context {
             task_start: self.context.task_start,
             ..Context::default()
         };
         let (expr, performed) = self.within(context, |this| {
-            match sees {
-                Sees::Subject(ty) => {
+            match scope {
+                ClauseScope::Subject(ty) => {
                     this.context.subject =
                         Some(this.new_local(&"_".into(), ty.unrefined(), false, clause.span))
                 }
-                Sees::Parameters(signature) => this.bind_parameters(signature, repeat(clause.span)),
-                Sees::Result(signature) => {
+                ClauseScope::Parameters(signature) => {
+                    this.bind_parameters(signature, repeat(clause.span))
+                }
+                ClauseScope::Result(signature) => {
                     this.bind_parameters(signature, repeat(clause.span));
                     this.bind(&"r".into(), signature.result.unrefined(), clause.span);
                 }
             }
-            this.gathering_effects(|this| this.expr(clause, Want::of(&Ty::Bool)))
+            this.collect_effects(|this| this.expr(clause, Expectation::of(&Ty::Bool)))
         });
-        self.fit(&expr.ty, &Ty::Bool, expr.span);
+        self.subtype(&expr.ty, &Ty::Bool, expr.span);
         if let Some((effect, span)) = self.sealed(performed).first() {
             let message = format!(
                 "a contract must be pure, but this performs '{}'",

@@ -1,7 +1,7 @@
 //! Tracks what code performs, and compares that with what its function declares.
 
 use super::Checker;
-use crate::ty::{Effect, Row, Ty};
+use crate::types::{Effect, Row, Ty};
 use sspur_syntax::{Fix, Span, ast};
 
 /// Effects, each with the first place that performs it.
@@ -10,7 +10,7 @@ pub(super) type Performed = Vec<(Effect, Span)>;
 impl Checker<'_> {
     pub(super) fn perform(&mut self, effect: Effect, span: Span) {
         self.actions += 1;
-        let effect = self.unknowns.known_effect(&effect);
+        let effect = self.table.zonk_effect(&effect);
         sspur_counters::count!("check.effects_compared", self.performed.len());
         if !self.performed.iter().any(|(other, _)| *other == effect) {
             self.performed.push((effect, span));
@@ -18,19 +18,19 @@ impl Checker<'_> {
     }
 
     pub(super) fn perform_row(&mut self, row: &Row, span: Span) {
-        for effect in self.unknowns.flatten(row) {
+        for effect in self.table.flatten(row) {
             self.perform(effect, span);
         }
     }
 
-    pub(super) fn pass_on(&mut self, performed: Performed) {
+    pub(super) fn perform_all(&mut self, performed: Performed) {
         for (effect, span) in performed {
             self.perform(effect, span);
         }
     }
 
     /// Runs `check` and gives what it performs, in place of adding that to the enclosing code's effects.
-    pub(super) fn gathering_effects<T>(
+    pub(super) fn collect_effects<T>(
         &mut self,
         check: impl FnOnce(&mut Self) -> T,
     ) -> (T, Performed) {
@@ -43,17 +43,17 @@ impl Checker<'_> {
     pub(super) fn sealed(&mut self, performed: Performed) -> Performed {
         let flatten = |this: &mut Self| {
             for (effect, span) in performed {
-                for part in this.unknowns.flatten(&Row {
+                for part in this.table.flatten(&Row {
                     effects: vec![effect],
                 }) {
                     match part {
-                        Effect::Unknown(_) => this.unknowns.seal(&part),
+                        Effect::Unknown(_) => this.table.seal(&part),
                         known => this.perform(known, span),
                     }
                 }
             }
         };
-        self.gathering_effects(flatten).1
+        self.collect_effects(flatten).1
     }
 
     /// Drops errors of a type that nothing settled, as in `ok(1).get`: no such value was ever made.
@@ -64,11 +64,8 @@ impl Checker<'_> {
     ) -> Performed {
         let mut performed = self.sealed(performed);
         performed.retain(|(effect, _)| {
-            !matches!(effect, Effect::Fail(ty) if self.unknowns.is_unknown(ty))
-                || self
-                    .unknowns
-                    .find_effect(effect, &declared.effects)
-                    .is_some()
+            !matches!(effect, Effect::Fail(ty) if self.table.is_unbound(ty))
+                || self.table.find_effect(effect, &declared.effects).is_some()
         });
         performed
     }
@@ -83,7 +80,7 @@ impl Checker<'_> {
         let name = &header.name.name;
         let mut used = vec![false; declared.effects.len()];
         for (effect, span) in self.sealed(performed) {
-            if let Some(at) = self.unknowns.find_effect(&effect, &declared.effects) {
+            if let Some(at) = self.table.find_effect(&effect, &declared.effects) {
                 used[at] = true;
             } else if !effect.args().iter().any(Ty::is_error) {
                 let effect = self.show_effect(&effect);

@@ -1,10 +1,9 @@
 //! Literals, operators, lambdas, and the dispatch on every other form of expression.
 
-use super::demand::Demand;
-use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
+use super::constraints::Constraint;
+use super::{Checker, Context, Expectation, Returns, Tail, error_expr, typed};
 use crate::hir::{BinaryOp, Expr, ExprKind, LocalId};
-use crate::rewrite::ERROR;
-use crate::ty::{Name, Row, Ty};
+use crate::types::{ERROR, Name, Row, Ty};
 use sspur_counters::count;
 use sspur_syntax::{Severity, Span, ast, counted};
 
@@ -31,7 +30,7 @@ fn operator(written: ast::BinaryOp) -> Option<BinaryOp> {
 
 impl Checker<'_> {
     /// The wanted type only guides this. Whether the result fits it is for the caller to check.
-    pub(super) fn expr(&mut self, expr: &ast::Expr, want: Want) -> Expr {
+    pub(super) fn expr(&mut self, expr: &ast::Expr, expect: Expectation) -> Expr {
         count!("check.expressions");
         let span = expr.span;
         match &expr.kind {
@@ -40,50 +39,50 @@ impl Checker<'_> {
             ast::ExprKind::Bool(value) => typed(ExprKind::Bool(*value), Ty::Bool, span),
             ast::ExprKind::Str(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
             ast::ExprKind::Interpolation(segments) => self.interpolation(segments, span),
-            ast::ExprKind::Name(name) => self.name(name, want, span),
+            ast::ExprKind::Name(name) => self.name(name, expect, span),
             ast::ExprKind::Subject => self.underscore(self.context.subject, span),
             ast::ExprKind::Placeholder => self.underscore(self.context.placeholder, span),
             ast::ExprKind::StrayPlaceholder => self.underscore(None, span),
-            ast::ExprKind::Section(body) => self.section(body, want, span),
-            ast::ExprKind::Tuple(parts) => self.tuple(parts, want, span),
-            ast::ExprKind::List(elements) => self.list(elements, want, span),
+            ast::ExprKind::Section(body) => self.section(body, expect, span),
+            ast::ExprKind::Tuple(parts) => self.tuple(parts, expect, span),
+            ast::ExprKind::List(elements) => self.list(elements, expect, span),
             ast::ExprKind::Record { name, fields } => {
-                self.record(name.as_ref(), fields, want, span)
+                self.record(name.as_ref(), fields, expect, span)
             }
             ast::ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
             ast::ExprKind::Binary(operator, left, right) => {
-                self.binary(*operator, left, right, want, span)
+                self.binary(*operator, left, right, expect, span)
             }
-            ast::ExprKind::Member(member) => self.member(member, want, span),
-            ast::ExprKind::Call { callee, args } => self.call(callee, args, want, span),
+            ast::ExprKind::Member(member) => self.member(member, expect, span),
+            ast::ExprKind::Call { callee, args } => self.call(callee, args, expect, span),
             ast::ExprKind::Instantiate { name, as_index, .. } => {
                 self.indexed_name(name, as_index.as_deref(), span)
             }
             ast::ExprKind::Index { base, index } => self.index(base, index, span),
-            ast::ExprKind::With { base, updates } => self.with(base, updates, want, span),
+            ast::ExprKind::With { base, updates } => self.with(base, updates, expect, span),
             ast::ExprKind::Is { .. } => self.scoped(|this| this.condition(expr, false)),
-            ast::ExprKind::Lambda { params, body } => self.lambda(Some(params), body, want, span),
+            ast::ExprKind::Lambda { params, body } => self.lambda(Some(params), body, expect, span),
             ast::ExprKind::If {
                 condition,
                 then,
                 otherwise,
-            } => self.if_else(condition, then, otherwise.as_deref(), want, span),
-            ast::ExprKind::Match { subject, arms } => self.match_arms(subject, arms, want, span),
-            ast::ExprKind::Catch { body, arms } => self.catch(body, arms, want, span),
-            ast::ExprKind::Handle { body, arms } => self.handle(body, arms, want, span),
+            } => self.if_else(condition, then, otherwise.as_deref(), expect, span),
+            ast::ExprKind::Match { subject, arms } => self.match_arms(subject, arms, expect, span),
+            ast::ExprKind::Catch { body, arms } => self.catch(body, arms, expect, span),
+            ast::ExprKind::Handle { body, arms } => self.handle(body, arms, expect, span),
             ast::ExprKind::Block(statements) => {
-                self.scoped(|this| this.block(statements, want, span))
+                self.scoped(|this| this.block(statements, expect, span))
             }
             ast::ExprKind::Raise(error) => self.raise(error, span),
-            ast::ExprKind::Return(value) => self.return_value(value, want, span),
-            ast::ExprKind::Par(tasks) => self.par(tasks, want, span),
-            ast::ExprKind::Hole => self.hole(want, span),
+            ast::ExprKind::Return(value) => self.return_value(value, expect, span),
+            ast::ExprKind::Par(tasks) => self.par(tasks, expect, span),
+            ast::ExprKind::Hole => self.hole(expect, span),
         }
     }
 
-    fn hole(&mut self, want: Want, span: Span) -> Expr {
-        let ty = want.ty.cloned().unwrap_or_else(|| self.unknowns.fresh());
-        self.demand(Demand::Hole, &ty, span);
+    fn hole(&mut self, expect: Expectation, span: Span) -> Expr {
+        let ty = expect.ty.cloned().unwrap_or_else(|| self.table.fresh());
+        self.require(Constraint::Hole, &ty, span);
         typed(ExprKind::Hole, ty, span)
     }
 
@@ -105,7 +104,7 @@ impl Checker<'_> {
                 "this '_' belongs to no call argument, list element or 'where'",
             )
             .hint("write a lambda, as in 'x => x + 1'");
-        faulty(span)
+        error_expr(span)
     }
 
     fn interpolation(&mut self, segments: &[ast::Segment], span: Span) -> Expr {
@@ -113,7 +112,7 @@ impl Checker<'_> {
             ast::Segment::Text(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
             ast::Segment::Value(value) => {
                 let value = self.infer(value);
-                self.demand(Demand::Interpolated, &value.ty, value.span);
+                self.require(Constraint::Interpolated, &value.ty, value.span);
                 value
             }
         };
@@ -125,8 +124,8 @@ impl Checker<'_> {
     }
 
     /// The expected types of the parts of a tuple of that size.
-    pub(super) fn expected_parts(&self, want: Want, size: usize) -> Vec<Option<Ty>> {
-        match self.expected(want) {
+    pub(super) fn expected_parts(&self, expect: Expectation, size: usize) -> Vec<Option<Ty>> {
+        match self.expected(expect) {
             Some(Ty::Tuple(parts)) if parts.len() == size => {
                 parts.iter().cloned().map(Some).collect()
             }
@@ -135,18 +134,18 @@ impl Checker<'_> {
         }
     }
 
-    fn tuple(&mut self, parts: &[ast::Expr], want: Want, span: Span) -> Expr {
+    fn tuple(&mut self, parts: &[ast::Expr], expect: Expectation, span: Span) -> Expr {
         if parts.is_empty() {
             return typed(ExprKind::Unit, Ty::Unit, span);
         }
-        let expected = self.expected_parts(want, parts.len());
+        let expected = self.expected_parts(expect, parts.len());
         let parts: Vec<_> = parts
             .iter()
             .zip(&expected)
             .map(|(part, ty)| {
                 self.expr(
                     part,
-                    Want {
+                    Expectation {
                         ty: ty.as_ref(),
                         tail: Tail::No,
                     },
@@ -157,15 +156,15 @@ impl Checker<'_> {
         typed(ExprKind::Tuple(parts), ty, span)
     }
 
-    fn list(&mut self, elements: &[ast::Expr], want: Want, span: Span) -> Expr {
-        let expected = self.expected(want).and_then(|ty| {
+    fn list(&mut self, elements: &[ast::Expr], expect: Expectation, span: Span) -> Expr {
+        let expected = self.expected(expect).and_then(|ty| {
             if ty.is_error() {
                 Some(ERROR)
             } else {
                 ty.args_of("List")?.first().cloned()
             }
         });
-        let mut join = self.join(Want {
+        let mut join = self.join(Expectation {
             ty: expected.as_ref(),
             tail: Tail::No,
         });
@@ -186,7 +185,7 @@ impl Checker<'_> {
         }
         let operand = self.infer(operand);
         let ty = operand.ty.clone();
-        self.demand(Demand::Negated, &ty, span);
+        self.require(Constraint::Negated, &ty, span);
         typed(ExprKind::Negate(Box::new(operand)), ty, span)
     }
 
@@ -195,7 +194,7 @@ impl Checker<'_> {
         written: ast::BinaryOp,
         left: &ast::Expr,
         right: &ast::Expr,
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let Some(operator) = operator(written) else {
@@ -222,15 +221,15 @@ impl Checker<'_> {
             BinaryOp::Or => self.check(left, &Ty::Bool),
             // The elements of `[a] + [b]` may need the expected type; numbers never do.
             BinaryOp::Add
-                if want
+                if expect
                     .ty
-                    .is_some_and(|ty| self.unknowns.head(ty).args_of("List").is_some()) =>
+                    .is_some_and(|ty| self.table.shallow(ty).args_of("List").is_some()) =>
             {
                 self.expr(
                     left,
-                    Want {
+                    Expectation {
                         tail: Tail::No,
-                        ..want
+                        ..expect
                     },
                 )
             }
@@ -246,8 +245,8 @@ impl Checker<'_> {
         );
         match operator {
             BinaryOp::Or => {}
-            BinaryOp::Eq | BinaryOp::Ne => self.demand(Demand::Compared, &left.ty, span),
-            _ => self.demand(Demand::Operator(written), &left.ty, span),
+            BinaryOp::Eq | BinaryOp::Ne => self.require(Constraint::Compared, &left.ty, span),
+            _ => self.require(Constraint::Operator(written), &left.ty, span),
         }
         let ty = if is_arithmetic {
             left.ty.clone()
@@ -278,34 +277,39 @@ impl Checker<'_> {
             return self.call_method(
                 method,
                 base,
-                &super::call::Site::plain("index", std::slice::from_ref(index), Want::ANY, span),
+                &super::call::CallSite::plain(
+                    "index",
+                    std::slice::from_ref(index),
+                    Expectation::ANY,
+                    span,
+                ),
             );
         }
 
         let message = format!("{} cannot be indexed", self.show(&base.ty));
         let error = self.report.error("E_OPERATOR", span, message);
-        match self.unknowns.head(&base.ty) {
+        match self.table.shallow(&base.ty) {
             Ty::Named(..) | Ty::Param(_) => {
                 error.hint("indexing a program's own type takes an impl of Index")
             }
             _ => error.hint("only lists can be indexed; strings and maps have '.get'"),
         };
-        self.skim(std::slice::from_ref(index));
-        faulty(span)
+        self.check_for_errors(std::slice::from_ref(index));
+        error_expr(span)
     }
 
     /// The type of the elements, if `ty` is a list. An unknown type becomes one.
     pub(super) fn element_type(&mut self, ty: &Ty) -> Option<Ty> {
-        if let Ty::Unknown(_) = self.unknowns.head(ty) {
-            let element = self.unknowns.fresh();
-            self.unknowns.unify(ty, &Ty::list(element.clone()));
+        if let Ty::Unknown(_) = self.table.shallow(ty) {
+            let element = self.table.fresh();
+            self.table.unify(ty, &Ty::list(element.clone()));
             return Some(element);
         }
-        self.unknowns.head(ty).args_of("List")?.first().cloned()
+        self.table.shallow(ty).args_of("List")?.first().cloned()
     }
 
-    fn section(&mut self, body: &ast::Expr, want: Want, span: Span) -> Expr {
-        match self.expected(want) {
+    fn section(&mut self, body: &ast::Expr, expect: Expectation, span: Span) -> Expr {
+        match self.expected(expect) {
             Some(ty) if !matches!(ty, Ty::Function(_)) && !ty.is_error() => {
                 let message = format!(
                     "'_' makes this argument a function, but {} is expected",
@@ -314,9 +318,9 @@ impl Checker<'_> {
                 self.report.error("N_FOREIGN", span, message).hint(
                     "'_' belongs to the innermost call; write a lambda, as in 'xs.map(x => f(x))'",
                 );
-                faulty(span)
+                error_expr(span)
             }
-            _ => self.lambda(None, body, want, span),
+            _ => self.lambda(None, body, expect, span),
         }
     }
 
@@ -325,11 +329,11 @@ impl Checker<'_> {
         &mut self,
         params: Option<&[ast::LambdaParam]>,
         body: &ast::Expr,
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let count = params.map_or(1, <[_]>::len);
-        let (expected, is_faulty) = match self.expected(want) {
+        let (expected, is_error) = match self.expected(expect) {
             Some(Ty::Function(function)) if function.params.len() == count => {
                 (Some(function), false)
             }
@@ -356,16 +360,16 @@ impl Checker<'_> {
                 expected
                     .as_ref()
                     .map(|function| function.params[at].clone())
-                    .or(is_faulty.then_some(ERROR))
+                    .or(is_error.then_some(ERROR))
             };
             let locals: Vec<_> = (0..count)
                 .map(|at| this.lambda_param(params.map(|params| &params[at]), given(at), span))
                 .collect();
-            this.gathering_effects(|this| {
+            this.collect_effects(|this| {
                 match expected
                     .as_ref()
                     .map(|function| &function.result)
-                    .filter(|ty| !this.unknowns.is_unknown(ty))
+                    .filter(|ty| !this.table.is_unbound(ty))
                 {
                     Some(result) => (
                         locals,
@@ -375,7 +379,7 @@ impl Checker<'_> {
                     None => {
                         let body = this.expr(
                             body,
-                            Want {
+                            Expectation {
                                 ty: None,
                                 tail: Tail::Lambda,
                             },
@@ -390,7 +394,7 @@ impl Checker<'_> {
         };
         let excess = expected
             .as_ref()
-            .and_then(|function| self.unknowns.excess(&row, &function.row));
+            .and_then(|function| self.table.excess(&row, &function.row));
         if let Some(effect) = &excess {
             let at = performed
                 .iter()
@@ -406,7 +410,7 @@ impl Checker<'_> {
             .iter()
             .map(|local| self.locals[local.0 as usize].ty.clone())
             .collect();
-        let ty = match (is_faulty, excess) {
+        let ty = match (is_error, excess) {
             (true, _) => ERROR,
             (false, Some(_)) => Ty::function(param_types, result, Row::default()),
             (false, None) => Ty::function(param_types, result, row),
@@ -429,8 +433,8 @@ impl Checker<'_> {
     ) -> LocalId {
         let annotated = written
             .and_then(|param| param.ty.as_ref())
-            .map(|ty| self.written().ty(ty).unrefined());
-        let ty = annotated.or(given).unwrap_or_else(|| self.unknowns.fresh());
+            .map(|ty| self.type_resolver().ty(ty).unrefined());
+        let ty = annotated.or(given).unwrap_or_else(|| self.table.fresh());
         match written {
             Some(param) => self.bind(&param.name.name, ty, param.name.span),
             None => {

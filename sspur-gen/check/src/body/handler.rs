@@ -1,14 +1,12 @@
 //! `handle`, `resume`, and the loops that consume a generator.
 
-use super::call::Site;
+use super::call::CallSite;
 use super::effects::Performed;
-use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
+use super::{Checker, Context, Expectation, Returns, Tail, error_expr, typed};
+use crate::hir::interface::{Interface, Signature};
 use crate::hir::{Expr, ExprKind, Handler, HandlerArm, Operation, Pattern};
-use crate::interface::{Interface, Signature};
-use crate::library::PRELUDE;
-use crate::names::Lookup;
-use crate::rewrite::{ERROR, Rewrite, Substitution};
-use crate::ty::{Effect, Name, Ty};
+use crate::resolve::{Lookup, PRELUDE};
+use crate::types::{ERROR, Effect, Name, Substitution, Ty, TypeFolder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_syntax::{Declaration, Namespace, Span, ast, counted};
 
@@ -45,17 +43,17 @@ impl<'a> Checker<'a> {
         &mut self,
         body: &ast::Expr,
         arms: &[ast::HandlerArm],
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
         let errors = self.report.errors;
         let arms = self.without_repeats(arms);
         let on_return = arms.iter().find(|arm| is_return_arm(arm));
-        let mut join = self.join(Want {
+        let mut join = self.join(Expectation {
             tail: Tail::No,
-            ..want
+            ..expect
         });
-        let (body, performed) = self.gathering_effects(|this| match on_return {
+        let (body, performed) = self.collect_effects(|this| match on_return {
             Some(_) => this.infer(body),
             None => this.branch(&mut join, body),
         });
@@ -81,7 +79,7 @@ impl<'a> Checker<'a> {
                 instances.insert(operation.effect.clone(), types);
             }
         }
-        self.pass_on(performed);
+        self.perform_all(performed);
 
         let context = Context {
             resume: None,
@@ -193,7 +191,7 @@ impl<'a> Checker<'a> {
             .signature
             .generics
             .iter()
-            .map(|_| self.unknowns.fresh())
+            .map(|_| self.table.fresh())
             .collect();
         for effect in Substitution::of(&types)
             .row(&operation.signature.row)
@@ -223,7 +221,7 @@ impl<'a> Checker<'a> {
             .extract_if(.., |(other, _)| other.same_kind(effect))
             .collect();
         if let Some((other, _)) = taken.iter().find(|(other, _)| {
-            self.unknowns
+            self.table
                 .find_effect(other, std::slice::from_ref(effect))
                 .is_none()
         }) {
@@ -239,7 +237,7 @@ impl<'a> Checker<'a> {
 
     /// Takes `yield` out of what a generator performs, and gives the type of what it yields.
     pub(super) fn take_yield(&mut self, performed: &mut Performed, span: Span) -> Option<Ty> {
-        let element = self.unknowns.fresh();
+        let element = self.table.fresh();
         self.take_instances(&Effect::Yield(element.clone()), performed, span)
             .then_some(element)
     }
@@ -319,7 +317,7 @@ impl<'a> Checker<'a> {
             && (self.context.resume.is_some()
                 || [Namespace::Function, Namespace::Operation, Namespace::Method]
                     .iter()
-                    .all(|kind| self.names.home(*kind, name).is_none()))
+                    .all(|kind| self.names.declaring_package(*kind, name).is_none()))
     }
 
     pub(super) fn is_resume_call(&self, expr: &ast::Expr) -> bool {
@@ -330,22 +328,22 @@ impl<'a> Checker<'a> {
         self.report
             .error("E_RESUME_POSITION", span, "'resume' cannot stand here")
             .hint("call it once in a handler's arm: as the arm's value, or as a statement 'resume(v)' or 'x = resume(v)'");
-        faulty(span)
+        error_expr(span)
     }
 
-    pub(super) fn resume(&mut self, site: &Site) -> Expr {
+    pub(super) fn resume(&mut self, site: &CallSite) -> Expr {
         let Some((takes, gives)) = self
             .context
             .resume
             .clone()
-            .filter(|_| site.want.tail == Tail::Arm)
+            .filter(|_| site.expect.tail == Tail::Arm)
         else {
-            self.skim(site.args);
+            self.check_for_errors(site.args);
             return self.misplaced_resume(site.span);
         };
         let value = match site.args {
             [] => {
-                self.fit(&Ty::Unit, &takes, site.span);
+                self.subtype(&Ty::Unit, &takes, site.span);
                 typed(ExprKind::Unit, Ty::Unit, site.span)
             }
             [value] => self.check(value, &takes),

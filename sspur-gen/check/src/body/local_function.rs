@@ -1,12 +1,11 @@
 //! Local functions: their early visibility, their bodies and their clauses.
 
-use super::definition::{Clauses, Code};
+use super::definition::{Clauses, FunctionBody};
 use super::{Checker, Context};
+use crate::hir::interface::Signature;
+use crate::hir::visit::Visitor;
 use crate::hir::{Body, Contract, LocalFunction, LocalId, Statement};
-use crate::interface::Signature;
-use crate::rewrite::ERROR;
-use crate::ty::{Row, Ty};
-use crate::walk::Walk;
+use crate::types::{ERROR, Row, Ty};
 use sspur_syntax::ast;
 use std::collections::{BTreeSet, VecDeque};
 
@@ -19,7 +18,7 @@ struct Captures {
     found: BTreeSet<LocalId>,
 }
 
-impl Walk for Captures {
+impl Visitor for Captures {
     fn local(&mut self, local: &mut LocalId) {
         if *local < self.first {
             self.found.insert(*local);
@@ -32,7 +31,7 @@ impl Walk for Captures {
 /// Gives locals new numbers.
 pub(super) struct Renumber<F>(pub F);
 
-impl<F: Fn(LocalId) -> LocalId> Walk for Renumber<F> {
+impl<F: Fn(LocalId) -> LocalId> Visitor for Renumber<F> {
     fn local(&mut self, local: &mut LocalId) {
         *local = self.0(*local);
     }
@@ -62,7 +61,7 @@ impl Checker<'_> {
         hoisted
             .iter()
             .rev()
-            .for_each(|(local, _)| self.reveal(*local));
+            .for_each(|(local, _)| self.bring_into_scope(*local));
         hoisted
     }
 
@@ -81,7 +80,7 @@ impl Checker<'_> {
             );
         }
         let generics = self.generics;
-        let signature = self.written().signature(header, generics, false);
+        let signature = self.type_resolver().signature(header, generics, false);
         let params = signature
             .params
             .iter()
@@ -99,7 +98,7 @@ impl Checker<'_> {
         hoisted: &mut Hoisted,
     ) -> Option<Statement> {
         let (local, mut signature) = hoisted.pop_front()?;
-        self.reveal(local);
+        self.bring_into_scope(local);
         let header = &function.header;
         if !header.generics.is_empty() {
             return None;
@@ -115,7 +114,7 @@ impl Checker<'_> {
             ..self.context.clone()
         };
         let (body, performed) = self.within(context, |this| {
-            this.function_code(header, &signature, Code::Body(&function.body))
+            this.function_code(header, &signature, FunctionBody::Body(&function.body))
         });
         self.compare_row(
             header,
@@ -144,10 +143,10 @@ impl Checker<'_> {
             found: BTreeSet::new(),
         };
         let mut always_seen = Vec::new();
-        let mut clauses = Clauses::of(header, signature, |clause, sees| {
-            let mut expr = self.clause(clause, sees);
+        let mut clauses = Clauses::of(header, signature, |clause, scope| {
+            let mut expr = self.clause(clause, scope);
             captures.expr(&mut expr);
-            always_seen.push(sees.count());
+            always_seen.push(scope.count());
             Contract {
                 text: sspur_syntax::print::clause(clause),
                 body: Body {

@@ -1,15 +1,14 @@
 //! `x.m`: fields, methods, and names qualified by a package or a library namespace.
 
-use super::call::{Named, Site};
-use super::demand::Demand;
+use super::call::{CallSite, Callable};
+use super::constraints::Constraint;
 use super::name::Global;
-use super::record::Among;
-use super::{Checker, Want, faulty, foreign, typed};
+use super::record_index::RecordScope;
+use super::{Checker, Expectation, error_expr, typed};
+use crate::hir::interface::{Interface, Shape};
 use crate::hir::{Expr, ExprKind};
-use crate::interface::{Interface, Shape};
-use crate::library;
-use crate::rewrite::{Rewrite, Substitution};
-use crate::ty::Ty;
+use crate::resolve::{builtins, has_builtin_impl, suggestions};
+use crate::types::{Substitution, Ty, TypeFolder};
 use sspur_syntax::{Namespace, Span, ast, counted};
 
 /// The most parts that the path of a module can have, which keeps long chains of members cheap.
@@ -27,14 +26,14 @@ fn library_name(ty: &Ty) -> Option<&str> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn member(&mut self, member: &ast::Member, want: Want, span: Span) -> Expr {
-        let site = Site {
+    pub(super) fn member(&mut self, member: &ast::Member, expect: Expectation, span: Span) -> Expr {
+        let site = CallSite {
             types: &member.types,
             has_parentheses: member.args.is_some(),
-            ..Site::plain(
+            ..CallSite::plain(
                 &member.name.name,
                 member.args.as_deref().unwrap_or_default(),
-                want,
+                expect,
                 span,
             )
         };
@@ -70,9 +69,9 @@ impl<'a> Checker<'a> {
     }
 
     /// What `path.name` stands for, unless `path` is a value.
-    fn qualified(&mut self, path: &str, site: &Site) -> Option<Global<'a>> {
-        let Site { name, span, .. } = *site;
-        if let Some(home) = self.names.outside.dependencies.get(path).copied() {
+    fn qualified(&mut self, path: &str, site: &CallSite) -> Option<Global<'a>> {
+        let CallSite { name, span, .. } = *site;
+        if let Some(home) = self.names.imported.dependencies.get(path).copied() {
             let kind = home.export(
                 name,
                 &[
@@ -85,12 +84,12 @@ impl<'a> Checker<'a> {
                 span,
                 self.report,
             );
-            return Some(kind.map_or(Global::Faulty, |kind| self.declared(home, kind, name, span)));
+            return Some(kind.map_or(Global::Error, |kind| self.declared(home, kind, name, span)));
         }
         if sspur_library::NAMESPACES.contains(&path)
             && let Some(id) = sspur_library::function(&format!("{path}.{name}"))
         {
-            return Some(Global::Callable(Named::Builtin(id)));
+            return Some(Global::Callable(Callable::Builtin(id)));
         }
         if path.contains('.')
             || [
@@ -99,7 +98,7 @@ impl<'a> Checker<'a> {
                 Namespace::Variant,
             ]
             .iter()
-            .any(|kind| self.names.home(*kind, path).is_some())
+            .any(|kind| self.names.declaring_package(*kind, path).is_some())
         {
             return None;
         }
@@ -111,27 +110,27 @@ impl<'a> Checker<'a> {
             );
         } else if sspur_library::REFUSED_NAMESPACES.contains(&path) {
             self.report
-                .out_of_scope("library function", &format!("{path}.{name}"), span);
+                .unsupported("library function", &format!("{path}.{name}"), span);
         } else if path != self.names.own.package
-            && self.names.outside.interfaces.get(path).is_some()
+            && self.names.imported.interfaces.get(path).is_some()
         {
-            self.names.outside.dependency(path, span, self.report);
+            self.names.imported.dependency(path, span, self.report);
         } else {
             return None;
         }
-        Some(Global::Faulty)
+        Some(Global::Error)
     }
 
     /// A field or a method of a value.
-    pub(super) fn select(&mut self, receiver: Expr, site: &Site) -> Expr {
-        let site = &Site {
+    pub(super) fn select(&mut self, receiver: Expr, site: &CallSite) -> Expr {
+        let site = &CallSite {
             is_member: true,
             ..*site
         };
-        let Site { name, span, .. } = *site;
-        if self.unknowns.head(&receiver.ty).is_error() {
-            self.skim(site.args);
-            return faulty(span);
+        let CallSite { name, span, .. } = *site;
+        if self.table.shallow(&receiver.ty).is_error() {
+            self.check_for_errors(site.args);
+            return error_expr(span);
         }
         let imported = self
             .names
@@ -147,7 +146,7 @@ impl<'a> Checker<'a> {
         }
         let may_be_field = !site.has_parentheses && site.types.is_empty();
         if may_be_field {
-            self.infer_from_field(&receiver.ty, name, Among::OwnAndImported);
+            self.infer_from_field(&receiver.ty, name, RecordScope::OwnAndImported);
             if let Some((at, ty)) = self.field(&receiver.ty, name) {
                 return typed(ExprKind::Field(Box::new(receiver), at), ty, span);
             }
@@ -157,17 +156,17 @@ impl<'a> Checker<'a> {
         }
         if name == "str" && site.args.is_empty() {
             self.explicit_types(&[], site);
-            self.demand(Demand::Displayed, &receiver.ty, span);
+            self.require(Constraint::Displayed, &receiver.ty, span);
             return typed(ExprKind::Text(vec![receiver]), Ty::Str, span);
         }
-        if let Some(method) = self.method_of_an_impl(self.unknowns.head(&receiver.ty), name) {
+        if let Some(method) = self.method_of_an_impl(self.table.shallow(&receiver.ty), name) {
             return self.call_method(method, receiver, site);
         }
-        self.infer_from_field(&receiver.ty, name, Among::OwnAndImported);
-        self.infer_from_field(&receiver.ty, name, Among::Dependencies);
+        self.infer_from_field(&receiver.ty, name, RecordScope::OwnAndImported);
+        self.infer_from_field(&receiver.ty, name, RecordScope::Dependencies);
         match self
             .field(&receiver.ty, name)
-            .filter(|(_, ty)| may_be_field || matches!(self.unknowns.head(ty), Ty::Function(_)))
+            .filter(|(_, ty)| may_be_field || matches!(self.table.shallow(ty), Ty::Function(_)))
         {
             Some((at, ty)) => {
                 let field = typed(ExprKind::Field(Box::new(receiver), at), ty, span);
@@ -179,21 +178,21 @@ impl<'a> Checker<'a> {
             }
             None => {
                 self.no_member(&receiver.ty, site);
-                self.skim(site.args);
-                faulty(span)
+                self.check_for_errors(site.args);
+                error_expr(span)
             }
         }
     }
 
     /// The position and type of a tuple's part, a record's field, or what a newtype wraps.
     fn field(&mut self, ty: &Ty, name: &str) -> Option<(u32, Ty)> {
-        match self.unknowns.head(ty) {
+        match self.table.shallow(ty) {
             Ty::Tuple(parts) => name
                 .parse()
                 .ok()
                 .and_then(|at: u32| Some((at, parts.get(at as usize)?.clone()))),
             Ty::Library(library_type, args) if args.is_empty() => {
-                library::field(library_type, name)
+                builtins::field(library_type, name)
             }
             Ty::Named(_, args) => match self.shape_of(ty).filter(|_| name == "raw") {
                 Some(Shape::Newtype(wrapped)) => Some((0, Substitution::of(args).apply(wrapped))),
@@ -204,58 +203,64 @@ impl<'a> Checker<'a> {
     }
 
     /// The function of that name, if its first parameter can take a `ty`.
-    fn function_taking(&mut self, home: &'a Interface, name: &str, ty: &Ty) -> Option<Named<'a>> {
+    fn function_taking(
+        &mut self,
+        home: &'a Interface,
+        name: &str,
+        ty: &Ty,
+    ) -> Option<Callable<'a>> {
         let signature = home.functions.get(name)?;
         let first = self
             .instantiate(signature)
             .substitution()
             .apply(&signature.params.first()?.ty);
-        self.unknowns
+        self.table
             .could_unify(ty, &first)
-            .then(|| Named::Function(home.name(name), signature))
+            .then(|| Callable::Function(home.name(name), signature))
     }
 
-    fn method(&mut self, ty: &Ty, name: &str) -> Option<Named<'a>> {
+    fn method(&mut self, ty: &Ty, name: &str) -> Option<Callable<'a>> {
         if let Some(method) = self
             .methods_named(name)
             .find(|method| self.has_declared_impl(ty, &method.of_trait))
         {
-            return Some(Named::Method(method));
+            return Some(Callable::Method(method));
         }
         if let Some(function) = self
             .names
-            .home(Namespace::Function, name)
+            .declaring_package(Namespace::Function, name)
             .and_then(|home| self.function_taking(home, name, ty))
         {
             return Some(function);
         }
-        let head = self.head(ty);
+        let head = self.shallow(ty);
         let rows = library_name(&head).map_or(&[][..], |library_type| {
             sspur_library::methods(library_type, name)
         });
         let takes_receiver = |id: &&sspur_library::BuiltinId| {
-            let signature = &library::signature(**id).signature;
+            let signature = &builtins::signature(**id).signature;
             rows.len() == 1 || {
                 let receiver = self
                     .instantiate(signature)
                     .substitution()
                     .apply(&signature.params[0].ty);
-                self.unknowns.could_unify(ty, &receiver)
+                self.table.could_unify(ty, &receiver)
             }
         };
         if let Some(id) = rows.iter().find(takes_receiver).or(rows.first()) {
-            return Some(Named::Builtin(*id));
+            return Some(Callable::Builtin(*id));
         }
-        let natural = |method: &super::traits::FoundMethod| {
-            method.of_trait.package.is_empty()
-                && super::implements_by_nature(&head, &method.of_trait.name)
+        let is_builtin = |method: &super::traits::FoundMethod| {
+            method.of_trait.package.is_empty() && has_builtin_impl(&head, &method.of_trait.name)
         };
-        self.methods_named(name).find(natural).map(Named::Method)
+        self.methods_named(name)
+            .find(is_builtin)
+            .map(Callable::Method)
     }
 
-    fn no_member(&mut self, ty: &Ty, site: &Site) {
-        let Site { name, span, .. } = *site;
-        let (head, shown) = (self.head(ty), self.show(ty));
+    fn no_member(&mut self, ty: &Ty, site: &CallSite) {
+        let CallSite { name, span, .. } = *site;
+        let (head, shown) = (self.shallow(ty), self.show(ty));
         let trait_method = self.methods_named(name).next();
         if let Ty::Tuple(parts) = &head
             && name.starts_with(|first: char| first.is_ascii_digit())
@@ -282,11 +287,11 @@ impl<'a> Checker<'a> {
             library_name(&head).filter(|of| sspur_library::REFUSED_METHODS.contains(&(of, name)))
         {
             self.report
-                .out_of_scope("method", &format!("{library_type}.{name}"), span);
+                .unsupported("method", &format!("{library_type}.{name}"), span);
         } else if let Some(method) = trait_method {
             self.missing_impl(ty, &method.of_trait, span);
-        } else if let Some(ours) =
-            foreign::method(name).filter(|ours| *ours == "str" || self.method(ty, ours).is_some())
+        } else if let Some(ours) = suggestions::method(name)
+            .filter(|ours| *ours == "str" || self.method(ty, ours).is_some())
         {
             self.report
                 .error(

@@ -2,7 +2,7 @@
 
 use super::{Checker, Tail};
 use crate::hir::Expr;
-use crate::ty::Ty;
+use crate::types::Ty;
 use rustc_hash::FxHashSet;
 use sspur_syntax::{Diagnostic, Place, Span, ast};
 
@@ -17,7 +17,7 @@ impl Checker<'_> {
             self.show(actual)
         );
         let error = self.report.error(MISMATCH, span, message);
-        match (self.unknowns.head(expected), self.unknowns.head(actual)) {
+        match (self.table.shallow(expected), self.table.shallow(actual)) {
             (Ty::F64, Ty::Int) => error.hint("convert with '.to_f64'"),
             (Ty::Int, Ty::F64) => {
                 error.hint("convert with '.round', '.floor', '.ceil' or '.trunc'")

@@ -5,65 +5,64 @@
 
 mod block;
 mod call;
+mod constraints;
 mod control;
 mod definition;
-mod demand;
+
 mod effects;
 mod expr;
-pub(crate) mod foreign;
+
 mod handler;
+mod items;
 mod local_function;
 mod member;
 mod mismatch;
 mod name;
 mod pattern;
 mod record;
+mod record_index;
 mod rule;
 mod tasks;
 mod traits;
 mod type_arguments;
+mod update;
 
-pub(crate) use definition::{Clauses, Code};
-pub(crate) use traits::implements_by_nature;
+pub(crate) use items::{check_all, check_derives};
 
-use crate::display::Notation;
-use crate::generic_calls::{GenericUse, Owner};
+use crate::analyses::generic_calls::{GenericOwner, GenericUse};
+use crate::hir::interface::Generic;
 use crate::hir::{Expr, ExprKind, Local, LocalId};
-use crate::interface::Generic;
-use crate::names::Names;
-use crate::report::Report;
-use crate::rewrite::ERROR;
-use crate::ty::{Effect, Ty};
-use crate::unify::Unknowns;
-use crate::written::{TypeScope, Written};
+use crate::reporter::Reporter;
+use crate::resolve::{Names, TypeResolver};
+use crate::types::{ERROR, Effect, InferenceTable, Ty, TypePrinter, TypeScope};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast};
 
-pub(crate) struct Checker<'a> {
+struct Checker<'a> {
     names: Names<'a>,
-    report: &'a mut Report,
-    records: record::RecordIndex<'a>,
+    report: &'a mut Reporter,
+    records: record_index::RecordIndex<'a>,
     generic_uses: Vec<GenericUse>,
 
     // The definition being checked.
     scope: TypeScope,
     generics: &'a [Generic],
-    owner: Option<Owner>,
+    owner: Option<GenericOwner>,
 
     // The body or clause being checked.
-    unknowns: Unknowns,
+    table: InferenceTable,
     locals: Vec<Local>,
     /// Where each local is declared. For one that has no name in the source, this is where it is used.
     local_spans: Vec<Span>,
     visible: FxHashMap<SmolStr, LocalId>,
     /// What each name in scope hid, so that leaving a scope can bring it back.
-    hidden: Vec<(SmolStr, Option<LocalId>)>,
+    shadowed: Vec<(SmolStr, Option<LocalId>)>,
     /// The effects of the innermost function, lambda, `catch` or `handle`, each where it first arose.
     performed: Vec<(Effect, Span)>,
     /// Counts effects and assignments, to tell whether a statement did anything.
     actions: usize,
-    waiting: Vec<demand::Waiting>,
+    deferred: Vec<constraints::Deferred>,
     context: Context,
 }
 
@@ -94,7 +93,7 @@ enum Returns {
 
 /// What is wanted of an expression.
 #[derive(Clone, Copy)]
-struct Want<'t> {
+struct Expectation<'t> {
     ty: Option<&'t Ty>,
     tail: Tail,
 }
@@ -108,14 +107,14 @@ enum Tail {
     Arm,
 }
 
-impl<'t> Want<'t> {
-    const ANY: Want<'static> = Want {
+impl<'t> Expectation<'t> {
+    const ANY: Expectation<'static> = Expectation {
         ty: None,
         tail: Tail::No,
     };
 
     fn of(ty: &'t Ty) -> Self {
-        Want {
+        Expectation {
             ty: Some(ty),
             tail: Tail::No,
         }
@@ -127,28 +126,28 @@ fn typed(kind: ExprKind, ty: Ty, span: Span) -> Expr {
 }
 
 /// Stands for an expression whose fault has been reported.
-fn faulty(span: Span) -> Expr {
+fn error_expr(span: Span) -> Expr {
     typed(ExprKind::Hole, ERROR, span)
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(names: Names<'a>, report: &'a mut Report) -> Self {
+    pub fn new(names: Names<'a>, report: &'a mut Reporter) -> Self {
         Checker {
             names,
             report,
-            records: record::RecordIndex::default(),
+            records: record_index::RecordIndex::default(),
             generic_uses: Vec::new(),
             scope: TypeScope::default(),
             generics: &[],
             owner: None,
-            unknowns: Unknowns::default(),
+            table: InferenceTable::default(),
             locals: Vec::new(),
             local_spans: Vec::new(),
             visible: FxHashMap::default(),
-            hidden: Vec::new(),
+            shadowed: Vec::new(),
             performed: Vec::new(),
             actions: 0,
-            waiting: Vec::new(),
+            deferred: Vec::new(),
 
             context: Context::default(),
         }
@@ -158,38 +157,39 @@ impl<'a> Checker<'a> {
         self.generic_uses
     }
 
-    fn written(&mut self) -> Written<'_> {
-        Written::new(self.names, &self.scope, self.report)
+    fn type_resolver(&mut self) -> TypeResolver<'_> {
+        TypeResolver::new(self.names, &self.scope, self.report)
     }
 
-    fn notation(&self) -> Notation<'_> {
-        Notation {
+    fn printer(&self) -> TypePrinter<'_> {
+        TypePrinter {
             package: &self.names.own.package,
             scope: &self.scope,
         }
     }
 
     fn show(&self, ty: &Ty) -> String {
-        self.notation().ty(&self.unknowns.known(ty))
+        self.printer().ty(&self.table.zonk(ty))
     }
 
     fn show_effect(&self, effect: &Effect) -> String {
-        self.notation().effect(&self.unknowns.known_effect(effect))
+        self.printer().effect(&self.table.zonk_effect(effect))
     }
 
-    fn head(&self, ty: &Ty) -> Ty {
-        self.unknowns.head(ty).clone()
+    fn shallow(&self, ty: &Ty) -> Ty {
+        self.table.shallow(ty).clone()
     }
 
     /// The expected type, unless nothing is known of it.
-    fn expected(&self, want: Want) -> Option<Ty> {
-        want.ty
-            .filter(|ty| !self.unknowns.is_unknown(ty))
-            .map(|ty| self.head(ty))
+    fn expected(&self, expect: Expectation) -> Option<Ty> {
+        expect
+            .ty
+            .filter(|ty| !self.table.is_unbound(ty))
+            .map(|ty| self.shallow(ty))
     }
 
     fn infer(&mut self, expr: &ast::Expr) -> Expr {
-        self.expr(expr, Want::ANY)
+        self.expr(expr, Expectation::ANY)
     }
 
     fn check(&mut self, expr: &ast::Expr, ty: &Ty) -> Expr {
@@ -197,19 +197,19 @@ impl<'a> Checker<'a> {
     }
 
     fn check_in(&mut self, expr: &ast::Expr, ty: &Ty, tail: Tail) -> Expr {
-        let checked = self.expr(expr, Want { ty: Some(ty), tail });
-        self.fit(&checked.ty, ty, checked.span);
+        let checked = self.expr(expr, Expectation { ty: Some(ty), tail });
+        self.subtype(&checked.ty, ty, checked.span);
         checked
     }
 
-    fn fit(&mut self, actual: &Ty, expected: &Ty, span: Span) {
-        if !self.unknowns.fit(actual, expected) {
+    fn subtype(&mut self, actual: &Ty, expected: &Ty, span: Span) {
+        if !self.table.subtype(actual, expected) {
             self.mismatch(actual, expected, span);
         }
     }
 
     /// Checks expressions that have nothing to be checked against, for their own faults.
-    fn skim(&mut self, exprs: &[ast::Expr]) {
+    fn check_for_errors(&mut self, exprs: &[ast::Expr]) {
         for expr in exprs {
             self.check(expr, &ERROR);
         }
@@ -231,23 +231,23 @@ impl<'a> Checker<'a> {
         LocalId(self.locals.len() as u32 - 1)
     }
 
-    fn reveal(&mut self, local: LocalId) {
+    fn bring_into_scope(&mut self, local: LocalId) {
         let name = &self.locals[local.0 as usize].name;
-        self.hidden
+        self.shadowed
             .push((name.clone(), self.visible.insert(name.clone(), local)));
     }
 
     fn bind(&mut self, name: &SmolStr, ty: Ty, span: Span) -> LocalId {
         let local = self.new_local(name, ty, false, span);
-        self.reveal(local);
+        self.bring_into_scope(local);
         local
     }
 
     /// Runs `check`, and then forgets the names that it bound.
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.hidden.len();
+        let mark = self.shadowed.len();
         let result = check(self);
-        for (name, earlier) in self.hidden.drain(mark..).rev() {
+        for (name, earlier) in self.shadowed.drain(mark..).rev() {
             match earlier {
                 Some(local) => self.visible.insert(name, local),
                 None => self.visible.remove(&name),

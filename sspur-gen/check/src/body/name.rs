@@ -1,25 +1,23 @@
 //! What a name stands for, as a value or as the callee of a call.
 
-use super::call::{Named, Site};
+use super::call::{CallSite, Callable};
 use super::handler::FoundOperation;
-use super::{Checker, Want, faulty, foreign, typed};
+use super::{Checker, Expectation, error_expr, typed};
+use crate::hir::interface::{Interface, Shape};
 use crate::hir::{Expr, ExprKind, LocalId};
-use crate::interface::{Interface, Shape};
-use crate::library::PRELUDE;
-use crate::names::Lookup;
-use crate::rewrite::{Rewrite, Substitution};
-use crate::ty::{Row, Ty};
+use crate::resolve::{Lookup, PRELUDE, suggestions};
+use crate::types::{Row, Substitution, Ty, TypeFolder};
 use sspur_syntax::{Namespace, Span, ast};
 
 /// What a name other than a local's stands for.
 pub(super) enum Global<'a> {
-    Callable(Named<'a>),
+    Callable(Callable<'a>),
     /// `some`, `ok`, `err` or a newtype: the type built, the variant's number, and the type that it takes.
     Wrapper(Ty, u32, Ty),
     /// `none`, or a variant with no fields.
     Constant(Ty, u32),
     /// Nothing, and that has been reported.
-    Faulty,
+    Error,
 }
 
 impl<'a> Checker<'a> {
@@ -35,9 +33,9 @@ impl<'a> Checker<'a> {
         match self.names.find(written, kinds, span, self.report) {
             Lookup::Found(home, kind, name) => self.declared(home, kind, name, span),
             Lookup::Absent => self
-                .predefined(written)
+                .builtin_value(written)
                 .unwrap_or_else(|| self.unknown_name(written, span)),
-            Lookup::Reported => Global::Faulty,
+            Lookup::Reported => Global::Error,
         }
     }
 
@@ -49,20 +47,20 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Global<'a> {
         let found = match kind {
-            Namespace::Function => Some(Named::Function(home.name(name), &home.functions[name])),
-            Namespace::Operation => FoundOperation::of(home, name).map(Named::Operation),
-            Namespace::Method => super::traits::FoundMethod::of(home, name).map(Named::Method),
+            Namespace::Function => Some(Callable::Function(home.name(name), &home.functions[name])),
+            Namespace::Operation => FoundOperation::of(home, name).map(Callable::Operation),
+            Namespace::Method => super::traits::FoundMethod::of(home, name).map(Callable::Method),
             Namespace::Variant => return self.bare_variant(home, name, span),
             Namespace::Type | Namespace::Effect | Namespace::Trait => {
                 return self.newtype(home, name, span);
             }
         };
-        found.map_or(Global::Faulty, Global::Callable)
+        found.map_or(Global::Error, Global::Callable)
     }
 
     fn bare_variant(&mut self, home: &'a Interface, name: &str, span: Span) -> Global<'a> {
         let Some(found) = self.variant(home, name) else {
-            return Global::Faulty;
+            return Global::Error;
         };
         let Some(first) = found.variant.fields.first() else {
             return Global::Constant(found.ty, found.index);
@@ -71,7 +69,7 @@ impl<'a> Checker<'a> {
             .error("E_CTOR_FIELDS", span, format!("{name} needs its fields"))
             .hint(format!("write '{name}{{{}: ...}}'", first.name))
             .label(found.declaration(), "declared here");
-        Global::Faulty
+        Global::Error
     }
 
     fn newtype(&mut self, home: &'a Interface, name: &str, span: Span) -> Global<'a> {
@@ -89,19 +87,19 @@ impl<'a> Checker<'a> {
                 )
                 .hint("build a record with braces, and a sum by one of its variants");
         }
-        Global::Faulty
+        Global::Error
     }
 
-    fn predefined(&mut self, name: &str) -> Option<Global<'a>> {
+    fn builtin_value(&mut self, name: &str) -> Option<Global<'a>> {
         if let Some((ty, variant, payload)) = self.builtin_constructor(name) {
             return Some(match payload {
                 Some(payload) => Global::Wrapper(ty, variant, payload),
                 None => Global::Constant(ty, variant),
             });
         }
-        let builtin = sspur_library::function(name).map(Named::Builtin);
-        let operation = || FoundOperation::of(&PRELUDE, name).map(Named::Operation);
-        let method = || self.methods_named(name).next().map(Named::Method);
+        let builtin = sspur_library::function(name).map(Callable::Builtin);
+        let operation = || FoundOperation::of(&PRELUDE, name).map(Callable::Operation);
+        let method = || self.methods_named(name).next().map(Callable::Method);
         builtin
             .or_else(operation)
             .or_else(method)
@@ -109,7 +107,7 @@ impl<'a> Checker<'a> {
     }
 
     fn unknown_name(&mut self, name: &str, span: Span) -> Global<'a> {
-        if !foreign::refuse_name(name, span, self.report) {
+        if !suggestions::refuse_name(name, span, self.report) {
             let is_method = ["List", "Str", "Int", "F64", "Opt", "Map"]
                 .iter()
                 .any(|ty| !sspur_library::methods(ty, name).is_empty());
@@ -122,7 +120,7 @@ impl<'a> Checker<'a> {
                 ));
             }
         }
-        Global::Faulty
+        Global::Error
     }
 
     /// For `row.ID`, where `row` is a local: that local, and the rest.
@@ -132,30 +130,30 @@ impl<'a> Checker<'a> {
     }
 
     /// The members `path` of a local. Only the last can have arguments.
-    fn members_of_local(&mut self, local: LocalId, path: &str, last: &Site) -> Expr {
+    fn members_of_local(&mut self, local: LocalId, path: &str, last: &CallSite) -> Expr {
         let receiver = self.local(local, last.span);
         let (before, name) = path.rsplit_once('.').unwrap_or(("", path));
         let receiver = before
             .split_terminator('.')
             .fold(receiver, |receiver, name| {
-                self.select(receiver, &Site::bare(name, Want::ANY, last.span))
+                self.select(receiver, &CallSite::bare(name, Expectation::ANY, last.span))
             });
-        self.select(receiver, &Site { name, ..*last })
+        self.select(receiver, &CallSite { name, ..*last })
     }
 
-    pub(super) fn name(&mut self, name: &str, want: Want, span: Span) -> Expr {
+    pub(super) fn name(&mut self, name: &str, expect: Expectation, span: Span) -> Expr {
         if let Some(&local) = self.visible.get(name) {
             return self.local(local, span);
         } else if let Some((local, path)) = self.local_path(name) {
-            return self.members_of_local(local, path, &Site::bare(name, want, span));
+            return self.members_of_local(local, path, &CallSite::bare(name, expect, span));
         } else if self.means_resume(name) {
             return self.misplaced_resume(span);
         }
         let global = self.global(name, span);
-        self.global_value(global, &Site::bare(name, want, span))
+        self.global_value(global, &CallSite::bare(name, expect, span))
     }
 
-    pub(super) fn global_value(&mut self, global: Global<'a>, site: &Site) -> Expr {
+    pub(super) fn global_value(&mut self, global: Global<'a>, site: &CallSite) -> Expr {
         let span = site.span;
         match global {
             Global::Callable(callee) => self.callable_value(callee, site),
@@ -184,7 +182,7 @@ impl<'a> Checker<'a> {
                     span,
                 )
             }
-            Global::Faulty => faulty(span),
+            Global::Error => error_expr(span),
         }
     }
 
@@ -201,7 +199,7 @@ impl<'a> Checker<'a> {
                 span,
                 format!("'{name}' takes no type arguments"),
             );
-            faulty(span)
+            error_expr(span)
         })
     }
 
@@ -209,16 +207,18 @@ impl<'a> Checker<'a> {
         &mut self,
         callee: &ast::Expr,
         args: &[ast::Expr],
-        want: Want,
+        expect: Expectation,
         span: Span,
     ) -> Expr {
-        let site = Site::plain("this function", args, want, span);
+        let site = CallSite::plain("this function", args, expect, span);
         let site = match &callee.kind {
-            ast::ExprKind::Name(name) if !self.visible.contains_key(name) => Site { name, ..site },
+            ast::ExprKind::Name(name) if !self.visible.contains_key(name) => {
+                CallSite { name, ..site }
+            }
             ast::ExprKind::Instantiate { name, types, .. }
                 if !self.visible.contains_key(name) && self.local_path(name).is_none() =>
             {
-                Site {
+                CallSite {
                     name,
                     types,
                     ..site
@@ -238,13 +238,13 @@ impl<'a> Checker<'a> {
         self.call_global(global, &site)
     }
 
-    pub(super) fn call_global(&mut self, global: Global<'a>, site: &Site) -> Expr {
+    pub(super) fn call_global(&mut self, global: Global<'a>, site: &CallSite) -> Expr {
         match (global, site.args) {
             (Global::Callable(callee), _) => return self.call_named(callee, None, site),
             (Global::Wrapper(ty, variant, payload), [value]) => {
                 self.explicit_types(ty.args(), site);
-                if let Some(expected) = site.want.ty {
-                    self.unknowns.unify_shapes(&ty, expected);
+                if let Some(expected) = site.expect.ty {
+                    self.table.unify_shapes(&ty, expected);
                 }
                 return typed(
                     ExprKind::Construct {
@@ -266,9 +266,9 @@ impl<'a> Checker<'a> {
                     ),
                 );
             }
-            (Global::Faulty, _) => {}
+            (Global::Error, _) => {}
         }
-        self.skim(site.args);
-        faulty(site.span)
+        self.check_for_errors(site.args);
+        error_expr(site.span)
     }
 }

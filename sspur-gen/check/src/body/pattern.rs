@@ -2,18 +2,17 @@
 
 use super::Checker;
 use super::local_function::Renumber;
-use crate::coverage::{self, Constructors, Coverage, MAX_PATTERN_STEPS};
+use crate::analyses::coverage::{self, Constructors, Coverage, MAX_PATTERN_STEPS};
+use crate::hir::visit::Visitor;
 use crate::hir::{Expr, ExprKind, LocalId, Pattern, PatternKind};
-use crate::rewrite::{ERROR, Rewrite, Substitution};
-use crate::ty::Ty;
-use crate::walk::Walk;
+use crate::types::{ERROR, Substitution, Ty, TypeFolder};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast, counted};
 use std::collections::BTreeMap;
 
 /// The locals that a pattern has bound so far.
-struct Bound {
+struct Bindings {
     locals: Vec<LocalId>,
     mutable: bool,
 }
@@ -45,15 +44,15 @@ fn never_matches(pattern: &Pattern, subject: &Expr) -> bool {
 impl<'a> Checker<'a> {
     /// Checks a pattern against `ty`, and brings its names into scope.
     pub(super) fn pattern(&mut self, pattern: &ast::Pattern, ty: &Ty, mutable: bool) -> Pattern {
-        let mut bound = Bound {
+        let mut bindings = Bindings {
             locals: Vec::new(),
             mutable,
         };
-        let pattern = self.subpattern(pattern, ty, &mut bound);
-        bound
+        let pattern = self.subpattern(pattern, ty, &mut bindings);
+        bindings
             .locals
             .into_iter()
-            .for_each(|local| self.reveal(local));
+            .for_each(|local| self.bring_into_scope(local));
         pattern
     }
 
@@ -106,7 +105,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn constructors(&self, ty: &Ty) -> Option<Constructors<'a>> {
-        match self.unknowns.head(ty) {
+        match self.table.shallow(ty) {
             Ty::Library(name, _) if name == "Opt" => Some(Constructors::Opt),
             Ty::Library(name, _) if name == "Res" => Some(Constructors::Res),
             Ty::Named(name, _) => Some(self.names.type_def(name)?.shape.variants())
@@ -120,7 +119,7 @@ impl<'a> Checker<'a> {
     pub(super) fn coverage(&mut self, arms: &[(&Pattern, bool)], span: Span) -> Option<Coverage> {
         // Patterns for a faulty subject need not agree with each other in type.
         let (first, _) = arms.first()?;
-        if self.unknowns.known(&first.ty).any(&mut Ty::is_error) {
+        if self.table.zonk(&first.ty).any(&mut Ty::is_error) {
             return None;
         }
         let coverage = coverage::analyse(arms, &|ty| {
@@ -135,9 +134,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether a pattern for values of type `own` suits a subject of type `ty`.
-    fn suits(&mut self, own: &Ty, ty: &Ty, span: Span) -> bool {
-        let suits = self.unknowns.unify(own, ty);
-        if !suits {
+    fn pattern_fits(&mut self, own: &Ty, ty: &Ty, span: Span) -> bool {
+        let pattern_fits = self.table.unify(own, ty);
+        if !pattern_fits {
             let message = format!(
                 "this pattern is for {}, but the value is {}",
                 self.show(own),
@@ -145,22 +144,22 @@ impl<'a> Checker<'a> {
             );
             self.report.error("E_PATTERN_TYPE", span, message);
         }
-        suits
+        pattern_fits
     }
 
     /// The type arguments that `ty` has as `own`, whose own are all unknown.
     fn arguments_as(&mut self, own: Ty, ty: &Ty, span: Span) -> Vec<Ty> {
-        if self.suits(&own, ty, span) {
+        if self.pattern_fits(&own, ty, span) {
             own.args().to_vec()
         } else {
             vec![ERROR; own.args().len()]
         }
     }
 
-    fn subpattern(&mut self, pattern: &ast::Pattern, ty: &Ty, bound: &mut Bound) -> Pattern {
+    fn subpattern(&mut self, pattern: &ast::Pattern, ty: &Ty, bindings: &mut Bindings) -> Pattern {
         let span = pattern.span;
         let mut literal = |own: Ty, kind| {
-            self.suits(&own, ty, span);
+            self.pattern_fits(&own, ty, span);
             kind
         };
         let kind = match &pattern.kind {
@@ -172,41 +171,41 @@ impl<'a> Checker<'a> {
                 literal(Ty::Unit, PatternKind::Wildcard)
             }
             ast::PatternKind::Bind(name) => PatternKind::Bind(
-                *bound
+                *bindings
                     .locals
-                    .push_mut(self.new_local(name, ty.clone(), bound.mutable, span)),
+                    .push_mut(self.new_local(name, ty.clone(), bindings.mutable, span)),
             ),
-            ast::PatternKind::None => self.positional("none", &[], ty, bound, span),
+            ast::PatternKind::None => self.positional("none", &[], ty, bindings, span),
             ast::PatternKind::Positional { name, args } => {
-                self.positional(name, args, ty, bound, span)
+                self.positional(name, args, ty, bindings, span)
             }
             ast::PatternKind::Constructor { name, fields } => {
-                self.constructor_pattern(name, fields, ty, bound, span)
+                self.constructor_pattern(name, fields, ty, bindings, span)
             }
-            ast::PatternKind::Tuple(parts) => self.tuple_pattern(parts, ty, bound, span),
+            ast::PatternKind::Tuple(parts) => self.tuple_pattern(parts, ty, bindings, span),
             ast::PatternKind::List {
                 before,
                 rest,
                 after,
             } => {
-                let own = Ty::list(self.unknowns.fresh());
+                let own = Ty::list(self.table.fresh());
                 let element = self.arguments_as(own, ty, span).remove(0);
                 PatternKind::List {
                     before: before
                         .iter()
-                        .map(|part| self.subpattern(part, &element, bound))
+                        .map(|part| self.subpattern(part, &element, bindings))
                         .collect(),
                     rest: rest.as_ref().map(|rest| {
-                        Box::new(self.subpattern(rest, &Ty::list(element.clone()), bound))
+                        Box::new(self.subpattern(rest, &Ty::list(element.clone()), bindings))
                     }),
                     after: after
                         .iter()
-                        .map(|part| self.subpattern(part, &element, bound))
+                        .map(|part| self.subpattern(part, &element, bindings))
                         .collect(),
                 }
             }
             ast::PatternKind::Or(alternatives) => {
-                PatternKind::Or(self.alternatives(alternatives, ty, bound))
+                PatternKind::Or(self.alternatives(alternatives, ty, bindings))
             }
         };
         Pattern {
@@ -217,13 +216,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Binds the names within a faulty pattern, so that their uses draw no further errors.
-    fn salvage<'p>(
+    fn recover<'p>(
         &mut self,
         parts: impl IntoIterator<Item = &'p ast::Pattern>,
-        bound: &mut Bound,
+        bindings: &mut Bindings,
     ) -> PatternKind {
         for part in parts {
-            self.subpattern(part, &ERROR, bound);
+            self.subpattern(part, &ERROR, bindings);
         }
         PatternKind::Wildcard
     }
@@ -232,10 +231,10 @@ impl<'a> Checker<'a> {
         &mut self,
         parts: &[ast::Pattern],
         ty: &Ty,
-        bound: &mut Bound,
+        bindings: &mut Bindings,
         span: Span,
     ) -> PatternKind {
-        let types = match self.head(ty) {
+        let types = match self.shallow(ty) {
             Ty::Tuple(types) if types.len() == parts.len() => types.to_vec(),
             Ty::Tuple(types) => {
                 self.report.error(
@@ -247,10 +246,10 @@ impl<'a> Checker<'a> {
                         types.len()
                     ),
                 );
-                return self.salvage(parts, bound);
+                return self.recover(parts, bindings);
             }
             _ => {
-                let own = Ty::Tuple(parts.iter().map(|_| self.unknowns.fresh()).collect());
+                let own = Ty::Tuple(parts.iter().map(|_| self.table.fresh()).collect());
                 self.arguments_as(own, ty, span)
             }
         };
@@ -258,7 +257,7 @@ impl<'a> Checker<'a> {
             parts
                 .iter()
                 .zip(&types)
-                .map(|(part, ty)| self.subpattern(part, ty, bound))
+                .map(|(part, ty)| self.subpattern(part, ty, bindings))
                 .collect(),
         )
     }
@@ -268,7 +267,7 @@ impl<'a> Checker<'a> {
         name: &str,
         args: &[ast::Pattern],
         ty: &Ty,
-        bound: &mut Bound,
+        bindings: &mut Bindings,
         span: Span,
     ) -> PatternKind {
         let Some((own, variant, payload)) = self.builtin_constructor(name) else {
@@ -290,7 +289,7 @@ impl<'a> Checker<'a> {
                     format!("unknown constructor '{name}'"),
                 );
             }
-            return self.salvage(args, bound);
+            return self.recover(args, bindings);
         };
         let count = usize::from(payload.is_some());
         if args.len() != count {
@@ -304,15 +303,15 @@ impl<'a> Checker<'a> {
                 ),
             );
         }
-        if !self.suits(&own, ty, span) || args.len() != count {
-            return self.salvage(args, bound);
+        if !self.pattern_fits(&own, ty, span) || args.len() != count {
+            return self.recover(args, bindings);
         }
         PatternKind::Construct {
             variant,
             fields: args
                 .iter()
                 .zip(payload)
-                .map(|(arg, ty)| (0, self.subpattern(arg, &ty, bound)))
+                .map(|(arg, ty)| (0, self.subpattern(arg, &ty, bindings)))
                 .collect(),
         }
     }
@@ -322,14 +321,14 @@ impl<'a> Checker<'a> {
         name: &str,
         fields: &[ast::FieldPattern],
         ty: &Ty,
-        bound: &mut Bound,
+        bindings: &mut Bindings,
         span: Span,
     ) -> PatternKind {
         let Some(constructor) = self
             .constructor(name, span)
-            .filter(|found| self.suits(&found.ty, ty, span))
+            .filter(|found| self.pattern_fits(&found.ty, ty, span))
         else {
-            return self.salvage(fields.iter().map(|field| &field.pattern), bound);
+            return self.recover(fields.iter().map(|field| &field.pattern), bindings);
         };
         let mut seen = FxHashMap::default();
         let mut checked = Vec::with_capacity(fields.len());
@@ -341,9 +340,9 @@ impl<'a> Checker<'a> {
                 Some(at) => {
                     let ty = Substitution::of(constructor.ty.args())
                         .apply(&constructor.variant.fields[at as usize].ty);
-                    checked.push((at, self.subpattern(pattern, &ty, bound)));
+                    checked.push((at, self.subpattern(pattern, &ty, bindings)));
                 }
-                None => drop(self.salvage([pattern], bound)),
+                None => drop(self.recover([pattern], bindings)),
             }
         }
         PatternKind::Construct {
@@ -364,19 +363,19 @@ impl<'a> Checker<'a> {
         &mut self,
         alternatives: &[ast::Pattern],
         ty: &Ty,
-        bound: &mut Bound,
+        bindings: &mut Bindings,
     ) -> Vec<Pattern> {
-        let start = bound.locals.len();
+        let start = bindings.locals.len();
         let mut checked: Vec<_> = alternatives
             .iter()
             .take(1)
-            .map(|first| self.subpattern(first, ty, bound))
+            .map(|first| self.subpattern(first, ty, bindings))
             .collect();
-        let shared = self.by_name(&bound.locals[start..]);
+        let shared = self.by_name(&bindings.locals[start..]);
         for alternative in alternatives.iter().skip(1) {
-            let start = bound.locals.len();
-            let mut pattern = self.subpattern(alternative, ty, bound);
-            let own = self.by_name(&bound.locals[start..]);
+            let start = bindings.locals.len();
+            let mut pattern = self.subpattern(alternative, ty, bindings);
+            let own = self.by_name(&bindings.locals[start..]);
             let mut differing = shared
                 .keys()
                 .filter(|name| !own.contains_key(*name))
@@ -390,11 +389,11 @@ impl<'a> Checker<'a> {
                 checked.push(pattern);
                 continue;
             }
-            bound.locals.truncate(start);
+            bindings.locals.truncate(start);
             for (name, local) in &own {
                 let [first, later] =
                     [shared[name], *local].map(|local| self.locals[local.0 as usize].ty.clone());
-                if !self.unknowns.unify(&first, &later) {
+                if !self.table.unify(&first, &later) {
                     let message = format!(
                         "'{name}' is {} here, but {} in the first alternative",
                         self.show(&later),

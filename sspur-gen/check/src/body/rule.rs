@@ -1,9 +1,9 @@
 //! The table of a `rule`.
 
 use super::{Checker, typed};
+use crate::analyses::rule_table::{self, Column, MAX_COMBINATIONS, TableCoverage};
 use crate::hir::{Expr, ExprKind, LocalId, RuleRow};
-use crate::rule_table::{self, Column, MAX_COMBINATIONS, Verdict};
-use crate::ty::Ty;
+use crate::types::Ty;
 use sspur_syntax::{ast, counted};
 
 impl Checker<'_> {
@@ -99,17 +99,17 @@ impl Checker<'_> {
             })
             .collect();
         match rule_table::try_samples(&columns, table) {
-            Verdict::TooManyCombinations => {
+            TableCoverage::TooManyCombinations => {
                 self.report.warning("W_RULE_UNCHECKED", header.span, format!("not checked for gaps: there are more than {MAX_COMBINATIONS} combinations to try"));
             }
-            Verdict::Undecided(cell) => {
+            TableCoverage::Undecided(cell) => {
                 self.report.warning(
                     "W_RULE_UNCHECKED",
                     cell,
                     "not checked for gaps: this cell cannot be decided without running it",
                 );
             }
-            Verdict::Tried { gap, shadowed } => {
+            TableCoverage::Tried { gap, shadowed } => {
                 if let Some(input) = gap {
                     self.report
                         .error("E_RULE_GAP", header.span, format!("no row takes {input}"))

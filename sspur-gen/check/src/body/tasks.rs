@@ -1,26 +1,26 @@
 //! `par`, and what a task may not do.
 
-use super::demand::Demand;
-use super::{Checker, Context, Returns, Tail, Want, faulty, typed};
+use super::constraints::Constraint;
+use super::{Checker, Context, Expectation, Returns, Tail, error_expr, typed};
 use crate::hir::{Expr, ExprKind, LocalId};
-use crate::ty::{Effect, Ty};
+use crate::types::{Effect, Ty};
 use sspur_syntax::{Span, ast};
 
 impl Checker<'_> {
-    pub(super) fn par(&mut self, tasks: &[ast::Expr], want: Want, span: Span) -> Expr {
+    pub(super) fn par(&mut self, tasks: &[ast::Expr], expect: Expectation, span: Span) -> Expr {
         if tasks.len() < 2 {
             self.report
                 .error("E_PAR_ARITY", span, "'par' needs two or more expressions")
                 .hint("to run one task for each element of a list, write 'for x in par(xs)'");
-            self.skim(tasks);
-            return faulty(span);
+            self.check_for_errors(tasks);
+            return error_expr(span);
         }
-        let expected = self.expected_parts(want, tasks.len());
+        let expected = self.expected_parts(expect, tasks.len());
         let task = |(task, ty): (_, &Option<Ty>)| {
             self.task(|this| {
                 this.expr(
                     task,
-                    Want {
+                    Expectation {
                         ty: ty.as_ref(),
                         tail: Tail::No,
                     },
@@ -38,7 +38,7 @@ impl Checker<'_> {
             resume: None,
             ..self.returning(Returns::Task)
         };
-        let (result, performed) = self.within(context, |this| this.gathering_effects(check));
+        let (result, performed) = self.within(context, |this| this.collect_effects(check));
         for (effect, span) in self.sealed(performed) {
             if !matches!(effect, Effect::Fail(_) | Effect::System(_)) {
                 let message = format!("'{}' cannot leave a task", self.show_effect(&effect));
@@ -58,7 +58,7 @@ impl Checker<'_> {
     pub(super) fn local(&mut self, local: LocalId, span: Span) -> Expr {
         let ty = self.locals[local.0 as usize].ty.clone();
         if self.is_outside_task(local) {
-            self.demand(Demand::Shared, &ty, span);
+            self.require(Constraint::Shared, &ty, span);
         }
         typed(ExprKind::Local(local), ty, span)
     }

@@ -2,14 +2,11 @@
 
 use super::Checker;
 use super::call::Instance;
-use super::demand::Demand;
-use crate::generic_calls::{Owner, Target};
-use crate::holds::Holds;
-use crate::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
-use crate::library::{DERIVABLE, PRELUDE};
-use crate::rewrite::{ERROR, Rewrite, Substitution};
-use crate::ty::{Name, Row, Ty};
-use crate::written::TypeScope;
+use super::constraints::Constraint;
+use crate::analyses::generic_calls::{GenericOwner, GenericTarget};
+use crate::hir::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
+use crate::resolve::{DERIVABLE, PRELUDE, has_builtin_impl};
+use crate::types::{Contents, ERROR, Name, Row, Substitution, Ty, TypeFolder, TypeScope};
 use smol_str::SmolStr;
 use sspur_counters::count;
 use sspur_syntax::{Namespace, Span, ast};
@@ -33,27 +30,6 @@ impl<'a> FoundMethod<'a> {
             name: &method.name,
             signature: &method.signature,
         })
-    }
-}
-
-/// Whether a built-in type has a built-in trait, provided that its parts do.
-pub(crate) fn implements_by_nature(ty: &Ty, of_trait: &str) -> bool {
-    let library_type = match ty {
-        Ty::Library(name, _) => name.as_str(),
-        Ty::Int | Ty::F64 | Ty::Bool | Ty::Str | Ty::Unit | Ty::Tuple(_) => "",
-        _ => return of_trait == "Copy",
-    };
-    let is_number =
-        matches!(ty, Ty::Int | Ty::F64) || matches!(library_type, "BigInt" | "Ratio" | "Dec");
-    match of_trait {
-        "Eq" | "Ord" | "Show" | "Hash" | "Json" => {
-            !matches!(library_type, "Atomic" | "Chan" | "Secret" | "File")
-        }
-        "Add" => is_number || *ty == Ty::Str || library_type == "List",
-        "Sub" | "Mul" | "Neg" => is_number,
-        "Div" => is_number && library_type != "Dec",
-        "Index" => library_type == "List",
-        _ => of_trait == "Copy",
     }
 }
 
@@ -81,10 +57,10 @@ fn applied(of: &TraitRef, types: &[Ty]) -> TraitRef {
 }
 
 /// The most impls that one question may go through.
-const MAX_STEPS: u32 = 10 * crate::MAX_TYPE_SIZE;
+const MAX_STEPS: u32 = 10 * crate::types::MAX_TYPE_SIZE;
 
 /// The type that lacks an impl, and the trait.
-pub(super) type Lacking = (Ty, Name);
+pub(super) type MissingImpl = (Ty, Name);
 
 impl<'a> Checker<'a> {
     pub(super) fn trait_method(&self, of_trait: &Name, name: &str) -> Option<FoundMethod<'a>> {
@@ -97,12 +73,12 @@ impl<'a> Checker<'a> {
         &'s self,
         name: &'s str,
     ) -> impl Iterator<Item = FoundMethod<'a>> + 's {
-        let homes = [
+        let packages = [
             Some(self.names.own),
             self.names.imported(Namespace::Method, name),
         ];
         let bounds = self.generics.iter().flat_map(|generic| &generic.bounds);
-        let declared = homes
+        let declared = packages
             .into_iter()
             .filter_map(|home| FoundMethod::of(home?, name));
         declared
@@ -139,7 +115,7 @@ impl<'a> Checker<'a> {
 
     /// Whether the type has a written or derived impl of the trait, or is a parameter bounded by it.
     pub(super) fn has_declared_impl(&self, ty: &Ty, of_trait: &Name) -> bool {
-        match self.unknowns.head(ty) {
+        match self.table.shallow(ty) {
             Ty::Param(index) => self
                 .bounds_of(*index)
                 .iter()
@@ -155,7 +131,7 @@ impl<'a> Checker<'a> {
         if method.signature.row.effects.is_empty() {
             return None;
         }
-        let ty = self.unknowns.head(instance.types.first()?);
+        let ty = self.table.shallow(instance.types.first()?);
         let (definition, _) = self.names.written_impl(&method.of_trait, &Head::of(ty)?)?;
         let (_, signature) = definition
             .methods
@@ -178,7 +154,7 @@ impl<'a> Checker<'a> {
         ty: &Ty,
         wanted: &TraitRef,
         span: Span,
-    ) -> Result<(), Lacking> {
+    ) -> Result<(), MissingImpl> {
         self.implements_within(ty, wanted, span, &mut { MAX_STEPS }, false)
     }
 
@@ -190,14 +166,14 @@ impl<'a> Checker<'a> {
         span: Span,
         steps: &mut u32,
         for_derive: bool,
-    ) -> Result<(), Lacking> {
+    ) -> Result<(), MissingImpl> {
         count!("check.impl_lookups");
         let Some(left) = steps.checked_sub(1) else {
-            self.unknowns.give_up();
+            self.table.mark_too_large();
             return Ok(());
         };
         *steps = left;
-        let ty = self.head(ty);
+        let ty = self.shallow(ty);
         let builtin = wanted
             .name
             .package
@@ -206,7 +182,7 @@ impl<'a> Checker<'a> {
         let holds = match &ty {
             _ if builtin == Some("Copy") || ty.is_error() => true,
             Ty::Unknown(_) => {
-                self.wait(Demand::Implements(wanted.clone()), &ty, span);
+                self.defer(Constraint::Implements(wanted.clone()), &ty, span);
                 true
             }
             // A derived impl exists for just those arguments that have the trait.
@@ -216,17 +192,17 @@ impl<'a> Checker<'a> {
             }),
             Ty::Named(name, args) if self.names.derives(name, &wanted.name) => {
                 if builtin == Some("Json") {
-                    self.note_use(Target::Builtin(Holds::NOT_JSON), &ty, span);
+                    self.note_use(GenericTarget::Builtin(Contents::NOT_JSON), &ty, span);
                 }
                 return args.iter().try_for_each(|arg| {
                     self.implements_within(arg, wanted, span, steps, for_derive)
                 });
             }
-            _ if let Some(name) = builtin.filter(|name| implements_by_nature(&ty, name)) => {
+            _ if let Some(name) = builtin.filter(|name| has_builtin_impl(&ty, name)) => {
                 match name {
                     "Json" => {
-                        self.demand_json_parts(&ty, span, for_derive)?;
-                        !self.holds(&ty).any_of(Holds::NOT_JSON)
+                        self.require_json_parts(&ty, span, for_derive)?;
+                        !self.contents(&ty).any_of(Contents::NOT_JSON)
                     }
                     "Index" => self.same_arguments(&[Ty::Int, ty.args()[0].clone()], &wanted.args),
                     _ if DERIVABLE.contains(&name) => {
@@ -261,11 +237,16 @@ impl<'a> Checker<'a> {
         span: Span,
         steps: &mut u32,
         for_derive: bool,
-    ) -> Result<(), Lacking> {
+    ) -> Result<(), MissingImpl> {
         let types = impl_arguments(definition, ty);
         let applied = |of| applied(of, &types);
         if let Some(head) = Head::of(ty).filter(|_| !types.is_empty()) {
-            self.note_arguments(&Owner::Impl(wanted.name.clone(), head), 0, &types, span);
+            self.note_arguments(
+                &GenericOwner::Impl(wanted.name.clone(), head),
+                0,
+                &types,
+                span,
+            );
         }
         if !self.same_arguments(&applied(&definition.implements).args, &wanted.args) {
             return Err((ty.clone(), wanted.name.clone()));
@@ -285,10 +266,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Decides whether the bounds hold of each written impl of `Eq` that `==` on `ty` reaches.
-    pub(super) fn eq_applies(&mut self, ty: &Ty, span: Span) -> Result<(), Lacking> {
-        let (eq, ty) = (Name::builtin("Eq"), self.head(ty));
+    pub(super) fn eq_applies(&mut self, ty: &Ty, span: Span) -> Result<(), MissingImpl> {
+        let (eq, ty) = (Name::builtin("Eq"), self.shallow(ty));
         let passes_on = match &ty {
-            _ if ty.args().is_empty() || self.unknowns.too_large() => return Ok(()),
+            _ if ty.args().is_empty() || self.table.too_large() => return Ok(()),
             Ty::Named(name, _) => self.names.derives(name, &eq),
             Ty::Library(name, _) => matches!(name.as_str(), "Opt" | "List" | "Res"),
             _ => true,
@@ -307,7 +288,7 @@ impl<'a> Checker<'a> {
         let types = impl_arguments(definition, &ty);
         for (generic, arg) in definition.generics.iter().zip(&types) {
             // All that the bound `Eq` gives is `==`, which any type but a secret has.
-            let has_eq = !self.holds(arg).any_of(Holds::SECRET);
+            let has_eq = !self.contents(arg).any_of(Contents::SECRET);
             for bound in generic
                 .bounds
                 .iter()
@@ -323,31 +304,28 @@ impl<'a> Checker<'a> {
     }
 
     fn same_arguments(&mut self, a: &[Ty], b: &[Ty]) -> bool {
-        a.is_empty()
-            || self
-                .unknowns
-                .unify(&Ty::Tuple(a.into()), &Ty::Tuple(b.into()))
+        a.is_empty() || self.table.unify(&Ty::Tuple(a.into()), &Ty::Tuple(b.into()))
     }
 
     /// JSON needs no impl for a program's types, but does need the bound on a type parameter.
-    pub(super) fn demand_json_parts(
+    pub(super) fn require_json_parts(
         &mut self,
         ty: &Ty,
         span: Span,
         for_derive: bool,
-    ) -> Result<(), Lacking> {
+    ) -> Result<(), MissingImpl> {
         let json = Name::builtin("Json");
         let mut open = Vec::new();
-        self.unknowns.known(ty).any(&mut |part| {
+        self.table.zonk(ty).any(&mut |part| {
             open.extend(matches!(part, Ty::Param(_) | Ty::Unknown(_)).then(|| part.clone()));
             false
         });
         for part in open {
             match part {
-                Ty::Unknown(_) => self.demand(Demand::Encoded, &part, span),
+                Ty::Unknown(_) => self.require(Constraint::Encoded, &part, span),
                 _ if for_derive => {}
                 _ if self.has_declared_impl(&part, &json) => {
-                    self.note_use(Target::Builtin(Holds::NOT_JSON), &part, span)
+                    self.note_use(GenericTarget::Builtin(Contents::NOT_JSON), &part, span)
                 }
                 _ => return Err((part, json)),
             }
@@ -356,17 +334,17 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn missing_impl(&mut self, ty: &Ty, of_trait: &Name, span: Span) {
-        let (shown, name) = (self.show(ty), self.notation().name(of_trait));
-        let written = Head::of(self.unknowns.head(ty))
+        let (shown, name) = (self.show(ty), self.printer().name(of_trait));
+        let written = Head::of(self.table.shallow(ty))
             .and_then(|head| self.names.written_impl(of_trait, &head));
         let message = format!("{shown} does not implement {name}");
         let error = self.report.error("E_TRAIT_MISSING", span, message);
-        match (self.unknowns.head(ty), written) {
+        match (self.table.shallow(ty), written) {
             (_, Some((_, false))) => {
                 error.hint("its impl is private to another package; mark it 'pub' there")
             }
             (ty, written)
-                if written.is_some() || (name == "Index" && implements_by_nature(ty, &name)) =>
+                if written.is_some() || (name == "Index" && has_builtin_impl(ty, &name)) =>
             {
                 error.hint("its impl is for other arguments of the trait")
             }
@@ -390,7 +368,7 @@ impl<'a> Checker<'a> {
             &definition.generics,
             None,
         );
-        self.unknowns.clear();
+        self.table.clear();
         let wanted = TraitRef {
             name: PRELUDE.name(&derived.name),
             args: Vec::new(),

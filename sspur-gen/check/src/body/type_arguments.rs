@@ -2,14 +2,14 @@
 
 use super::Checker;
 use super::traits::FoundMethod;
-use crate::generic_calls::{GenericUse, Owner, Target};
-use crate::interface::{Head, ImplDef, Signature};
-use crate::ty::Ty;
+use crate::analyses::generic_calls::{GenericOwner, GenericTarget, GenericUse};
+use crate::hir::interface::{Head, ImplDef, Signature};
+use crate::types::Ty;
 use smol_str::SmolStr;
 use sspur_syntax::Span;
 
 impl Checker<'_> {
-    pub(super) fn note_use(&mut self, target: Target, ty: &Ty, span: Span) {
+    pub(super) fn note_use(&mut self, target: GenericTarget, ty: &Ty, span: Span) {
         self.generic_uses.push(GenericUse {
             def: self.report.def.clone().unwrap_or_default(),
             owner: self.owner.clone(),
@@ -20,9 +20,15 @@ impl Checker<'_> {
     }
 
     /// Notes that `types` are given for the type parameters of `owner`, from the position `first` on.
-    pub(super) fn note_arguments(&mut self, owner: &Owner, first: usize, types: &[Ty], span: Span) {
+    pub(super) fn note_arguments(
+        &mut self,
+        owner: &GenericOwner,
+        first: usize,
+        types: &[Ty],
+        span: Span,
+    ) {
         for (index, ty) in (first as u32..).zip(types) {
-            self.note_use(Target::Parameter((owner.clone(), index)), ty, span);
+            self.note_use(GenericTarget::Parameter((owner.clone(), index)), ty, span);
         }
     }
 
@@ -32,17 +38,17 @@ impl Checker<'_> {
         if of_trait.package.is_empty() {
             return;
         }
-        if let Some(head) = Head::of(self.unknowns.head(&types[0]))
+        if let Some(head) = Head::of(self.table.shallow(&types[0]))
             && let Some((found, _)) = self.names.written_impl(&of_trait, &head)
             && found.methods.iter().any(|(written, _)| *written == name)
         {
             let (owner, own) = (
-                Owner::ImplMethod(of_trait, head, name),
+                GenericOwner::ImplMethod(of_trait, head, name),
                 &types[1 + method.trait_generics..],
             );
             return self.note_arguments(&owner, found.generics.len(), own, span);
         }
-        self.note_arguments(&Owner::TraitMethod(of_trait, name), 0, types, span);
+        self.note_arguments(&GenericOwner::TraitMethod(of_trait, name), 0, types, span);
     }
 
     /// Notes that a call through a bound passes its own types on to `owner`, a method of the impl `of`.
@@ -51,7 +57,7 @@ impl Checker<'_> {
         of: &ImplDef,
         name: &SmolStr,
         method: &Signature,
-        owner: &Owner,
+        owner: &GenericOwner,
     ) {
         let of_trait = &of.implements.name;
         let Some(declared) = self
@@ -60,7 +66,7 @@ impl Checker<'_> {
         else {
             return;
         };
-        self.owner = Some(Owner::TraitMethod(of_trait.clone(), name.clone()));
+        self.owner = Some(GenericOwner::TraitMethod(of_trait.clone(), name.clone()));
         let own = (1 + declared.trait_generics..declared.signature.generics.len())
             .take(method.generics.len() - of.generics.len());
         let own: Vec<_> = own.map(|index| Ty::Param(index as u32)).collect();

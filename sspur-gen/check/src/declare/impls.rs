@@ -1,14 +1,12 @@
 //! Declares impls, and checks each against its trait.
 
-use super::{Declarer, Detail};
-use crate::display::Notation;
-use crate::interface::{Head, ImplDef, Signature, TraitRef};
-use crate::names::Names;
-use crate::report::Report;
-use crate::rewrite::{Rewrite, Substitution};
-use crate::ty::{Name, Row, Ty};
-use crate::unify::Unknowns;
-use crate::written::TypeScope;
+use super::{Declarer, ItemDetail};
+use crate::hir::interface::{Head, ImplDef, Signature, TraitRef};
+use crate::reporter::Reporter;
+use crate::resolve::{Names, has_builtin_impl};
+use crate::types::{
+    InferenceTable, Name, Row, Substitution, Ty, TypeFolder, TypePrinter, TypeScope,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_syntax::{Declaration, Namespace, Span, ast};
 
@@ -21,7 +19,7 @@ impl Declarer<'_> {
         block: &ast::Impl,
         public: bool,
         implemented: &mut Implemented,
-    ) -> Option<Detail> {
+    ) -> Option<ItemDetail> {
         let target_name = match &block.target.kind {
             ast::TypeKind::Named(named) => named.name.name.as_str(),
             _ => "_",
@@ -31,18 +29,18 @@ impl Declarer<'_> {
         let errors = self.report.errors;
         self.require_type_parameters(&block.generics, "E_IMPL_TARGET", "an impl", true);
         let mut scope = TypeScope::of(&block.generics);
-        let target = self.written(&scope).ty(&block.target).unrefined();
+        let target = self.type_resolver(&scope).ty(&block.target).unrefined();
         scope.this = Some(target.clone());
-        let generics = self.written(&scope).generics(&block.generics);
+        let generics = self.type_resolver(&scope).generics(&block.generics);
         let implements = self
-            .written(&scope)
+            .type_resolver(&scope)
             .trait_ref(&block.of_trait)
             .filter(|_| self.report.errors == errors)?;
         let head = self.impl_head(block, &implements.name, &target, generics.len())?;
 
         let names = Names {
             own: &self.own,
-            outside: self.outside,
+            imported: self.imported,
         };
         let derived = matches!(&head, Head::Named(name) if names.derives(name, &implements.name));
         let first = *implemented
@@ -73,7 +71,7 @@ impl Declarer<'_> {
         };
         for ast::Function { header, .. } in &block.methods {
             let signature = self
-                .written(&scope.clone().with(&header.generics))
+                .type_resolver(&scope.clone().with(&header.generics))
                 .signature(header, &definition.generics, public);
             definition
                 .methods
@@ -86,7 +84,7 @@ impl Declarer<'_> {
             .entry(head.clone())
             .or_default()
             .push(definition);
-        Some(Detail::Impl(head, of_trait))
+        Some(ItemDetail::Impl(head, of_trait))
     }
 
     /// The type that an impl is for, if this package may write that impl.
@@ -121,8 +119,7 @@ impl Declarer<'_> {
         if owns_type || of_trait.package == self.own.package {
             return Some(head);
         }
-        if of_trait.package.is_empty() && crate::body::implements_by_nature(target, &of_trait.name)
-        {
+        if of_trait.package.is_empty() && has_builtin_impl(target, &of_trait.name) {
             self.report.error(
                 "E_IMPL_DUP",
                 block.of_trait.span,
@@ -143,7 +140,7 @@ impl Declarer<'_> {
     fn check_methods(&mut self, block: &ast::Impl, definition: &ImplDef, scope: &TypeScope) {
         let names = Names {
             own: &self.own,
-            outside: self.outside,
+            imported: self.imported,
         };
         let of_trait = &definition.implements.name;
         let (Some(home), Some(trait_def)) =
@@ -172,7 +169,7 @@ impl Declarer<'_> {
             } else if let Some(declared) =
                 declared.or_else(|| trait_def.methods.iter().find(|method| method.name == *name))
             {
-                let notation = Notation {
+                let printer = TypePrinter {
                     package: &self.own.package,
                     scope: &scope.clone().with(&header.generics),
                 };
@@ -181,7 +178,7 @@ impl Declarer<'_> {
                     signature,
                     &declared.signature,
                     header,
-                    &notation,
+                    &printer,
                     self.report,
                 );
             } else {
@@ -225,8 +222,8 @@ fn compare(
     given: &Signature,
     declared: &Signature,
     header: &ast::Header,
-    notation: &Notation,
-    report: &mut Report,
+    printer: &TypePrinter,
+    report: &mut Reporter,
 ) {
     let own_given = &given.generics[of.generics.len()..];
     let own_declared = &declared.generics[1 + of.implements.args.len()..];
@@ -271,23 +268,23 @@ fn compare(
             given.bounds.iter().all(|bound| allowed.contains(bound))
         });
     let name = &header.name.name;
-    let mut unknowns = Unknowns::default();
+    let mut table = InferenceTable::default();
     let (code, message) = if !same_generics {
         (
             "E_IMPL_SIG",
             format!("'{name}' must have the type parameters and bounds that the trait gives it"),
         )
-    } else if !unknowns.unify(&found, &wanted) || unknowns.too_large() {
+    } else if !table.unify(&found, &wanted) || table.too_large() {
         let message = format!(
             "the trait wants '{name}' to have the type {}, found {}",
-            notation.ty(&wanted),
-            notation.ty(&found)
+            printer.ty(&wanted),
+            printer.ty(&found)
         );
         ("E_IMPL_SIG", message)
-    } else if let Some(effect) = unknowns.excess(&given.row, &substitution.row(&declared.row)) {
+    } else if let Some(effect) = table.excess(&given.row, &substitution.row(&declared.row)) {
         let message = format!(
             "'{name}' declares '{}', which the trait's method does not",
-            notation.effect(&effect)
+            printer.effect(&effect)
         );
         ("E_IMPL_EFFECT", message)
     } else {

@@ -1,26 +1,25 @@
 //! Builds a package's interface from its declarations, before any body is looked at.
 
-mod foreign;
+mod externs;
 mod impls;
 mod namespace;
 mod types;
 
+use crate::analyses::contents;
 use crate::hir::Foreign;
-use crate::interface::{Generic, Head, Interface, Signature, TraitMethod};
-use crate::names::{Names, Outside};
-use crate::report::Report;
-use crate::ty::{Effect, Name, Row, Ty};
-use crate::written::{TypeScope, Written};
-use crate::{Package, holds};
+use crate::hir::interface::{Generic, Head, Interface, Signature, TraitMethod};
+use crate::reporter::Reporter;
+use crate::resolve::{ImportScope, Names, Package, TypeResolver};
+use crate::types::{Effect, Name, Row, Ty, TypeScope};
 use sspur_syntax::ast;
 
 /// An item that has found its place in the interface, and whose code is still to be checked.
 pub(crate) struct Declared<'f> {
     pub item: &'f ast::Item,
-    pub detail: Detail,
+    pub detail: ItemDetail,
 }
 
-pub(crate) enum Detail {
+pub(crate) enum ItemDetail {
     None,
     Extern(Foreign),
     Impl(Head, Name),
@@ -28,16 +27,17 @@ pub(crate) enum Detail {
 
 struct Declarer<'a> {
     own: Interface,
-    outside: &'a Outside<'a>,
-    report: &'a mut Report,
+    imported: &'a ImportScope<'a>,
+    report: &'a mut Reporter,
 }
 
-/// Items that repeat a name or cannot be understood are left out of the result.
+/// Items that repeat a name or cannot be understood are left out of the result. Duplicate names are
+/// reported first, and then a sorted run starts, which the caller ends.
 pub(crate) fn declare<'f>(
     file: &'f ast::File,
     package: &Package,
-    outside: &Outside,
-    report: &mut Report,
+    imported: &ImportScope,
+    report: &mut Reporter,
 ) -> (Interface, Vec<Declared<'f>>) {
     let own = Interface {
         package: package.name.into(),
@@ -45,11 +45,11 @@ pub(crate) fn declare<'f>(
     };
     let mut declarer = Declarer {
         own,
-        outside,
+        imported,
         report,
     };
-    let items = declarer.claim_names(file, package.has_manifest);
-    let duplicates = declarer.report.found.len();
+    let items = declarer.declare_names(file, package.has_manifest);
+    declarer.report.start_sorted_run();
     let aliases = declarer.declare_types(&items);
     for item in &items {
         match &item.kind {
@@ -65,33 +65,32 @@ pub(crate) fn declare<'f>(
             ast::ItemKind::Function(ast::Function { header, .. })
             | ast::ItemKind::Rule(ast::Rule { header, .. }) => {
                 declarer.declare_function(header, item.public, false);
-                Some(Detail::None)
+                Some(ItemDetail::None)
             }
             ast::ItemKind::Extern(function) => declarer
                 .declare_extern(function, item.public, &aliases)
-                .map(Detail::Extern),
+                .map(ItemDetail::Extern),
             ast::ItemKind::Impl(block) => {
                 declarer.declare_impl(block, item.public, &mut implemented)
             }
-            _ => Some(Detail::None),
+            _ => Some(ItemDetail::None),
         };
         declared.extend(detail.map(|detail| Declared { item, detail }));
     }
     for impls in declarer.own.impls.values_mut() {
         impls.sort_by(|a, b| a.implements.name.cmp(&b.implements.name));
     }
-    holds::record(&mut declarer.own, |name| outside.holds(name));
-    declarer.check_derives(&declared);
-    declarer.report.found[duplicates..].sort_by_key(|diagnostic| diagnostic.span.start);
+    contents::compute(&mut declarer.own, |name| imported.contents(name));
+
     (declarer.own, declared)
 }
 
 impl Declarer<'_> {
-    fn written<'r>(&'r mut self, scope: &'r TypeScope) -> Written<'r> {
-        Written::new(
+    fn type_resolver<'r>(&'r mut self, scope: &'r TypeScope) -> TypeResolver<'r> {
+        TypeResolver::new(
             Names {
                 own: &self.own,
-                outside: self.outside,
+                imported: self.imported,
             },
             scope,
             self.report,
@@ -101,10 +100,10 @@ impl Declarer<'_> {
     fn declare_function(&mut self, header: &ast::Header, public: bool, is_extern: bool) {
         self.report.def = Some(header.name.name.clone());
         let scope = TypeScope::of(&header.generics);
-        let signature =
-            self.written(&scope)
-                .allowing_c_widths(is_extern)
-                .signature(header, &[], public);
+        let signature = self
+            .type_resolver(&scope)
+            .allowing_c_widths(is_extern)
+            .signature(header, &[], public);
         self.own
             .functions
             .insert(header.name.name.clone(), signature);
@@ -142,7 +141,7 @@ impl Declarer<'_> {
             self.own.name(name),
             (0..generics.len() as u32).map(Ty::Param).collect(),
         );
-        let mut written = self.written(&scope);
+        let mut written = self.type_resolver(&scope);
         let signature = |operation: &ast::Operation| {
             let mut params = written.slots(&operation.params);
             // A `where` on an operation's parameter is never checked.
@@ -168,12 +167,14 @@ impl Declarer<'_> {
         self.report.def = Some(name.clone());
         self.require_type_parameters(&definition.generics, "E_TRAIT_PARAMS", "a trait", true);
         let scope = TypeScope::of_trait(&definition.generics);
-        let generics = self.written(&scope).generics(&definition.generics);
+        let generics = self.type_resolver(&scope).generics(&definition.generics);
         let inherited = Generic::of_trait(self.own.name(name), &generics);
         let mut methods = Vec::new();
         for ast::TraitMethod { header, default } in &definition.methods {
             let scope = scope.clone().with(&header.generics);
-            let signature = self.written(&scope).signature(header, &inherited, public);
+            let signature = self
+                .type_resolver(&scope)
+                .signature(header, &inherited, public);
             if signature
                 .params
                 .first()

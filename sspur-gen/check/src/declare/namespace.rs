@@ -1,10 +1,9 @@
 //! Gives each declared name its place in the package, and reports the ones that collide.
 
 use super::Declarer;
-use crate::holds::Holds;
-use crate::interface::{EffectDef, Generic, Member, Shape, TraitDef, TypeDef};
-use crate::library::{C_WIDTHS, SYSTEM_EFFECTS};
-use crate::rewrite::ERROR;
+use crate::hir::interface::{EffectDef, Generic, Member, Shape, TraitDef, TypeDef};
+use crate::resolve::{C_WIDTHS, SYSTEM_EFFECTS};
+use crate::types::{Contents, ERROR};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_syntax::{Diagnostic, Namespace, ast};
 
@@ -52,7 +51,7 @@ fn type_parameters(generics: &[ast::Generic]) -> Vec<Generic> {
 impl Declarer<'_> {
     /// Enters every type, effect and trait with just its parameters, so that signatures can name
     /// them in any order. Gives the items that are not repeats.
-    pub(super) fn claim_names<'f>(
+    pub(super) fn declare_names<'f>(
         &mut self,
         file: &'f ast::File,
         has_manifest: bool,
@@ -95,7 +94,7 @@ impl Declarer<'_> {
         }
         items
             .iter()
-            .for_each(|item| self.claim_members(item, &functions));
+            .for_each(|item| self.declare_members(item, &functions));
         items
     }
 
@@ -125,7 +124,7 @@ impl Declarer<'_> {
         if let Some((kind, home)) = kinds.iter().find_map(|&kind| {
             Some((
                 kind,
-                self.outside.imports[kind as usize].get(name.as_str())?,
+                self.imported.imports[kind as usize].get(name.as_str())?,
             ))
         }) {
             let package = &home.package;
@@ -171,7 +170,7 @@ impl Declarer<'_> {
                     shape: Shape::Newtype(ERROR),
                     derives: Vec::new(),
                     row_positions: rows.map(|(at, _)| at).collect(),
-                    holds: Holds::NOTHING,
+                    contents: Contents::NOTHING,
                 };
                 self.own.types.insert(name, entry);
             }
@@ -202,7 +201,7 @@ impl Declarer<'_> {
             && (name.contains('.')
                 || !ast::is_upper(name)
                 || self.own.types.contains_key(name)
-                || self.outside.imports[Namespace::Type as usize].contains_key(name)
+                || self.imported.imports[Namespace::Type as usize].contains_key(name)
                 || definition
                     .generics
                     .iter()
@@ -211,7 +210,7 @@ impl Declarer<'_> {
                 || C_WIDTHS.contains(&name))
     }
 
-    fn claim_members(&mut self, item: &ast::Item, functions: &FxHashSet<&str>) {
+    fn declare_members(&mut self, item: &ast::Item, functions: &FxHashSet<&str>) {
         let member = |owner: &ast::Ident, index| Member {
             owner: owner.name.clone(),
             index,

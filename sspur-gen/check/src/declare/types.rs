@@ -1,12 +1,9 @@
 //! Declares records, sums, newtypes and aliases, and checks what they derive.
 
-use super::{Declared, Declarer};
-use crate::body::Checker;
-use crate::interface::{Shape, Variant};
-use crate::library::DERIVABLE;
-use crate::names::Names;
-use crate::rewrite::ERROR;
-use crate::written::{TypeScope, unchecked_clause};
+use super::Declarer;
+use crate::hir::interface::{Shape, Variant};
+use crate::resolve::{DERIVABLE, unchecked_clause};
+use crate::types::{ERROR, TypeScope};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_syntax::ast;
@@ -165,7 +162,7 @@ impl Declarer<'_> {
         }
         self.report.def = Some(definition.name.name.clone());
         let mut written = self
-            .written(&scope)
+            .type_resolver(&scope)
             .allowing_c_widths(matches!(definition.body, ast::TypeBody::BareName(_)));
         written.generics(&definition.generics);
         let target = written.ty(target);
@@ -192,7 +189,7 @@ impl Declarer<'_> {
             );
         }
         let scope = TypeScope::of(&definition.generics);
-        let mut written = self.written(&scope);
+        let mut written = self.type_resolver(&scope);
         written.generics(&definition.generics);
         let mut variant = |name: &ast::Ident, fields: &[ast::Slot]| {
             written.distinct(fields.iter().map(|field| &field.name), "field");
@@ -246,25 +243,5 @@ impl Declarer<'_> {
             .types
             .entry(definition.name.name.clone())
             .and_modify(|entry| entry.derives = derives);
-    }
-
-    pub(super) fn check_derives(&mut self, declared: &[Declared]) {
-        let mut checker = Checker::new(
-            Names {
-                own: &self.own,
-                outside: self.outside,
-            },
-            self.report,
-        );
-        for definition in type_definitions(declared.iter().map(|declared| declared.item)) {
-            let entry = &self.own.types[&definition.name.name];
-            for derive in &entry.derives {
-                let written = definition
-                    .derives
-                    .iter()
-                    .find(|written| written.name == *derive);
-                checker.check_derive(definition, entry, written.unwrap_or(&definition.name));
-            }
-        }
     }
 }

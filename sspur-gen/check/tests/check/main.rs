@@ -4,6 +4,7 @@ mod cases;
 mod completeness;
 mod coverage;
 mod details;
+mod layers;
 mod scale;
 
 use smol_str::SmolStr;

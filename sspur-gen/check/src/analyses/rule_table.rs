@@ -1,8 +1,8 @@
 //! Tries a rule's table on sample inputs, to find gaps and rows that never apply.
 
-use crate::coverage::Constructors;
+use crate::analyses::coverage::Constructors;
 use crate::hir::{BinaryOp, Expr, ExprKind, Pattern, PatternKind};
-use crate::ty::Ty;
+use crate::types::Ty;
 use sspur_counters::count;
 use std::collections::BTreeSet;
 
@@ -17,7 +17,7 @@ pub(crate) struct Column<'a> {
     pub constructors: Option<Constructors<'a>>,
 }
 
-pub(crate) enum Verdict {
+pub(crate) enum TableCoverage {
     TooManyCombinations,
     Undecided(sspur_syntax::Span),
     Tried {
@@ -38,7 +38,7 @@ enum Sample<'a> {
 }
 
 /// Each row is its cells other than `_`, with their columns.
-pub(crate) fn try_samples(columns: &[Column], rows: &[Vec<(usize, &Expr)>]) -> Verdict {
+pub(crate) fn try_samples(columns: &[Column], rows: &[Vec<(usize, &Expr)>]) -> TableCoverage {
     let mut constants = vec![BTreeSet::new(); columns.len()];
     for (column, cell) in rows.iter().flatten() {
         constants[*column].insert(Sample::Other);
@@ -53,7 +53,7 @@ pub(crate) fn try_samples(columns: &[Column], rows: &[Vec<(usize, &Expr)>]) -> V
         .iter()
         .try_fold(1usize, |total, samples| total.checked_mul(samples.len()));
     let Some(total) = total.filter(|total| *total <= MAX_COMBINATIONS) else {
-        return Verdict::TooManyCombinations;
+        return TableCoverage::TooManyCombinations;
     };
     let (mut gap, mut used) = (None, vec![false; rows.len()]);
     for mut number in 0..total {
@@ -66,10 +66,10 @@ pub(crate) fn try_samples(columns: &[Column], rows: &[Vec<(usize, &Expr)>]) -> V
         match first_match(rows, &input) {
             Ok(Some(row)) => used[row] = true,
             Ok(None) => drop(gap.get_or_insert_with(|| describe(columns, &input))),
-            Err(cell) => return Verdict::Undecided(cell.span),
+            Err(cell) => return TableCoverage::Undecided(cell.span),
         }
     }
-    Verdict::Tried {
+    TableCoverage::Tried {
         gap,
         shadowed: (0..rows.len()).filter(|row| !used[*row]).collect(),
     }

@@ -1,51 +1,14 @@
 //! Turns written types, rows, bounds and headers into their meanings.
 
+use crate::hir::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::hir::{Body, Contract, Expr, ExprKind};
-use crate::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
-use crate::library::{C_WIDTHS, PRELUDE, SYSTEM_EFFECTS};
-use crate::names::{Lookup, Names};
-use crate::report::Report;
-use crate::rewrite::{ERROR, Rewrite, Substitution};
-use crate::ty::{Effect, RefinedTy, Row, Ty};
+use crate::reporter::Reporter;
+use crate::resolve::{C_WIDTHS, Lookup, Names, PRELUDE, SYSTEM_EFFECTS, suggestions};
+use crate::types::{ERROR, Effect, RefinedTy, Row, Substitution, Ty, TypeFolder, TypeScope};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use sspur_syntax::{Declaration, Namespace, Span, ast, counted};
 use std::sync::Arc;
-
-/// The type and row parameters that can be named at some place.
-#[derive(Clone, Default)]
-pub(crate) struct TypeScope {
-    pub types: Vec<SmolStr>,
-    pub rows: Vec<SmolStr>,
-    /// What `Self` is in an impl. In a trait it is the first of `types`.
-    pub this: Option<Ty>,
-}
-
-impl TypeScope {
-    pub fn of(generics: &[ast::Generic]) -> TypeScope {
-        TypeScope::default().with(generics)
-    }
-
-    pub fn of_trait(generics: &[ast::Generic]) -> TypeScope {
-        TypeScope {
-            types: vec!["Self".into()],
-            ..TypeScope::default()
-        }
-        .with(generics)
-    }
-
-    pub fn with(mut self, generics: &[ast::Generic]) -> TypeScope {
-        for ast::Generic { name, .. } in generics {
-            let list = if ast::is_upper(&name.name) {
-                &mut self.types
-            } else {
-                &mut self.rows
-            };
-            list.push(name.name.clone());
-        }
-        self
-    }
-}
 
 /// Stands for a clause until bodies are checked.
 pub(crate) fn unchecked_clause() -> Contract {
@@ -63,17 +26,17 @@ pub(crate) fn unchecked_clause() -> Contract {
     }
 }
 
-pub(crate) struct Written<'r> {
+pub(crate) struct TypeResolver<'r> {
     names: Names<'r>,
     scope: &'r TypeScope,
-    report: &'r mut Report,
+    report: &'r mut Reporter,
     /// Whether `I32` and its kin may be written, meaning `Int` or `F64`.
     c_widths: bool,
 }
 
-impl<'r> Written<'r> {
-    pub fn new(names: Names<'r>, scope: &'r TypeScope, report: &'r mut Report) -> Self {
-        Written {
+impl<'r> TypeResolver<'r> {
+    pub fn new(names: Names<'r>, scope: &'r TypeScope, report: &'r mut Reporter) -> Self {
+        TypeResolver {
             names,
             scope,
             report,
@@ -82,7 +45,7 @@ impl<'r> Written<'r> {
     }
 
     pub fn allowing_c_widths(self, c_widths: bool) -> Self {
-        Written { c_widths, ..self }
+        TypeResolver { c_widths, ..self }
     }
 
     pub fn ty(&mut self, written: &ast::Type) -> Ty {
@@ -192,12 +155,12 @@ impl<'r> Written<'r> {
                     .hint("use Int or F64");
             }
         } else if sspur_library::REFUSED_TYPES.contains(&name) {
-            self.report.out_of_scope("type", name, span);
+            self.report.unsupported("type", name, span);
         } else {
             let diagnostic =
                 self.report
                     .error("E_UNKNOWN_TYPE", span, format!("unknown type '{name}'"));
-            if let Some(ours) = crate::body::foreign::type_name(name) {
+            if let Some(ours) = suggestions::type_name(name) {
                 diagnostic.hint(format!("write '{ours}'"));
             }
         }
@@ -296,9 +259,12 @@ impl<'r> Written<'r> {
             }
             name if SYSTEM_EFFECTS.contains(&name) => Effect::System(name.into()),
             text if sspur_library::REFUSED_EFFECTS.contains(&text)
-                && self.names.home(Namespace::Effect, text).is_none() =>
+                && self
+                    .names
+                    .declaring_package(Namespace::Effect, text)
+                    .is_none() =>
             {
-                return self.report.out_of_scope("effect", text, span);
+                return self.report.unsupported("effect", text, span);
             }
             _ => match self
                 .names

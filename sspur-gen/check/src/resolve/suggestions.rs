@@ -1,6 +1,6 @@
 //! Names that other languages use, and what SSPUR calls the same things.
 
-use crate::report::Report;
+use crate::reporter::Reporter;
 use sspur_syntax::Span;
 
 fn value(name: &str) -> Option<&'static str> {
@@ -25,7 +25,7 @@ fn value(name: &str) -> Option<&'static str> {
     })
 }
 
-pub(super) fn method(name: &str) -> Option<&'static str> {
+pub(crate) fn method(name: &str) -> Option<&'static str> {
     Some(match name {
         "length" | "size" | "count" => "len",
         "toString" | "to_string" | "to_str" => "str",
@@ -66,7 +66,7 @@ pub(crate) fn type_name(name: &str) -> Option<&'static str> {
 
 /// Reports an undefined name if it is borrowed from another language or is out of scope, and
 /// says whether it was.
-pub(super) fn refuse_name(name: &str, span: Span, report: &mut Report) -> bool {
+pub(crate) fn refuse_name(name: &str, span: Span, report: &mut Reporter) -> bool {
     if let Some(ours) = value(name) {
         report
             .error(
@@ -76,9 +76,9 @@ pub(super) fn refuse_name(name: &str, span: Span, report: &mut Report) -> bool {
             )
             .hint(format!("use {ours}"));
     } else if sspur_library::REFUSED_FUNCTIONS.contains(&name) {
-        report.out_of_scope("function", name, span);
+        report.unsupported("function", name, span);
     } else if sspur_library::REFUSED_TYPES.contains(&name) {
-        report.out_of_scope("type", name, span);
+        report.unsupported("type", name, span);
     } else {
         return false;
     }

@@ -3,27 +3,26 @@
 //! An unknown type is fixed once. An unknown row is a set that grows while it is *open*, by taking
 //! in whatever is fitted to it, and is sealed as soon as a decision rests on its content.
 
-mod settle;
+mod zonk;
 
-pub(crate) use settle::Settle;
+pub(crate) use zonk::Zonker;
 
-use crate::rewrite::{MAX_TYPE_SIZE, Rewrite};
-use crate::ty::{Effect, FunctionTy, Row, Ty};
+use crate::types::{Effect, FunctionTy, MAX_TYPE_SIZE, Row, Ty, TypeFolder};
 use sspur_counters::count;
 use std::cell::Cell;
 use std::sync::Arc;
 
 #[derive(Default)]
-pub(crate) struct Unknowns {
-    types: Vec<UnknownTy>,
-    rows: Vec<UnknownRow>,
+pub(crate) struct InferenceTable {
+    types: Vec<TypeVariable>,
+    rows: Vec<RowVariable>,
     trail: Vec<Change>,
     /// How many more parts the current walk over a type may visit.
     fuel: Cell<u32>,
     too_large: Cell<bool>,
 }
 
-struct UnknownTy {
+struct TypeVariable {
     value: Option<Ty>,
     /// Keeps chains of unknowns short.
     rank: u8,
@@ -31,13 +30,13 @@ struct UnknownTy {
     complete: Option<u32>,
 }
 
-struct UnknownRow {
+struct RowVariable {
     effects: Vec<Effect>,
     open: bool,
 }
 
 enum Change {
-    Fixed(u32),
+    Bound(u32),
     Grew(u32),
     Sealed(u32),
 }
@@ -50,7 +49,7 @@ enum Rows {
     Ignored,
 }
 
-impl Unknowns {
+impl InferenceTable {
     pub fn clear(&mut self) {
         self.types.clear();
         self.rows.clear();
@@ -64,7 +63,7 @@ impl Unknowns {
     }
 
     /// Treats the definition as one with a type past the limit.
-    pub fn give_up(&self) {
+    pub fn mark_too_large(&self) {
         self.too_large.set(true);
     }
 
@@ -89,7 +88,7 @@ impl Unknowns {
     }
 
     pub fn fresh(&mut self) -> Ty {
-        self.types.push(UnknownTy {
+        self.types.push(TypeVariable {
             value: None,
             rank: 0,
             complete: None,
@@ -98,7 +97,7 @@ impl Unknowns {
     }
 
     pub fn fresh_row(&mut self) -> Row {
-        self.rows.push(UnknownRow {
+        self.rows.push(RowVariable {
             effects: Vec::new(),
             open: true,
         });
@@ -108,10 +107,10 @@ impl Unknowns {
     }
 
     /// `ty` with its outermost part known, if it is yet.
-    pub fn head<'t>(&'t self, mut ty: &'t Ty) -> &'t Ty {
+    pub fn shallow<'t>(&'t self, mut ty: &'t Ty) -> &'t Ty {
         while let Ty::Unknown(id) = ty {
             match self.types.get(*id as usize) {
-                Some(UnknownTy {
+                Some(TypeVariable {
                     value: Some(value), ..
                 }) => ty = value,
                 _ => break,
@@ -120,12 +119,12 @@ impl Unknowns {
         ty
     }
 
-    pub fn is_unknown(&self, ty: &Ty) -> bool {
-        matches!(self.head(ty), Ty::Unknown(id) if *id != u32::MAX)
+    pub fn is_unbound(&self, ty: &Ty) -> bool {
+        matches!(self.shallow(ty), Ty::Unknown(id) if *id != u32::MAX)
     }
 
     /// Makes a value of type `actual` usable as an `expected`, or changes nothing and fails.
-    pub fn fit(&mut self, actual: &Ty, expected: &Ty) -> bool {
+    pub fn subtype(&mut self, actual: &Ty, expected: &Ty) -> bool {
         self.attempt(|this| this.relate(actual, expected, Rows::Within))
     }
 
@@ -165,7 +164,7 @@ impl Unknowns {
     fn undo(&mut self, mark: usize) {
         for change in self.trail.drain(mark..).rev() {
             match change {
-                Change::Fixed(id) => {
+                Change::Bound(id) => {
                     let unknown = &mut self.types[id as usize];
                     (unknown.value, unknown.complete) = (None, None);
                 }
@@ -184,7 +183,7 @@ impl Unknowns {
         } else {
             rows
         };
-        let (a, b, rows) = match (self.head(actual), self.head(expected)) {
+        let (a, b, rows) = match (self.shallow(actual), self.shallow(expected)) {
             (Ty::Int, Ty::Int)
             | (Ty::F64, Ty::F64)
             | (Ty::Bool, Ty::Bool)
@@ -199,7 +198,7 @@ impl Unknowns {
             }
             (&Ty::Unknown(id), known) | (known, &Ty::Unknown(id)) => {
                 let known = known.clone();
-                return self.fix(id, known);
+                return self.bind(id, known);
             }
             (Ty::Function(a), Ty::Function(b)) => {
                 let (a, b) = (a.clone(), b.clone());
@@ -253,10 +252,10 @@ impl Unknowns {
 
     fn set(&mut self, id: u32, value: Ty) {
         self.types[id as usize].value = Some(value);
-        self.trail.push(Change::Fixed(id));
+        self.trail.push(Change::Bound(id));
     }
 
-    fn fix(&mut self, id: u32, value: Ty) -> bool {
+    fn bind(&mut self, id: u32, value: Ty) -> bool {
         if id == u32::MAX {
             self.poison(&value);
             return true;
@@ -272,7 +271,7 @@ impl Unknowns {
 
     /// Unknowns that only a faulty expression could have settled draw no errors of their own.
     fn poison(&mut self, ty: &Ty) {
-        match self.head(ty).clone() {
+        match self.shallow(ty).clone() {
             _ if !self.spend() => {}
             Ty::Unknown(id) => self.merge(id, u32::MAX),
             Ty::Function(function) => function
@@ -297,7 +296,7 @@ impl Unknowns {
             if let Some(parts) = inner.and_then(|inner| inner.complete) {
                 return !self.charge(parts);
             }
-            match self.head(part) {
+            match self.shallow(part) {
                 Ty::Unknown(other) => {
                     *complete = false;
                     *other == id
@@ -379,15 +378,15 @@ impl Unknowns {
 
     fn position(&mut self, effect: &Effect, effects: &[Effect]) -> Option<usize> {
         count!("check.effects_compared", effects.len());
-        let settled = Settle::keeping_unknowns(self).effect(effect);
+        let zonked = Zonker::keeping_variables(self).effect(effect);
         let fuel = self.fuel.get();
-        let mut matches = |other: &Effect, may_settle: bool| {
+        let mut matches = |other: &Effect, may_bind: bool| {
             self.fuel.set(fuel);
             let mark = self.trail.len();
-            settled.same_kind(other)
+            zonked.same_kind(other)
                 && self.nested_attempt(|this| {
-                    this.relate_all(settled.args(), other.args(), Rows::Equal)
-                        && (may_settle || this.trail.len() == mark)
+                    this.relate_all(zonked.args(), other.args(), Rows::Equal)
+                        && (may_bind || this.trail.len() == mark)
                 })
         };
         let exact = effects.iter().position(|other| matches(other, false));

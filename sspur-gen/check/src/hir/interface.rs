@@ -1,8 +1,7 @@
 //! What a package's dependents know of it: every declaration, no body and no position.
 
 use crate::hir::Contract;
-use crate::holds::Holds;
-use crate::ty::{Name, Row, Ty};
+use crate::types::{Contents, Name, Row, Ty};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use std::collections::BTreeMap;
@@ -43,7 +42,7 @@ pub struct Generic {
     pub name: SmolStr,
     pub bounds: Vec<TraitRef>,
     /// What its argument may not hold, because JSON is made from it or decoded into it.
-    pub forbids: Holds,
+    pub forbids: Contents,
 }
 
 /// A trait with its arguments. Built-in traits have an empty package.
@@ -62,7 +61,7 @@ pub struct TypeDef {
     /// Which of an alias's written arguments are rows.
     pub row_positions: Vec<u32>,
     /// What its fields contain, apart from its type arguments.
-    pub holds: Holds,
+    pub contents: Contents,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -166,7 +165,7 @@ impl Head {
 impl TypeDef {
     /// Whether its fields have refinements at any depth, those of its type arguments aside.
     pub fn has_refinements(&self) -> bool {
-        self.holds.any_of(Holds::REFINED)
+        self.contents.any_of(Contents::REFINED)
     }
 }
 
@@ -191,5 +190,57 @@ impl Shape {
             .flat_map(|variant| &variant.fields)
             .map(|field| &field.ty)
             .chain(wrapped)
+    }
+}
+
+impl Generic {
+    pub(crate) fn unbounded(name: &str) -> Generic {
+        Generic {
+            name: name.into(),
+            bounds: Vec::new(),
+            forbids: Contents::NOTHING,
+        }
+    }
+
+    /// What the methods of a trait have in scope: `Self`, which implements it, then `own`.
+    pub(crate) fn of_trait(name: Name, own: &[Generic]) -> Vec<Generic> {
+        let bound = TraitRef {
+            name,
+            args: (1..=own.len() as u32).map(Ty::Param).collect(),
+        };
+        let this = Generic {
+            bounds: vec![bound],
+            ..Generic::unbounded("Self")
+        };
+        std::iter::once(this).chain(own.iter().cloned()).collect()
+    }
+}
+
+impl TraitRef {
+    pub(crate) const fn builtin(name: &'static str) -> TraitRef {
+        TraitRef {
+            name: Name::builtin(name),
+            args: Vec::new(),
+        }
+    }
+}
+
+impl Signature {
+    pub(crate) fn plain(
+        generics: Vec<Generic>,
+        params: Vec<Slot>,
+        result: Ty,
+        row: Row,
+    ) -> Signature {
+        Signature {
+            public: true,
+            generics,
+            row_params: 0,
+            params,
+            result,
+            row,
+            pre: Vec::new(),
+            post: Vec::new(),
+        }
     }
 }

@@ -3,8 +3,8 @@
 use super::Declarer;
 use super::types::Aliases;
 use crate::hir::{CType, Foreign};
-use crate::library::C_WIDTHS;
-use crate::ty::Effect;
+use crate::resolve::C_WIDTHS;
+use crate::types::Effect;
 use sspur_syntax::{Namespace, ast};
 
 impl Declarer<'_> {
@@ -67,13 +67,13 @@ impl Declarer<'_> {
         let params: Vec<_> = header
             .params
             .iter()
-            .map(|param| self.crossing(&param.ty, true, aliases))
+            .map(|param| self.c_type(&param.ty, true, aliases))
             .collect();
         let result = header
             .result
             .as_ref()
             .map_or(Some(CType::Scalar("Unit".into())), |result| {
-                self.crossing(result, false, aliases)
+                self.c_type(result, false, aliases)
             });
         Some(Foreign {
             symbol: function
@@ -86,7 +86,7 @@ impl Declarer<'_> {
         })
     }
 
-    fn crossing(&mut self, ty: &ast::Type, is_param: bool, aliases: &Aliases) -> Option<CType> {
+    fn c_type(&mut self, ty: &ast::Type, is_param: bool, aliases: &Aliases) -> Option<CType> {
         let is_number = |name: &str| C_WIDTHS.contains(&name) || matches!(name, "Int" | "F64");
         let found = match self.expand(ty, aliases) {
             Some(("Str", [])) => Some(CType::Str),
@@ -134,7 +134,7 @@ impl Declarer<'_> {
                     ty = &alias.target
                 }
                 _ if self.own.types.contains_key(name)
-                    || self.outside.imports[Namespace::Type as usize].contains_key(name) =>
+                    || self.imported.imports[Namespace::Type as usize].contains_key(name) =>
                 {
                     return None;
                 }

@@ -1,7 +1,10 @@
 //! The typed tree: bodies with every name resolved, every type settled and all sugar removed.
 
-use crate::interface::{Head, Signature};
-use crate::ty::{Name, Ty};
+pub mod interface;
+pub(crate) mod visit;
+
+use crate::hir::interface::{Head, Signature};
+use crate::types::{Name, Ty};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use sspur_library::BuiltinId;

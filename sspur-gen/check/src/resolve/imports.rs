@@ -1,20 +1,30 @@
 //! Reads a file's `use` lines.
 
-use crate::Package;
-use crate::interface::Interface;
-use crate::names::Outside;
-use crate::report::Report;
+use crate::hir::interface::{Interface, Interfaces};
+use crate::reporter::Reporter;
+use crate::resolve::ImportScope;
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 use sspur_syntax::{Namespace, ast};
+
+/// One package to check, and what it can see.
+pub struct Package<'a> {
+    pub name: &'a str,
+    /// Whether it has a manifest. A file on its own has no dependencies and may use `__` in names.
+    pub has_manifest: bool,
+    /// What source code can write before a dot (`units`, `geo.shapes`), and the package so named.
+    pub dependencies: &'a [(SmolStr, SmolStr)],
+    pub interfaces: &'a dyn Interfaces,
+}
 
 pub(crate) fn import<'a>(
     file: &'a ast::File,
     package: &Package<'a>,
-    report: &mut Report,
-) -> Outside<'a> {
-    let mut outside = Outside::new(package.interfaces);
+    report: &mut Reporter,
+) -> ImportScope<'a> {
+    let mut imported = ImportScope::new(package.interfaces);
     let dependencies = package.dependencies.iter();
-    outside.dependencies = dependencies
+    imported.dependencies = dependencies
         .filter_map(|(path, name)| Some((path.as_str(), package.interfaces.get(name)?)))
         .collect();
     let mut used = FxHashSet::default();
@@ -31,7 +41,7 @@ pub(crate) fn import<'a>(
         let (path, names) = match &line.names {
             Some(names) => (joined(&line.path), &names[..]),
             None if line.path.len() < 2
-                || outside
+                || imported
                     .dependencies
                     .contains_key(joined(&line.path).as_str()) =>
             {
@@ -42,29 +52,29 @@ pub(crate) fn import<'a>(
                 (joined(path), name)
             }
         };
-        if let Some(home) = outside.dependency(&path, item.span, report) {
+        if let Some(home) = imported.dependency(&path, item.span, report) {
             for name in names {
                 if home
                     .export(&name.name, &Namespace::ALL, name.span, report)
                     .is_some()
                 {
-                    bring_in(&mut outside, home, &name.name);
+                    import_name(&mut imported, home, &name.name);
                 }
             }
         }
         used.insert(path);
     }
-    outside.used_packages = used.len();
-    outside
+    imported.used_packages = used.len();
+    imported
 }
 
 /// Imports all that is public under `name`, with its variants, operations or methods.
-fn bring_in<'a>(outside: &mut Outside<'a>, home: &'a Interface, name: &'a str) {
+fn import_name<'a>(imported: &mut ImportScope<'a>, home: &'a Interface, name: &'a str) {
     for kind in Namespace::ALL
         .into_iter()
         .filter(|kind| home.is_public(*kind, name) == Some(true))
     {
-        let earlier = outside.imports[kind as usize].insert(name, home);
+        let earlier = imported.imports[kind as usize].insert(name, home);
         if earlier.is_some_and(|earlier| earlier.package == home.package) {
             continue;
         }
@@ -99,6 +109,7 @@ fn bring_in<'a>(outside: &mut Outside<'a>, home: &'a Interface, name: &'a str) {
         let members = members
             .into_iter()
             .filter(|member| home.is_public(member_kind, member).is_some());
-        outside.imports[member_kind as usize].extend(members.map(|member| (member.as_str(), home)));
+        imported.imports[member_kind as usize]
+            .extend(members.map(|member| (member.as_str(), home)));
     }
 }

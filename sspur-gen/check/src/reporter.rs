@@ -4,17 +4,19 @@ use smol_str::SmolStr;
 use sspur_syntax::{Diagnostic, Severity, Span};
 
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct Reporter {
     /// The definition that new diagnostics concern.
     pub def: Option<SmolStr>,
     pub found: Vec<Diagnostic>,
     /// How many errors there have been. A check that would only add noise after one compares this.
     pub errors: usize,
     /// Errors in `use` lines and qualified names, which hide all others.
-    naming: Vec<Diagnostic>,
+    package_errors: Vec<Diagnostic>,
+    /// Where in `found` the current sorted run starts.
+    run_start: usize,
 }
 
-impl Report {
+impl Reporter {
     pub fn add(
         &mut self,
         severity: Severity,
@@ -55,11 +57,12 @@ impl Report {
         message: impl Into<String>,
     ) -> &mut Diagnostic {
         self.errors += 1;
-        self.naming.push_mut(Diagnostic::error(code, span, message))
+        self.package_errors
+            .push_mut(Diagnostic::error(code, span, message))
     }
 
     /// Refuses a name of the public language that this compiler leaves out.
-    pub fn out_of_scope(&mut self, what: &str, name: &str, span: Span) {
+    pub fn unsupported(&mut self, what: &str, name: &str, span: Span) {
         const SYSTEMS: &[&str] = &[
             "Ptr",
             "Array",
@@ -98,18 +101,28 @@ impl Report {
     pub fn too_large(&mut self, span: Span) {
         let message = format!(
             "a type here has more than {} parts, which is the limit",
-            crate::MAX_TYPE_SIZE
+            crate::types::MAX_TYPE_SIZE
         );
         self.error("E_LIMIT", span, message)
             .hint("declare a record for a part of it");
     }
 
+    /// What is reported from here to [`Self::end_sorted_run`] is listed by position in the source.
+    pub fn start_sorted_run(&mut self) {
+        self.run_start = self.found.len();
+    }
+
+    pub fn end_sorted_run(&mut self) {
+        self.found[self.run_start..].sort_by_key(|diagnostic| diagnostic.span.start);
+    }
+
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        if self.naming.is_empty() {
+        if self.package_errors.is_empty() {
             return self.found;
         }
-        self.naming.sort_by_key(|diagnostic| diagnostic.span);
-        self.naming.dedup();
-        self.naming
+        self.package_errors
+            .sort_by_key(|diagnostic| diagnostic.span);
+        self.package_errors.dedup();
+        self.package_errors
     }
 }

@@ -5,9 +5,9 @@
 //! with a wildcard there are judged under it alone, as it is the case most favourable to them.
 //! That keeps ordinary matches far from the exponential worst case.
 
+use crate::hir::interface::Variant;
 use crate::hir::{Pattern, PatternKind};
-use crate::interface::Variant;
-use crate::ty::Ty;
+use crate::types::Ty;
 use rustc_hash::FxHashSet;
 use sspur_counters::count;
 use sspur_syntax::Span;

@@ -1,14 +1,14 @@
 //! Visits every type, local and span of a typed tree, in order to change them.
 
+use crate::hir::interface::Signature;
 use crate::hir::{
     Arm, Body, Callee, Expr, ExprKind, LocalFunction, LocalId, Pattern, PatternKind, Statement,
     Step, Update,
 };
-use crate::interface::Signature;
-use crate::ty::Ty;
+use crate::types::Ty;
 use sspur_syntax::Span;
 
-pub(crate) trait Walk {
+pub(crate) trait Visitor {
     fn ty(&mut self, _ty: &mut Ty, _span: Span) {}
 
     fn local(&mut self, _local: &mut LocalId) {}

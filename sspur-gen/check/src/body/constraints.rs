@@ -2,13 +2,13 @@
 //! yet waits for the end of the definition.
 
 use super::Checker;
-use crate::holds::Holds;
-use crate::interface::{Head, TraitRef};
-use crate::ty::{Name, Ty};
+use crate::hir::interface::{Head, TraitRef};
+use crate::resolve::has_builtin_impl;
+use crate::types::{Contents, Name, Ty};
 use sspur_syntax::ast::BinaryOp;
 use sspur_syntax::{Namespace, Span};
 
-pub(super) enum Demand {
+pub(super) enum Constraint {
     Implements(TraitRef),
     /// Arithmetic or an ordering comparison.
     Operator(BinaryOp),
@@ -29,23 +29,23 @@ pub(super) enum Demand {
     Hole,
 }
 
-pub(super) struct Waiting {
-    demand: Demand,
+pub(super) struct Deferred {
+    constraint: Constraint,
     ty: Ty,
     span: Span,
 }
 
-impl Demand {
+impl Constraint {
     /// Whether it concerns all of a type, and not just the outermost part.
     fn is_deep(&self) -> bool {
         matches!(
             self,
-            Demand::Compared
-                | Demand::Displayed
-                | Demand::Interpolated
-                | Demand::Encoded
-                | Demand::Shared
-                | Demand::Hole
+            Constraint::Compared
+                | Constraint::Displayed
+                | Constraint::Interpolated
+                | Constraint::Encoded
+                | Constraint::Shared
+                | Constraint::Hole
         )
     }
 }
@@ -61,108 +61,119 @@ fn is_ordered(ty: &Ty) -> bool {
 }
 
 impl Checker<'_> {
-    pub(super) fn demand(&mut self, demand: Demand, ty: &Ty, span: Span) {
-        let is_unknown = |part: &Ty| matches!(part, Ty::Unknown(_)) && !part.is_error();
-        let must_wait = match demand.is_deep() {
-            true => self.unknowns.known(ty).any(&mut { is_unknown }),
-            false => self.unknowns.is_unknown(ty),
+    pub(super) fn require(&mut self, constraint: Constraint, ty: &Ty, span: Span) {
+        let is_unbound = |part: &Ty| matches!(part, Ty::Unknown(_)) && !part.is_error();
+        let must_defer = match constraint.is_deep() {
+            true => self.table.zonk(ty).any(&mut { is_unbound }),
+            false => self.table.is_unbound(ty),
         };
-        if must_wait {
-            self.wait(demand, ty, span)
+        if must_defer {
+            self.defer(constraint, ty, span)
         } else {
-            self.meet(demand, ty, span)
+            self.solve(constraint, ty, span)
         }
     }
 
-    pub(super) fn wait(&mut self, demand: Demand, ty: &Ty, span: Span) {
-        self.waiting.push(Waiting {
-            demand,
+    pub(super) fn defer(&mut self, constraint: Constraint, ty: &Ty, span: Span) {
+        self.deferred.push(Deferred {
+            constraint,
             ty: ty.clone(),
             span,
         });
     }
 
     /// Decides every demand that waits, now that nothing more will be learnt from the code.
-    pub(super) fn meet_waiting_demands(&mut self) {
-        while !self.waiting.is_empty() {
+    pub(super) fn solve_deferred(&mut self) {
+        while !self.deferred.is_empty() {
             // An impl's arguments can settle other unknowns, so impls are found before any default is chosen.
-            let is_ready = |each: &Waiting| {
-                matches!(each.demand, Demand::Implements(_)) && !self.unknowns.is_unknown(&each.ty)
+            let is_ready = |each: &Deferred| {
+                matches!(each.constraint, Constraint::Implements(_))
+                    && !self.table.is_unbound(&each.ty)
             };
-            let (ready, rest): (Vec<_>, _) = std::mem::take(&mut self.waiting)
+            let (ready, rest): (Vec<_>, _) = std::mem::take(&mut self.deferred)
                 .into_iter()
                 .partition(is_ready);
-            self.waiting = rest;
+            self.deferred = rest;
             let batch = if ready.is_empty() {
                 self.with_defaults()
             } else {
                 ready
             };
-            for Waiting { demand, ty, span } in batch {
-                self.meet(demand, &ty, span);
+            for Deferred {
+                constraint,
+                ty,
+                span,
+            } in batch
+            {
+                self.solve(constraint, &ty, span);
             }
         }
     }
 
     /// Takes all the waiting demands, having chosen types for the unknowns in them.
-    fn with_defaults(&mut self) -> Vec<Waiting> {
-        let mut waiting = std::mem::take(&mut self.waiting);
-        for Waiting { demand, ty, .. } in &waiting {
+    fn with_defaults(&mut self) -> Vec<Deferred> {
+        let mut deferred = std::mem::take(&mut self.deferred);
+        for Deferred { constraint, ty, .. } in &deferred {
             if matches!(
-                demand,
-                Demand::Operator(_) | Demand::Negated | Demand::Summed
-            ) && self.unknowns.is_unknown(ty)
+                constraint,
+                Constraint::Operator(_) | Constraint::Negated | Constraint::Summed
+            ) && self.table.is_unbound(ty)
             {
-                self.unknowns.unify(ty, &Ty::Int);
+                self.table.unify(ty, &Ty::Int);
             }
         }
-        for Waiting { demand, ty, span } in &mut waiting {
-            match demand {
-                Demand::Implements(wanted)
-                    if self.unknowns.is_unknown(ty)
+        for Deferred {
+            constraint,
+            ty,
+            span,
+        } in &mut deferred
+        {
+            match constraint {
+                Constraint::Implements(wanted)
+                    if self.table.is_unbound(ty)
                         && self.implements(&Ty::Unit, wanted, *span).is_err() =>
                 {
                     let message = format!(
                         "nothing here tells which type is to implement {}",
-                        self.notation().name(&wanted.name)
+                        self.printer().name(&wanted.name)
                     );
                     self.report.error("E_TRAIT_AMBIGUOUS", *span, message).hint("give an argument a type, or write the type in brackets after the function's name");
-                    self.unknowns.unify(ty, &crate::rewrite::ERROR);
+                    self.table.unify(ty, &crate::types::ERROR);
                 }
-                Demand::Implements(_) if self.unknowns.is_unknown(ty) => {
-                    self.unknowns.unify(ty, &Ty::Unit);
+                Constraint::Implements(_) if self.table.is_unbound(ty) => {
+                    self.table.unify(ty, &Ty::Unit);
                 }
-                Demand::Encoded => self.unknowns.finished().settle(ty),
+                Constraint::Encoded => self.table.final_zonker().zonk_in_place(ty),
                 _ => {}
             }
         }
-        waiting
+        deferred
     }
 
-    pub(super) fn holds(&self, ty: &Ty) -> Holds {
-        Holds::of(&self.unknowns.known(ty), &|name| {
+    pub(super) fn contents(&self, ty: &Ty) -> Contents {
+        Contents::of(&self.table.zonk(ty), &|name| {
             self.names
                 .type_def(name)
-                .map_or(Holds::NOTHING, |definition| definition.holds)
+                .map_or(Contents::NOTHING, |definition| definition.contents)
         })
     }
 
-    fn meet(&mut self, demand: Demand, ty: &Ty, span: Span) {
-        let head = self.head(ty);
-        let is_unknown = matches!(head, Ty::Unknown(_));
-        match demand {
-            Demand::Hole => self.report_hole(ty, span),
-            _ if is_unknown => {}
-            Demand::Implements(wanted) => {
+    fn solve(&mut self, constraint: Constraint, ty: &Ty, span: Span) {
+        let head = self.shallow(ty);
+        let is_unbound = matches!(head, Ty::Unknown(_));
+        match constraint {
+            Constraint::Hole => self.report_hole(ty, span),
+            _ if is_unbound => {}
+            Constraint::Implements(wanted) => {
                 if let Err((ty, of_trait)) = self.implements(ty, &wanted, span) {
                     self.missing_impl(&ty, &of_trait, span);
                 }
             }
-            Demand::Operator(_) | Demand::Negated | Demand::Summed
+            Constraint::Operator(_) | Constraint::Negated | Constraint::Summed
                 if matches!(head, Ty::Int | Ty::F64) => {}
-            Demand::Operator(operator) => self.meet_operator(operator, &head, span),
-            Demand::Negated => self.require_operator("-", Some("Neg"), &head, span),
-            Demand::Summed => {
+            Constraint::Operator(operator) => self.solve_operator(operator, &head, span),
+            Constraint::Negated => self.require_operator("-", Some("Neg"), &head, span),
+            Constraint::Summed => {
                 let message = format!(
                     "'sum' needs a list of Int or F64, found List[{}]",
                     self.show(ty)
@@ -171,7 +182,7 @@ impl Checker<'_> {
                     .error("E_TYPE_MISMATCH", span, message)
                     .hint("use 'fold' to add up other types");
             }
-            Demand::Raised if !matches!(head, Ty::Named(..) | Ty::Param(_)) => {
+            Constraint::Raised if !matches!(head, Ty::Named(..) | Ty::Param(_)) => {
                 let message = format!(
                     "only a sum, record or newtype of the program can be raised, not {}",
                     self.show(ty)
@@ -180,25 +191,27 @@ impl Checker<'_> {
                     .error("E_RAISE_TYPE", span, message)
                     .hint("declare an error type, as in 'type Failure = Bad{why: Str}'");
             }
-            Demand::Discarded if head != Ty::Unit => {
+            Constraint::Discarded if head != Ty::Unit => {
                 let message = format!(
                     "the result of this call, of type {}, is thrown away",
                     self.show(ty)
                 );
                 self.report.warning("W_UNUSED_RESULT", span, message).hint("values never change in place; keep the result with ':=' or '=', or write '_ = ...'");
             }
-            Demand::Compared if matches!(head, Ty::Function(_)) => {
+            Constraint::Compared if matches!(head, Ty::Function(_)) => {
                 self.require_operator("==", None, &head, span)
             }
-            Demand::Compared if self.compares_secret(&self.unknowns.known(ty)) => {
+            Constraint::Compared if self.compares_secret(&self.table.zonk(ty)) => {
                 self.secret_compared(span)
             }
-            Demand::Compared => {
+            Constraint::Compared => {
                 if let Err((ty, of_trait)) = self.eq_applies(ty, span) {
                     self.missing_impl(&ty, &of_trait, span);
                 }
             }
-            Demand::Displayed | Demand::Interpolated if self.holds(ty).any_of(Holds::SECRET) => {
+            Constraint::Displayed | Constraint::Interpolated
+                if self.contents(ty).any_of(Contents::SECRET) =>
+            {
                 let message = format!(
                     "{} holds a secret, so it cannot be turned into text",
                     self.show(ty)
@@ -207,7 +220,7 @@ impl Checker<'_> {
                     .error("E_SECRET_LEAK", span, message)
                     .hint("use '.expose(\"reason\")' if that is intended");
             }
-            Demand::Interpolated if self.holds(ty).any_of(Holds::UNTRUSTED) => {
+            Constraint::Interpolated if self.contents(ty).any_of(Contents::UNTRUSTED) => {
                 let message = format!(
                     "{} holds an untrusted value, so it cannot be interpolated",
                     self.show(ty)
@@ -216,16 +229,16 @@ impl Checker<'_> {
                     .error("E_UNTRUSTED_INTERP", span, message)
                     .hint("use '.validate(f)' or '.trust(\"reason\")' first");
             }
-            Demand::Encoded if self.holds(ty).any_of(Holds::NOT_JSON) => {
+            Constraint::Encoded if self.contents(ty).any_of(Contents::NOT_JSON) => {
                 let message = format!("{} has no JSON form", self.show(ty));
                 self.report.error("E_JSON", span, message).hint("functions, Res, Secret, Untrusted, Guess and Regex cannot be encoded, even inside other values");
             }
-            Demand::Encoded => {
-                if let Err((ty, of_trait)) = self.demand_json_parts(ty, span, false) {
+            Constraint::Encoded => {
+                if let Err((ty, of_trait)) = self.require_json_parts(ty, span, false) {
                     self.missing_impl(&ty, &of_trait, span);
                 }
             }
-            Demand::Shared if self.holds(ty).any_of(Holds::FUNCTION) => {
+            Constraint::Shared if self.contents(ty).any_of(Contents::FUNCTION) => {
                 let message = format!(
                     "a function cannot pass between tasks, and this has the type {}",
                     self.show(ty)
@@ -234,15 +247,15 @@ impl Checker<'_> {
                     .error("E_PAR_SHARE", span, message)
                     .hint("call a top-level function, or make the function inside the task");
             }
-            Demand::Raised
-            | Demand::Discarded
-            | Demand::Displayed
-            | Demand::Interpolated
-            | Demand::Shared => {}
+            Constraint::Raised
+            | Constraint::Discarded
+            | Constraint::Displayed
+            | Constraint::Interpolated
+            | Constraint::Shared => {}
         }
     }
 
-    fn meet_operator(&mut self, operator: BinaryOp, ty: &Ty, span: Span) {
+    fn solve_operator(&mut self, operator: BinaryOp, ty: &Ty, span: Span) {
         let of_trait = match operator {
             BinaryOp::Add => Some("Add"),
             BinaryOp::Sub => Some("Sub"),
@@ -251,7 +264,7 @@ impl Checker<'_> {
             BinaryOp::Rem | BinaryOp::Pow => None,
             _ if is_ordered(ty) => return,
             _ if self.has_declared_impl(ty, &Name::builtin("Ord")) => Some("Ord"),
-            _ if self.holds(ty).any_of(Holds::SECRET) => return self.secret_compared(span),
+            _ if self.contents(ty).any_of(Contents::SECRET) => return self.secret_compared(span),
             _ => Some("Ord").filter(|_| matches!(ty, Ty::Named(..) | Ty::Param(_))),
         };
         self.require_operator(operator.symbol(), of_trait, ty, span);
@@ -283,7 +296,7 @@ impl Checker<'_> {
             (Ty::Named(ty, _), Some(name)) => error
                 .hint(format!("the type needs the trait {name}"))
                 .label(ty.declaration(Namespace::Type), "the type is declared here"),
-            _ if symbol.starts_with(['<', '>']) && super::implements_by_nature(ty, "Ord") => {
+            _ if symbol.starts_with(['<', '>']) && has_builtin_impl(ty, "Ord") => {
                 error.hint("use '.cmp'")
             }
             _ => error,
@@ -300,7 +313,7 @@ impl Checker<'_> {
     fn compares_secret(&self, ty: &Ty) -> bool {
         let eq = Name::builtin("Eq");
         match ty {
-            Ty::Named(..) if !self.holds(ty).any_of(Holds::SECRET) => false,
+            Ty::Named(..) if !self.contents(ty).any_of(Contents::SECRET) => false,
             Ty::Named(..)
                 if Head::of(ty)
                     .is_some_and(|head| self.names.written_impl(&eq, &head).is_some()) =>
@@ -309,7 +322,7 @@ impl Checker<'_> {
             }
             Ty::Named(name, _) if !self.names.derives(name, &eq) => true,
             Ty::Library(name, _) if !matches!(name.as_str(), "Opt" | "List" | "Res") => {
-                self.holds(ty).any_of(Holds::SECRET)
+                self.contents(ty).any_of(Contents::SECRET)
             }
             other => other.args().iter().any(|arg| self.compares_secret(arg)),
         }

@@ -1,19 +1,19 @@
 //! Checks the code of every definition, in source order, and completes the interface with its clauses.
 
-use crate::body::{Checker, Clauses, Code};
-use crate::declare::{Declared, Detail};
-use crate::generic_calls::{self, Owner};
+use super::Checker;
+use super::definition::{Clauses, FunctionBody};
+use crate::analyses::generic_calls::{self, GenericOwner};
+use crate::declare::{Declared, ItemDetail};
+use crate::hir::interface::{Head, Interface, Shape, Signature};
 use crate::hir::{Contract, Item, ItemKind};
-use crate::interface::{Head, Interface, Shape, Signature};
-use crate::names::{Names, Outside};
-use crate::report::Report;
-use crate::ty::Name;
-use crate::written::TypeScope;
+use crate::reporter::Reporter;
+use crate::resolve::{ImportScope, Names};
+use crate::types::{Name, TypeScope};
 use smol_str::SmolStr;
 use sspur_syntax::ast;
 
 /// Where in the interface some checked clauses belong. They are put there last, as checking reads it.
-enum Pending<'f> {
+enum PendingClauses<'f> {
     /// One entry for an alias, or one for each field of each variant.
     Type(&'f SmolStr, Vec<Option<Contract>>),
     Function(&'f SmolStr, Clauses),
@@ -26,17 +26,35 @@ struct Definitions<'a, 'f> {
     checker: Checker<'a>,
     items: Vec<Item>,
     impure_tests: Vec<SmolStr>,
-    pending: Vec<Pending<'f>>,
+    pending: Vec<PendingClauses<'f>>,
+}
+
+/// Checks that the fields of each type have the traits that it derives.
+pub(crate) fn check_derives(declared: &[Declared], names: Names, report: &mut Reporter) {
+    let mut checker = Checker::new(names, report);
+    for Declared { item, .. } in declared {
+        let ast::ItemKind::Type(definition) = &item.kind else {
+            continue;
+        };
+        let entry = &names.own.types[&definition.name.name];
+        for derive in &entry.derives {
+            let written = definition
+                .derives
+                .iter()
+                .find(|written| written.name == *derive);
+            checker.check_derive(definition, entry, written.unwrap_or(&definition.name));
+        }
+    }
 }
 
 /// Gives the typed items, and the names of the tests that reach outside the program.
 pub(crate) fn check_all(
     declared: &[Declared],
     own: &mut Interface,
-    outside: &Outside,
-    report: &mut Report,
+    imported: &ImportScope,
+    report: &mut Reporter,
 ) -> (Vec<Item>, Vec<SmolStr>) {
-    let names = Names { own, outside };
+    let names = Names { own, imported };
     let mut definitions = Definitions {
         names,
         checker: Checker::new(names, report),
@@ -76,15 +94,15 @@ impl<'f> Definitions<'_, 'f> {
                 let clauses = self
                     .checker
                     .type_clauses(definition, &self.names.own.types[name]);
-                self.pending.push(Pending::Type(name, clauses));
+                self.pending.push(PendingClauses::Type(name, clauses));
             }
             (ast::ItemKind::Function(function), _) => {
-                self.function(&function.header, Code::Body(&function.body), span)
+                self.function(&function.header, FunctionBody::Body(&function.body), span)
             }
             (ast::ItemKind::Rule(rule), _) => {
-                self.function(&rule.header, Code::Table(&rule.rows), span)
+                self.function(&rule.header, FunctionBody::Table(&rule.rows), span)
             }
-            (ast::ItemKind::Extern(function), Detail::Extern(foreign)) => {
+            (ast::ItemKind::Extern(function), ItemDetail::Extern(foreign)) => {
                 self.items.push(Item {
                     span,
                     kind: ItemKind::Extern {
@@ -94,7 +112,7 @@ impl<'f> Definitions<'_, 'f> {
                 });
             }
             (ast::ItemKind::Trait(definition), _) => self.trait_methods(definition),
-            (ast::ItemKind::Impl(block), Detail::Impl(head, of_trait)) => {
+            (ast::ItemKind::Impl(block), ItemDetail::Impl(head, of_trait)) => {
                 self.impl_methods(block, head, of_trait)
             }
             (ast::ItemKind::Test(ast::Test { name, body }), _) => {
@@ -112,14 +130,14 @@ impl<'f> Definitions<'_, 'f> {
         }
     }
 
-    fn function(&mut self, header: &'f ast::Header, code: Code, span: sspur_syntax::Span) {
+    fn function(&mut self, header: &'f ast::Header, code: FunctionBody, span: sspur_syntax::Span) {
         let name = &header.name.name;
         let signature = &self.names.own.functions[name];
         self.checker.enter(
             name,
             TypeScope::of(&header.generics),
             &signature.generics,
-            Some(Owner::Function(self.names.own.name(name))),
+            Some(GenericOwner::Function(self.names.own.name(name))),
         );
         let clauses = self.checker.clauses(header, signature);
         let body = self
@@ -132,7 +150,7 @@ impl<'f> Definitions<'_, 'f> {
                 body,
             },
         });
-        self.pending.push(Pending::Function(name, clauses));
+        self.pending.push(PendingClauses::Function(name, clauses));
         self.examples(name, header);
     }
 
@@ -166,21 +184,21 @@ impl<'f> Definitions<'_, 'f> {
                 &full_name,
                 TypeScope::of_trait(&definition.generics).with(&header.generics),
                 &signature.generics,
-                Some(Owner::TraitMethod(
+                Some(GenericOwner::TraitMethod(
                     self.names.own.name(of_trait),
                     declared.name.clone(),
                 )),
             );
-            self.pending.push(Pending::TraitMethod(
+            self.pending.push(PendingClauses::TraitMethod(
                 of_trait,
                 at,
                 self.checker.clauses(header, signature),
             ));
             if let Some(default) = &method.default {
                 // The row of a trait's method is a limit for impls, so a default need not use it all.
-                let body = self
-                    .checker
-                    .function(header, signature, Code::Body(default), false);
+                let body =
+                    self.checker
+                        .function(header, signature, FunctionBody::Body(default), false);
                 let kind = ItemKind::DefaultMethod {
                     of_trait: of_trait.clone(),
                     name: declared.name.clone(),
@@ -209,7 +227,7 @@ impl<'f> Definitions<'_, 'f> {
         {
             let full_name = SmolStr::from(format!("{target}.{name}"));
             let span = header.span.to(body.span);
-            let owner = Owner::ImplMethod(of_trait.clone(), head.clone(), name.clone());
+            let owner = GenericOwner::ImplMethod(of_trait.clone(), head.clone(), name.clone());
             self.checker
                 .note_dispatch(definition, name, signature, &owner);
             self.checker.enter(
@@ -218,7 +236,7 @@ impl<'f> Definitions<'_, 'f> {
                 &signature.generics,
                 Some(owner),
             );
-            self.pending.push(Pending::ImplMethod(
+            self.pending.push(PendingClauses::ImplMethod(
                 head,
                 of_trait,
                 at,
@@ -226,7 +244,7 @@ impl<'f> Definitions<'_, 'f> {
             ));
             let body = self
                 .checker
-                .function(header, signature, Code::Body(body), true);
+                .function(header, signature, FunctionBody::Body(body), true);
             self.items.push(Item {
                 span,
                 kind: ItemKind::ImplMethod {
@@ -241,10 +259,10 @@ impl<'f> Definitions<'_, 'f> {
     }
 }
 
-impl Pending<'_> {
+impl PendingClauses<'_> {
     fn put_into(self, own: &mut Interface) -> Option<()> {
         let (signature, clauses): (&mut Signature, _) = match self {
-            Pending::Type(name, clauses) => {
+            PendingClauses::Type(name, clauses) => {
                 let variants = match &mut own.types.get_mut(name)?.shape {
                     Shape::Alias { clause, .. } => {
                         return clauses.into_iter().next().map(|checked| *clause = checked);
@@ -259,12 +277,12 @@ impl Pending<'_> {
                     .for_each(|(field, checked)| field.clause = checked);
                 return Some(());
             }
-            Pending::Function(name, clauses) => (own.functions.get_mut(name)?, clauses),
-            Pending::TraitMethod(name, at, clauses) => (
+            PendingClauses::Function(name, clauses) => (own.functions.get_mut(name)?, clauses),
+            PendingClauses::TraitMethod(name, at, clauses) => (
                 &mut own.traits.get_mut(name)?.methods[at].signature,
                 clauses,
             ),
-            Pending::ImplMethod(head, of_trait, at, clauses) => {
+            PendingClauses::ImplMethod(head, of_trait, at, clauses) => {
                 let impls = own.impls.get_mut(head)?;
                 let found = impls
                     .binary_search_by(|other| other.implements.name.cmp(of_trait))

@@ -1,10 +1,9 @@
 //! Checks that need all of a package's calls of generic functions at once.
 
-use crate::holds::Holds;
-use crate::interface::{Generic, Head, Interface};
-use crate::names::Names;
-use crate::report::Report;
-use crate::ty::{Name, Ty};
+use crate::hir::interface::{Generic, Head, Interface};
+use crate::reporter::Reporter;
+use crate::resolve::Names;
+use crate::types::{Contents, Name, Ty};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,7 +12,7 @@ use sspur_syntax::Span;
 
 /// A definition that has type parameters.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Owner {
+pub(crate) enum GenericOwner {
     Function(Name),
     /// A trait's method: its default, and whichever impl a call through a bound may reach.
     TraitMethod(Name, SmolStr),
@@ -24,36 +23,36 @@ pub(crate) enum Owner {
 }
 
 /// A type parameter, by its position.
-pub(crate) type Parameter = (Owner, u32);
+pub(crate) type Parameter = (GenericOwner, u32);
 
 /// What a type is given to.
-pub(crate) enum Target {
+pub(crate) enum GenericTarget {
     Parameter(Parameter),
     /// A built-in, which takes no type that holds these things.
-    Builtin(Holds),
+    Builtin(Contents),
 }
 
 /// A type that is given for a type parameter.
 pub(crate) struct GenericUse {
     /// The name of the definition that it stands in, and whose type parameters it can mention.
     pub def: SmolStr,
-    pub owner: Option<Owner>,
-    pub target: Target,
+    pub owner: Option<GenericOwner>,
+    pub target: GenericTarget,
     pub ty: Ty,
     pub span: Span,
 }
 
-impl Owner {
+impl GenericOwner {
     fn generics<'a>(&self, names: Names<'a>) -> Option<&'a [Generic]> {
         Some(match self {
-            Owner::Function(name) => {
+            GenericOwner::Function(name) => {
                 &names
                     .package(&name.package)?
                     .functions
                     .get(&name.name)?
                     .generics
             }
-            Owner::TraitMethod(of_trait, name) => {
+            GenericOwner::TraitMethod(of_trait, name) => {
                 let at = names.package(&of_trait.package)?.methods.get(name)?.index;
                 &names
                     .trait_def(of_trait)?
@@ -62,8 +61,8 @@ impl Owner {
                     .signature
                     .generics
             }
-            Owner::Impl(of_trait, head) => &names.written_impl(of_trait, head)?.0.generics,
-            Owner::ImplMethod(of_trait, head, name) => {
+            GenericOwner::Impl(of_trait, head) => &names.written_impl(of_trait, head)?.0.generics,
+            GenericOwner::ImplMethod(of_trait, head, name) => {
                 let mut methods = names.written_impl(of_trait, head)?.0.methods.iter();
                 &methods.find(|(method, _)| method == name)?.1.generics
             }
@@ -73,8 +72,8 @@ impl Owner {
     /// The type parameters of a definition of the package `own`.
     pub fn generics_mut<'a>(&self, own: &'a mut Interface) -> Option<&'a mut [Generic]> {
         Some(match self {
-            Owner::Function(name) => &mut own.functions.get_mut(&name.name)?.generics,
-            Owner::TraitMethod(of_trait, name) => {
+            GenericOwner::Function(name) => &mut own.functions.get_mut(&name.name)?.generics,
+            GenericOwner::TraitMethod(of_trait, name) => {
                 let at = own.methods.get(name)?.index as usize;
                 &mut own
                     .traits
@@ -84,10 +83,10 @@ impl Owner {
                     .signature
                     .generics
             }
-            Owner::Impl(of_trait, head) | Owner::ImplMethod(of_trait, head, _) => {
+            GenericOwner::Impl(of_trait, head) | GenericOwner::ImplMethod(of_trait, head, _) => {
                 let mut impls = own.impls.get_mut(head)?.iter_mut();
                 let found = impls.find(|each| each.implements.name == *of_trait)?;
-                let Owner::ImplMethod(.., name) = self else {
+                let GenericOwner::ImplMethod(.., name) = self else {
                     return Some(&mut found.generics);
                 };
                 &mut found
@@ -105,19 +104,19 @@ impl GenericUse {
     /// The parameter that `Ty::Param(index)` is, where this stands.
     fn source(&self, index: u32, names: Names) -> Option<Parameter> {
         let owner = self.owner.as_ref()?;
-        if let Owner::ImplMethod(of_trait, head, _) = owner
+        if let GenericOwner::ImplMethod(of_trait, head, _) = owner
             && (index as usize) < names.written_impl(of_trait, head)?.0.generics.len()
         {
-            return Some((Owner::Impl(of_trait.clone(), head.clone()), index));
+            return Some((GenericOwner::Impl(of_trait.clone(), head.clone()), index));
         }
         Some((owner.clone(), index))
     }
 
     /// What the type may not hold, by the target's declaration.
-    fn forbidden(&self, names: Names) -> Option<Holds> {
+    fn forbidden(&self, names: Names) -> Option<Contents> {
         match &self.target {
-            Target::Builtin(forbidden) => Some(*forbidden),
-            Target::Parameter((owner, index)) => {
+            GenericTarget::Builtin(forbidden) => Some(*forbidden),
+            GenericTarget::Parameter((owner, index)) => {
                 Some(owner.generics(names)?.get(*index as usize)?.forbids)
             }
         }
@@ -125,7 +124,7 @@ impl GenericUse {
 }
 
 /// Calls `visit` on each type parameter in `ty`, with what it may not hold if `ty` is not to hold `forbidden`.
-fn forbid_parameters(ty: &Ty, forbidden: Holds, visit: &mut impl FnMut(u32, Holds)) {
+fn forbid_parameters(ty: &Ty, forbidden: Contents, visit: &mut impl FnMut(u32, Contents)) {
     let ty = ty.bare();
     if let Ty::Param(index) = ty {
         visit(*index, forbidden);
@@ -140,12 +139,12 @@ fn forbid_parameters(ty: &Ty, forbidden: Holds, visit: &mut impl FnMut(u32, Hold
 pub(crate) fn check_json(
     uses: &[GenericUse],
     names: Names,
-    report: &mut Report,
-) -> FxHashMap<Parameter, Holds> {
+    report: &mut Reporter,
+) -> FxHashMap<Parameter, Contents> {
     let mut pending: Vec<_> = uses
         .iter()
         .filter_map(|each| Some((each, each.forbidden(names)?)))
-        .filter(|(_, forbidden)| *forbidden != Holds::NOTHING)
+        .filter(|(_, forbidden)| *forbidden != Contents::NOTHING)
         .collect();
     let mut forbids = FxHashMap::default();
     if pending.is_empty() {
@@ -153,18 +152,18 @@ pub(crate) fn check_json(
     }
     let mut given: FxHashMap<&Parameter, Vec<&GenericUse>> = FxHashMap::default();
     for each in uses {
-        if let Target::Parameter(parameter) = &each.target {
+        if let GenericTarget::Parameter(parameter) = &each.target {
             given.entry(parameter).or_default().push(each);
         }
     }
     let mut refused = Vec::new();
     while let Some((each, forbidden)) = pending.pop() {
-        let holds = Holds::of(&each.ty, &|name| {
+        let contents = Contents::of(&each.ty, &|name| {
             names
                 .type_def(name)
-                .map_or(Holds::NOTHING, |definition| definition.holds)
+                .map_or(Contents::NOTHING, |definition| definition.contents)
         });
-        if holds.any_of(forbidden) {
+        if contents.any_of(forbidden) {
             refused.push((each, forbidden));
         }
         forbid_parameters(&each.ty, forbidden, &mut |index, forbidden| {
@@ -172,7 +171,7 @@ pub(crate) fn check_json(
                 return;
             };
             let users = given.get(&source).into_iter().flatten();
-            let known: &mut Holds = forbids.entry(source).or_default();
+            let known: &mut Contents = forbids.entry(source).or_default();
             if *known | forbidden != *known {
                 *known = *known | forbidden;
                 pending.extend(users.map(|user| (*user, forbidden)));
@@ -183,7 +182,7 @@ pub(crate) fn check_json(
     refused.dedup_by_key(|(each, _)| each.span);
     for (each, forbidden) in refused {
         report.def = Some(each.def.clone());
-        if forbidden.any_of(Holds::NOT_DECODED) {
+        if forbidden.any_of(Contents::NOT_DECODED) {
             report.error("E_JSON", each.span, "JSON cannot be decoded into this type").hint(
                 "functions, secrets, Res and Ratio cannot be decoded, and refinements only within records, newtypes, lists and Opt",
             );
@@ -201,12 +200,14 @@ pub(crate) fn check_json(
 }
 
 /// Reports a bounded function whose type parameter comes back to it inside a larger type.
-pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Report) {
+pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Reporter) {
     let mut ids: FxHashMap<(&SmolStr, u32), usize> = FxHashMap::default();
     let mut edges = Vec::new();
     for each in uses {
-        let (Some(Owner::Function(caller)), Target::Parameter((Owner::Function(callee), position))) =
-            (&each.owner, &each.target)
+        let (
+            Some(GenericOwner::Function(caller)),
+            GenericTarget::Parameter((GenericOwner::Function(callee), position)),
+        ) = (&each.owner, &each.target)
         else {
             continue;
         };

@@ -1,10 +1,9 @@
 //! Finds the declaration that a written name stands for, here or in a dependency.
 
-use crate::holds::Holds;
-use crate::interface::{Head, ImplDef, Interface, Interfaces, TraitDef, TypeDef};
-use crate::library::PRELUDE;
-use crate::report::Report;
-use crate::ty::Name;
+use crate::hir::interface::{Head, ImplDef, Interface, Interfaces, TraitDef, TypeDef};
+use crate::reporter::Reporter;
+use crate::resolve::PRELUDE;
+use crate::types::{Contents, Name};
 use rustc_hash::FxHashMap;
 use sspur_counters::count;
 use sspur_syntax::{Declaration, Namespace, Span};
@@ -31,7 +30,7 @@ impl Interface {
         name: &str,
         kinds: &[Namespace],
         span: Span,
-        report: &mut Report,
+        report: &mut Reporter,
     ) -> Option<Namespace> {
         let public = |kind: &Namespace| self.is_public(*kind, name) == Some(true);
         if let Some(kind) = kinds.iter().copied().find(public) {
@@ -85,7 +84,7 @@ impl Interface {
 }
 
 /// What a package can see of others.
-pub(crate) struct Outside<'a> {
+pub(crate) struct ImportScope<'a> {
     pub interfaces: &'a dyn Interfaces,
     /// By what source code writes before the dot.
     pub dependencies: FxHashMap<&'a str, &'a Interface>,
@@ -95,9 +94,9 @@ pub(crate) struct Outside<'a> {
     pub used_packages: usize,
 }
 
-impl<'a> Outside<'a> {
+impl<'a> ImportScope<'a> {
     pub fn new(interfaces: &'a dyn Interfaces) -> Self {
-        Outside {
+        ImportScope {
             interfaces,
             dependencies: FxHashMap::default(),
             imports: Default::default(),
@@ -105,7 +104,12 @@ impl<'a> Outside<'a> {
         }
     }
 
-    pub fn dependency(&self, path: &str, span: Span, report: &mut Report) -> Option<&'a Interface> {
+    pub fn dependency(
+        &self,
+        path: &str,
+        span: Span,
+        report: &mut Reporter,
+    ) -> Option<&'a Interface> {
         let found = self.dependencies.get(path).copied();
         if found.is_none() {
             report
@@ -115,12 +119,12 @@ impl<'a> Outside<'a> {
         found
     }
 
-    pub fn holds(&self, name: &Name) -> Holds {
+    pub fn contents(&self, name: &Name) -> Contents {
         let definition = self
             .interfaces
             .get(&name.package)
             .and_then(|home| home.types.get(&name.name));
-        definition.map_or(Holds::NOTHING, |definition| definition.holds)
+        definition.map_or(Contents::NOTHING, |definition| definition.contents)
     }
 }
 
@@ -136,16 +140,16 @@ pub(crate) enum Lookup<'a, 'w> {
 #[derive(Clone, Copy)]
 pub(crate) struct Names<'a> {
     pub own: &'a Interface,
-    pub outside: &'a Outside<'a>,
+    pub imported: &'a ImportScope<'a>,
 }
 
 impl<'a> Names<'a> {
     pub fn imported(&self, kind: Namespace, name: &str) -> Option<&'a Interface> {
-        self.outside.imports[kind as usize].get(name).copied()
+        self.imported.imports[kind as usize].get(name).copied()
     }
 
     /// The package whose declaration an unqualified name stands for, built-in ones aside.
-    pub fn home(&self, kind: Namespace, name: &str) -> Option<&'a Interface> {
+    pub fn declaring_package(&self, kind: Namespace, name: &str) -> Option<&'a Interface> {
         count!("check.name_lookups");
         self.own
             .is_public(kind, name)
@@ -159,16 +163,20 @@ impl<'a> Names<'a> {
         written: &'w str,
         kinds: &[Namespace],
         span: Span,
-        report: &mut Report,
+        report: &mut Reporter,
     ) -> Lookup<'a, 'w> {
         let Some((path, name)) = written.rsplit_once('.') else {
-            let found = kinds
-                .iter()
-                .find_map(|kind| Some(Lookup::Found(self.home(*kind, written)?, *kind, written)));
+            let found = kinds.iter().find_map(|kind| {
+                Some(Lookup::Found(
+                    self.declaring_package(*kind, written)?,
+                    *kind,
+                    written,
+                ))
+            });
             return found.unwrap_or(Lookup::Absent);
         };
         count!("check.name_lookups");
-        let home = self.outside.dependency(path, span, report);
+        let home = self.imported.dependency(path, span, report);
         let found = home.and_then(|home| {
             Some(Lookup::Found(
                 home,
@@ -185,7 +193,7 @@ impl<'a> Names<'a> {
         } else if package.is_empty() {
             Some(&PRELUDE)
         } else {
-            self.outside.interfaces.get(package)
+            self.imported.interfaces.get(package)
         }
     }
 

@@ -1,15 +1,14 @@
 //! Types and effects in source notation, for diagnostics.
 
-use crate::ty::{Effect, Name, Row, Ty};
-use crate::written::TypeScope;
+use crate::types::{Effect, Name, Row, Ty, TypeScope};
 
 /// Shows types as the package being checked would write them.
-pub(crate) struct Notation<'a> {
+pub(crate) struct TypePrinter<'a> {
     pub package: &'a str,
     pub scope: &'a TypeScope,
 }
 
-impl Notation<'_> {
+impl TypePrinter<'_> {
     pub fn name(&self, name: &Name) -> String {
         if name.package.is_empty() || name.package == self.package {
             name.name.to_string()

@@ -1,0 +1,6 @@
+//! Checks that read types and trees which are already known, and infer nothing.
+
+pub(crate) mod contents;
+pub(crate) mod coverage;
+pub(crate) mod generic_calls;
+pub(crate) mod rule_table;

@@ -1,0 +1,86 @@
+//! What a type contains at any depth, for the rules on secrets, tasks and JSON.
+//!
+//! Each declared type records this once, so no question has to walk through other declarations.
+
+use crate::types::{Name, Ty};
+use serde::{Deserialize, Serialize};
+use std::ops::BitOr;
+
+/// A set of the things that a type may contain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contents(u8);
+
+impl BitOr for Contents {
+    type Output = Contents;
+
+    fn bitor(self, other: Contents) -> Contents {
+        Contents(self.0 | other.0)
+    }
+}
+
+impl Contents {
+    pub(crate) const NOTHING: Contents = Contents(0);
+    pub(crate) const FUNCTION: Contents = Contents(1);
+    pub(crate) const SECRET: Contents = Contents(2);
+    pub(crate) const UNTRUSTED: Contents = Contents(4);
+    /// Something with no JSON form.
+    pub(crate) const NOT_JSON: Contents = Contents(8);
+    /// Something that JSON can be made from but not decoded into.
+    pub(crate) const NOT_DECODED: Contents = Contents(16);
+    pub(crate) const REFINED: Contents = Contents(32);
+    /// All that stands in the way of decoding.
+    pub(crate) const UNDECODABLE: Contents =
+        Contents(Contents::NOT_JSON.0 | Contents::NOT_DECODED.0);
+
+    pub(crate) fn any_of(self, things: Contents) -> bool {
+        self.0 & things.0 != 0
+    }
+
+    /// What the parts of `ty` may not hold, if `ty` may not hold these things.
+    pub(crate) fn forbidden_inside(self, ty: &Ty) -> Contents {
+        let hides_refinements = match ty {
+            Ty::Library(name, _) => !matches!(name.as_str(), "List" | "Opt" | "Pii"),
+            other => matches!(other, Ty::Tuple(_) | Ty::Named(..)),
+        };
+        if hides_refinements && self.any_of(Contents::NOT_DECODED) {
+            self | Contents::REFINED
+        } else {
+            self
+        }
+    }
+
+    /// The language decodes refinements only within records, newtypes, lists and `Opt`.
+    pub(crate) fn hiding_refinements(self) -> Contents {
+        if self.any_of(Contents::REFINED) {
+            self | Contents::NOT_DECODED
+        } else {
+            self
+        }
+    }
+
+    /// `declared` gives the contents of a type that a package declares.
+    pub(crate) fn of(ty: &Ty, declared: &impl Fn(&Name) -> Contents) -> Contents {
+        let inside = |args: &[Ty]| {
+            args.iter().fold(Contents::NOTHING, |all, arg| {
+                all | Contents::of(arg, declared)
+            })
+        };
+        match ty {
+            Ty::Function(_) => Contents::FUNCTION | Contents::NOT_JSON,
+            Ty::Refined(refined) => Contents::REFINED | Contents::of(&refined.base, declared),
+            Ty::Tuple(parts) => inside(parts).hiding_refinements(),
+            Ty::Named(name, args) => declared(name) | inside(args).hiding_refinements(),
+            Ty::Library(name, args) => match name.as_str() {
+                "List" | "Opt" | "Pii" => inside(args),
+                "Secret" => inside(args) | Contents::SECRET | Contents::NOT_JSON,
+                "Untrusted" => inside(args) | Contents::UNTRUSTED | Contents::NOT_JSON,
+                "Res" | "Guess" | "Regex" | "File" | "Atomic" | "Chan" => {
+                    inside(args) | Contents::NOT_JSON
+                }
+                "Ratio" => Contents::NOT_DECODED,
+                _ => inside(args).hiding_refinements(),
+            },
+            _ => Contents::NOTHING,
+        }
+    }
+}
