@@ -30,7 +30,8 @@ impl<'a> Symbols<'a> {
         )
     }
 
-    /// The definition that a C function is, or is part of: we add `$...` and LLVM adds `. ...`.
+    /// The definition that a C function belongs to. The symbol of a lambda is its definition's with
+    /// a suffix after `$`, and LLVM adds suffixes after `.`.
     fn owner(&self, mut symbol: &str) -> Option<&'a Definition> {
         loop {
             if let Some(definition) = self.0.get(symbol) {

@@ -78,7 +78,8 @@ pub struct Step {
     pub seconds: f64,
     pub lane: u32,
     pub memory: u64,
-    /// How many nodes shared its process, which divide that one's time by their sizes.
+    /// How many nodes shared its process. They divide the process's time in proportion to their
+    /// sizes.
     pub batch: u32,
     /// Why it was not up to date.
     pub reason: Option<String>,

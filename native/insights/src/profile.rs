@@ -15,7 +15,8 @@ use std::time::{Instant, SystemTime};
 
 const MAGIC: &[u8] = b"sspur compile profile 1\n";
 
-/// For clang's driver. None of them changes the object. Optimisation records would.
+/// Flags for clang's driver. None of them changes the object file, which is why inlining is read
+/// from remarks and not from optimisation records.
 const FLAGS: [&str; 4] = [
     "-ftime-trace",
     "-ftime-trace-granularity=50",
@@ -164,7 +165,8 @@ impl Event<'_> {
     }
 }
 
-/// The outermost events that are about a function, of a compiler that was called at `called`.
+/// The outermost events of the trace that are about one function. Their times are counted from
+/// `called`, when the compiler was started.
 fn spans(trace: &[u8], called: u64) -> Option<Vec<Span>> {
     let mut trace: Trace = serde_json::from_slice(trace).ok()?;
     let loading = trace.beginning_of_time.saturating_sub(called);

@@ -37,7 +37,7 @@ pub struct Checked {
     /// The number that `sspur check` reports.
     pub definitions: usize,
     pub interface: Interface,
-    /// Fit to lower only if no diagnostic is an error.
+    /// These can be lowered only if no diagnostic is an error.
     pub items: Vec<hir::Item>,
     /// The tests and `ex` clauses (`f.ex1`) that reach outside the program: files, input, clocks, C.
     pub impure_tests: Vec<SmolStr>,

@@ -8,7 +8,8 @@ pub(crate) struct Reporter {
     /// The definition that new diagnostics concern.
     pub def: Option<SmolStr>,
     pub found: Vec<Diagnostic>,
-    /// How many errors there have been. A check that would only add noise after one compares this.
+    /// How many errors there have been. A check compares this before and after a step, to stay
+    /// silent if that step has already failed.
     pub errors: usize,
     /// Errors in `use` lines and qualified names, which hide all others.
     package_errors: Vec<Diagnostic>,

@@ -48,7 +48,7 @@ impl<T: Display> Display for Brackets<'_, T> {
     }
 }
 
-/// An expression where nothing looser than the level may stand bare.
+/// An expression, in parentheses if it binds more loosely than the level.
 struct Operand<'a>(&'a Expr, Level);
 
 impl Display for Operand<'_> {
@@ -222,7 +222,7 @@ impl Display for LambdaParam {
     }
 }
 
-/// The body of an arm, kept from taking the arms after it.
+/// The body of an arm, in parentheses if the arms after it would otherwise be read as its own.
 fn arm_body(f: &mut Formatter, body: &Expr) -> fmt::Result {
     match body.kind {
         ExprKind::Match { .. } | ExprKind::Catch { .. } | ExprKind::Handle { .. } => {
@@ -326,7 +326,8 @@ impl Display for Named {
     }
 }
 
-/// ` -> result ! row`, with the row kept from attaching to a returned function.
+/// ` -> result ! row`. A result that is a function gets parentheses, so that the row is not read as
+/// that function's.
 fn result_and_row(f: &mut Formatter, result: Option<&Type>, row: &[Named]) -> fmt::Result {
     match result {
         Some(result) if matches!(result.kind, TypeKind::Function { .. }) && !row.is_empty() => {

@@ -1,9 +1,12 @@
 //! Finds the values that a list of arms leaves uncovered, and the arms that no value reaches.
 //!
-//! All arms are examined in one pass. Their patterns form a matrix, which is split by the
-//! constructors of its first column. When some constructor is absent from that column, the rows
-//! with a wildcard there are judged under it alone, as it is the case most favourable to them.
-//! That keeps ordinary matches far from the exponential worst case.
+//! All arms are examined in one pass. Their patterns form a matrix with a row for each arm, and the
+//! matrix is split into one case for each constructor in its first column.
+//!
+//! Suppose that no row names some constructor. A row with a wildcard in that column has the fewest
+//! rivals in that constructor's case, so if it is reachable anywhere, it is reachable there. It is
+//! therefore tested in that case alone, which keeps ordinary matches far from the exponential worst
+//! case.
 
 use crate::hir::interface::Variant;
 use crate::hir::{Pattern, PatternKind};
@@ -54,8 +57,9 @@ pub(crate) struct Coverage {
     pub unreachable: Vec<Span>,
 }
 
-/// Each arm is its pattern and whether it has a guard. Past [`MAX_PATTERN_STEPS`] no arm is
-/// called unreachable, and the result is `None` unless some arm takes everything.
+/// Each arm is given as its pattern and whether it has a guard. If the analysis passes
+/// [`MAX_PATTERN_STEPS`], it calls no arm unreachable, and returns `None` unless some arm matches
+/// everything.
 pub(crate) fn analyse<'p>(
     arms: &[(&'p Pattern, bool)],
     constructors: &'p dyn Fn(&Ty) -> Constructors<'p>,
@@ -119,8 +123,8 @@ struct Row {
     judged: bool,
 }
 
-/// An uncovered value: the text of a pattern for each column, the first column last. Columns
-/// beyond its length are wildcards.
+/// A value that no row covers, as the text of a pattern for each column. The columns are in reverse
+/// order, and any that are left out are wildcards.
 type Witness = Vec<String>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -319,8 +323,9 @@ impl<'p> Analysis<'p> {
             if self.steps > MAX_PATTERN_STEPS {
                 break;
             }
-            // Rows that have no bearing on this case are not copied into it: those after one that
-            // takes all of it, and guarded ones that are judged elsewhere.
+            // Two kinds of row cannot affect this case, so they are not copied into it: rows after
+            // one that matches the whole case, and guarded rows whose reachability is tested in
+            // another case.
             let takes_all = |at: &&usize| match &heads[**at] {
                 (Some(head), row) => {
                     row.tests == 0 && !row.guarded && tested_parts(head, case).is_empty()
@@ -508,8 +513,9 @@ fn admits(pattern: &Pattern, case: Case) -> bool {
         if before.len() + after.len() <= length as usize)
 }
 
-/// Adds the lengths that list patterns with a rest can tell apart. Gives the range from the least
-/// that one of them takes to the length that stands for all longer lists.
+/// Adds a case for each list length that the patterns with `..` can tell apart. Returns the range
+/// of those lengths. It starts at the shortest list that such a pattern matches, and its last
+/// length stands for all longer lists too.
 fn add_open_lengths(
     heads: &[(Option<&Pattern>, Row)],
     cases: &mut BTreeMap<Case, Vec<usize>>,

@@ -14,7 +14,8 @@ use sspur_syntax::Span;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum GenericOwner {
     Function(Name),
-    /// A trait's method: its default, and whichever impl a call through a bound may reach.
+    /// A method of a trait. This stands for its default body, and for any impl that a call through
+    /// a bound may reach.
     TraitMethod(Name, SmolStr),
     /// The impl of a trait for a type.
     Impl(Name, Head),
@@ -25,16 +26,16 @@ pub(crate) enum GenericOwner {
 /// A type parameter, by its position.
 pub(crate) type Parameter = (GenericOwner, u32);
 
-/// What a type is given to.
+/// What receives a type argument.
 pub(crate) enum GenericTarget {
     Parameter(Parameter),
-    /// A built-in, which takes no type that holds these things.
+    /// A built-in function, which refuses any type that contains one of these things.
     Builtin(Contents),
 }
 
-/// A type that is given for a type parameter.
+/// A type argument at one call.
 pub(crate) struct GenericUse {
-    /// The name of the definition that it stands in, and whose type parameters it can mention.
+    /// The definition that contains the call. `ty` may mention its type parameters.
     pub def: SmolStr,
     pub owner: Option<GenericOwner>,
     pub target: GenericTarget,
@@ -101,7 +102,7 @@ impl GenericOwner {
 }
 
 impl GenericUse {
-    /// The parameter that `Ty::Param(index)` is, where this stands.
+    /// Which parameter `Ty::Param(index)` means in the definition that contains the call.
     fn source(&self, index: u32, names: Names) -> Option<Parameter> {
         let owner = self.owner.as_ref()?;
         if let GenericOwner::ImplMethod(of_trait, head, _) = owner
@@ -112,7 +113,7 @@ impl GenericUse {
         Some((owner.clone(), index))
     }
 
-    /// What the type may not hold, by the target's declaration.
+    /// What the target's declaration forbids its type argument to contain.
     fn forbidden(&self, names: Names) -> Option<Contents> {
         match &self.target {
             GenericTarget::Builtin(forbidden) => Some(*forbidden),
@@ -123,7 +124,8 @@ impl GenericUse {
     }
 }
 
-/// Calls `visit` on each type parameter in `ty`, with what it may not hold if `ty` is not to hold `forbidden`.
+/// Given that `ty` must not contain `forbidden`, calls `visit` on each type parameter in `ty` with
+/// what that parameter must not contain.
 fn forbid_parameters(ty: &Ty, forbidden: Contents, visit: &mut impl FnMut(u32, Contents)) {
     let ty = ty.bare();
     if let Ty::Param(index) = ty {
@@ -134,8 +136,9 @@ fn forbid_parameters(ty: &Ty, forbidden: Contents, visit: &mut impl FnMut(u32, C
     }
 }
 
-/// Reports the types that JSON would be made from or decoded into, directly or through type
-/// parameters, and cannot be. Gives what this package's type parameters may not hold for that reason.
+/// Reports each type that would be encoded or decoded as JSON and cannot be. A type may reach the
+/// encoder or decoder through any number of generic functions. Returns what each type parameter of
+/// this package must not contain, so that dependents can be held to it.
 pub(crate) fn check_json(
     uses: &[GenericUse],
     names: Names,
@@ -199,7 +202,8 @@ pub(crate) fn check_json(
     forbids
 }
 
-/// Reports a bounded function whose type parameter comes back to it inside a larger type.
+/// Reports a function with bounds that calls itself, directly or not, at a larger type. For
+/// example, `f[T: Show]` may not call `f[List[T]]`.
 pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Reporter) {
     let mut ids: FxHashMap<(&SmolStr, u32), usize> = FxHashMap::default();
     let mut edges = Vec::new();
@@ -250,7 +254,7 @@ pub(crate) fn check_recursion(uses: &[GenericUse], names: Names, report: &mut Re
     }
 }
 
-/// For each node of a directed graph, a number that it shares with the nodes on a cycle with it.
+/// Numbers the strongly connected components of a directed graph, and returns each node's number.
 fn components(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<_> = (0..nodes).map(|_| graph.add_node(())).collect();

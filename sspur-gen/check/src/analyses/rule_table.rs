@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 /// The most combinations of samples that are tried.
 pub(crate) const MAX_COMBINATIONS: usize = 20_000;
 
-/// A parameter, which is also the local with the column's number.
+/// One parameter of the rule. The parameter of column `n` is the local numbered `n`.
 pub(crate) struct Column<'a> {
     pub name: &'a str,
     pub ty: &'a Ty,
@@ -37,7 +37,7 @@ enum Sample<'a> {
     Other,
 }
 
-/// Each row is its cells other than `_`, with their columns.
+/// Each row is given as its cells other than `_`, each with the number of its column.
 pub(crate) fn try_samples(columns: &[Column], rows: &[Vec<(usize, &Expr)>]) -> TableCoverage {
     let mut constants = vec![BTreeSet::new(); columns.len()];
     for (column, cell) in rows.iter().flatten() {

@@ -130,7 +130,8 @@ impl Checker<'_> {
         })
     }
 
-    /// A statement's expression, which in a handler's arm may be the arm's one `resume`.
+    /// Checks the expression of a statement. In a handler's arm, this may be the one `resume` that
+    /// the arm is allowed.
     fn statement_value(
         &mut self,
         value: &ast::Expr,

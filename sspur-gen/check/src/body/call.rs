@@ -52,7 +52,7 @@ impl<'a> Callable<'a> {
     }
 }
 
-/// A call or a mention, as written. A receiver is not among the arguments.
+/// A call as written, or a use of a function as a value. A receiver is not among the arguments.
 #[derive(Clone, Copy)]
 pub(super) struct CallSite<'s> {
     pub name: &'s str,
@@ -124,7 +124,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Fixes the first of `parameters` to the types written at the site, and gives those.
+    /// Binds the leading `parameters` to the type arguments written at the call, and returns those
+    /// arguments.
     pub(super) fn explicit_types(&mut self, parameters: &[Ty], site: &CallSite) -> Vec<Ty> {
         if site.types.len() > parameters.len() {
             let code = if site.is_member && parameters.is_empty() {
@@ -344,7 +345,8 @@ impl<'a> Checker<'a> {
         of_impl.unwrap_or_else(|| instance.substitution().row(&callee.signature().row))
     }
 
-    /// The callee as the typed tree has it. Also makes the demands that signatures cannot express.
+    /// Builds the callee for the typed tree. Also adds the constraints that a signature cannot
+    /// express, such as that `sum` needs numbers.
     fn resolved(&mut self, callee: Callable, instance: Instance, span: Span) -> Callee {
         let Instance {
             mut types,
@@ -352,7 +354,8 @@ impl<'a> Checker<'a> {
             written,
         } = instance;
         let explicit = callee.implied_generics()..callee.implied_generics() + written.len();
-        // A refinement matters only to decoding, which any of the program's functions may do.
+        // Only decoding needs the refinements of a type argument, and any function of the program
+        // may decode.
         let keeps_refinements = match callee {
             Callable::Builtin(id) => sspur_library::get(id).decodes,
             _ => !matches!(callee, Callable::Operation(_)),

@@ -1,5 +1,5 @@
-//! What operators, bounds and library calls demand of a type. A demand on a type that is not known
-//! yet waits for the end of the definition.
+//! The constraints that operators, bounds and library calls put on types. If the type is not known
+//! yet, the constraint is deferred to the end of the definition.
 
 use super::Checker;
 use crate::hir::interface::{Head, TraitRef};
@@ -82,10 +82,12 @@ impl Checker<'_> {
         });
     }
 
-    /// Decides every demand that waits, now that nothing more will be learnt from the code.
+    /// Solves every deferred constraint. Call it once the code can tell nothing more about its
+    /// types.
     pub(super) fn solve_deferred(&mut self) {
         while !self.deferred.is_empty() {
-            // An impl's arguments can settle other unknowns, so impls are found before any default is chosen.
+            // Finding an impl can bind other variables, so impls are found before any variable gets
+            // a default type.
             let is_ready = |each: &Deferred| {
                 matches!(each.constraint, Constraint::Implements(_))
                     && !self.table.is_unbound(&each.ty)
@@ -110,7 +112,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Takes all the waiting demands, having chosen types for the unknowns in them.
+    /// Gives default types to the variables in the deferred constraints, and returns those
+    /// constraints.
     fn with_defaults(&mut self) -> Vec<Deferred> {
         let mut deferred = std::mem::take(&mut self.deferred);
         for Deferred { constraint, ty, .. } in &deferred {
@@ -309,7 +312,8 @@ impl Checker<'_> {
             .hint("test it with '.check(f)'");
     }
 
-    /// Whether `==` would reach a secret that no written `Eq` stands before.
+    /// Whether `==` on `ty` would compare a secret. It does not if the secret is inside a type with
+    /// a written impl of `Eq`, since that impl is called instead.
     fn compares_secret(&self, ty: &Ty) -> bool {
         let eq = Name::builtin("Eq");
         match ty {

@@ -7,13 +7,15 @@ use crate::hir::{Arm, BinaryOp, Expr, ExprKind};
 use crate::types::{ERROR, Effect, Ty};
 use sspur_syntax::{Span, ast};
 
-/// The one type of several branches: the expected type if there is one, or else that of the first.
+/// The type that several branches share. It is the expected type if there is one, and otherwise the
+/// type of the first branch.
 pub(super) struct Join {
     ty: Option<Ty>,
     /// The branch that gave the type, if no type was expected.
     first: Option<Span>,
     pub tail: Tail,
-    /// Lets later branches that are functions perform more than the first.
+    /// If the branches are functions, this row variable lets later ones have effects that the first
+    /// does not.
     widening: Option<Effect>,
 }
 
@@ -75,7 +77,8 @@ impl Checker<'_> {
         join.ty.unwrap_or_else(|| self.table.fresh())
     }
 
-    /// A `Bool`. Names that its `is` tests bind stay in scope; `seen_after` is whether any code follows there.
+    /// Checks a condition. The names that its `is` tests bind stay in scope. `seen_after` says
+    /// whether any code follows that could use them.
     pub(super) fn condition(&mut self, condition: &ast::Expr, seen_after: bool) -> Expr {
         let span = condition.span;
         let (subject, pattern, and) = match &condition.kind {
@@ -178,7 +181,7 @@ impl Checker<'_> {
         )
     }
 
-    /// The arms, and whether all their patterns are sound.
+    /// Checks the arms. Also returns whether all their patterns are free of errors.
     fn arms(&mut self, arms: &[ast::Arm], subject: &Ty, join: &mut Join) -> (Vec<Arm>, bool) {
         let mut sound = true;
         let arm = |arm: &ast::Arm| {
@@ -371,7 +374,8 @@ impl Checker<'_> {
         )
     }
 
-    /// What is known, before the arms are checked, of the type that they are for.
+    /// Works out as much as it can of the error type that a `catch` is for, before its arms are
+    /// checked.
     fn caught_type(&mut self, arms: &[ast::Arm], performed: &Performed) -> Ty {
         let named = arms
             .iter()

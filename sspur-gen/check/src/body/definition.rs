@@ -92,7 +92,7 @@ impl Clauses {
     }
 }
 
-/// Replaces unknown types by what they came to be.
+/// Replaces each inference variable in a finished body by the type that it was bound to.
 struct WriteBack<'a> {
     zonker: Zonker<'a>,
     too_large_at: Option<Span>,
@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
         (self.scope, self.generics, self.owner) = (scope, generics, owner);
     }
 
-    /// Checks some code that shares no unknowns with any other.
+    /// Checks one body or clause, with inference variables of its own.
     fn body(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Body {
         self.table.clear();
         let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// The parameters become the next locals.
+    /// Checks a function's body or a rule's table. Its parameters become the next locals.
     pub(super) fn function_code(
         &mut self,
         header: &ast::Header,
@@ -218,7 +218,7 @@ FunctionBody::Body(body) => this.check_labelled(body, &result, Tail::No, || {
         }
     }
 
-    /// A test or an `ex` clause, and whether it reaches outside the program.
+    /// Checks a test or an `ex` clause. Also returns whether it reaches outside the program.
     pub fn test(&mut self, name: &SmolStr, expr: &ast::Expr) -> (Body, bool) {
         self.enter(name, TypeScope::default(), &[], None);
         let mut impure = false;
@@ -302,7 +302,7 @@ FunctionBody::Body(body) => this.check_labelled(body, &result, Tail::No, || {
         }
     }
 
-    /// What the clause sees becomes the next locals.
+    /// Checks one clause. The names that it may use become the next locals.
     pub(super) fn clause(&mut self, clause: &ast::Expr, scope: ClauseScope) -> Expr {
         let context = Context {
             task_start: self.context.task_start,

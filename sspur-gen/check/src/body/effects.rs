@@ -39,7 +39,8 @@ impl Checker<'_> {
         (result, std::mem::replace(&mut self.performed, outer))
     }
 
-    /// The same effects with no repeats and no unknown part, for a decision that rests on all of them.
+    /// Seals the row variables among `performed`, and returns its effects without repeats. Use it
+    /// before a decision that depends on knowing every effect.
     pub(super) fn sealed(&mut self, performed: Performed) -> Performed {
         let flatten = |this: &mut Self| {
             for (effect, span) in performed {
@@ -56,7 +57,8 @@ impl Checker<'_> {
         self.collect_effects(flatten).1
     }
 
-    /// Drops errors of a type that nothing settled, as in `ok(1).get`: no such value was ever made.
+    /// Drops each `fail` whose error type was never inferred, as in `ok(1).get`. No error of such a
+    /// type can have been made.
     pub(super) fn without_impossible_errors(
         &mut self,
         performed: Performed,

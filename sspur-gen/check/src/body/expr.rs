@@ -29,7 +29,8 @@ fn operator(written: ast::BinaryOp) -> Option<BinaryOp> {
 }
 
 impl Checker<'_> {
-    /// The wanted type only guides this. Whether the result fits it is for the caller to check.
+    /// Infers the type of an expression. The expectation only guides this, so the caller must check
+    /// that the result agrees with it.
     pub(super) fn expr(&mut self, expr: &ast::Expr, expect: Expectation) -> Expr {
         count!("check.expressions");
         let span = expr.span;

@@ -12,7 +12,8 @@ use crate::types::{Name, TypeScope};
 use smol_str::SmolStr;
 use sspur_syntax::ast;
 
-/// Where in the interface some checked clauses belong. They are put there last, as checking reads it.
+/// Checked clauses, and where they belong in the interface. They are stored there last, because the
+/// interface is borrowed while bodies are checked.
 enum PendingClauses<'f> {
     /// One entry for an alias, or one for each field of each variant.
     Type(&'f SmolStr, Vec<Option<Contract>>),

@@ -57,7 +57,8 @@ impl Checker<'_> {
                 ));
             }
         }
-        // Of two with one name, the first is the one meant until the second is declared.
+        // If two functions have the same name, the name means the first until the second is
+        // declared.
         hoisted
             .iter()
             .rev()
@@ -134,8 +135,9 @@ impl Checker<'_> {
         })))
     }
 
-    /// Checks the clauses in place, and then gives each its own locals: those that it always
-    /// sees, the captured ones, and the rest. Gives the captured ones.
+    /// Checks the clauses of a local function, and returns the outer locals that they capture. Each
+    /// clause then gets its own numbering of locals: first the ones that such a clause always has,
+    /// then the captured ones, then those that it binds.
     fn local_clauses(&mut self, header: &ast::Header, signature: &mut Signature) -> Vec<LocalId> {
         let first = self.next_local();
         let mut captures = Captures {

@@ -1,7 +1,8 @@
 //! Infers the types and effects of one definition's code, and builds its typed tree.
 //!
-//! Checking goes in reading order and hands down an expected type where there is one. A demand
-//! on a type that is still unknown waits until the end of the definition.
+//! Checking is bidirectional. It goes in reading order, and passes an expected type down where
+//! there is one. A constraint on a type that is not known yet is deferred to the end of the
+//! definition.
 
 mod block;
 mod call;
@@ -56,7 +57,7 @@ struct Checker<'a> {
     /// Where each local is declared. For one that has no name in the source, this is where it is used.
     local_spans: Vec<Span>,
     visible: FxHashMap<SmolStr, LocalId>,
-    /// What each name in scope hid, so that leaving a scope can bring it back.
+    /// For each name in scope, the local that it shadows, so that leaving the scope can restore it.
     shadowed: Vec<(SmolStr, Option<LocalId>)>,
     /// The effects of the innermost function, lambda, `catch` or `handle`, each where it first arose.
     performed: Vec<(Effect, Span)>,
@@ -91,14 +92,14 @@ enum Returns {
     Clause,
 }
 
-/// What is wanted of an expression.
+/// What the surrounding code expects of an expression.
 #[derive(Clone, Copy)]
 struct Expectation<'t> {
     ty: Option<&'t Ty>,
     tail: Tail,
 }
 
-/// Whose value an expression gives directly, with nothing left to do after it.
+/// Whether an expression is in tail position, and if so, of what.
 #[derive(Clone, Copy, PartialEq)]
 enum Tail {
     No,
@@ -125,7 +126,7 @@ fn typed(kind: ExprKind, ty: Ty, span: Span) -> Expr {
     Expr { kind, ty, span }
 }
 
-/// Stands for an expression whose fault has been reported.
+/// Stands for an expression whose error has been reported.
 fn error_expr(span: Span) -> Expr {
     typed(ExprKind::Hole, ERROR, span)
 }
@@ -208,7 +209,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks expressions that have nothing to be checked against, for their own faults.
+    /// Reports the errors inside expressions whose context is already wrong, such as the arguments
+    /// of an unknown function.
     fn check_for_errors(&mut self, exprs: &[ast::Expr]) {
         for expr in exprs {
             self.check(expr, &ERROR);

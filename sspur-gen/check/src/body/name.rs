@@ -16,12 +16,12 @@ pub(super) enum Global<'a> {
     Wrapper(Ty, u32, Ty),
     /// `none`, or a variant with no fields.
     Constant(Ty, u32),
-    /// Nothing, and that has been reported.
+    /// An unknown name, which has been reported.
     Error,
 }
 
 impl<'a> Checker<'a> {
-    /// Resolves a name that is no local's.
+    /// Resolves a name that is not a local.
     fn global(&mut self, written: &str, span: Span) -> Global<'a> {
         let kinds: &[Namespace] = match written {
             "none" => &[],
@@ -129,7 +129,8 @@ impl<'a> Checker<'a> {
         Some((*self.visible.get(first)?, rest))
     }
 
-    /// The members `path` of a local. Only the last can have arguments.
+    /// Selects each member of `path` in turn, starting from a local. Only the last can have
+    /// arguments.
     fn members_of_local(&mut self, local: LocalId, path: &str, last: &CallSite) -> Expr {
         let receiver = self.local(local, last.span);
         let (before, name) = path.rsplit_once('.').unwrap_or(("", path));

@@ -25,7 +25,7 @@ fn is_plainly_total(pattern: &Pattern) -> bool {
     }
 }
 
-/// Whether the pattern names another constructor than the one written as its subject.
+/// Whether the subject is a literal constructor, and the pattern names a different one.
 fn never_matches(pattern: &Pattern, subject: &Expr) -> bool {
     match (&pattern.kind, &subject.kind) {
         (
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         pattern
     }
 
-    /// A pattern that has to match every value, and whether it may not.
+    /// Checks a pattern that has to match every value. Also returns whether it can fail to.
     pub(super) fn irrefutable(
         &mut self,
         pattern: &ast::Pattern,
@@ -115,9 +115,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `None` if there is no telling, which has then been reported.
+    /// Returns `None` if an error, which has been reported, prevents the analysis.
     pub(super) fn coverage(&mut self, arms: &[(&Pattern, bool)], span: Span) -> Option<Coverage> {
-        // Patterns for a faulty subject need not agree with each other in type.
+        // If the subject has an error, the patterns may be of different types.
         let (first, _) = arms.first()?;
         if self.table.zonk(&first.ty).any(&mut Ty::is_error) {
             return None;
@@ -147,7 +147,8 @@ impl<'a> Checker<'a> {
         pattern_fits
     }
 
-    /// The type arguments that `ty` has as `own`, whose own are all unknown.
+    /// Unifies `ty` with `own`, whose type arguments are fresh variables, and returns those
+    /// arguments.
     fn arguments_as(&mut self, own: Ty, ty: &Ty, span: Span) -> Vec<Ty> {
         if self.pattern_fits(&own, ty, span) {
             own.args().to_vec()
@@ -215,7 +216,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Binds the names within a faulty pattern, so that their uses draw no further errors.
+    /// Binds the names inside a pattern that has an error, so that their uses cause no further
+    /// errors.
     fn recover<'p>(
         &mut self,
         parts: impl IntoIterator<Item = &'p ast::Pattern>,

@@ -42,7 +42,7 @@ impl Constructor<'_> {
 }
 
 impl<'a> Checker<'a> {
-    /// A declared type with unknowns for its arguments. An alias gives its target.
+    /// A declared type with fresh variables for its arguments. For an alias, this is its target.
     pub(super) fn fresh_instance(&mut self, home: &Interface, name: &str) -> Ty {
         let TypeDef {
             generics, shape, ..
@@ -136,7 +136,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The type that a constructor builds. If there is none, that is left for its pattern to report.
+    /// The type that a constructor builds. An unknown constructor is not reported here, since
+    /// checking its pattern will report it.
     pub(super) fn type_built_by(&mut self, written: &str) -> Ty {
         match self.names.find(
             written,

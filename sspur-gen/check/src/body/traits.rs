@@ -33,7 +33,7 @@ impl<'a> FoundMethod<'a> {
     }
 }
 
-/// What an impl's type parameters are when it serves `ty`.
+/// The arguments for an impl's type parameters when the impl is used for `ty`.
 fn impl_arguments(definition: &ImplDef, ty: &Ty) -> Vec<Ty> {
     let mut types = vec![ERROR; definition.generics.len()];
     for (param, arg) in definition.target.args().iter().zip(ty.args()) {
@@ -56,7 +56,7 @@ fn applied(of: &TraitRef, types: &[Ty]) -> TraitRef {
     }
 }
 
-/// The most impls that one question may go through.
+/// The most impls that may be looked up to decide one constraint.
 const MAX_STEPS: u32 = 10 * crate::types::MAX_TYPE_SIZE;
 
 /// The type that lacks an impl, and the trait.
@@ -126,7 +126,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The row of the impl that a call of `method` reaches, if that is known and has the method.
+    /// The effects of `method` in the impl that this call reaches. Returns `None` if that impl is
+    /// not known yet, or uses the trait's default.
     pub(super) fn impl_row(&self, method: &FoundMethod, instance: &Instance) -> Option<Row> {
         if method.signature.row.effects.is_empty() {
             return None;
@@ -148,7 +149,8 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// Decides whether `ty` implements a trait. Parts of it that are still unknown are left to wait.
+    /// Decides whether `ty` implements a trait. For parts of `ty` that are not known yet, it defers
+    /// a constraint.
     pub(super) fn implements(
         &mut self,
         ty: &Ty,
@@ -265,7 +267,8 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// Decides whether the bounds hold of each written impl of `Eq` that `==` on `ty` reaches.
+    /// `==` on `ty` may call written impls of `Eq`, for `ty` or for its parts. This decides whether
+    /// the bounds of all those impls hold.
     pub(super) fn eq_applies(&mut self, ty: &Ty, span: Span) -> Result<(), MissingImpl> {
         let (eq, ty) = (Name::builtin("Eq"), self.shallow(ty));
         let passes_on = match &ty {

@@ -51,7 +51,8 @@ impl Checker<'_> {
         self.note_arguments(&GenericOwner::TraitMethod(of_trait, name), 0, types, span);
     }
 
-    /// Notes that a call through a bound passes its own types on to `owner`, a method of the impl `of`.
+    /// Notes that a call of a trait's method through a bound may reach `owner`, a method of the
+    /// impl `of`, and so passes its type arguments on to that method.
     pub fn note_dispatch(
         &mut self,
         of: &ImplDef,

@@ -115,8 +115,8 @@ impl Declarer<'_> {
         found
     }
 
-    /// The built-in name and arguments that `ty` comes to. This goes by what is written, as a
-    /// resolved type no longer tells `I32` from `Int`.
+    /// Expands aliases in `ty`, and returns the name and arguments of the built-in type that
+    /// results. It works on the syntax, because `I32` and `Int` resolve to the same type.
     fn expand<'t>(
         &self,
         mut ty: &'t ast::Type,

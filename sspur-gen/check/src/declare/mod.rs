@@ -31,8 +31,10 @@ struct Declarer<'a> {
     report: &'a mut Reporter,
 }
 
-/// Items that repeat a name or cannot be understood are left out of the result. Duplicate names are
-/// reported first, and then a sorted run starts, which the caller ends.
+/// Builds the interface. Items that repeat a name or cannot be understood are left out of it.
+///
+/// Duplicate names are reported first. The other errors are to be sorted by position, so the caller
+/// must call [`Reporter::end_sorted_run`] after the last check of declarations.
 pub(crate) fn declare<'f>(
     file: &'f ast::File,
     package: &Package,

@@ -1,4 +1,4 @@
-//! Declares records, sums, newtypes and aliases, and checks what they derive.
+//! Declares records, sums, newtypes and aliases, and what they derive.
 
 use super::Declarer;
 use crate::hir::interface::{Shape, Variant};
@@ -112,7 +112,8 @@ impl Declarer<'_> {
         }
     }
 
-    /// Declares the aliases that this one mentions first, as using an alias expands it.
+    /// Declares an alias, after the aliases that it mentions, since resolving its target expands
+    /// those.
     fn declare_alias<'f>(
         &mut self,
         name: &str,

@@ -77,9 +77,9 @@ pub struct Body {
     pub expr: Expr,
 }
 
-/// A `where`, `pre` or `post` clause. The first locals of its body are what it sees: `_` for a
-/// `where`, the parameters for a `pre`, and the parameters and then `r` for a `post`. In an
-/// interface all its spans are zero.
+/// A `where`, `pre` or `post` clause. The first locals of its body are the names that it may use:
+/// `_` in a `where`, the parameters in a `pre`, and the parameters followed by `r` in a `post`. In
+/// an interface all its spans are zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contract {
     /// The normal form that messages quote.
@@ -275,8 +275,8 @@ pub struct LocalFunction {
     pub local: LocalId,
     pub params: Vec<LocalId>,
     pub signature: Signature,
-    /// The clauses may mention variables of the enclosing body. These are the locals of each
-    /// [`Contract`] that follow the ones it always has, in order.
+    /// The locals of the enclosing body that the clauses mention. In each [`Contract`] they are
+    /// numbered in this order, after the locals that such a clause always has.
     pub clause_captures: Vec<LocalId>,
     pub body: Expr,
 }

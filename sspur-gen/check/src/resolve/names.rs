@@ -205,8 +205,8 @@ impl<'a> Names<'a> {
         self.package(&name.package)?.traits.get(&name.name)
     }
 
-    /// The written impl of a trait for a type, and whether this package may use it. It can be only
-    /// in the package of one of the two.
+    /// The written impl of a trait for a type, and whether this package may use it. An impl is
+    /// always in the trait's package or in the type's, so only those two are searched.
     pub fn written_impl(&self, of_trait: &Name, head: &Head) -> Option<(&'a ImplDef, bool)> {
         let of_type = match head {
             Head::Named(name) => Some(&name.package),

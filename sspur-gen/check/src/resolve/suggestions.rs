@@ -64,8 +64,8 @@ pub(crate) fn type_name(name: &str) -> Option<&'static str> {
     })
 }
 
-/// Reports an undefined name if it is borrowed from another language or is out of scope, and
-/// says whether it was.
+/// Reports an undefined name if it comes from another language, or names a feature that this
+/// compiler does not support. Returns whether it did.
 pub(crate) fn refuse_name(name: &str, span: Span, report: &mut Reporter) -> bool {
     if let Some(ours) = value(name) {
         report

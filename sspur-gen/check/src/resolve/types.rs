@@ -1,4 +1,4 @@
-//! Turns written types, rows, bounds and headers into their meanings.
+//! Resolves the syntax of types, effect rows, bounds and function headers.
 
 use crate::hir::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::hir::{Body, Contract, Expr, ExprKind};
@@ -30,7 +30,7 @@ pub(crate) struct TypeResolver<'r> {
     names: Names<'r>,
     scope: &'r TypeScope,
     report: &'r mut Reporter,
-    /// Whether `I32` and its kin may be written, meaning `Int` or `F64`.
+    /// Whether the C types such as `I32` and `F32` may be written. They resolve to `Int` or `F64`.
     c_widths: bool,
 }
 
@@ -383,7 +383,8 @@ impl<'r> TypeResolver<'r> {
         written.map_or(Ty::Unit, |result| self.ty(result))
     }
 
-    /// The scope must end in the header's own generics. `inherited` are the ones before those.
+    /// Resolves a function's header. The scope must list `inherited`, the type parameters of the
+    /// enclosing trait or impl, and then the header's own.
     pub fn signature(
         &mut self,
         header: &ast::Header,

@@ -1,6 +1,7 @@
 //! What a type contains at any depth, for the rules on secrets, tasks and JSON.
 //!
-//! Each declared type records this once, so no question has to walk through other declarations.
+//! This is computed once for each declared type and kept in the interface, so a check never has to
+//! walk through other declarations.
 
 use crate::types::{Name, Ty};
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,7 @@ impl Contents {
         self.0 & things.0 != 0
     }
 
-    /// What the parts of `ty` may not hold, if `ty` may not hold these things.
+    /// Given that `ty` must not contain these things, what its type arguments must not contain.
     pub(crate) fn forbidden_inside(self, ty: &Ty) -> Contents {
         let hides_refinements = match ty {
             Ty::Library(name, _) => !matches!(name.as_str(), "List" | "Opt" | "Pii"),

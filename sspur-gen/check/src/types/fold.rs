@@ -1,4 +1,4 @@
-//! Builds types from types: constructors, and substitution that shares whatever it leaves alone.
+//! Transforms types, sharing every part that does not change. Substitution is one such transform.
 
 use crate::types::{Effect, RefinedTy, Row, Ty};
 use std::sync::Arc;
@@ -123,7 +123,8 @@ impl Ty {
         Substitution::of(&[]).apply(self)
     }
 
-    /// This type with `args` for its parameters, which are as [`crate::hir::Callee`] lists them.
+    /// This type with `args` in place of its parameters. `args` are in the order of
+    /// [`crate::hir::Callee`].
     pub fn substituted(&self, args: &[Ty]) -> Ty {
         let rows = args.iter().rev().map_while(|arg| match arg {
             Ty::Row(row) => Some(row.clone()),

@@ -32,9 +32,9 @@ pub enum Ty {
     /// parameters and results of named functions, in fields, in what a newtype wraps, and in the
     /// type arguments written at a call. The type of an expression or a local never holds one.
     Refined(Arc<RefinedTy>),
-    /// What a call gives for a row parameter. It is the type of no value.
+    /// The argument for a row parameter, in a list of type arguments. No value has this type.
     Row(Row),
-    /// Not known yet. None is left in what the checker returns.
+    /// An inference variable. None is left in what the checker returns.
     Unknown(u32),
 }
 
@@ -71,7 +71,7 @@ pub enum Effect {
     System(SmolStr),
     /// A row parameter of the enclosing definition, by position among those.
     Param(u32),
-    /// A part of the row that is not known yet.
+    /// A row variable: a part of the row that is still being inferred.
     Unknown(u32),
 }
 
@@ -79,7 +79,7 @@ pub enum Effect {
 /// few lines would take for ever to check.
 pub const MAX_TYPE_SIZE: u32 = 10_000;
 
-/// The type of something already reported as wrong. It fits everything.
+/// The type of something already reported as wrong. It unifies with every type.
 pub(crate) const ERROR: Ty = Ty::Unknown(u32::MAX);
 
 impl Ty {

@@ -1,7 +1,8 @@
-//! The unknown types and rows of one definition, and how they become known.
+//! The inference variables of one definition, and their unification.
 //!
-//! An unknown type is fixed once. An unknown row is a set that grows while it is *open*, by taking
-//! in whatever is fitted to it, and is sealed as soon as a decision rests on its content.
+//! A type variable is bound once. A row variable is a set of effects. While it is *open*, it grows
+//! to include any effect that is required to be in it. It is *sealed*, and stops growing, as soon
+//! as a decision depends on what it contains.
 
 mod zonk;
 
@@ -24,9 +25,10 @@ pub(crate) struct InferenceTable {
 
 struct TypeVariable {
     value: Option<Ty>,
-    /// Keeps chains of unknowns short.
+    /// The rank of union-find, which keeps chains of variables short.
     rank: u8,
-    /// The parts of the value, if it held nothing still unknown when it was fixed.
+    /// The size of `value`, if it contained no unbound variable when this one was bound. The occurs
+    /// check can then skip it.
     complete: Option<u32>,
 }
 
@@ -106,7 +108,7 @@ impl InferenceTable {
         }
     }
 
-    /// `ty` with its outermost part known, if it is yet.
+    /// Follows bound variables at the top of `ty`. Variables inside it are left as they are.
     pub fn shallow<'t>(&'t self, mut ty: &'t Ty) -> &'t Ty {
         while let Ty::Unknown(id) = ty {
             match self.types.get(*id as usize) {
@@ -123,7 +125,8 @@ impl InferenceTable {
         matches!(self.shallow(ty), Ty::Unknown(id) if *id != u32::MAX)
     }
 
-    /// Makes a value of type `actual` usable as an `expected`, or changes nothing and fails.
+    /// Binds variables so that a value of type `actual` can be used as an `expected`. The two may
+    /// differ in that `actual` has fewer effects. On failure, nothing is changed.
     pub fn subtype(&mut self, actual: &Ty, expected: &Ty) -> bool {
         self.attempt(|this| this.relate(actual, expected, Rows::Within))
     }
@@ -205,7 +208,8 @@ impl InferenceTable {
                 return self.relate_functions(&a, &b, rows);
             }
             (Ty::Tuple(a), Ty::Tuple(b)) if a.len() == b.len() => (a, b, rows),
-            // A channel is written as well as read, and a program's type may take in its argument.
+            // A channel is both written and read, and a program's type may hold a function that
+            // takes its type argument. So the arguments of both must be equal, rows included.
             (Ty::Library(m, a), Ty::Library(n, b)) if m == n => {
                 (a, b, if m == "Chan" { exact } else { rows })
             }
@@ -269,7 +273,8 @@ impl InferenceTable {
         true
     }
 
-    /// Unknowns that only a faulty expression could have settled draw no errors of their own.
+    /// Binds the variables in `ty` to the error type. Only an expression with an error could have
+    /// told what they are, so they should cause no errors of their own.
     fn poison(&mut self, ty: &Ty) {
         match self.shallow(ty).clone() {
             _ if !self.spend() => {}
@@ -283,7 +288,8 @@ impl InferenceTable {
         }
     }
 
-    /// Clears `complete` if `ty` holds any unknown that is still open.
+    /// The occurs check: whether the variable `id` is inside `ty`. Also clears `complete` if `ty`
+    /// contains any unbound variable.
     fn occurs(&self, id: u32, ty: &Ty, complete: &mut bool) -> bool {
         ty.any(&mut |part| {
             if !self.spend() {
@@ -330,7 +336,7 @@ impl InferenceTable {
         }
     }
 
-    /// Stops an unknown row from growing. Other effects are left alone.
+    /// Stops a row variable from growing. Other effects are left alone.
     pub fn seal(&mut self, effect: &Effect) {
         if let &Effect::Unknown(id) = effect
             && std::mem::take(&mut self.rows[id as usize].open)
@@ -339,7 +345,7 @@ impl InferenceTable {
         }
     }
 
-    /// Fits `actual` within `allowed`, and gives the first effect that has no place there.
+    /// Requires each effect of `actual` to be in `allowed`, and returns the first that cannot be.
     pub fn excess(&mut self, actual: &Row, allowed: &Row) -> Option<Effect> {
         self.refuel();
         self.first_excess(actual, allowed)
@@ -370,7 +376,8 @@ impl InferenceTable {
         None
     }
 
-    /// Where `effect` is among `effects`, settling unknown type arguments if that is what it takes.
+    /// The position of `effect` in `effects`. If there is no exact match, it binds variables in
+    /// their type arguments to make one.
     pub fn find_effect(&mut self, effect: &Effect, effects: &[Effect]) -> Option<usize> {
         self.refuel();
         self.position(effect, effects)

@@ -9,8 +9,9 @@ use crate::parser::{self, Fragment, Parser};
 use crate::{LIMIT, MAX_NESTING, Parsed, error};
 use sspur_counters::count;
 
-/// A brace that turns out to be text has what follows it read again. Ordinary strings are read a
-/// few times at most; this bound keeps the time linear for the rest.
+/// How many bytes the strings of a file may look ahead over, in all. When a `{` turns out to be
+/// plain text, what follows it is read again. Ordinary strings are read only a few times, and this
+/// limit keeps the time linear for any others.
 pub fn lookahead_allowance(source: &str) -> usize {
     source.len().saturating_mul(32).saturating_add(1 << 23)
 }

@@ -68,8 +68,8 @@ pub struct Token {
     pub kind: Kind,
     pub start: u32,
     pub end: u32,
-    /// For a literal, its place in the table of its kind. For an opening bracket, the place of
-    /// the token that closes it, or of the end.
+    /// For a literal, its index in the table of literals of its kind. For an opening bracket, the
+    /// index of the token that closes it, or of `End` if none does.
     pub link: u32,
     /// For a break and for the token after one, even a dropped one, the new line's indent.
     /// Otherwise 0.
@@ -80,7 +80,8 @@ pub struct Token {
 #[derive(Clone, Copy)]
 pub enum Origin {
     Offset(u32),
-    /// The text is a rewritten copy of this span, which stands for every part of it.
+    /// The text is a rewritten copy of this span, so offsets in it do not match the file. Every
+    /// token gets the whole span.
     CopyOf(Span),
 }
 

@@ -5,7 +5,7 @@ use crate::ast::{Arm, Expr, ExprKind, HandlerArm};
 use crate::lexer::Kind;
 use crate::{Parsed, error};
 
-/// The columns in which the next arm of a list may start a line.
+/// How far a line must be indented for its `|` to start the next arm of this list.
 struct ArmColumn {
     least: u32,
     /// Whether an arm has started a line, and so fixed `least`.

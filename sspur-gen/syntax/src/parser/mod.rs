@@ -20,7 +20,8 @@ pub struct Parser<'a> {
     indent: u32,
     depth: u32,
     deepest: u32,
-    /// The most chain links on any path into what the innermost chain has read so far.
+    /// The length of the longest chain, such as `a + b + c` or `a.f.g`, in what the current chain
+    /// has read so far. Chains inside chains add up, since the depth of the tree does.
     links: u32,
     /// The first `_` of the current argument, element or lambda body.
     unclaimed: Option<Span>,
@@ -107,7 +108,8 @@ impl<'a> Parser<'a> {
         self.peek(ahead) == Kind::Name && !is_upper(self.text(ahead))
     }
 
-    /// How far ahead the token after this one is, a bracket with its contents counting as one.
+    /// The distance to the token that follows the one at `ahead`. A bracket with all its contents
+    /// counts as one token.
     fn past(&self, ahead: usize) -> usize {
         let token = self.token(ahead);
         if token.kind.opens() {
@@ -319,7 +321,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Applies a `rule` that reads only types or patterns, and takes nothing if it fails.
+    /// Tries a `rule`, and goes back to where it began if the rule fails. The rule must read only
+    /// types or patterns.
     fn attempt<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
         let saved = (self.at, self.indent, self.before_arrow);
         match rule(self) {

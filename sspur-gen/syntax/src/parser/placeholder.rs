@@ -1,7 +1,8 @@
-//! Settles what each `_` in an expression means.
+//! Decides what each `_` in an expression means.
 //!
-//! It is read as a stray one, since an interpolation is parsed before its surroundings, and is
-//! rewritten by the argument, element or `where` clause that turns out to hold it.
+//! An interpolation is parsed before the code around it, so a `_` cannot be classified when it is
+//! read. Each starts as a `StrayPlaceholder`, and the argument, list element or `where` clause that
+//! turns out to contain it rewrites it.
 
 use super::Parser;
 use crate::Parsed;

@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
         Ok(StatementKind::Function(Box::new(function)))
     }
 
-    /// `pattern [: type] = value`. An upper name that is annotated is a variable all the same.
+    /// `pattern [: type] = value`. With a type, even an upper-case name declares a variable.
     fn declaration(&mut self) -> Parsed<(Pattern, Option<Box<Type>>, Expr)> {
         let pattern = if self.kind() == Kind::Name && self.peek(1) == Kind::Colon {
             self.variable()?

@@ -1,15 +1,15 @@
-//! Puts what is known of the unknowns into types.
+//! Zonking: replacing each bound inference variable in a type by what it is bound to.
 
 use super::InferenceTable;
 use crate::types::{ERROR, Effect, Row, Ty, TypeFolder};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// A type of fewer parts is settled again sooner than it is looked up.
+/// A smaller type is quicker to zonk again than to look up.
 const WORTH_REMEMBERING: u32 = 8;
 
 impl InferenceTable {
-    /// `ty` with all that is known put in.
+    /// `ty` with every bound variable replaced, at any depth.
     pub fn zonk(&self, ty: &Ty) -> Ty {
         self.refuel();
         Zonker::keeping_variables(self).apply(ty)
@@ -20,7 +20,7 @@ impl InferenceTable {
         Zonker::keeping_variables(self).effect(effect)
     }
 
-    /// For when nothing more will be learnt.
+    /// A zonker for the end of a definition, which turns unbound variables into `Unit`.
     pub fn final_zonker(&self) -> Zonker<'_> {
         Zonker {
             last: true,
@@ -31,9 +31,11 @@ impl InferenceTable {
 
 pub(crate) struct Zonker<'a> {
     table: &'a InferenceTable,
-    /// Whether an unknown that is still open becomes `Unit`.
+    /// Whether an unbound variable becomes `Unit`.
     last: bool,
-    /// Type arguments, by address. The type of each level of a nested value holds all those below it.
+    /// The lists of type arguments zonked so far, by address. In a nested value, the type of each
+    /// level contains the types of all levels below it, so without this the work would be
+    /// quadratic.
     zonked: FxHashMap<*const Ty, Zonked>,
 }
 
