@@ -189,3 +189,21 @@ fn dependencies_that_cannot_be_resolved() {
     ];
     insta::assert_snapshot!(deps.map(check).concat());
 }
+
+#[test]
+fn a_mismatch_at_the_end_of_a_long_chain_is_labelled_in_one_walk() {
+    for branch in ["1", "raise Bad"] {
+        let chain = format!("if n == 0 then {branch} else ").repeat(2_000);
+        let source = format!(
+            "type E = Bad\nfn f(n: Int) ! fail[E] = do\n  x = {chain}if n == 1 + \"\" then 1 else \"\"\n"
+        );
+        let sandbox = Sandbox::with(&[("a.ssp", &source)]);
+        let ran = sandbox
+            .counted(&mut sandbox.command("", "build a.ssp"))
+            .fails(1, "must have the same type as this");
+        assert!(
+            (1..5_000).contains(&ran.count("check.label_spans")),
+            "{branch}"
+        );
+    }
+}

@@ -47,6 +47,7 @@ impl Checker<'_> {
             // A branch such as `raise` leaves the type to the next one.
             if join.first.is_some() && self.table.is_unbound(ty) {
                 join.first = Some(branch.span);
+                return self.check_in(branch, ty, join.tail);
             }
             let origin = || Some((join.first?.into(), "must have the same type as this"));
             return self.check_labelled(branch, ty, join.tail, origin);

@@ -43,11 +43,10 @@ impl Checker<'_> {
     ) -> Expr {
         let first = self.report.found.len();
         let checked = self.check_in(expr, ty, tail);
-        let mut mismatches = self.mismatches_of(expr, first).peekable();
-        if mismatches.peek().is_some()
+        if self.report.found.len() > first
             && let Some((place, text)) = origin()
         {
-            for mismatch in mismatches {
+            for mismatch in self.mismatches_of(expr, first) {
                 mismatch.label(place.clone(), text);
             }
         }
@@ -74,6 +73,7 @@ impl Checker<'_> {
 /// The spans of `expr` and of the branches that can give its value. An expected type is handed
 /// down to those branches, so that is where a mismatch with it is reported.
 fn value_spans(expr: &ast::Expr, spans: &mut FxHashSet<Span>) {
+    sspur_counters::count!("check.label_spans");
     spans.insert(expr.span);
     match &expr.kind {
         ast::ExprKind::If {

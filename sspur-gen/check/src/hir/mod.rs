@@ -1,4 +1,4 @@
-//! The typed tree: bodies with every name resolved, every type settled and all sugar removed.
+//! The typed tree: bodies with every name resolved, every type inferred and all sugar removed.
 
 pub mod interface;
 pub(crate) mod visit;
