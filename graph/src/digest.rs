@@ -19,7 +19,7 @@ impl Digest {
         blake3::hash(bytes).into()
     }
 
-    /// A digest of several pieces, in which the borders between them count.
+    /// A digest of several pieces, which differs for `["ab", "c"]` and `["a", "bc"]`.
     pub fn of_parts<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> Self {
         let mut hasher = blake3::Hasher::new();
         for part in parts {

@@ -116,7 +116,7 @@ fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
             digests,
         }),
         Ok(graph) => Err(FormatError::Version(graph.version)),
-        // Another version's fields are not the cause; the version is.
+        // If the file has another version, report that and not the fields that differ because of it.
         Err(error) => match serde_json::from_slice(text) {
             Ok(Versioned { version }) if version != u64::from(VERSION) => {
                 Err(FormatError::Version(version))

@@ -1,40 +1,34 @@
-//! Runs any build graph within core and memory budgets.
+//! Runs any build graph, or a Ninja file, within core and memory budgets.
 //!
-//! [`Executor`] builds a graph on the [`Store`]. Under it, [`schedule`] decides what starts,
-//! [`dispatch`] and [`process`] run it, and [`files`] and [`journal`] know what the folder holds.
+//! Each folder imports only from those above it in this list.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `process` | starts, measures and ends commands |
+//! | `folder` | what the build folder's files hold, and whether they have changed |
+//! | `tool` | the identity of the program that a command starts |
+//! | `report` | reasons, events, and the printers that a caller may pass in |
+//! | `engine` | budgets, the scheduler, worker threads, and the record of a build |
+//! | `results` | the store, the result cache and remote servers |
+//! | `graph` | decides what is dirty in a graph; start at [`Executor`] |
+//! | `ninja` | decides what is dirty in a Ninja file; start at [`ninja::build`] |
 
-pub mod budget;
-mod build;
-pub mod depfile;
-pub mod dispatch;
-mod error;
-pub mod files;
-pub mod journal;
-pub mod lock;
+mod engine;
+mod folder;
+mod graph;
 pub mod ninja;
-mod observed;
-mod peaks;
-mod printer;
 pub mod process;
-pub mod remote;
-pub mod renewal;
-pub mod report;
-pub mod schedule;
-pub mod shortcut;
-pub mod simulate;
-pub mod stamp;
-pub mod store;
+mod report;
+mod results;
 mod tool;
-pub mod why;
 
-pub use budget::{Budget, format_size, parse_size};
-pub use build::{Executor, Host, Options, STATE_DIR, find_file, longest_paths};
-pub use error::Error;
-pub use observed::{Freshness, Observed};
-pub use printer::{Event, Observer, PrintOptions, Printer};
-pub use report::{
-    NodeReport, Outcome, Reason, RecordError, Report, Run as Timing, Status, counters_json,
-};
-pub use stamp::{Stamp, Witness};
-pub use store::Store;
-pub use tool::{Identity, identify};
+pub use engine::budget::{self, Budget, format_size, parse_size};
+pub use engine::record::{NodeReport, Outcome, RecordError, Report, Status, Timing, counters_json};
+pub use engine::{schedule, simulate, why};
+pub use folder::stamp::{self, Stamp};
+pub use folder::{Freshness, Observed, STATE_DIR, depfile, renewal};
+pub use graph::{Error, Executor, Host, Options, find_file, identify, take_shortcut};
+pub use report::{CommandInfo, Event, NinjaPrinter, Observer, PrintOptions, Printer, Reason};
+pub use results::remote;
+pub use results::store::{self, Store};
+pub use tool::{Identity, ToolError};

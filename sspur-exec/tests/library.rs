@@ -1,6 +1,6 @@
 //! What the library offers a program that generates its graph and runs it in one process.
 
-use sspur_exec::{Executor, Host, Options, Outcome, Report, Status, Store, Witness, why};
+use sspur_exec::{Executor, Host, Options, Outcome, Report, Status, Store, why};
 use sspur_graph::{Digest, Graph, Node, Text};
 use std::borrow::Cow;
 use std::path::Path;
@@ -150,7 +150,7 @@ fn a_probe_tells_which_chains_the_store_serves() {
 }
 
 #[test]
-fn witnesses_cover_tools_sources_and_targets() {
+fn observations_cover_tools_sources_and_targets() {
     let setting = Setting::new();
     let graph = Graph {
         nodes: vec![copy("out", "source", "plain")],
@@ -159,15 +159,16 @@ fn witnesses_cover_tools_sources_and_targets() {
     fs::write(setting.path("source"), "one").unwrap();
     for changed in ["source", "out"] {
         let report = setting.run("", &graph, &());
-        assert!(report.repeatable && report.witnesses.iter().all(Witness::holds));
+        assert!(report.repeatable && report.observed.holds());
         assert!(
             report
-                .witnesses
+                .observed
+                .files()
                 .iter()
-                .any(|witness| witness.path.ends_with("cp"))
+                .any(|path| path.ends_with("cp"))
         );
         fs::write(setting.path(changed), "two").unwrap();
-        assert!(!report.witnesses.iter().all(Witness::holds));
+        assert!(!report.observed.holds());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use sspur_exec::schedule::{Idle, Limits, Queue, QueueId, Scheduler, Task};
-use sspur_exec::simulate::{Policy, Step, lower_bound, simulate};
+use sspur_exec::simulate::{Policy, TimedNode, lower_bound, simulate};
 
 const CORES: [usize; 8] = [2, 3, 4, 8, 16, 64, 128, 256];
 
@@ -22,7 +22,7 @@ fn end(spans: &[(u64, u64)]) -> u64 {
 fn every_step_of_a_random_graph_runs_in_order_and_within_both_budgets() {
     let mut rng = Rng::with_seed(7);
     for cores in CORES {
-        let step = |number: usize| Step {
+        let step = |number: usize| TimedNode {
             time: rng.u64(1..1000),
             memory: if rng.u8(..40) == 0 {
                 rng.u64(500..2000)
@@ -58,17 +58,17 @@ fn every_step_of_a_random_graph_runs_in_order_and_within_both_budgets() {
 fn small_steps_do_not_starve_one_that_needs_all_the_memory() {
     for cores in CORES {
         let mut steps: Vec<_> = (0..2000)
-            .map(|number| Step {
+            .map(|number| TimedNode {
                 time: 10 + number % 7,
                 memory: 1,
-                ..Step::default()
+                ..TimedNode::default()
             })
             .collect();
-        steps.push(Step {
+        steps.push(TimedNode {
             time: 1,
-            ..Step::default()
+            ..TimedNode::default()
         });
-        steps.push(Step {
+        steps.push(TimedNode {
             time: 100,
             memory: 5000,
             dependencies: vec![2000],
@@ -92,14 +92,14 @@ fn a_compilers_graph_ends_within_a_tenth_of_the_bound_where_first_in_first_out_d
                 .filter(|_| stage > 0)
                 .into_iter()
                 .collect();
-            steps.push(Step {
+            steps.push(TimedNode {
                 time,
                 memory: 0,
                 dependencies,
             });
         }
     }
-    steps.push(Step {
+    steps.push(TimedNode {
         time: 90_000,
         memory: 0,
         dependencies: (2..steps.len()).step_by(3).collect(),

@@ -65,8 +65,8 @@ fn rule(export: &Export, node: &Node, script: &str) -> Result<String, ExportErro
     Ok(text)
 }
 
-/// Make remakes a Makefile that is a target, and then starts again: once only, lest a source from
-/// the future keep it going. The command must leave the Makefile newer than all that it writes.
+/// Make remakes a Makefile that is a target, and then starts again. We let it do so only once, since
+/// a source dated in the future would otherwise make it loop. The command must leave the Makefile newer than all that it writes.
 fn regenerate(export: &Export, scripts: &[(String, String)]) -> Result<String, ExportError> {
     let regeneration = &export.regeneration;
     let written = (regeneration.written.iter().map(Text::as_str))

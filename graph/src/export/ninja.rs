@@ -43,7 +43,7 @@ pub fn ninja(export: &Export, pooled: &str, memory: u64) -> Result<String, Expor
     Ok(text + &format!("\nbuild all: phony{targets}\ndefault all\n"))
 }
 
-/// How many of the hungriest nodes fit together. A node's `size` stands for its inputs' bytes.
+/// How many of the nodes that need the most memory fit in the budget together. A node's `size` stands for its inputs' bytes.
 fn pool_depth(export: &Export, pooled: &str, memory: u64) -> usize {
     let nodes = export.graph.nodes.iter().filter(|node| node.kind == pooled);
     let need = |node: &Node| {

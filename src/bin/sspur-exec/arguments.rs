@@ -3,7 +3,7 @@
 use clap::{ColorChoice, Parser, ValueEnum};
 use sspur_exec::remote::RemoteFlags;
 use sspur_exec::stamp::find_same_file;
-use sspur_exec::{Budget, PrintOptions, Report, parse_size, report};
+use sspur_exec::{Budget, PrintOptions, Report, counters_json, parse_size};
 use std::error::Error;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -150,7 +150,7 @@ impl Arguments {
             return Ok(());
         };
         self.check_stats(find_file)?;
-        std::fs::write(path, report::counters_json(&report.counters()))
+        std::fs::write(path, counters_json(&report.counters()))
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into())
     }
 

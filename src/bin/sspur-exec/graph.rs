@@ -1,7 +1,9 @@
 //! Builds a graph file, or runs a `-t` tool on it.
 
 use crate::arguments::{Arguments, Usage};
-use sspur_exec::{Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store, shortcut};
+use sspur_exec::{
+    Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store, take_shortcut,
+};
 use sspur_graph::{Digest, Graph, Index, Text, dump, file};
 use std::error::Error;
 use std::fmt::Display;
@@ -39,7 +41,7 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         && !arguments.dry_run
         && arguments.stats.is_none()
         && remote.as_ref().is_none_or(|remote| !remote.upload)
-        && let Some(nodes) = shortcut::take(Path::new("."), STATE_DIR.as_ref(), request, printer)
+        && let Some(nodes) = take_shortcut(Path::new("."), request, printer)
     {
         printer.say(&format!("sspur-exec: {nodes} up to date"));
         return Ok(ExitCode::SUCCESS);

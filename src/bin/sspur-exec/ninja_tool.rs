@@ -2,8 +2,9 @@
 
 use crate::arguments::Arguments;
 use clap::{CommandFactory, Parser, Subcommand};
+use sspur_exec::NinjaPrinter;
 use sspur_exec::ninja::BuildFile;
-use sspur_exec::ninja::tools::{Failure, Tool, ToolOptions};
+use sspur_exec::ninja::tools::{Tool, ToolFailure, ToolOptions};
 use std::error::Error;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
@@ -154,11 +155,16 @@ pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn E
         verbose: arguments.verbose,
     };
     let result = match line.tool() {
-        Some(tool) => tool.run(file, options, &mut BufWriter::new(io::stdout())),
-        None => list().map_err(Failure::from),
+        Some(tool) => tool.run(
+            file,
+            options,
+            &mut NinjaPrinter::new(arguments.print_options(), true),
+            &mut BufWriter::new(io::stdout()),
+        ),
+        None => list().map_err(ToolFailure::from),
     };
     match result {
-        Err(Failure::Print(cause)) if cause.kind() == ErrorKind::BrokenPipe => {}
+        Err(ToolFailure::Print(cause)) if cause.kind() == ErrorKind::BrokenPipe => {}
         result => result?,
     }
     Ok(ExitCode::SUCCESS)

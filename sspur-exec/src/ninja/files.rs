@@ -22,7 +22,7 @@ impl FileId {
     }
 }
 
-/// A hash that names a path in every process, so builds can add to one log without agreeing on ids.
+/// A hash of a path. Unlike an id it is the same in every process, so several builds can share a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PathKey(pub u64);
 
@@ -122,7 +122,7 @@ pub fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// A quick test that passes most paths; the rest take the long way.
+/// A quick test. If it fails, the path may still be canonical.
 fn is_canonical(path: &[u8]) -> bool {
     let pairs = path.iter().zip(path.iter().skip(1));
     let suspect = pairs.fold(false, |found, (&a, &b)| {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::files::{FileId, Files, PathKey, as_path};
 use super::manifest::Manifest;
-use crate::STATE_DIR;
-use crate::journal::{Journal, table};
+use crate::folder::{Journal, STATE_DIR, table};
+use crate::results::Cost;
 
 /// From a step's first output to its [`Record`].
 const STEPS: u8 = 16;
@@ -42,12 +42,6 @@ pub struct Output {
     pub generation: u64,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Cost {
-    pub micros: u64,
-    pub peak: u64,
-}
-
 /// A record that is being written.
 #[derive(Default)]
 pub struct Draft {
@@ -65,7 +59,7 @@ impl Draft {
         let header = [
             self.command,
             self.cost.micros,
-            self.cost.peak,
+            self.cost.least_peak(),
             self.outputs.len() as u64,
             u64::from(self.depfile.is_some()),
             self.declared.len() as u64,
@@ -117,7 +111,11 @@ impl<'a> Record<'a> {
         let (declared, discovered) = rest.as_chunks().0.split_at_checked(declared as usize)?;
         Some(Self {
             command,
-            cost: Cost { micros, peak },
+            cost: Cost {
+                micros,
+                size: 0,
+                peak: Some((peak, peak)),
+            },
             outputs: outputs.as_chunks().0,
             depfile: depfile.as_chunks().0,
             declared,

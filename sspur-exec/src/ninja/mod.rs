@@ -16,12 +16,12 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-pub use build::{Options, Verbosity, build};
+pub use build::{Options, build};
 pub use error::Error;
 
-use crate::depfile;
-use crate::lock::FolderLock;
-use crate::stamp::find_same_file;
+use crate::folder::stamp::find_same_file;
+use crate::folder::{FolderLock, depfile};
+use crate::report::{Event, Observer};
 use files::as_path;
 use manifest::Manifest;
 use variables::Variable;
@@ -69,7 +69,11 @@ impl BuildFile<'_> {
     }
 
     /// Parses the file and, for a caller that `writes`, locks the folder that the file names.
-    fn open(self, writes: bool) -> Result<(Manifest, Option<FolderLock>), Error> {
+    fn open(
+        self,
+        writes: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<(Manifest, Option<FolderLock>), Error> {
         let mut manifest = read::parse(self.path, self.text)?;
         if !writes {
             return Ok((manifest, None));
@@ -77,7 +81,7 @@ impl BuildFile<'_> {
         let folder = log::folder(&manifest);
         let mut waited = false;
         let lock = FolderLock::acquire(&folder, || {
-            eprintln!("waiting for another build in this folder to finish");
+            observer.event(Event::Waiting(&folder));
             waited = true;
         });
         let lock = lock.map_err(Error::io("lock", &folder))?;

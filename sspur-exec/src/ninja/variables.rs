@@ -218,7 +218,8 @@ impl Expansion<'_> {
 impl<'a> Expansion<'a> {
     fn template(&self, variable: Variable) -> Option<&'a Template> {
         let template = bound(&self.manifest.rule(self.step).bindings, variable)?;
-        // Ninja gives a step with no bindings its file's scope as its own, which outranks the rule.
+        // In Ninja, a step with no bindings uses its file's scope in their place. So for such a
+        // step a variable of the file overrides the rule's.
         let scope = &self.manifest.scopes[self.step.scope.0 as usize];
         let outranked = self.step.bindings.is_empty() && scope.values.contains_key(&variable);
         (!outranked).then_some(template)

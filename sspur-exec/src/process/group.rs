@@ -1,15 +1,16 @@
 //! The process group of a build's commands, which dies with the build even on `kill -9`.
 
 use super::tree;
-use crate::lock::FolderLock;
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, set_child_subreaper};
+use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// The group's leader reads a pipe from us. If that closes before we end the leader, we were killed,
-/// and it kills the group. It holds the folder's lock, so no command of ours writes into the next build.
+/// The script of the group's leader, which waits on a pipe from us. A build that ends in order kills
+/// the leader first. So if the pipe closes, we were killed, and the leader kills the whole group.
+/// It has the folder's lock open, so the next build starts only once our commands are dead.
 const GUARD: &str = "trap '' INT TERM HUP; read line; kill -9 0";
 
 pub(super) struct Group {
@@ -17,8 +18,7 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub fn new(lock: Option<&FolderLock>) -> io::Result<Self> {
-        let lock = lock.map(FolderLock::share).transpose()?;
+    pub fn new(lock: Option<File>) -> io::Result<Self> {
         let guard = Command::new("/bin/sh")
             .args(["-c", GUARD])
             .env_clear()
@@ -27,7 +27,7 @@ impl Group {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        // Orphans that leave the group then stay our descendants. Without it, only those escape.
+        // This keeps an orphan that has left the group among our descendants, where `signal` finds it.
         let _ = set_child_subreaper(Some(getpid()));
         Ok(Self { guard })
     }

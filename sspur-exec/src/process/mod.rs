@@ -1,45 +1,33 @@
 //! Starts commands, measures them and ends them. What is particular to Linux processes is here.
 
+mod attempt;
 pub(crate) mod cgroup;
 mod group;
 pub(crate) mod jobserver;
-pub(crate) mod signals;
+mod signals;
 mod transcript;
 pub(crate) mod tree;
 
+pub use attempt::{Attempt, Failure, Measurement};
 pub use signals::Signals;
 pub use transcript::Transcript;
 
-use crate::lock::FolderLock;
 use cgroup::{Cgroups, read_number};
 use group::Group;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, waitid};
+use rustix::time::{ClockId, clock_gettime};
+use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const FIRST_SAMPLE: Duration = Duration::from_millis(5);
 const LONGEST_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-
-/// A command that has ended.
-#[derive(Debug)]
-pub struct Finished {
-    pub status: ExitStatus,
-    pub output: Transcript,
-    pub wall: Duration,
-    pub cpu: Duration,
-    /// The most resident memory that one of its processes was seen to have, in bytes.
-    pub peak: u64,
-    /// None of its processes had more than this.
-    pub peak_ceiling: u64,
-    /// It failed in the way that a process does which the kernel kills for memory.
-    pub out_of_memory: bool,
-}
 
 /// Runs commands for the worker threads of one build.
 pub struct Runner<'a> {
@@ -54,10 +42,12 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
+    /// If this process is killed, the file `lock` stays open until its commands are dead.
     pub(crate) fn new(
         makeflags: String,
         signals: &'a Signals,
-        lock: Option<&FolderLock>,
+        state_dir: &Path,
+        lock: Option<File>,
     ) -> io::Result<Self> {
         let kill_counter = Cgroups::current().kill_counter();
         Ok(Self {
@@ -66,7 +56,7 @@ impl<'a> Runner<'a> {
             signals,
             memory_kills_explained: read_number(&kill_counter, "oom_kill").unwrap_or(0).into(),
             kill_counter,
-            state_dir: lock.map(|lock| lock.state_dir().into()).unwrap_or_default(),
+            state_dir: state_dir.into(),
         })
     }
 
@@ -85,7 +75,13 @@ impl<'a> Runner<'a> {
 
     /// Runs `command` to the end of its own process, offering it the jobserver. A `console`
     /// command has our terminal; any other reads nothing and has its output collected.
-    pub fn run(&self, mut command: Command, console: bool) -> io::Result<Finished> {
+    pub fn run(&self, mut command: Command, console: bool) -> io::Result<Attempt> {
+        if self.interrupted() {
+            return Ok(Attempt {
+                result: Err(Failure::Interrupted),
+                ..Attempt::without_process(Ok(()))
+            });
+        }
         if !command.get_envs().any(|(name, _)| name == "MAKEFLAGS") {
             command.env("MAKEFLAGS", &self.makeflags);
         }
@@ -100,67 +96,52 @@ impl<'a> Runner<'a> {
             pipe = Some(reader);
         }
         let started = Instant::now();
-        let mut watch = Watch {
-            pid: self.spawn(command)?.id(),
+        let mut monitor = Monitor {
+            pid: spawn(command)?.id(),
             output: Transcript::new(&self.state_dir),
             lost_output: None,
             led_group: false,
             sampled_peak: 0,
         };
-        let (mut status, usage) = watch.until_exit(pipe, started)?;
-        if let Some(cause) = watch.lost_output {
-            // A result without its text would be replayed wrongly, so the command counts as failed.
-            let message = format!("cannot write what the command printed to disk: {cause}");
-            watch.output = message.into_bytes().into();
-            status = ExitStatus::from_raw(1 << 8);
-        }
+        let (status, usage) = monitor.until_exit(pipe, started)?;
+        let result = match monitor.lost_output {
+            _ if self.interrupted() => Err(Failure::Interrupted),
+            Some(cause) => Err(Failure::Other(format!(
+                "cannot write what it printed to disk: {cause}"
+            ))),
+            None if status.success() => Ok(()),
+            None if self.was_killed_for_memory(status, monitor.led_group) => {
+                Err(Failure::OutOfMemory(status))
+            }
+            None => Err(Failure::Exit(status)),
+        };
         let seconds =
             |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-        // A new process starts with our own peak as its own, so only a higher figure is about it.
+        // Linux starts a child's peak at its parent's. So `ru_maxrss` is the command's own only if
+        // it is above our peak, and is otherwise just an upper bound.
         let peak_ceiling = usage.ru_maxrss as u64 * 1024;
         let peak = if peak_ceiling > own_peak() + (1 << 20) {
             peak_ceiling
         } else {
-            watch.sampled_peak
+            monitor.sampled_peak
         };
-        Ok(Finished {
-            status,
-            output: watch.output,
+        let measurement = Measurement {
+            started,
             wall: started.elapsed(),
             cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime),
-            peak,
-            peak_ceiling,
-            out_of_memory: self.was_killed_for_memory(status, watch.led_group),
+            peak: Some((peak, peak_ceiling)),
+        };
+        Ok(Attempt {
+            result,
+            printed: monitor.output,
+            measurement,
         })
-    }
-
-    /// Takes the command so that its copies of the pipe's writing end are closed.
-    fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        let mut attempts = 0;
-        loop {
-            if self.interrupted() {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
-            match command.spawn() {
-                // A program that we just wrote is open in another thread's child until that execs.
-                Err(error)
-                    if error.kind() == io::ErrorKind::ExecutableFileBusy && attempts < 200 =>
-                {
-                    attempts += 1;
-                    std::thread::sleep(FIRST_SAMPLE);
-                }
-                result => return result,
-            }
-        }
     }
 
     /// A shell or a compiler driver reports its child's death as any other failure, so the kernel's
     /// count decides. A daemon such as `earlyoom` is not counted, and shows only as a SIGKILL. But a
     /// command that `led_group`, as `timeout` does, has most likely sent that to its own group.
     fn was_killed_for_memory(&self, status: ExitStatus, led_group: bool) -> bool {
-        if status.success() || self.interrupted() {
-            return false;
-        }
         let kills = read_number(&self.kill_counter, "oom_kill").unwrap_or(0);
         let claim = |explained| (explained < kills).then_some(explained + 1);
         self.memory_kills_explained
@@ -170,7 +151,22 @@ impl<'a> Runner<'a> {
     }
 }
 
-struct Watch {
+/// Takes the command so that its copies of the pipe's writing end are closed.
+fn spawn(mut command: Command) -> io::Result<Child> {
+    for _ in 0..200 {
+        match command.spawn() {
+            // A program that we just wrote is open in another thread's child until that execs.
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(FIRST_SAMPLE)
+            }
+            result => return result,
+        }
+    }
+    command.spawn()
+}
+
+/// Collects the output of a running process and samples its memory.
+struct Monitor {
     pid: u32,
     output: Transcript,
     /// Why `output` is incomplete.
@@ -180,7 +176,7 @@ struct Watch {
     sampled_peak: u64,
 }
 
-impl Watch {
+impl Monitor {
     fn until_exit(
         &mut self,
         pipe: Option<PipeReader>,
@@ -239,8 +235,8 @@ impl Watch {
     }
 
     /// Returns whether the pipe is still open.
-    fn read_some(&mut self, pipe: &mut PipeReader, patience: Duration) -> io::Result<bool> {
-        let timeout = Timespec::try_from(patience).ok();
+    fn read_some(&mut self, pipe: &mut PipeReader, wait: Duration) -> io::Result<bool> {
+        let timeout = Timespec::try_from(wait).ok();
         let mut watched = [PollFd::new(pipe, PollFlags::IN)];
         match poll(&mut watched, timeout.as_ref()) {
             Ok(0) | Err(Errno::INTR) => Ok(true),
@@ -292,8 +288,13 @@ pub fn own_peak() -> u64 {
     usage.ru_maxrss as u64 * 1024
 }
 
-/// The processor time that the calling thread has used.
-pub(crate) fn thread_cpu_time() -> Duration {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
-    time.try_into().unwrap_or_default()
+/// Does work on the calling thread in place of a process, and measures it.
+pub(crate) fn run_in_thread(work: impl FnOnce() -> Result<(), String>) -> Attempt {
+    let cpu_time = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+    let before = cpu_time();
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    let mut attempt =
+        Attempt::without_process(result.unwrap_or_else(|_| Err("it panicked".into())));
+    attempt.measurement.cpu = cpu_time() - before;
+    attempt
 }

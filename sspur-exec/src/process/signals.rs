@@ -8,8 +8,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// How many builds are catching signals, and the flag that gives signals their default effect
-/// when none is. A handler cannot be taken out again.
+/// How many [`Signals`] are alive, and a flag that is set while none is. A signal handler cannot be
+/// removed, so ours stays, and does the signal's default action whenever that flag is set.
 static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
 
 /// While this lives, INT, TERM and HUP are noted and do not end the process.
@@ -17,14 +17,14 @@ pub struct Signals {
     received: Arc<AtomicUsize>,
     registrations: Vec<SigId>,
     alarm: UnixStream,
-    bell: UnixStream,
+    waker: UnixStream,
 }
 
 impl Signals {
     pub fn catch() -> io::Result<Self> {
-        let (alarm, bell) = UnixStream::pair()?;
+        let (alarm, waker) = UnixStream::pair()?;
         alarm.set_nonblocking(true)?;
-        bell.set_nonblocking(true)?;
+        waker.set_nonblocking(true)?;
         let received = Arc::new(AtomicUsize::new(0));
         let caught = if hangup_is_ignored() {
             &[SIGINT, SIGTERM][..]
@@ -38,7 +38,7 @@ impl Signals {
                 received.clone(),
                 signal as usize,
             )?);
-            registrations.push(low_level::pipe::register(signal, bell.try_clone()?)?);
+            registrations.push(low_level::pipe::register(signal, waker.try_clone()?)?);
         }
         let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(by_default) = &catchers.1 {
@@ -54,7 +54,7 @@ impl Signals {
             received,
             registrations,
             alarm,
-            bell,
+            waker,
         })
     }
 
@@ -62,18 +62,18 @@ impl Signals {
         Some(self.received.load(Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
     }
 
-    /// Readable after a signal or a [`Self::ring`].
+    /// Becomes readable after a signal or a call of [`Self::wake`].
     pub fn alarm(&self) -> BorrowedFd<'_> {
         self.alarm.as_fd()
     }
 
-    pub fn ring(&self) {
-        // A full socket rings already.
-        let _ = (&self.bell).write(&[0]);
+    pub fn wake(&self) {
+        // If the socket is full, the reader is awake already.
+        let _ = (&self.waker).write(&[0]);
     }
 
-    pub fn silence(&self) {
-        // An empty socket is silent already.
+    pub fn drain(&self) {
+        // This fails only if there is nothing to read.
         let _ = (&self.alarm).read(&mut [0; 256]);
     }
 }

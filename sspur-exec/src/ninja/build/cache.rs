@@ -1,30 +1,28 @@
 //! `--cache`: keeps steps' outputs in the store, and restores them in place of running.
 //!
-//! A file may stand for others that its step wrote without saying so. So a key covers not only a
-//! step's inputs but all that they were made from, and stamps themselves are never restored.
+//! A step often declares only a stamp file, and writes other files without saying so. The stamp's
+//! contents then say nothing of what its readers read. So a key covers a step's inputs and also all
+//! that they were made from, and a step that writes a stamp is never restored.
 
-use std::os::unix::fs::MetadataExt;
-
-use rustc_hash::FxHashMap;
-use sspur_graph::{Content, Digest, Key, Text, Tool};
-
-use super::job::{Depfile, Job, Product};
-use super::ledger::Ledger;
-use crate::build::outputs::{is_link, replace};
-use crate::build::result::{self, NodeResult, Output, Printed, input_lists};
-use crate::depfile::{path_of, spell};
-use crate::files::Snapshot;
+use super::disk::{FileKind, shorten};
+use super::job::{Depfile, Job, Produced};
+use super::tracker::{Tracker, Workspace};
+use crate::folder::depfile::{path_of, spell};
+use crate::folder::{FileTime, Snapshot, outputs};
 use crate::ninja::files::{FileId, lossy};
-use crate::ninja::log::Cost;
+use crate::ninja::log::Log;
 use crate::ninja::manifest::{Step, StepId};
 use crate::ninja::variables::Variable;
 use crate::process::Transcript;
-use crate::stamp::FileTime;
-use crate::store::Store;
+use crate::results::{Artifact, Cost, NodeResult, Printed, ResultCache};
+use crate::tool::{Search, ToolQuery};
+use rustc_hash::FxHashMap;
+use sspur_graph::{Content, Digest, Key, Tool};
 
 pub struct Cache<'a> {
-    store: &'a Store,
-    /// For steps that are done, a digest of all that went into them; none if one runs in every build.
+    results: ResultCache<'a>,
+    /// For each step that is done, a digest of all that went into it. It is `None` if the step, or one
+    /// before it, runs in every build.
     ancestries: FxHashMap<StepId, Option<Digest>>,
     programs: FxHashMap<String, Digest>,
 }
@@ -42,55 +40,63 @@ fn kept_paths(job: &Job) -> Option<Vec<&str>> {
     outputs.chain(depfile).collect()
 }
 
-fn snapshot(ledger: &Ledger, path: &str) -> Option<Snapshot> {
-    let observed = ledger
+fn snapshot(tracker: &Tracker, path: &str) -> Option<Snapshot> {
+    let status = tracker
         .now
         .disk
         .folder
-        .observe(path_of(path), &ledger.log.journal);
-    observed.ok()?.file().copied()
+        .observe(path_of(path), &tracker.log.journal);
+    status.ok()?.file().copied()
 }
 
-fn with_contents(ledger: &Ledger, paths: Vec<Text>) -> Option<Vec<(Text, Content)>> {
-    let entry = |path: Text| Some((path.clone(), snapshot(ledger, &path)?.content));
-    paths.into_iter().map(entry).collect()
+/// What a file holds, with its whole digest: the log's 64 bits are too few for a shared store.
+/// `None` if the file has changed since the build looked at it.
+fn content(now: &mut Workspace, log: &Log, file: FileId) -> Option<Content> {
+    let seen = now.look(log, file);
+    if seen.kind != FileKind::File {
+        let digest = Digest::of_parts([&b"not a file"[..], &seen.content.to_le_bytes()]);
+        return Some(Content {
+            digest,
+            executable: false,
+        });
+    }
+    let status = now
+        .disk
+        .folder
+        .observe(now.manifest.files.path(file), &log.journal);
+    let content = status.ok()?.file()?.content;
+    (shorten(content.digest) == seen.content).then_some(content)
 }
 
 impl<'a> Cache<'a> {
-    pub fn new(store: &'a Store) -> Self {
+    pub fn new(results: ResultCache<'a>) -> Self {
         Self {
-            store,
+            results,
             ancestries: FxHashMap::default(),
             programs: FxHashMap::default(),
         }
     }
 
     /// Puts the job's outputs in place and records them, and returns what it printed when it ran.
-    pub fn restore(&mut self, ledger: &mut Ledger, job: &Job) -> Option<Transcript> {
+    pub fn restore(&mut self, tracker: &mut Tracker, job: &Job) -> Option<Transcript> {
         let paths = kept_paths(job)?;
-        let key = self.key(ledger, job.step)?;
+        let key = self.key(tracker, job.step)?;
         let started = FileTime::now();
-        let mut lists = input_lists(self.store, key).into_iter();
-        let result = lists
-            .find_map(|list| NodeResult::fetch(self.store, key, &with_contents(ledger, list)?))?;
-        let printed = result.printed.open(self.store, || None, ".".as_ref())?;
+        let result =
+            (self.results).look_up(key, true, |path| Some(snapshot(tracker, path)?.content))?;
+        let printed = result
+            .printed
+            .open(self.results.store, || None, ".".as_ref())?;
 
-        let outset = ledger.begin(job);
-        ledger.flush().ok()?;
-        ledger.now.disk.distrust();
-        let folder = ledger.now.disk.folder;
+        let baseline = tracker.begin(job);
+        tracker.flush().ok()?;
+        tracker.now.disk.invalidate();
+        let folder = tracker.now.disk.folder;
         for (path, output) in paths.iter().zip(&result.outputs) {
-            let fill = |file: &mut std::fs::File| match self
-                .store
-                .read_blob(output.content.digest, file)
-            {
-                true => Ok(()),
-                false => Err(std::io::ErrorKind::NotFound.into()),
-            };
-            replace(folder, path, output, fill).ok()?;
+            self.results.restore(path, output)?;
         }
         let outputs = job.outputs.iter();
-        let product = Product {
+        let produced = Produced {
             started,
             outputs: outputs
                 .map(|path| (folder.observe_afresh(path), true))
@@ -101,90 +107,85 @@ impl<'a> Cache<'a> {
                 .map(|(path, _)| path_of(path).as_os_str().as_encoded_bytes().into()))
             .collect(),
         };
-        let cost = Cost {
-            micros: result.cost.micros,
-            peak: result.cost.peak.map_or(0, |(least, _)| least),
-        };
-        ledger.succeed(job, &outset, product, cost);
+        tracker.succeed(job, &baseline, produced, result.cost);
         Some(printed)
     }
 
     /// Stores the outputs of a job that has just been recorded, if they can be restored.
     pub fn publish(
         &mut self,
-        ledger: &mut Ledger,
+        tracker: &mut Tracker,
         job: &Job,
         discovered: &[FileId],
         cost: Cost,
         printed: &Transcript,
     ) -> Option<()> {
         let paths = kept_paths(job)?;
-        let key = self.key(ledger, job.step)?;
-        let path = |&file: &FileId| spell(ledger.manifest().files.bytes(file));
-        let discovered = with_contents(ledger, discovered.iter().map(path).collect())?;
-        let outputs = paths.iter().map(|path| self.store_output(ledger, path));
+        let key = self.key(tracker, job.step)?;
+        let with_content = |&file: &FileId| {
+            let Tracker { now, log } = &mut *tracker;
+            Some((
+                spell(now.manifest.files.bytes(file)),
+                content(now, log, file)?,
+            ))
+        };
+        let discovered = discovered.iter().map(with_content).collect::<Option<_>>()?;
+        let outputs = paths.iter().map(|path| self.store_output(tracker, path));
         let result = NodeResult {
             outputs: outputs.collect::<Option<_>>()?,
-            cost: result::Cost {
-                micros: cost.micros,
-                size: 0,
-                peak: Some((cost.peak, cost.peak)),
-            },
-            printed: Printed::keep(printed, Some(self.store), None),
+            cost,
+            printed: Printed::keep(printed, Some(self.results.store), None),
             discovered,
             restorable: true,
         };
-        result.publish(self.store, key, true);
+        self.results.publish(key, true, &result);
         Some(())
     }
 
-    fn store_output(&self, ledger: &Ledger, path: &str) -> Option<Output> {
-        let folder = ledger.now.disk.folder;
-        let Snapshot { stamp, content, .. } = snapshot(ledger, path)?;
-        let is_stamp = stamp.size == 0 || path.ends_with("stamp");
-        if is_stamp || is_link(folder, path) {
+    fn store_output(&self, tracker: &Tracker, path: &str) -> Option<Artifact> {
+        let output = Artifact::from(&snapshot(tracker, path)?);
+        let is_stamp = output.size == 0 || path.ends_with("stamp");
+        if is_stamp || outputs::is_link(self.results.folder, path) {
             return None;
         }
-        let mut file = folder.open_file(path).ok()?;
-        let mode = file.metadata().ok()?.mode() & 0o777;
-        let private = mode & 0o004 == 0;
-        (self.store).put_blob(content.digest, stamp.size, private, &mut file);
-        Some(Output {
-            content,
-            size: stamp.size,
-            mode,
-        })
+        self.results.put_file(path, &output);
+        Some(output)
     }
 
-    fn key(&mut self, ledger: &mut Ledger, step: StepId) -> Option<Key> {
-        let mut stack = self.untraced(ledger, step);
+    fn key(&mut self, tracker: &mut Tracker, step: StepId) -> Option<Key> {
+        // With the latest digests in the journal, no input is hashed twice.
+        tracker
+            .now
+            .disk
+            .save(&tracker.now.manifest.files, &mut tracker.log.journal);
+        let mut stack = self.untraced(tracker, step);
         while let Some(&earlier) = stack.last() {
-            let untraced = self.untraced(ledger, earlier);
+            let untraced = self.untraced(tracker, earlier);
             if !untraced.is_empty() {
                 stack.extend(untraced);
                 continue;
             }
             stack.pop();
             if !self.ancestries.contains_key(&earlier) {
-                let ancestry = self.ancestry(ledger, earlier);
+                let ancestry = self.ancestry(tracker, earlier);
                 self.ancestries.insert(earlier, ancestry);
             }
         }
-        self.recipe(ledger, step).map(Key)
+        self.recipe(tracker, step).map(Key)
     }
 
     /// The producers of a step's inputs whose ancestry is not known yet.
-    fn untraced(&self, ledger: &Ledger, step: StepId) -> Vec<StepId> {
-        let manifest = ledger.manifest();
+    fn untraced(&self, tracker: &Tracker, step: StepId) -> Vec<StepId> {
+        let manifest = tracker.manifest();
         let inputs = manifest.step(step).dirtying_inputs().iter();
         let producers = inputs.filter_map(|&file| manifest.files.producer(file));
         let untraced = producers.filter(|producer| !self.ancestries.contains_key(producer));
         untraced.collect()
     }
 
-    fn ancestry(&mut self, ledger: &mut Ledger, step: StepId) -> Option<Digest> {
-        let recipe = self.recipe(ledger, step)?;
-        let Ledger { now, log } = ledger;
+    fn ancestry(&mut self, tracker: &mut Tracker, step: StepId) -> Option<Digest> {
+        let recipe = self.recipe(tracker, step)?;
+        let Tracker { now, log } = tracker;
         let definition = now.manifest.step(step);
         if !definition.is_phony() || definition.inputs().is_empty() {
             for output in now.files_of(step, Step::outputs) {
@@ -192,17 +193,17 @@ impl<'a> Cache<'a> {
             }
         }
         let mut parts = recipe.0.to_vec();
-        let record = log.record(Ledger::key(&now.manifest, step));
+        let record = log.record(Tracker::key(&now.manifest, step));
         for input in record.into_iter().flat_map(|record| record.discovered()) {
             let file = log.resolve(&mut now.manifest.files, input.key)?;
-            parts.extend(now.look(log, file).content.to_le_bytes());
+            parts.extend(content(now, log, file)?.digest.0);
         }
         Some(Digest::of(&parts))
     }
 
     /// A digest of a step's command, program, outputs' paths and declared inputs.
-    fn recipe(&mut self, ledger: &mut Ledger, step: StepId) -> Option<Digest> {
-        let Ledger { now, log } = ledger;
+    fn recipe(&mut self, tracker: &mut Tracker, step: StepId) -> Option<Digest> {
+        let Tracker { now, log } = tracker;
         let mut parts = vec![b"ninja step".to_vec()];
         let (manifest, definition) = (&now.manifest, now.manifest.step(step));
         for variable in Variable::HOW_IT_RUNS {
@@ -219,7 +220,7 @@ impl<'a> Cache<'a> {
         }
         for input in now.files_of(step, Step::dirtying_inputs) {
             parts.push(now.manifest.files.bytes(input).to_vec());
-            parts.push(now.look(log, input).content.to_le_bytes().to_vec());
+            parts.push(content(now, log, input)?.digest.0.to_vec());
             if let Some(producer) = now.manifest.files.producer(input) {
                 parts.push(self.ancestries.get(&producer)?.as_ref()?.0.to_vec());
             }
@@ -238,13 +239,13 @@ impl<'a> Cache<'a> {
                 ..Tool::default()
             };
             let search = search.to_string_lossy();
-            let request = crate::tool::Request {
+            let request = ToolQuery {
                 name: word,
                 tool: Some(&tool),
-                search: crate::tool::Search::on_path(&search),
+                search: Search::on_path(&search),
                 dir: ".".as_ref(),
             };
-            Some(request.identify(self.store).ok()?.digest)
+            Some(request.identify(Some(self.results.store)).ok()?.digest)
         };
         let entry = self.programs.entry(word.into());
         *entry.or_insert_with(|| identify().unwrap_or_default())

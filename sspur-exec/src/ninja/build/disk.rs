@@ -1,17 +1,18 @@
-//! What the files hold, looked at once between one command's end and the next.
+//! What the files hold. A file is looked at again only after some command has ended.
 
+use crate::folder::{FileStatus, FileTime, Folder, Journal, Snapshot, Stamp};
+use crate::ninja::files::{FileId, Files};
 use std::io;
-
-use rayon::prelude::*;
+use std::sync::{Mutex, PoisonError};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::files::{Folder, Observed, Snapshot};
-use crate::journal::Journal;
-use crate::ninja::files::{FileId, Files};
-use crate::stamp::{FileTime, Stamp};
+/// Fewer files than this are looked at one by one, as they are needed.
+const MIN_PREFETCH: usize = 256;
 
-/// Fewer files than this are not worth waking another thread for.
-const FILES_PER_THREAD: usize = 128;
+/// The part of a digest that the log keeps.
+pub fn shorten(digest: sspur_graph::Digest) -> u64 {
+    u64::from_le_bytes(digest.0.as_chunks().0[0])
+}
 
 /// Combines two hashes, in which their order counts.
 pub fn mix(first: u64, second: u64) -> u64 {
@@ -19,29 +20,29 @@ pub fn mix(first: u64, second: u64) -> u64 {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     Missing,
     File,
     /// A directory, a device or an unreadable file, whose time stands for its content.
     Opaque,
 }
 
-/// One look at a file.
+/// What the log needs to know of a file.
 #[derive(Clone, Copy)]
-pub struct Seen {
-    pub kind: Kind,
+pub struct FileInfo {
+    pub kind: FileKind,
     /// Whether the next build can tell the content from the stamp.
     pub settled: bool,
-    /// When it was taken, in ended commands from one; zero if never.
+    /// The value of [`Disk::epoch`] when the file was looked at, or 0 if it never was.
     epoch: u32,
     pub content: u64,
     pub modified: FileTime,
     pub changed: FileTime,
 }
 
-impl Seen {
+impl FileInfo {
     const MISSING: Self = Self {
-        kind: Kind::Missing,
+        kind: FileKind::Missing,
         settled: true,
         epoch: 0,
         content: 0,
@@ -49,7 +50,7 @@ impl Seen {
         changed: FileTime(0),
     };
 
-    fn new(kind: Kind, stamp: Stamp, content: u64, settled: bool) -> Self {
+    fn new(kind: FileKind, stamp: Stamp, content: u64, settled: bool) -> Self {
         Self {
             kind,
             settled,
@@ -61,32 +62,36 @@ impl Seen {
     }
 
     pub fn exists(&self) -> bool {
-        self.kind != Kind::Missing
+        self.kind != FileKind::Missing
     }
 }
 
-/// A look, and what the journal has yet to learn from it.
-type Sighting = (Seen, Option<Box<Snapshot>>);
-
-fn sighting(files: &Files, file: FileId, observed: io::Result<Observed>) -> Sighting {
+/// Also returns the snapshot, if the journal does not have it yet.
+fn summarize(
+    files: &Files,
+    file: FileId,
+    observed: io::Result<FileStatus>,
+) -> (FileInfo, Option<Box<Snapshot>>) {
     let stamp = match observed {
-        Ok(Observed::File(snapshot)) => {
-            let content = u64::from_le_bytes(snapshot.content.digest.0.as_chunks().0[0]);
-            let seen = Seen::new(Kind::File, snapshot.stamp, content, snapshot.settled);
+        Ok(FileStatus::File(snapshot)) => {
+            let content = shorten(snapshot.content.digest);
+            let seen = FileInfo::new(FileKind::File, snapshot.stamp, content, snapshot.settled);
             let is_news = snapshot.settled && !snapshot.remembered;
             return (seen, is_news.then(|| Box::new(snapshot)));
         }
-        Ok(Observed::Missing) => None,
-        Ok(Observed::Directory(stamp)) => Some(stamp),
+        Ok(FileStatus::Missing) => None,
+        Ok(FileStatus::Other(stamp)) => Some(stamp),
         Err(_) => Stamp::of(files.path(file)),
     };
-    let opaque = |stamp: Stamp| Seen::new(Kind::Opaque, stamp, stamp.modified.0 as u64, true);
-    (stamp.map_or(Seen::MISSING, opaque), None)
+    let opaque =
+        |stamp: Stamp| FileInfo::new(FileKind::Opaque, stamp, stamp.modified.0 as u64, true);
+    (stamp.map_or(FileInfo::MISSING, opaque), None)
 }
 
 pub struct Disk<'a> {
     pub folder: &'a Folder,
-    seen: Vec<Seen>,
+    seen: Vec<FileInfo>,
+    /// One more than the number of commands that have ended.
     epoch: u32,
     unsaved: Vec<(FileId, Box<Snapshot>)>,
 }
@@ -102,28 +107,33 @@ impl<'a> Disk<'a> {
     }
 
     /// A command has ended. It may have written any file, declared or not.
-    pub fn distrust(&mut self) {
+    pub fn invalidate(&mut self) {
         self.epoch += 1;
     }
 
-    fn current(&self, file: FileId) -> Option<Seen> {
+    fn current(&self, file: FileId) -> Option<FileInfo> {
         let seen = self.seen.get(file.index());
         seen.filter(|seen| seen.epoch == self.epoch).copied()
     }
 
-    pub fn look(&mut self, files: &Files, journal: &Journal, file: FileId) -> Seen {
+    pub fn look(&mut self, files: &Files, journal: &Journal, file: FileId) -> FileInfo {
         self.current(file).unwrap_or_else(|| {
             let observed = self.folder.observe(files.path(file), journal);
             self.accept(files, file, observed)
         })
     }
 
-    /// Takes a look that a worker thread has had.
-    pub fn accept(&mut self, files: &Files, file: FileId, observed: io::Result<Observed>) -> Seen {
-        let (mut seen, news) = sighting(files, file, observed);
+    /// Takes over what a worker thread found out about a file.
+    pub fn accept(
+        &mut self,
+        files: &Files,
+        file: FileId,
+        observed: io::Result<FileStatus>,
+    ) -> FileInfo {
+        let (mut seen, news) = summarize(files, file, observed);
         seen.epoch = self.epoch;
         if file.index() >= self.seen.len() {
-            self.seen.resize(files.count(), Seen::MISSING);
+            self.seen.resize(files.count(), FileInfo::MISSING);
         }
         self.seen[file.index()] = seen;
         self.unsaved.extend(news.map(|snapshot| (file, snapshot)));
@@ -131,30 +141,26 @@ impl<'a> Disk<'a> {
     }
 
     /// Looks ahead, on all cores, at the files that are marked in `wanted`.
-    pub fn survey(&mut self, files: &Files, journal: &Journal, wanted: &[bool]) {
-        if wanted.iter().filter(|&&wanted| wanted).count() < 2 * FILES_PER_THREAD {
+    pub fn prefetch(&mut self, files: &Files, journal: &Journal, wanted: &[bool]) {
+        if wanted.iter().filter(|&&wanted| wanted).count() < MIN_PREFETCH {
             return;
         }
-        self.seen.resize(files.count(), Seen::MISSING);
-        let (folder, epoch) = (self.folder, self.epoch);
-        let shares = (self.seen.par_chunks_mut(FILES_PER_THREAD).enumerate()).flat_map_iter(
-            |(number, slots)| {
-                let first = number * FILES_PER_THREAD;
-                let is_due = |&index: &usize| wanted[index] && slots[index - first].epoch != epoch;
-                let due: Vec<_> = (first..first + slots.len())
-                    .filter(is_due)
-                    .map(FileId::at)
-                    .collect();
-                let paths: Vec<_> = due.iter().map(|&file| files.path(file)).collect();
-                let observed = due.into_iter().zip(folder.observe_all(&paths, journal));
-                observed.filter_map(move |(file, observed)| {
-                    let (seen, news) = sighting(files, file, observed);
-                    slots[file.index() - first] = Seen { epoch, ..seen };
-                    Some((file, news?))
-                })
-            },
-        );
-        self.unsaved.par_extend(shares);
+        self.seen.resize(files.count(), FileInfo::MISSING);
+        let (epoch, unsaved) = (self.epoch, Mutex::new(&mut self.unsaved));
+        let path = |index: usize, seen: &FileInfo| {
+            (wanted[index] && seen.epoch != epoch).then(|| files.path(FileId::at(index)))
+        };
+        self.folder
+            .observe_all(journal, &mut self.seen, path, |index, slot, status| {
+                let (seen, news) = summarize(files, FileId::at(index), status);
+                *slot = FileInfo { epoch, ..seen };
+                if let Some(snapshot) = news {
+                    unsaved
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .push((FileId::at(index), snapshot));
+                }
+            });
     }
 
     /// Hashes again the files that were too fresh to trust, so that the next build need not.

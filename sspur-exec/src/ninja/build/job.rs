@@ -1,19 +1,16 @@
 //! One step's command, and all that a worker thread does around it.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
-
-use super::ledger::Present;
+use super::tracker::Workspace;
 use super::{Options, shell};
-use crate::depfile;
-use crate::files::{Folder, Observed};
-use crate::ninja::error::Error;
+use crate::folder::{FileStatus, FileTime, Folder, Stamp, depfile};
+use crate::ninja::Error;
 use crate::ninja::files::{as_path, lossy};
 use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::variables::Variable;
-use crate::process::{Finished, Runner, Transcript};
-use crate::stamp::{FileTime, Stamp};
+use crate::process::{Attempt, Runner, Transcript};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// Where a command lists the further inputs that it read.
 pub enum Depfile {
@@ -40,22 +37,15 @@ pub struct Job {
 }
 
 /// What a successful command left.
-pub struct Product {
+pub struct Produced {
     pub started: FileTime,
     /// Each output, and whether the command wrote or touched it.
-    pub outputs: Vec<(io::Result<Observed>, bool)>,
+    pub outputs: Vec<(io::Result<FileStatus>, bool)>,
     pub discovered: Vec<Vec<u8>>,
 }
 
-pub struct Attempt {
-    /// Absent if the command could not be started.
-    pub process: Option<Finished>,
-    /// On failure, what to say beyond the command's own output and status.
-    pub result: Result<Product, Option<String>>,
-}
-
 impl Job {
-    pub fn new(now: &mut Present, id: StepId) -> Result<Self, Error> {
+    pub fn new(now: &mut Workspace, id: StepId) -> Result<Self, Error> {
         let command_hash = now.command_hash(id)?;
         let (manifest, step) = (&now.manifest, now.manifest.step(id));
         let value = |variable| manifest.value(step, variable);
@@ -92,11 +82,8 @@ impl Job {
         })
     }
 
-    pub fn run(&self, runner: &Runner, folder: &Folder, options: &Options) -> Attempt {
-        let unstarted = |problem: String| Attempt {
-            process: None,
-            result: Err(Some(problem)),
-        };
+    pub fn run(&self, runner: &Runner, folder: &Folder, options: &Options) -> Attempt<Produced> {
+        let unstarted = |problem| Attempt::without_process(Err(problem));
         if let Err(error) = self.prepare() {
             return unstarted(error.to_string());
         }
@@ -108,31 +95,28 @@ impl Job {
         };
         let before: Vec<_> = times().collect();
         let started = FileTime::now();
-        let mut process = match shell::run(&self.command, runner, self.console) {
-            Ok(process) => process,
+        let mut attempt = match shell::run(&self.command, runner, self.console) {
+            Ok(attempt) => attempt,
             Err(cause) => return unstarted(format!("cannot start the command: {cause}")),
         };
 
         let printed = match &self.depfile {
-            Depfile::Printed(prefix) => take_includes(&mut process.output, prefix),
+            Depfile::Printed(prefix) => take_includes(&mut attempt.printed, prefix),
             _ => Ok(Vec::new()),
         };
-        let result = if process.status.success() && !runner.interrupted() {
-            let printed = printed.map_err(|cause| format!("cannot read what it printed: {cause}"));
-            let discovered =
-                printed.and_then(|printed| Ok([printed, self.tidy_up(options)?].concat()));
-            discovered.map_err(Some).map(|discovered| Product {
+        attempt.and_then(|()| {
+            let printed =
+                printed.map_err(|cause| format!("cannot read what it printed: {cause}"))?;
+            let discovered = [printed, self.tidy_up(options)?].concat();
+            let outputs = (self.outputs.iter().zip(times().zip(before)))
+                .map(|(path, (after, before))| (folder.observe_afresh(path), after != before))
+                .collect();
+            Ok(Produced {
                 started,
-                outputs: (self.outputs.iter().zip(times().zip(before)))
-                    .map(|(path, (after, before))| (folder.observe_afresh(path), after != before))
-                    .collect(),
+                outputs,
                 discovered,
             })
-        } else {
-            Err(None)
-        };
-        let process = Some(process);
-        Attempt { process, result }
+        })
     }
 
     fn prepare(&self) -> Result<(), Error> {

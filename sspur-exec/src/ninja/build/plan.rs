@@ -3,22 +3,21 @@
 //! A step is checked only when all that it needs is done. Until then it waits, and is then walked
 //! again from the start, since a dyndep file may have given it new inputs meanwhile.
 
-use std::collections::VecDeque;
-
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::dirty::Cause;
-use super::ledger::{Ledger, Lineage};
-use crate::ninja::error::Error;
+use super::tracker::{Lineage, Tracker};
+use crate::engine::longest_paths;
+use crate::ninja::Error;
 use crate::ninja::files::FileId;
 use crate::ninja::manifest::{Step, StepId};
 use crate::ninja::read::Dyndeps;
+use crate::report::Reason;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 /// The microseconds that a step is taken to need if it has never run.
 const UNKNOWN_TIME: u64 = 100_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum State {
+pub enum StepState {
     #[default]
     Unseen,
     /// On the walk's stack.
@@ -32,11 +31,10 @@ pub enum State {
 
 #[derive(Clone, Default)]
 struct Progress {
-    state: State,
+    state: StepState,
     /// Whether it is in [`Plan::expected`].
     counted: bool,
     unfinished_needs: u32,
-    priority: u64,
     waiters: Vec<StepId>,
 }
 
@@ -48,11 +46,13 @@ struct Frame {
 }
 
 pub struct Plan<'a> {
-    pub ledger: Ledger<'a>,
+    pub tracker: Tracker<'a>,
     dyndeps: Dyndeps,
     /// Files from this number on come from depfiles and dyndep files, and may be missing.
     declared_files: usize,
     steps: Vec<Progress>,
+    /// For each step, the recorded time of its longest path to a target.
+    priorities: Vec<u64>,
     stack: Vec<Frame>,
     /// The discovered inputs that would close a cycle.
     cut: FxHashSet<(StepId, FileId)>,
@@ -60,19 +60,20 @@ pub struct Plan<'a> {
     woken: VecDeque<StepId>,
     /// The steps that were found not done since the last ranking, each after those that it needs.
     unranked: Vec<StepId>,
-    dirty: Vec<(StepId, Cause)>,
+    dirty: Vec<(StepId, Reason)>,
     /// How many commands have run or may yet have to.
     pub expected: usize,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(ledger: Ledger<'a>) -> Self {
-        let manifest = ledger.manifest();
+    pub fn new(tracker: Tracker<'a>) -> Self {
+        let manifest = tracker.manifest();
         Self {
             dyndeps: Dyndeps::of(manifest),
             declared_files: manifest.files.count(),
             steps: vec![Progress::default(); manifest.steps.len()],
-            ledger,
+            priorities: vec![0; manifest.steps.len()],
+            tracker,
             stack: Vec::new(),
             cut: FxHashSet::default(),
             to_walk: VecDeque::new(),
@@ -83,17 +84,17 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub fn state(&self, step: StepId) -> State {
+    pub fn state(&self, step: StepId) -> StepState {
         self.steps[step.index()].state
     }
 
     pub fn priority(&self, step: StepId) -> u64 {
-        self.steps[step.index()].priority
+        self.priorities[step.index()]
     }
 
     /// Starts on new targets.
     pub fn want(&mut self, targets: &[FileId]) {
-        let Ledger { now, log } = &mut self.ledger;
+        let Tracker { now, log } = &mut self.tracker;
         let manifest = &now.manifest;
         let mut wanted = vec![false; manifest.files.count()];
         for step in manifest.needed_steps(targets) {
@@ -103,19 +104,19 @@ impl<'a> Plan<'a> {
                 wanted[file.index()] = true;
             }
         }
-        now.disk.survey(&manifest.files, &log.journal, &wanted);
+        now.disk.prefetch(&manifest.files, &log.journal, &wanted);
         self.to_walk.extend(targets);
         self.expected = 0;
     }
 
     /// Goes as far as it can without running anything, and returns the steps that became ready to run.
-    pub fn advance(&mut self) -> Result<Vec<(StepId, Cause)>, Error> {
+    pub fn advance(&mut self) -> Result<Vec<(StepId, Reason)>, Error> {
         loop {
             if let Some(step) = self.woken.pop_front() {
                 self.walk(step)?;
             } else if let Some(target) = self.to_walk.pop_front() {
-                match self.ledger.manifest().files.producer(target) {
-                    Some(step) if self.state(step) == State::Unseen => self.walk(step)?,
+                match self.tracker.manifest().files.producer(target) {
+                    Some(step) if self.state(step) == StepState::Unseen => self.walk(step)?,
                     Some(_) => {}
                     None => self.require(target, None)?,
                 }
@@ -127,7 +128,7 @@ impl<'a> Plan<'a> {
     }
 
     fn require(&mut self, source: FileId, user: Option<StepId>) -> Result<(), Error> {
-        let Ledger { now, log } = &mut self.ledger;
+        let Tracker { now, log } = &mut self.tracker;
         if source.index() >= self.declared_files || now.look(log, source).exists() {
             return Ok(());
         }
@@ -138,15 +139,15 @@ impl<'a> Plan<'a> {
     }
 
     fn open(&mut self, step: StepId) -> Result<(), Error> {
-        self.steps[step.index()].state = State::Open;
-        let manifest = self.ledger.manifest();
+        self.steps[step.index()].state = StepState::Open;
+        let manifest = self.tracker.manifest();
         if let Some(file) = manifest.step(step).dyndep
             && manifest.files.producer(file).is_none()
         {
             self.require(file, Some(step))?;
-            self.dyndeps.load(&mut self.ledger.now.manifest, file)?;
+            self.dyndeps.load(&mut self.tracker.now.manifest, file)?;
         }
-        let mut discovered = self.ledger.generated_discoveries(step);
+        let mut discovered = self.tracker.generated_discoveries(step);
         discovered.retain(|&file| !self.cut.contains(&(step, file)));
         self.stack.push(Frame {
             step,
@@ -157,7 +158,7 @@ impl<'a> Plan<'a> {
     }
 
     fn need(&self, frame: &Frame, position: usize) -> Option<FileId> {
-        let inputs = self.ledger.manifest().step(frame.step).inputs();
+        let inputs = self.tracker.manifest().step(frame.step).inputs();
         let discovered = || frame.discovered.get(position - inputs.len());
         inputs.get(position).or_else(discovered).copied()
     }
@@ -171,18 +172,21 @@ impl<'a> Plan<'a> {
             };
             frame.walked += 1;
             self.stack.push(frame);
-            match self.ledger.manifest().files.producer(file) {
-                Some(step) if self.state(step) == State::Unseen => self.open(step)?,
-                Some(step) if self.state(step) == State::Open => self.break_cycle(step, file)?,
+            match self.tracker.manifest().files.producer(file) {
+                Some(step) if self.state(step) == StepState::Unseen => self.open(step)?,
+                Some(step) if self.state(step) == StepState::Open => {
+                    self.break_cycle(step, file)?
+                }
                 _ => {}
             }
         }
         Ok(())
     }
 
-    /// What a step read last time may be outdated, so a cycle through such an input is cut there.
+    /// A cycle through a discovered input may be false, since the step may no longer read that file.
+    /// Such a cycle is cut at that input, and any other is an error.
     fn break_cycle(&mut self, start: StepId, file: FileId) -> Result<(), Error> {
-        let manifest = self.ledger.manifest();
+        let manifest = self.tracker.manifest();
         let first = self.stack.iter().rposition(|frame| frame.step == start);
         let (first, frames) = (first.unwrap_or(0), &self.stack[first.unwrap_or(0)..]);
         let is_discovered = |frame: &Frame| frame.walked > manifest.step(frame.step).inputs().len();
@@ -192,14 +196,14 @@ impl<'a> Plan<'a> {
             return Err(Error::Cycle(path.map(|f| manifest.files.name(f)).collect()));
         };
         for frame in self.stack.drain(first + weak + 1..) {
-            self.steps[frame.step.index()].state = State::Unseen;
+            self.steps[frame.step.index()].state = StepState::Unseen;
         }
         if let Some(frame) = self.stack.last_mut() {
             frame.walked -= 1;
             let inputs = manifest.step(frame.step).inputs().len();
             let cut = frame.discovered.remove(frame.walked - inputs);
             self.cut.insert((frame.step, cut));
-            // It is still wanted, only not first.
+            // The file is still built, but the step no longer waits for it.
             self.to_walk.push_back(cut);
         }
         Ok(())
@@ -212,13 +216,13 @@ impl<'a> Plan<'a> {
         let mut position = 0;
         while let Some(file) = self.need(&frame, position) {
             position += 1;
-            match self.ledger.manifest().files.producer(file) {
+            match self.tracker.manifest().files.producer(file) {
                 None => self.require(file, Some(step))?,
                 Some(need) => match self.state(need) {
-                    State::Done => {}
-                    State::Waiting | State::Dirty => awaited.push(need),
-                    // A dyndep file changed the graph behind the walk.
-                    State::Unseen | State::Open => return self.open(step),
+                    StepState::Done => {}
+                    StepState::Waiting | StepState::Dirty => awaited.push(need),
+                    // A dyndep file has added this input since the step was walked.
+                    StepState::Unseen | StepState::Open => return self.open(step),
                 },
             }
         }
@@ -226,17 +230,17 @@ impl<'a> Plan<'a> {
         for need in awaited {
             self.steps[need.index()].waiters.push(step);
         }
-        let definition = self.ledger.manifest().step(step);
+        let definition = self.tracker.manifest().step(step);
         self.to_walk.extend(definition.validations());
         let is_phony = definition.is_phony();
         let state = if unfinished_needs > 0 {
-            State::Waiting
+            StepState::Waiting
         } else if is_phony {
-            self.ledger.pass_through(step);
+            self.tracker.pass_through(step);
             return self.finish(step);
-        } else if let Some(cause) = self.ledger.check(step)? {
-            self.dirty.push((step, cause));
-            State::Dirty
+        } else if let Some(reason) = self.tracker.check(step)? {
+            self.dirty.push((step, reason));
+            StepState::Dirty
         } else {
             self.count(step, false);
             return self.finish(step);
@@ -256,7 +260,7 @@ impl<'a> Plan<'a> {
     /// The step's outputs are up to date.
     pub fn finish(&mut self, step: StepId) -> Result<(), Error> {
         self.wake_waiters(step);
-        let now = &mut self.ledger.now;
+        let now = &mut self.tracker.now;
         for output in now.files_of(step, Step::outputs) {
             self.dyndeps.load(&mut now.manifest, output)?;
         }
@@ -266,7 +270,7 @@ impl<'a> Plan<'a> {
     /// In a dry run, takes it that the step has run and changed all its outputs.
     pub fn pretend(&mut self, step: StepId) {
         self.wake_waiters(step);
-        let now = &mut self.ledger.now;
+        let now = &mut self.tracker.now;
         for output in now.files_of(step, Step::outputs) {
             now.set_lineage(output, Lineage::always_new());
             // An old dyndep file is the best guess at the new one, and a missing one is no fault.
@@ -275,7 +279,7 @@ impl<'a> Plan<'a> {
     }
 
     fn wake_waiters(&mut self, step: StepId) {
-        self.steps[step.index()].state = State::Done;
+        self.steps[step.index()].state = StepState::Done;
         for waiter in std::mem::take(&mut self.steps[step.index()].waiters) {
             let needs = &mut self.steps[waiter.index()].unfinished_needs;
             *needs -= 1;
@@ -285,25 +289,26 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Gives each step the recorded time of its longest path to a target.
     fn rank(&mut self) {
-        while let Some(step) = self.unranked.pop() {
-            let manifest = self.ledger.manifest();
-            let own = match self.ledger.log.record(Ledger::key(manifest, step)) {
+        let manifest = self.tracker.manifest();
+        let time = |step: usize| {
+            let step = StepId(step as u32);
+            match self.tracker.log.record(Tracker::key(manifest, step)) {
                 _ if manifest.step(step).is_phony() => 0,
                 Some(record) => record.cost.micros,
                 None => UNKNOWN_TIME,
-            };
-            let waiters = self.steps[step.index()].waiters.iter();
-            let rest = waiters.map(|&waiter| self.priority(waiter)).max();
-            self.steps[step.index()].priority = own + rest.unwrap_or(0);
-        }
+            }
+        };
+        let waiters = |step: usize| self.steps[step].waiters.iter().map(|waiter| waiter.index());
+        let order = self.unranked.drain(..).rev().map(StepId::index);
+        longest_paths(&mut self.priorities, order, time, waiters);
     }
 
-    /// When nothing is left to run and nothing failed, steps still wait only if a dyndep file closed a cycle.
+    /// For a build that ended with no failure. If steps are still waiting, a dyndep file has made a cycle.
     pub fn refuse_stall(&self) -> Result<(), Error> {
-        let manifest = self.ledger.manifest();
-        let waiting = || (manifest.step_ids()).filter(|&step| self.state(step) == State::Waiting);
+        let manifest = self.tracker.manifest();
+        let waiting =
+            || (manifest.step_ids()).filter(|&step| self.state(step) == StepState::Waiting);
         let mut awaited = FxHashMap::default();
         for step in waiting() {
             awaited.extend(self.steps[step.index()].waiters.iter().map(|&w| (w, step)));

@@ -1,69 +1,71 @@
 //! Records a step's successful run, so that the next build can tell whether it still holds.
 
+use super::disk::FileKind;
+use super::job::{Depfile, Job, Produced};
+use super::tracker::{InputState, Lineage, Tracker, fresh_generation};
+use crate::ninja::files::{FileId, PathKey};
+use crate::ninja::log::{Draft, Input, Output, Record, UNKNOWN};
+use crate::ninja::manifest::{Step, StepId};
+use crate::results::Cost;
 use rustc_hash::FxHashSet;
 
-use super::disk::Kind;
-use super::job::{Depfile, Job, Product};
-use super::ledger::{Ledger, Lineage, Reading, fresh_generation};
-use crate::ninja::files::{FileId, PathKey};
-use crate::ninja::log::{Cost, Draft, Input, Output, Record, UNKNOWN};
-use crate::ninja::manifest::{Step, StepId};
-
-/// How things stood when a step was started.
-pub struct Outset {
+/// A step's inputs and record at the moment that it was started.
+pub struct Baseline {
     command: u64,
-    declared: Vec<Reading>,
+    declared: Vec<InputState>,
     /// Its outputs' generations, if its record was still good for them.
     generations: Vec<u64>,
     /// The inputs that changed during its previous run too.
-    unsteady: FxHashSet<PathKey>,
+    changed_last_time: FxHashSet<PathKey>,
 }
 
-impl Ledger<'_> {
-    /// Notes how things stand, and that the outputs are worth nothing until the step succeeds.
-    pub fn begin(&mut self, job: &Job) -> Outset {
+impl Tracker<'_> {
+    /// Notes the step's inputs, and marks it as unfinished until it succeeds.
+    pub fn begin(&mut self, job: &Job) -> Baseline {
         let Self { now, log } = self;
         let inputs = now.files_of(job.step, Step::dirtying_inputs).into_iter();
-        let mut outset = Outset {
+        let mut baseline = Baseline {
             command: job.command_hash,
             declared: inputs.map(|input| now.read(log, input)).collect(),
             generations: Vec::new(),
-            unsteady: FxHashSet::default(),
+            changed_last_time: FxHashSet::default(),
         };
         let key = Self::key(&now.manifest, job.step);
         let record = log.record(key);
         if let Some(record) = record.filter(|_| !log.is_unfinished(key)) {
-            outset
+            baseline
                 .generations
                 .extend(record.outputs().map(|o| o.generation));
             let inputs = record.declared().chain(record.discovered());
-            let unsteady = inputs.filter(|input| input.version == UNKNOWN);
-            outset.unsteady.extend(unsteady.map(|input| input.key));
+            let changed_last_time = inputs.filter(|input| input.version == UNKNOWN);
+            baseline
+                .changed_last_time
+                .extend(changed_last_time.map(|input| input.key));
         }
         if record.is_some() || job.is_generator {
             log.mark_unfinished(key);
         }
-        outset
+        baseline
     }
 
-    /// Saves the record of a success. Returns the discovered inputs, and whether every input held still.
+    /// Saves the record of a success. Returns the discovered inputs, and whether no input changed during the run.
     pub fn succeed(
         &mut self,
         job: &Job,
-        outset: &Outset,
-        product: Product,
+        baseline: &Baseline,
+        produced: Produced,
         cost: Cost,
     ) -> (Vec<FileId>, bool) {
         let mut draft = Draft {
-            command: outset.command,
+            command: baseline.command,
             cost,
             ..Draft::default()
         };
         let Self { now, log } = self;
         let outputs = now.files_of(job.step, Step::outputs);
-        for (position, (observed, written)) in product.outputs.into_iter().enumerate() {
+        for (position, (observed, written)) in produced.outputs.into_iter().enumerate() {
             let file = outputs[position];
-            let kept = outset.generations.get(position).copied();
+            let kept = baseline.generations.get(position).copied();
             draft.outputs.push(Output {
                 key: now.manifest.files.key(file),
                 content: now.disk.accept(&now.manifest.files, file, observed).content,
@@ -83,54 +85,55 @@ impl Ledger<'_> {
 
         let declared = now.files_of(job.step, Step::dirtying_inputs);
         let mut named: FxHashSet<FileId> = declared.iter().chain(&outputs).copied().collect();
-        let discovered = (product.discovered.iter()).map(|path| now.manifest.files.intern(path));
+        let discovered = (produced.discovered.iter()).map(|path| now.manifest.files.intern(path));
         let discovered: Vec<FileId> = discovered.filter(|&file| named.insert(file)).collect();
-        for (file, before) in declared.into_iter().zip(&outset.declared) {
+        for (file, before) in declared.into_iter().zip(&baseline.declared) {
             let after = self.now.read(&self.log, file);
-            let movement = match after {
-                _ if after.version != before.version => Movement::Changed,
-                _ if after.seen.modified != before.seen.modified => Movement::Written,
-                _ => Movement::Still,
+            let change = match after {
+                _ if after.version != before.version => InputChange::Changed,
+                _ if after.seen.modified != before.seen.modified => InputChange::Written,
+                _ => InputChange::Untouched,
             };
             draft
                 .declared
-                .push(self.entry(job, outset, file, after, movement));
+                .push(self.entry(job, baseline, file, after, change));
         }
         for &file in &discovered {
             let after = self.now.read(&self.log, file);
-            let movement = match after.seen.changed > product.started {
-                true => Movement::Written,
-                false => Movement::Still,
+            let change = match after.seen.changed > produced.started {
+                true => InputChange::Written,
+                false => InputChange::Untouched,
             };
             draft
                 .discovered
-                .push(self.entry(job, outset, file, after, movement));
+                .push(self.entry(job, baseline, file, after, change));
         }
         self.commit(job.step, &draft, &discovered);
         let mut inputs = draft.declared.iter().chain(&draft.discovered);
-        let held_still = inputs.all(|input| input.version != UNKNOWN);
-        (discovered, held_still)
+        let inputs_unchanged = inputs.all(|input| input.version != UNKNOWN);
+        (discovered, inputs_unchanged)
     }
 
-    /// An input that moved while the command ran leaves the step dirty, unless the command may have
-    /// moved it itself and would then never be clean.
+    /// The record's entry for an input. One that was written while the command ran gets the version
+    /// [`UNKNOWN`], so the step runs again. The exception is an input that the command seems to write
+    /// itself, since the step would then never be clean.
     fn entry(
         &self,
         job: &Job,
-        outset: &Outset,
+        baseline: &Baseline,
         file: FileId,
-        after: Reading,
-        movement: Movement,
+        after: InputState,
+        change: InputChange,
     ) -> Input {
         let files = &self.manifest().files;
         let key = files.key(file);
-        let is_habit = outset.unsteady.contains(&key);
-        let is_trusted = match movement {
-            Movement::Still => true,
+        let happened_before = baseline.changed_last_time.contains(&key);
+        let is_trusted = match change {
+            InputChange::Untouched => true,
             // CMake and Meson rewrite their own settings, which they keep in the build folder.
-            _ if job.is_generator => is_habit || self.is_in_build_folder(file),
-            Movement::Written => job.restat && is_habit,
-            Movement::Changed => false,
+            _ if job.is_generator => happened_before || self.is_in_build_folder(file),
+            InputChange::Written => job.restat && happened_before,
+            InputChange::Changed => false,
         };
         let version = match is_trusted {
             true => after.version_for(job.is_generator),
@@ -172,7 +175,7 @@ impl Ledger<'_> {
             .zip(&mut draft.outputs)
         {
             let seen = now.look(log, file);
-            if seen.kind == Kind::File {
+            if seen.kind == FileKind::File {
                 output.content = seen.content;
             }
         }
@@ -182,8 +185,8 @@ impl Ledger<'_> {
 
 /// What happened to an input while the command ran.
 #[derive(Clone, Copy)]
-enum Movement {
-    Still,
+enum InputChange {
+    Untouched,
     /// It was written, perhaps with the bytes that it had.
     Written,
     Changed,

@@ -1,14 +1,13 @@
 //! Runs a command line as `sh -c` would. Like GNU Make, it saves the shell's start when it can.
 
+use crate::folder::Stamp;
+use crate::process::{Attempt, Runner};
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-
-use crate::process::{Finished, Runner};
-use crate::stamp::Stamp;
 
 /// Words that a shell handles itself, even where a program has the same name.
 const OWN_WORDS: &str = ". : alias bg break case cd command continue do done echo elif else esac \
@@ -24,14 +23,14 @@ static NEW_PWD: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     std::env::current_dir().ok().filter(|_| !leads_here)
 });
 
-pub fn run(line: &[u8], runner: &Runner, console: bool) -> io::Result<Finished> {
+pub fn run(line: &[u8], runner: &Runner, console: bool) -> io::Result<Attempt> {
     if let Some((program, arguments)) = plain_words(line).as_deref().and_then(<[_]>::split_first) {
         let mut command = Command::new(program);
         command.args(arguments);
         command.envs(NEW_PWD.iter().map(|folder| ("PWD", folder)));
         // If it does not start, the shell runs it as a script or says what is wrong.
-        if let Ok(finished) = runner.run(command, console) {
-            return Ok(finished);
+        if let Ok(attempt) = runner.run(command, console) {
+            return Ok(attempt);
         }
     }
     let mut command = Command::new("/bin/sh");

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::Failure;
+use super::ToolFailure;
 use crate::ninja::error::Error;
 use crate::ninja::files::{as_path, lossy};
 use crate::ninja::log::Log;
@@ -46,7 +46,7 @@ pub fn remove(
     dry_run: bool,
     verbose: bool,
     out: &mut impl Write,
-) -> Result<(), Failure> {
+) -> Result<(), ToolFailure> {
     let verbose = verbose || dry_run;
     write!(out, "Cleaning...{}", if verbose { "\n" } else { " " })?;
     let (mut removed, mut first_error) = (0, None);

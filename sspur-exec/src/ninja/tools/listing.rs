@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-use super::Failure;
+use super::ToolFailure;
 use crate::ninja::error::Error;
 use crate::ninja::files::{FileId, lossy};
 use crate::ninja::manifest::{Manifest, Step, StepId};
 use crate::ninja::variables::{Part, Variable, bound, quote_for_shell};
 
-type Printed = Result<(), Failure>;
+type Printed = Result<(), ToolFailure>;
 
 fn line(out: &mut impl Write, parts: &[&[u8]]) -> Printed {
     parts.iter().try_for_each(|part| out.write_all(part))?;

@@ -13,6 +13,7 @@ use super::manifest::{Manifest, StepId};
 use super::missing_edge::missing_edges;
 use super::read::Dyndeps;
 use super::variables::Variable;
+use crate::report::Observer;
 
 pub type Name = Vec<u8>;
 
@@ -59,7 +60,7 @@ pub enum Tool {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum ToolFailure {
     #[error(transparent)]
     Build(#[from] Error),
     #[error("unknown rule '{0}'")]
@@ -93,9 +94,10 @@ impl Tool {
         &self,
         file: BuildFile,
         options: ToolOptions,
+        observer: &mut dyn Observer,
         out: &mut impl Write,
-    ) -> Result<(), Failure> {
-        let (mut manifest, _lock) = file.open(self.writes() && !options.dry_run)?;
+    ) -> Result<(), ToolFailure> {
+        let (mut manifest, _lock) = file.open(self.writes() && !options.dry_run, observer)?;
         if self.reads_dyndeps() {
             Dyndeps::load_existing(&mut manifest);
         }
@@ -108,7 +110,7 @@ impl Tool {
         manifest: &Manifest,
         options: ToolOptions,
         out: &mut impl Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), ToolFailure> {
         let ToolOptions { dry_run, verbose } = options;
         let needed =
             |targets: &[Name]| manifest.targets(targets).map(|t| manifest.needed_steps(&t));
@@ -123,7 +125,7 @@ impl Tool {
                 let is_known =
                     |name: &&Name| manifest.rules.iter().any(|r| r.name.as_bytes() == *name);
                 match rules.iter().find(|name| !is_known(name)) {
-                    Some(name) => Err(Failure::UnknownRule(lossy(name))),
+                    Some(name) => Err(ToolFailure::UnknownRule(lossy(name))),
                     None => clean(steps_of_rules(manifest, rules), out),
                 }
             }
@@ -195,8 +197,8 @@ fn steps_of_rules(manifest: &Manifest, rules: &[Name]) -> Vec<StepId> {
 fn edit_log(
     manifest: &Manifest,
     dry_run: bool,
-    edit: impl FnOnce(&mut Log) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    edit: impl FnOnce(&mut Log) -> Result<(), ToolFailure>,
+) -> Result<(), ToolFailure> {
     let mut log = Log::open(manifest);
     edit(&mut log)?;
     if !dry_run {
@@ -206,7 +208,7 @@ fn edit_log(
 }
 
 /// Only generators go by times. Without its record, one is judged by its outputs as they are now.
-fn restat(manifest: &Manifest, log: &mut Log, outputs: &[Name]) -> Result<(), Failure> {
+fn restat(manifest: &Manifest, log: &mut Log, outputs: &[Name]) -> Result<(), ToolFailure> {
     let named: Vec<FileId> = outputs
         .iter()
         .filter_map(|o| manifest.files.find(o))
@@ -227,7 +229,7 @@ fn discovered<'a>(manifest: &Manifest, log: &'a Log, step: StepId) -> Vec<&'a [u
     inputs.filter_map(|input| log.path(input.key)).collect()
 }
 
-fn deps(manifest: &Manifest, targets: &[Name], out: &mut impl Write) -> Result<(), Failure> {
+fn deps(manifest: &Manifest, targets: &[Name], out: &mut impl Write) -> Result<(), ToolFailure> {
     let log = Log::open(manifest);
     let steps: Vec<StepId> = match targets {
         [] => manifest.step_ids().collect(),
@@ -250,7 +252,7 @@ fn missing_deps(
     manifest: &Manifest,
     steps: &[StepId],
     out: &mut impl Write,
-) -> Result<(), Failure> {
+) -> Result<(), ToolFailure> {
     let log = Log::open(manifest);
     let mut count = 0;
     for &step in steps {
@@ -266,6 +268,6 @@ fn missing_deps(
             out,
             "No missing dependencies on generated files found."
         )?),
-        _ => Err(Failure::MissingEdges(count)),
+        _ => Err(ToolFailure::MissingEdges(count)),
     }
 }

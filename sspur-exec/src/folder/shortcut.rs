@@ -1,0 +1,99 @@
+//! Answers a request that was just built by looking at files, without parsing the graph or the journal.
+//!
+//! The record lists every file that the build depended on or made, in groups, each with one digest
+//! of its files' stamps.
+
+use super::snapshot::stamp_bytes;
+use super::{Folder, FolderLock, Observed, Stamp, renewal};
+use rayon::prelude::*;
+use sspur_graph::{Digest, binary};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::{fs, io};
+
+const FILE: &str = "shortcut";
+const FILES_PER_GROUP: usize = 128;
+
+/// The number of nodes, and each group's paths, with a NUL between them, and its digest.
+type Record<'a> = (usize, Vec<(&'a [u8], Digest)>);
+
+/// The record starts with this, so that a record of another request, folder or executor is not read.
+fn magic(request: Digest, folder: &Folder) -> [u8; 32] {
+    let executable = std::env::current_exe().unwrap_or_default();
+    let stamp = binary::encode(&Stamp::of(&executable));
+    Digest::of_parts([
+        &request.0,
+        folder.path().as_os_str().as_bytes(),
+        executable.as_os_str().as_bytes(),
+        &stamp,
+    ])
+    .0
+}
+
+fn digest(stamps: impl Iterator<Item = Option<Stamp>>) -> Digest {
+    let fields: Vec<_> = stamps
+        .map(|stamp| stamp.as_ref().map(stamp_bytes).unwrap_or_default())
+        .collect();
+    Digest::of(fields.as_flattened().as_flattened())
+}
+
+/// The number of nodes, if a build of this request would find all of them up to date.
+pub(crate) fn take(
+    folder: &Folder,
+    state_dir: &Path,
+    request: Digest,
+    on_wait: impl FnOnce(),
+) -> Option<usize> {
+    if renewal::is_due(state_dir) {
+        return None;
+    }
+    let bytes = fs::read(state_dir.join(FILE)).ok()?;
+    let (nodes, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
+    let _lock = FolderLock::acquire(state_dir, on_wait).ok()?;
+    let holds = |&(paths, expected): &(&[u8], Digest)| {
+        digest(
+            paths
+                .split(|&byte| byte == 0)
+                .map(|path| folder.stamp(OsStr::from_bytes(path)).ok().flatten()),
+        ) == expected
+    };
+    let unchanged = if groups.len() > 2 {
+        groups.par_iter().all(holds)
+    } else {
+        groups.iter().all(holds)
+    };
+    unchanged.then_some(nodes)
+}
+
+/// Records a build that need not be repeated while all that it observed stays the same.
+pub(crate) fn leave(
+    folder: &Folder,
+    state_dir: &Path,
+    request: Digest,
+    nodes: usize,
+    observed: &Observed,
+) -> io::Result<()> {
+    let Some(stamps) = observed.stamps() else {
+        return Ok(());
+    };
+    let group = |files: &[(&Path, Option<Stamp>)]| {
+        let paths = files.iter().map(|&(path, _)| {
+            let inside = path.strip_prefix(folder.path()).ok();
+            inside
+                .filter(|inside| !inside.as_os_str().is_empty())
+                .unwrap_or(path)
+                .as_os_str()
+                .as_bytes()
+        });
+        (
+            Vec::from_iter(paths).join(&0),
+            digest(files.iter().map(|file| file.1)),
+        )
+    };
+    let groups: Vec<_> = stamps.chunks(FILES_PER_GROUP).map(group).collect();
+    fs::write(
+        state_dir.join(FILE),
+        binary::seal(&magic(request, folder), &(nodes, groups)),
+    )
+}

@@ -1,0 +1,396 @@
+//! Decides what is dirty in a graph. Each node waits for its inputs, is looked up, and runs on a miss.
+
+mod finish;
+mod ready;
+mod remote;
+
+use super::estimate::{Estimates, Readers};
+use super::job::{Done, Job, Member, Worker};
+use super::remote_job::{RemoteDone, RemoteJob};
+use super::workspace::Workspace;
+use super::{Error, job};
+use crate::engine::{
+    Decider, Launch, NodeReport, Outcome, QueueId, Recorder, Report, Scheduler, Status, budget,
+    dispatch,
+};
+use crate::folder::{FileTime, FolderLock, outputs};
+use crate::report::{CommandInfo, Event, Observer};
+use crate::results::remote::Remote;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_graph::{FileId, NodeId, Text, shell_quote};
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+/// The journal is saved this often while commands run, so that `kill -9` loses little.
+const SAVE_INTERVAL: Duration = Duration::from_millis(200);
+/// The stack for nodes that run inside the executor, since a compiler's passes may recurse deeply.
+const HOST_STACK: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum NodeState {
+    /// It needs this many more results. At 0 it is ready to be looked up.
+    Waiting(u32),
+    /// With the scheduler or a worker.
+    Queued,
+    /// Its outputs' contents are known. It waits again if a reader finds one lost from the store.
+    Resolved,
+    Failed,
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    state: NodeState,
+    /// Its readers have been told of a result.
+    readers_notified: bool,
+    /// It was in a batch that failed.
+    unbatched: bool,
+    /// It has stopped waiting for an input that only its depfile named.
+    ignores_depfile_waits: bool,
+}
+
+/// What the nodes of one batch have in common.
+type BatchKind<'a> = (&'a [Text], &'a BTreeMap<Text, Text>);
+
+/// What goes to a worker thread or comes back: for this machine, or for a server.
+enum Work<L, R> {
+    Local(L),
+    Remote(R),
+}
+
+struct GraphDecider<'a, 'o> {
+    workspace: Workspace<'a>,
+    recorder: Recorder<'o>,
+    progress: Vec<Progress>,
+    readers: Readers,
+    /// For a producer, the nodes that wait for it to run again or that only found it in a depfile.
+    late_readers: FxHashMap<NodeId, Vec<NodeId>>,
+    /// Nodes that wait for a producer that only a depfile named.
+    undeclared_waits: Vec<(NodeId, NodeId)>,
+    ready: VecDeque<NodeId>,
+    queued: usize,
+    /// Worked out when the first node has to run.
+    estimates: Option<Estimates>,
+    batch_queues: FxHashMap<BatchKind<'a>, QueueId>,
+    created_folders: FxHashSet<&'a str>,
+    remote: Option<&'a Remote>,
+    /// Begun at the first local miss.
+    queues: Option<remote::RemoteQueues<'a>>,
+    /// The nodes that were not up to date, and got their result without running.
+    restored: Vec<NodeId>,
+    /// The causes for which a result was not kept. Each is warned of once.
+    warned_causes: FxHashSet<String>,
+    resolved: usize,
+    total: usize,
+    started_at: FileTime,
+    saved: Instant,
+}
+
+pub(super) fn run(
+    workspace: Workspace,
+    targets: &[FileId],
+    lock: &FolderLock,
+    observer: &mut dyn Observer,
+) -> Result<Report, Error> {
+    let Workspace {
+        index,
+        folder,
+        host,
+        options,
+        ..
+    } = workspace;
+    let cache = Some(workspace.cache()).filter(|_| !options.no_cache);
+    let remote = options.remote.as_ref().map(Remote::new);
+    let mut decider = GraphDecider::new(workspace, remote.as_ref(), observer);
+    decider.find_tools()?;
+    let undo = outputs::UndoLog::new(lock);
+    let worker = Worker {
+        undo: &undo,
+        index,
+        folder,
+        cache,
+        host,
+    };
+    let started = decider.recorder.started;
+    dispatch::run(
+        &mut decider,
+        &|job, runner| match job {
+            Work::Local(job) => Work::Local(worker.work(job, runner)),
+            Work::Remote((remote, remote_job)) => {
+                Work::Remote(worker.run_remote(remote, remote_job, &|| runner.interrupted()))
+            }
+        },
+        &options.budget,
+        Some(lock),
+        started,
+    )
+    .map_err(Error::Dispatch)?;
+    if !matches!(decider.recorder.report.outcome, Outcome::Interrupted(_)) {
+        decider.upload(&worker);
+    }
+    Ok(decider.conclude(targets))
+}
+
+impl<'a, 'o> GraphDecider<'a, 'o> {
+    fn new(
+        workspace: Workspace<'a>,
+        remote: Option<&'a Remote>,
+        observer: &'o mut dyn Observer,
+    ) -> Self {
+        let index = workspace.index;
+        let (mut progress, mut edges, mut ready) = (Vec::new(), Vec::new(), VecDeque::new());
+        let mut recorder = Recorder::new(workspace.options.failures_allowed, observer);
+        let report = &mut recorder.report;
+        report.repeatable = true;
+        report.nodes.reserve_exact(index.graph.nodes.len());
+        for (id, node) in index.node_ids().zip(&index.graph.nodes) {
+            let mut dependencies: Vec<_> =
+                index.dependencies(id).map(|producer| producer.0).collect();
+            dependencies.sort_unstable();
+            dependencies.dedup();
+            let needed = workspace.needed[id.index()];
+            if needed {
+                edges.extend(dependencies.iter().map(|&producer| (NodeId(producer), id)));
+                ready.extend(dependencies.is_empty().then_some(id));
+            }
+            let state = NodeState::Waiting(dependencies.len() as u32);
+            progress.push(Progress {
+                state,
+                readers_notified: false,
+                unbatched: false,
+                ignores_depfile_waits: false,
+            });
+            report.nodes.push(NodeReport {
+                name: node.name.clone(),
+                kind: node.kind.clone(),
+                package: node.package.clone(),
+                members: node.members.clone(),
+                output: node.outputs[0].clone(),
+                size: node.size,
+                dependencies,
+                status: if needed {
+                    Status::Skipped
+                } else {
+                    Status::NotNeeded
+                },
+                ..NodeReport::default()
+            });
+        }
+        edges.sort_unstable();
+        Self {
+            total: workspace.needed_nodes().count(),
+            workspace,
+            recorder,
+            progress,
+            readers: Readers(edges),
+            late_readers: FxHashMap::default(),
+            undeclared_waits: Vec::new(),
+            ready,
+            queued: 0,
+            estimates: None,
+            batch_queues: FxHashMap::default(),
+            created_folders: FxHashSet::default(),
+            remote,
+            queues: None,
+            restored: Vec::new(),
+            warned_causes: FxHashSet::default(),
+            resolved: 0,
+            started_at: FileTime::now(),
+            saved: Instant::now(),
+        }
+    }
+
+    /// A missing tool is one error before anything runs, rather than a failure of each of its nodes.
+    fn find_tools(&mut self) -> Result<(), Error> {
+        let Workspace {
+            index,
+            needed,
+            tools,
+            journal,
+            ..
+        } = &mut self.workspace;
+        for (node, _) in index
+            .graph
+            .nodes
+            .iter()
+            .zip(needed)
+            .filter(|(_, needed)| **needed)
+        {
+            if index.built_tool(node).is_none() {
+                tools.identity(node, journal)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, id: NodeId, message: &str) {
+        let name = &self.workspace.index.node(id).name;
+        self.recorder.warn(&format!("{name}: {message}"));
+    }
+
+    /// Tells the observer of the command for node `id`, with one of the events that take a command.
+    fn announce<'e>(&mut self, event: fn(CommandInfo<'e>) -> Event<'e>, id: NodeId, line: &'e str)
+    where
+        'a: 'e,
+    {
+        self.recorder.emit(event(CommandInfo {
+            label: self.workspace.index.node(id).name.as_bytes(),
+            line: line.as_bytes(),
+            console: false,
+            done: self.resolved,
+            total: self.total,
+        }));
+    }
+
+    /// The node's priority and the memory to reserve for it.
+    fn estimate(&mut self, id: NodeId) -> (u64, u64) {
+        let estimates =
+            (self.estimates).get_or_insert_with(|| Estimates::new(&self.workspace, &self.readers));
+        (
+            estimates.priorities[id.index()],
+            estimates.memory(&self.workspace, id),
+        )
+    }
+
+    /// Gets a job ready. Recipes are written again here, since an input may have been remade while
+    /// the node was queued, and the key must be that of what the command will read.
+    fn prepare(&mut self, ids: &[NodeId]) -> Result<Job, String> {
+        let index = self.workspace.index;
+        let tool = self
+            .workspace
+            .write_recipe(ids[0])
+            .map_err(|error| error.to_string())?;
+        let mut job = Job {
+            members: Vec::new(),
+            tool,
+            inputs_written: self.started_at,
+        };
+        for &id in ids {
+            let node = index.node(id);
+            let hosted = self.workspace.host.runs(node);
+            let mut inputs = Vec::new();
+            for &file in index.inputs(id) {
+                match self.workspace.files[file.index()].provided {
+                    true if hosted => continue,
+                    true => self.workspace.write_provided(file)?,
+                    false => {}
+                }
+                let state = &self.workspace.files[file.index()];
+                let lost = || format!("its input `{}` was lost during the build", index.path(file));
+                let snapshot = state
+                    .disk
+                    .filter(|_| state.is_in_place())
+                    .ok_or_else(lost)?;
+                job.inputs_written = job
+                    .inputs_written
+                    .max(snapshot.stamp.changed.min(FileTime::now()));
+                inputs.push((file, snapshot));
+            }
+            for path in node.outputs.iter().chain(&node.depfile) {
+                if path
+                    .rsplit_once('/')
+                    .is_some_and(|(parent, _)| self.created_folders.insert(parent))
+                {
+                    outputs::create_parent(self.workspace.folder, path).map_err(|cause| {
+                        format!("cannot create the folder of `{path}`: {cause}")
+                    })?;
+                }
+            }
+            if id != ids[0] {
+                self.workspace
+                    .write_recipe(id)
+                    .map_err(|error| error.to_string())?;
+            }
+            job.members.push(Member {
+                id,
+                recipe: self.workspace.recipe.clone(),
+                inputs,
+            });
+        }
+        Ok(job)
+    }
+
+    fn conclude(mut self, targets: &[FileId]) -> Report {
+        let options = self.workspace.options;
+        if options.dry_run {
+            self.list_pending();
+        }
+        self.explain_restored();
+        let report = &mut self.recorder.report;
+        report.repeatable &=
+            report.outcome == Outcome::Success && !options.no_cache && !options.dry_run;
+        if report.repeatable {
+            report.observed = self.workspace.observed(targets);
+        }
+        self.workspace.settle(true);
+        self.recorder.finish()
+    }
+}
+
+fn node_ids(launch: &Launch) -> Vec<NodeId> {
+    launch.tasks.iter().copied().map(NodeId).collect()
+}
+
+impl<'a> Decider for GraphDecider<'a, '_> {
+    type Job = Work<Result<Job, String>, (&'a Remote, RemoteJob<'a>)>;
+    type Done = Work<Done, RemoteDone>;
+
+    fn advance(&mut self, scheduler: &mut Scheduler) -> bool {
+        while self.recorder.may_continue()
+            && let Some(id) = self
+                .ready
+                .pop_front()
+                .or_else(|| self.break_undeclared_wait())
+        {
+            self.consider(id, scheduler);
+        }
+        self.workspace.settle(false);
+        if self.queued > 0 && self.saved.elapsed() > SAVE_INTERVAL {
+            self.saved = Instant::now();
+            // The last save reports any fault.
+            let _ = self.workspace.journal.flush();
+        }
+        self.recorder.may_continue()
+    }
+
+    fn start(&mut self, launch: &Launch) -> Self::Job {
+        if let Some(remote_job) = self.remote.zip(self.remote_job(launch)) {
+            return Work::Remote(remote_job);
+        }
+        let (ids, index) = (node_ids(launch), self.workspace.index);
+        let words: Vec<_> = job::words(index, ids.iter().copied())
+            .map(|word| shell_quote(word))
+            .collect();
+        self.announce(Event::Started, ids[0], &words.join(" "));
+        Work::Local(self.prepare(&ids))
+    }
+
+    fn finish(&mut self, launch: &Launch, done: Self::Done, scheduler: &mut Scheduler) {
+        match done {
+            Work::Local(done) => {
+                self.queued -= launch.tasks.len();
+                self.accept(launch, done, scheduler);
+            }
+            Work::Remote(done) => self.finish_remote(done),
+        }
+    }
+
+    fn report(&mut self) -> &mut Report {
+        &mut self.recorder.report
+    }
+
+    fn most_jobs(&self) -> usize {
+        match self.stack_size() {
+            HOST_STACK => budget::most_threads(HOST_STACK),
+            _ => usize::MAX,
+        }
+    }
+
+    fn stack_size(&self) -> usize {
+        let Workspace { index, host, .. } = &self.workspace;
+        if index.graph.nodes.iter().any(|node| host.runs(node)) {
+            HOST_STACK
+        } else {
+            2 << 20
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! What happens to a node whose inputs are known: it is served, made to wait, or queued to run.
+
+use super::{GraphDecider, NodeState};
+use crate::engine::{Outcome, Queue, QueueId, Scheduler, Status, Task};
+use crate::graph::last_result::LastResult;
+use crate::graph::lookup::Lookup;
+use crate::process::{Failure, Transcript};
+use crate::report::{Event, Reason};
+use crate::results::NodeResult;
+use sspur_graph::{FileId, NodeId};
+
+impl GraphDecider<'_, '_> {
+    pub(super) fn consider(&mut self, id: NodeId, scheduler: &mut Scheduler) {
+        let lookup = match self.workspace.look_up(id) {
+            Ok(lookup) => lookup,
+            // The tool may be one that a real run would have built by now.
+            Err(_) if self.workspace.options.dry_run => Lookup::Unknown(vec![Reason::NeverBuilt]),
+            Err(error) => {
+                return self.fail(
+                    id,
+                    &Failure::Other(error.to_string()),
+                    &Transcript::default(),
+                );
+            }
+        };
+        let reasons = match lookup {
+            Lookup::Remembered(result) => self.serve(id, &result, Vec::new(), false),
+            Lookup::Stored(result, reasons) => self.serve(id, &result, reasons, true),
+            Lookup::Unknown(reasons) => Err(reasons),
+            Lookup::After(producer) if self.progress[id.index()].ignores_depfile_waits => {
+                let output = &self.workspace.index.node(producer).outputs[0];
+                Err(vec![Reason::InputPending(output.clone())])
+            }
+            Lookup::After(producer) => {
+                self.undeclared_waits.push((id, producer));
+                return self.wait_for(id, &[producer]);
+            }
+        };
+        let Err(reasons) = reasons else { return };
+        if self.workspace.options.dry_run {
+            return self.would_run(id, reasons);
+        }
+        if self.try_remote(id, &reasons, scheduler) {
+            return;
+        }
+        let lost = self.gather_inputs(id);
+        if lost.is_empty() {
+            self.explain(id, reasons);
+            self.enqueue(id, scheduler);
+        } else {
+            self.wait_for(id, &lost);
+        }
+    }
+
+    /// Resolves a node with a known result, or says why it must run after all.
+    pub(super) fn serve(
+        &mut self,
+        id: NodeId,
+        result: &NodeResult,
+        mut reasons: Vec<Reason>,
+        stored: bool,
+    ) -> Result<(), Vec<Reason>> {
+        let index = self.workspace.index;
+        let Some(printed) = self.workspace.open_printed(id, &result.printed) else {
+            reasons.push(Reason::PrintedTextLost);
+            return Err(reasons);
+        };
+        self.workspace.expect(id, result);
+        let unchanged = reasons.is_empty();
+        for &file in index.outputs(id) {
+            let state = &self.workspace.files[file.index()];
+            if !state.wanted || state.is_in_place() {
+                continue;
+            }
+            if unchanged {
+                let reason = if state.disk.is_some() {
+                    Reason::OutputChanged
+                } else {
+                    Reason::OutputMissing
+                };
+                reasons.push(reason(index.path(file).into()));
+            }
+            if !self.obtain(file) {
+                reasons.push(Reason::NotInStore(index.path(file).into()));
+                if !self.progress[id.index()].readers_notified {
+                    // Nodes that found this file through a depfile must wait for the new one.
+                    index
+                        .outputs(id)
+                        .iter()
+                        .for_each(|file| self.workspace.files[file.index()].expected = None);
+                }
+                return Err(reasons);
+            }
+        }
+        if stored {
+            LastResult::save(
+                self.workspace.journal,
+                index,
+                id,
+                &self.workspace.recipe,
+                result,
+            );
+        }
+        let status = if stored || !reasons.is_empty() {
+            Status::Cached
+        } else {
+            Status::UpToDate
+        };
+        if !reasons.is_empty() {
+            self.restored.push(id);
+            self.recorder.report.nodes[id.index()]
+                .reasons
+                .extend(reasons);
+        }
+        self.resolve(id, status, result.cost.micros, &printed);
+        Ok(())
+    }
+
+    fn obtain(&mut self, file: FileId) -> bool {
+        if self.workspace.options.dry_run {
+            self.workspace.is_obtainable(file)
+        } else {
+            self.workspace.put_in_place(file)
+        }
+    }
+
+    fn explain(&mut self, id: NodeId, reasons: Vec<Reason>) {
+        let node = &mut self.recorder.report.nodes[id.index()];
+        if !reasons.is_empty() {
+            self.recorder.observer.event(Event::Explained {
+                name: &node.name,
+                reasons: &reasons,
+            });
+            node.reasons.extend(reasons);
+        }
+    }
+
+    /// Explains the nodes that did not have to run, unless they would drown out those that did.
+    pub(super) fn explain_restored(&mut self) {
+        const MOST_EXPLAINED: usize = 8;
+        self.restored.sort_unstable();
+        self.restored.dedup();
+        let nodes = self
+            .restored
+            .iter()
+            .map(|id| &self.recorder.report.nodes[id.index()]);
+        let nodes = nodes.filter(|node| matches!(node.status, Status::Cached | Status::Remote));
+        match nodes.clone().count() {
+            ..=MOST_EXPLAINED => nodes.for_each(|node| {
+                self.recorder.observer.event(Event::Explained {
+                    name: &node.name,
+                    reasons: &node.reasons,
+                })
+            }),
+            count => self.recorder.observer.event(Event::ManyRestored(count)),
+        }
+    }
+
+    /// Unpacks the node's built inputs, and returns the producers that must run again for that.
+    fn gather_inputs(&mut self, id: NodeId) -> Vec<NodeId> {
+        let index = self.workspace.index;
+        let mut lost = Vec::new();
+        for &file in index.inputs(id) {
+            let Some(producer) = index.producer(file) else {
+                continue;
+            };
+            let state = &mut self.progress[producer.index()].state;
+            if *state == NodeState::Resolved && self.workspace.put_in_place(file) {
+                continue;
+            }
+            self.workspace.files[file.index()].wanted = true;
+            if *state == NodeState::Resolved {
+                *state = NodeState::Waiting(0);
+                self.resolved -= 1;
+                self.ready.push_back(producer);
+            }
+            lost.push(producer);
+        }
+        lost
+    }
+
+    fn wait_for(&mut self, id: NodeId, producers: &[NodeId]) {
+        self.progress[id.index()].state = NodeState::Waiting(producers.len() as u32);
+        for &producer in producers {
+            self.late_readers.entry(producer).or_default().push(id);
+        }
+    }
+
+    /// An old depfile may name the output of a node that now depends on the depfile's own node, so
+    /// that each waits for the other. When nothing else can run, this picks a node that stops waiting.
+    pub(super) fn break_undeclared_wait(&mut self) -> Option<NodeId> {
+        if self.queued > 0
+            || self.recorder.report.outcome == Outcome::Failed
+            || self.workspace.options.dry_run
+        {
+            return None;
+        }
+        while let Some((id, producer)) = self.undeclared_waits.pop() {
+            if let Some(readers) = self.late_readers.get_mut(&producer)
+                && let Some(position) = readers.iter().rposition(|&reader| reader == id)
+            {
+                readers.swap_remove(position);
+                self.progress[id.index()].ignores_depfile_waits = true;
+                return Some(id);
+            }
+        }
+        None
+    }
+
+    pub(super) fn enqueue(&mut self, id: NodeId, scheduler: &mut Scheduler) {
+        let node = self.workspace.index.node(id);
+        let hosted = self.workspace.host.runs(node);
+        let progress = &mut self.progress[id.index()];
+        progress.state = NodeState::Queued;
+        self.queued += 1;
+        let singly = hosted || progress.unbatched || self.workspace.options.no_batch;
+        let queue = node
+            .batch
+            .filter(|_| !singly)
+            .map_or(QueueId::DEFAULT, |batch| {
+                let queue = Queue {
+                    batch: Some(batch.worthwhile_size),
+                    ..Queue::default()
+                };
+                *self
+                    .batch_queues
+                    .entry((&node.command[..batch.shared], &node.env))
+                    .or_insert_with(|| scheduler.add_queue(queue))
+            });
+        let runs_again = self.progress[id.index()].readers_notified;
+        let (priority, memory) = self.estimate(id);
+        // Nodes that run inside the executor are quick. They go first so that their readers are all
+        // ready in time to be batched together.
+        let head_start = if hosted { u64::MAX / 2 } else { 0 };
+        scheduler.push(Task {
+            id: id.0,
+            priority: priority.saturating_add(head_start),
+            size: node.size.max(1),
+            memory,
+            queue,
+            // A node that runs again for one lost output also rewrites its other outputs, which
+            // running commands might be reading.
+            alone: self.recorder.must_run_alone(id.0) || runs_again && node.outputs.len() > 1,
+        });
+    }
+
+    /// Tells the node's readers that its outputs' contents are known.
+    pub(super) fn resolve(
+        &mut self,
+        id: NodeId,
+        status: Status,
+        micros: u64,
+        printed: &Transcript,
+    ) {
+        let node = &mut self.recorder.report.nodes[id.index()];
+        // A node from another machine is served again once an output has been fetched.
+        if node.status != Status::Remote || status == Status::Ran {
+            node.status = status;
+        }
+        node.cost = micros;
+        let progress = &mut self.progress[id.index()];
+        progress.state = NodeState::Resolved;
+        self.resolved += 1;
+        let first_time = !std::mem::replace(&mut progress.readers_notified, true);
+        if first_time && !printed.is_empty() {
+            self.recorder.report.repeatable = false;
+            self.recorder.emit(Event::Printed(printed));
+        }
+        let declared = self.readers.of(id).take_while(|_| first_time);
+        let late = self.late_readers.remove(&id).unwrap_or_default();
+        for reader in declared.chain(late) {
+            if let NodeState::Waiting(count) = &mut self.progress[reader.index()].state {
+                *count -= 1;
+                self.ready.extend((*count == 0).then_some(reader));
+            }
+        }
+    }
+
+    fn would_run(&mut self, id: NodeId, reasons: Vec<Reason>) {
+        self.explain(id, reasons);
+        self.recorder.report.nodes[id.index()].status = Status::WouldRun;
+        let line = self.workspace.index.node(id).command_line();
+        self.announce(Event::WouldRun, id, &line);
+    }
+
+    /// In a dry run, lists the nodes behind those that would run.
+    pub(super) fn list_pending(&mut self) {
+        let index = self.workspace.index;
+        for &id in index.order() {
+            if self.recorder.report.nodes[id.index()].status == Status::Skipped {
+                let pending = index
+                    .inputs(id)
+                    .iter()
+                    .filter(|file| self.workspace.files[file.index()].expected.is_none());
+                self.would_run(
+                    id,
+                    pending
+                        .map(|&file| Reason::InputPending(index.path(file).into()))
+                        .collect(),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Builds a graph: finds each node's result in the folder or the store, or else runs the node.
+
+mod decider;
+mod error;
+mod estimate;
+mod inventory;
+mod job;
+mod last_result;
+mod lookup;
+mod remote_job;
+mod settle;
+mod tools;
+mod workspace;
+
+use crate::engine::{Budget, Report, Status};
+use crate::folder::{Folder, FolderLock, Journal, STATE_DIR, outputs, renewal, shortcut, table};
+use crate::report::{Event, Observer};
+use crate::results::Store;
+use sspur_graph::{Digest, Graph, Index, Node, Text};
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use workspace::Workspace;
+
+pub use error::Error;
+pub use inventory::find_file;
+pub use tools::identify;
+
+fn open_journal(state_dir: &Path) -> Journal {
+    Journal::open(&state_dir.join("state"), 2)
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub budget: Budget,
+    /// Start nothing more after this many failures; 0 means never stop.
+    pub failures_allowed: usize,
+    /// Run every node, and store no result.
+    pub no_cache: bool,
+    pub no_batch: bool,
+    /// Report what would run, and change no output.
+    pub dry_run: bool,
+    /// A digest of the graph and targets. With it the build leaves a record for [`take_shortcut`].
+    pub request: Option<Digest>,
+    /// Relative to the build folder.
+    pub state_dir: PathBuf,
+    /// Servers to take results from, and to run nodes on.
+    pub remote: Option<crate::results::remote::Config>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            budget: Budget::default(),
+            failures_allowed: 1,
+            no_cache: false,
+            no_batch: false,
+            dry_run: false,
+            request: None,
+            state_dir: STATE_DIR.into(),
+            remote: None,
+        }
+    }
+}
+
+/// Lets the program that made a graph supply inputs from memory and run nodes on its own threads,
+/// which saves files and processes. Keys are the same either way.
+pub trait Host: Sync {
+    /// Whether the bytes of this source input, whose digest is in [`Graph::digests`], come from
+    /// [`Self::provide`]. The file is then written only if a process that reads it runs.
+    fn provides(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn provide(&self, _path: &str) -> io::Result<Cow<'_, [u8]>> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    /// Whether [`Self::run`] does what this node's command would.
+    fn runs(&self, _node: &Node) -> bool {
+        false
+    }
+
+    /// Writes the node's outputs under `dir`, on a worker thread. Its provided inputs are not on disk.
+    fn run(&self, node: &Node, _dir: &Path) -> Result<(), String> {
+        Err(format!("`{}` cannot run inside the executor", node.name))
+    }
+}
+
+/// Provides nothing and runs nothing.
+impl Host for () {}
+
+/// The number of nodes, if a build in `dir` with this [`Options::request`] would find all of them up
+/// to date. It reads neither the graph nor the journal.
+pub fn take_shortcut(dir: &Path, request: Digest, observer: &mut dyn Observer) -> Option<usize> {
+    let folder = Folder::open(dir).ok()?;
+    let state_dir = folder.path().join(STATE_DIR);
+    let on_wait = || observer.event(Event::Waiting(folder.path()));
+    shortcut::take(&folder, &state_dir, request, on_wait)
+        .inspect(|_| Report::mark_reused(&state_dir))
+}
+
+/// A build folder, locked for as long as this lives.
+pub struct Executor<'s> {
+    folder: Folder,
+    state_dir: PathBuf,
+    store: &'s Store,
+    options: Options,
+    journal: Journal,
+    lock: FolderLock,
+}
+
+impl<'s> Executor<'s> {
+    /// Waits for any other build in `dir`, and loads what earlier ones left.
+    pub fn open(
+        dir: &Path,
+        store: &'s Store,
+        options: Options,
+        observer: &mut dyn Observer,
+    ) -> Result<Self, Error> {
+        let folder = Folder::open(dir).map_err(|cause| Error::Folder {
+            path: dir.into(),
+            cause,
+        })?;
+        let state_dir = folder.path().join(&options.state_dir);
+        let lock =
+            FolderLock::acquire(&state_dir, || observer.event(Event::Waiting(folder.path())))
+                .map_err(|cause| Error::Folder {
+                    path: state_dir.clone(),
+                    cause,
+                })?;
+        if !options.dry_run {
+            outputs::UndoLog::new(&lock).recover(&folder);
+        }
+        let journal = open_journal(&state_dir);
+        Ok(Self {
+            folder,
+            state_dir,
+            store,
+            options,
+            journal,
+            lock,
+        })
+    }
+
+    fn workspace<'a>(
+        &'a mut self,
+        index: &'a Index,
+        host: &'a dyn Host,
+    ) -> (Workspace<'a>, &'a FolderLock) {
+        let Self {
+            folder,
+            store,
+            journal,
+            options,
+            lock,
+            ..
+        } = self;
+        (
+            Workspace::new(index, folder, store, journal, host, options),
+            lock,
+        )
+    }
+
+    /// For each node, whether it and all that it depends on would be served without running anything.
+    pub fn probe(&mut self, graph: &Graph, host: &dyn Host) -> Result<Vec<bool>, Error> {
+        let index = Index::new(graph)?;
+        let mut workspace = self.workspace(&index, host).0;
+        workspace.scan(index.node_ids().collect(), &[])?;
+        Ok(workspace.probe())
+    }
+
+    /// Brings `targets` up to date: outputs or node names, or if there are none the graph's own.
+    pub fn run(
+        &mut self,
+        graph: &Graph,
+        targets: &[Text],
+        host: &dyn Host,
+        observer: &mut dyn Observer,
+    ) -> Result<Report, Error> {
+        self.run_indexed(&Index::new(graph)?, targets, host, observer)
+    }
+
+    /// [`Self::run`], for a caller that has validated the graph already.
+    pub fn run_indexed(
+        &mut self,
+        index: &Index,
+        targets: &[Text],
+        host: &dyn Host,
+        observer: &mut dyn Observer,
+    ) -> Result<Report, Error> {
+        let everything = targets.is_empty() && index.graph.targets.is_empty();
+        let targets = index.targets(targets)?;
+        let renew = renewal::is_due(&self.state_dir);
+        let (mut workspace, lock) = self.workspace(index, host);
+        workspace.renew = renew;
+        let roots = if everything {
+            index.node_ids().collect()
+        } else {
+            targets
+                .iter()
+                .filter_map(|&file| index.producer(file))
+                .collect()
+        };
+        workspace.scan(roots, &targets)?;
+        let report = decider::run(workspace, &targets, lock, observer);
+        if let (Ok(report), false) = (&report, self.options.dry_run) {
+            if let Err(error) = self.save(report, renew) {
+                let dir = self.state_dir.display();
+                observer.event(Event::Warning(&format!(
+                    "cannot save the build's state in {dir}: {error}"
+                )));
+            }
+            self.store.trim_if_full();
+        }
+        if let Some(warning) = self.store.take_warning() {
+            observer.event(Event::Warning(&warning));
+        }
+        observer.event(Event::Ended);
+        report
+    }
+
+    /// Removes the graph's outputs and depfiles, and returns how many there were.
+    pub fn clean(&mut self, index: &Index) -> Result<usize, Error> {
+        let mut removed = 0;
+        for path in index
+            .graph
+            .nodes
+            .iter()
+            .flat_map(|node| node.outputs.iter().chain(&node.depfile))
+        {
+            let path = self.folder.path().join(path);
+            if path
+                .symlink_metadata()
+                .is_ok_and(|data| data.is_file() || data.is_symlink())
+            {
+                std::fs::remove_file(&path).map_err(|cause| Error::Remove { path, cause })?;
+                removed += 1;
+            }
+        }
+        Ok(removed)
+    }
+
+    fn save(&mut self, report: &Report, renewed: bool) -> io::Result<()> {
+        if self.journal.is_wasteful() && !self.lock.is_nested() {
+            let exists =
+                |path: &[u8]| matches!(self.folder.stamp(OsStr::from_bytes(path)), Ok(Some(_)));
+            self.journal.compact(|table, key| {
+                !matches!(table, table::FILES | table::NODES) || exists(key)
+            })?;
+        }
+        self.journal.flush()?;
+        if renewed {
+            renewal::mark_done(&self.state_dir)?;
+        }
+        if let Some(request) = self.options.request.filter(|_| report.repeatable) {
+            let nodes = report.nodes.len() - report.count(Status::NotNeeded);
+            shortcut::leave(
+                &self.folder,
+                &self.state_dir,
+                request,
+                nodes,
+                &report.observed,
+            )?;
+        }
+        report.save(&self.state_dir)
+    }
+}

@@ -1,0 +1,311 @@
+//! What one build knows of its files: what each holds on disk, and what it should hold.
+
+use super::last_result::LastResult;
+use super::tools::Tools;
+use super::{Error, Host, Options};
+use crate::folder::{FileStatus, Folder, Journal, Snapshot, outputs, table};
+use crate::process::Transcript;
+use crate::results::{Artifact, NodeResult, Printed, ResultCache, Store};
+use rustc_hash::FxHashMap;
+use sspur_graph::{Content, Digest, FileId, Index, NodeId, Text};
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct FileState {
+    pub disk: Option<Snapshot>,
+    /// What readers are keyed on: a source's content, or that of its producer's result once known.
+    pub expected: Option<Artifact>,
+    /// It must be on disk when the build ends. Other outputs are unpacked only for a command that reads them.
+    pub wanted: bool,
+    pub provided: bool,
+    /// Its producer's result can be unpacked from the store.
+    pub restorable: bool,
+    /// A directory or device is in its place.
+    pub is_not_a_file: bool,
+}
+
+impl FileState {
+    pub fn is_in_place(&self) -> bool {
+        matches!((&self.disk, &self.expected), (Some(disk), Some(expected)) if disk.content == expected.content)
+    }
+
+    pub fn content(&self) -> Content {
+        self.expected
+            .map(|expected| expected.content)
+            .unwrap_or_default()
+    }
+}
+
+pub(super) struct Workspace<'a> {
+    pub index: &'a Index<'a>,
+    pub folder: &'a Folder,
+    pub store: &'a Store,
+    pub journal: &'a mut Journal,
+    pub host: &'a dyn Host,
+    pub options: &'a Options,
+    pub tools: Tools<'a>,
+    pub files: Vec<FileState>,
+    /// For each node, whether the targets need it.
+    pub needed: Vec<bool>,
+    /// Files that depfiles name and that no needed node produces.
+    pub discovered: FxHashMap<Text, Option<Snapshot>>,
+    /// Files that were hashed in the tick of their writing, oldest first.
+    pub unsettled: VecDeque<FileId>,
+    /// The recipe of the node that was last looked up.
+    pub recipe: Vec<u8>,
+    state_dir: PathBuf,
+    /// Whether results that the folder remembers are to be marked as used in the store.
+    pub renew: bool,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(
+        index: &'a Index<'a>,
+        folder: &'a Folder,
+        store: &'a Store,
+        journal: &'a mut Journal,
+        host: &'a dyn Host,
+        options: &'a Options,
+    ) -> Self {
+        Self {
+            index,
+            folder,
+            store,
+            journal,
+            host,
+            options,
+            tools: Tools::new(index.graph, folder.path(), store),
+            files: vec![FileState::default(); index.file_count()],
+            needed: vec![false; index.graph.nodes.len()],
+            discovered: FxHashMap::default(),
+            unsettled: VecDeque::new(),
+            recipe: Vec::new(),
+            renew: false,
+            state_dir: folder.path().join(&options.state_dir),
+        }
+    }
+
+    pub fn cache(&self) -> ResultCache<'a> {
+        let Self { store, folder, .. } = *self;
+        ResultCache { store, folder }
+    }
+
+    pub fn needed_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.index
+            .order()
+            .iter()
+            .copied()
+            .filter(|id| self.needed[id.index()])
+    }
+
+    /// Finds the nodes that `roots` need and looks at all their files.
+    pub fn scan(&mut self, roots: Vec<NodeId>, targets: &[FileId]) -> Result<(), Error> {
+        self.mark_needed(roots);
+        self.want_undeclared_inputs();
+        targets
+            .iter()
+            .for_each(|file| self.files[file.index()].wanted = true);
+        self.observe_files()
+    }
+
+    fn mark_needed(&mut self, mut stack: Vec<NodeId>) {
+        let index = self.index;
+        while let Some(id) = stack.pop() {
+            if std::mem::replace(&mut self.needed[id.index()], true) {
+                continue;
+            }
+            stack.extend(index.dependencies(id));
+            if index.node(id).depfile.is_some()
+                && let Some(saved) = LastResult::load(self.journal, index, id)
+            {
+                for file in saved
+                    .result
+                    .discovered
+                    .iter()
+                    .filter_map(|(path, _)| index.file(path))
+                {
+                    self.files[file.index()].wanted = true;
+                    stack.extend(index.producer(file));
+                }
+            }
+        }
+    }
+
+    /// Two kinds of node can read more than they declare: one with a depfile, and one whose tool the
+    /// graph builds, since that tool may load built libraries. All that is built before such a node
+    /// must therefore be on disk.
+    fn want_undeclared_inputs(&mut self) {
+        let index = self.index;
+        let mut exposed = vec![false; self.needed.len()];
+        for &id in index
+            .order()
+            .iter()
+            .rev()
+            .filter(|id| self.needed[id.index()])
+        {
+            let node = index.node(id);
+            if exposed[id.index()] {
+                index
+                    .outputs(id)
+                    .iter()
+                    .for_each(|file| self.files[file.index()].wanted = true);
+            }
+            if exposed[id.index()]
+                || node.depfile.is_some()
+                || index.inputs(id).len() > node.inputs.len()
+            {
+                index
+                    .dependencies(id)
+                    .for_each(|producer| exposed[producer.index()] = true);
+            }
+        }
+    }
+
+    fn observe_files(&mut self) -> Result<(), Error> {
+        let index = self.index;
+        let mut listed = vec![false; self.files.len()];
+        let mut files = Vec::with_capacity(listed.len());
+        for id in self.needed_nodes().collect::<Vec<_>>() {
+            for &file in index.inputs(id).iter().chain(index.outputs(id)) {
+                if !std::mem::replace(&mut listed[file.index()], true)
+                    && !self.accept_provided(file)
+                {
+                    files.push((file, id));
+                }
+            }
+        }
+        let mut observations: Vec<_> = files.iter().map(|_| Ok(FileStatus::Missing)).collect();
+        let path = |place: usize, _: &_| Some(index.path(files[place].0).as_ref());
+        (self.folder).observe_all(self.journal, &mut observations, path, |_, slot, status| {
+            *slot = status
+        });
+        for ((file, user), observed) in files.into_iter().zip(observations) {
+            let (path, node) = (index.path(file), &index.node(user).name);
+            if let Ok(FileStatus::File(snapshot)) = observed {
+                self.set_disk(file, snapshot);
+            }
+            let state = &mut self.files[file.index()];
+            if index.producer(file).is_some() {
+                // An output that this folder has, or had, is put right even if no target needs it.
+                state.wanted |= state.disk.is_some()
+                    || self.journal.get(table::FILES, path.as_bytes()).is_some();
+                state.is_not_a_file = matches!(observed, Ok(FileStatus::Other(_)));
+                continue;
+            }
+            let (path, node) = match &observed {
+                Ok(FileStatus::File(snapshot)) => {
+                    state.expected = Some(snapshot.into());
+                    continue;
+                }
+                _ => (path.into(), node.clone()),
+            };
+            return Err(match observed {
+                Ok(FileStatus::Missing) => Error::MissingInput { path, node },
+                Ok(_) => Error::NotAFile { path, node },
+                Err(cause) => Error::UnreadableInput { path, node, cause },
+            });
+        }
+        Ok(())
+    }
+
+    fn accept_provided(&mut self, file: FileId) -> bool {
+        let (path, state) = (self.index.path(file), &mut self.files[file.index()]);
+        if self.index.producer(file).is_none()
+            && self.host.provides(path)
+            && let Some(&digest) = self.index.graph.digests.get(path)
+        {
+            state.provided = true;
+            state.expected = Some(Artifact {
+                content: Content {
+                    digest,
+                    executable: false,
+                },
+                size: 0,
+                mode: 0o666,
+            });
+        }
+        state.provided
+    }
+
+    pub fn set_disk(&mut self, file: FileId, snapshot: Snapshot) {
+        self.files[file.index()].disk = Some(snapshot);
+        if snapshot.settled {
+            snapshot.remember(self.index.path(file), self.journal);
+        } else {
+            self.unsettled.push_back(file);
+        }
+    }
+
+    /// Where the folder keeps a long text that the node printed.
+    fn printed_file(&self, id: NodeId) -> PathBuf {
+        let output = Digest::of(self.index.node(id).outputs[0].as_bytes());
+        self.state_dir.join(format!("printed-{output:.16}"))
+    }
+
+    pub fn keep_printed(&self, id: NodeId, text: &Transcript) -> Printed {
+        let store = Some(self.store).filter(|_| !self.options.no_cache);
+        Printed::keep(text, store, Some(&self.printed_file(id)))
+    }
+
+    pub fn open_printed(&self, id: NodeId, printed: &Printed) -> Option<Transcript> {
+        printed.open(self.store, || Some(self.printed_file(id)), &self.state_dir)
+    }
+
+    /// Takes `result` as what the node's outputs should hold.
+    pub fn expect(&mut self, id: NodeId, result: &NodeResult) {
+        for (file, &output) in self.index.outputs(id).iter().zip(&result.outputs) {
+            let state = &mut self.files[file.index()];
+            state.expected = Some(output);
+            state.restorable = result.restorable && !state.is_not_a_file;
+        }
+    }
+
+    /// Makes a built file hold what it should, from the store if need be. Returns whether it does.
+    pub fn put_in_place(&mut self, file: FileId) -> bool {
+        let (path, state) = (self.index.path(file), self.files[file.index()]);
+        if state.is_in_place() {
+            return true;
+        }
+        let expected = state.expected.filter(|_| state.restorable);
+        let Some(snapshot) = expected.and_then(|expected| self.cache().restore(path, &expected))
+        else {
+            return false;
+        };
+        self.set_disk(file, snapshot);
+        self.tools.note_written(path);
+        true
+    }
+
+    /// Writes a provided input, unless the disk has it already.
+    pub fn write_provided(&mut self, file: FileId) -> Result<(), String> {
+        let path = self.index.path(file);
+        if !self.files[file.index()].is_in_place()
+            && let Ok(FileStatus::File(snapshot)) = self.folder.observe(path, self.journal)
+        {
+            self.set_disk(file, snapshot);
+        }
+        let state = self.files[file.index()];
+        let Some(expected) = state.expected.filter(|_| !state.is_in_place()) else {
+            return Ok(());
+        };
+        let failed = |cause: io::Error| format!("cannot write its input `{path}`: {cause}");
+        let bytes = self.host.provide(path).map_err(failed)?;
+        if Digest::of(&bytes) != expected.content.digest {
+            return Err(format!(
+                "the bytes provided for `{path}` do not have the digest that the graph states"
+            ));
+        }
+        let snapshot = outputs::replace(
+            self.folder,
+            path,
+            expected.content.digest,
+            expected.mode,
+            |sink| sink.write_all(&bytes),
+        )
+        .map_err(failed)?;
+        self.set_disk(file, snapshot);
+        Ok(())
+    }
+}

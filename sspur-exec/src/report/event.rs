@@ -1,0 +1,59 @@
+//! What a build tells its caller as it goes.
+
+use super::Reason;
+use crate::process::{Failure, Transcript};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug)]
+pub struct CommandInfo<'a> {
+    /// A node's name, or a Ninja step's description.
+    pub label: &'a [u8],
+    pub line: &'a [u8],
+    /// It has the terminal to itself while it runs.
+    pub console: bool,
+    /// The build has dealt with `done` of its `total` nodes.
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// Another build holds this folder.
+    Waiting(&'a Path),
+    /// Why a node runs or is restored.
+    Explained {
+        name: &'a str,
+        reasons: &'a [Reason],
+    },
+    /// This many nodes came from the store, which is too many to explain one by one.
+    ManyRestored(usize),
+    Started(CommandInfo<'a>),
+    /// A Ninja step has succeeded, failed or been restored.
+    Finished(CommandInfo<'a>),
+    /// A Ninja step has ended with no result: it will be retried, or the build was interrupted.
+    Abandoned(CommandInfo<'a>),
+    /// A dry run came to a command.
+    WouldRun(CommandInfo<'a>),
+    /// All that a successful command printed, now or when its result was stored.
+    Printed(&'a Transcript),
+    Failed {
+        name: &'a str,
+        line: &'a [u8],
+        failure: &'a Failure,
+        printed: &'a Transcript,
+    },
+    Warning(&'a str),
+    /// No command is running any more. A Ninja build has this twice if it checks its own build file.
+    Ended,
+    /// The targets of a Ninja build needed no work.
+    UpToDate,
+}
+
+pub trait Observer {
+    fn event(&mut self, event: Event<'_>);
+}
+
+/// Ignores everything.
+impl Observer for () {
+    fn event(&mut self, _: Event<'_>) {}
+}

@@ -1,0 +1,12 @@
+//! What a build tells its caller, and two ways to print it. Nothing else in this crate prints.
+
+mod event;
+mod ninja_printer;
+mod printer;
+mod reason;
+mod terminal;
+
+pub use event::{CommandInfo, Event, Observer};
+pub use ninja_printer::NinjaPrinter;
+pub use printer::{PrintOptions, Printer};
+pub use reason::Reason;

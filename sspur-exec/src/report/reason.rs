@@ -1,0 +1,58 @@
+//! Why a node or a Ninja step is not up to date.
+
+use serde::{Deserialize, Serialize};
+use sspur_graph::Text;
+use sspur_graph::key::Change;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    NeverBuilt,
+    Changed(Change),
+    OutputMissing(Text),
+    OutputChanged(Text),
+    /// The store no longer has a good copy of this output.
+    NotInStore(Text),
+    CacheOff,
+    /// In a dry run: this input's producer would run first.
+    InputPending(Text),
+    PrintedTextLost,
+    // Only a Ninja step has the reasons from here on.
+    Unfinished,
+    CommandChanged,
+    OutputListChanged,
+    DepfileLost,
+    InputAdded(Text),
+    InputRemoved,
+    InputMissing(Text),
+    InputRemade(Text),
+    InputChangedDuringRun(Text),
+    InputNewer(Text),
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NeverBuilt => f.write_str("this folder has no record of a successful run"),
+            Self::Changed(change) => change.fmt(f),
+            Self::OutputMissing(path) => write!(f, "output `{path}` is missing"),
+            Self::OutputChanged(path) => write!(f, "output `{path}` was changed"),
+            Self::NotInStore(path) => write!(f, "the store has no good copy of `{path}`"),
+            Self::CacheOff => f.write_str("the cache is switched off"),
+            Self::InputPending(path) => write!(f, "input `{path}` would be rebuilt"),
+            Self::PrintedTextLost => f.write_str("the text that it printed is lost"),
+            Self::Unfinished => f.write_str("its last run failed or was cut short"),
+            Self::CommandChanged => f.write_str("the command line changed"),
+            Self::OutputListChanged => f.write_str("its list of outputs changed"),
+            Self::DepfileLost => f.write_str("its depfile is missing or was changed"),
+            Self::InputAdded(path) => write!(f, "input `{path}` was added or moved"),
+            Self::InputRemoved => f.write_str("an input was removed"),
+            Self::InputMissing(path) => write!(f, "input `{path}` is missing"),
+            Self::InputRemade(path) => write!(f, "input `{path}` changed or was made again"),
+            Self::InputChangedDuringRun(path) => {
+                write!(f, "input `{path}` changed during the last run")
+            }
+            Self::InputNewer(path) => write!(f, "input `{path}` is newer than an output"),
+        }
+    }
+}
