@@ -247,6 +247,11 @@ impl<'g> Index<'g> {
         self.outputs.get(node)
     }
 
+    /// The normalised paths of the node's outputs.
+    pub fn output_paths(&self, node: NodeId) -> impl Iterator<Item = &str> {
+        self.outputs(node).iter().map(|&file| self.path(file))
+    }
+
     /// The producer of each input that has one; a node may come up more than once.
     pub fn dependencies(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.inputs(node)

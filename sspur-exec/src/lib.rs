@@ -28,7 +28,9 @@ pub use engine::{schedule, simulate, why};
 pub use folder::stamp::{self, Stamp};
 pub use folder::{Freshness, Observed, STATE_DIR, depfile, renewal};
 pub use graph::{Error, Executor, Host, Options, find_file, identify, take_shortcut};
-pub use report::{CommandInfo, Event, NinjaPrinter, Observer, PrintOptions, Printer, Reason};
+pub use report::{
+    CommandInfo, Event, FailedCommand, NinjaPrinter, Observer, PrintOptions, Printer, Reason,
+};
 pub use results::remote;
 pub use results::store::{self, Store};
 pub use tool::{Identity, ToolError};

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, Scope};
+use std::thread;
 use std::time::{Duration, Instant};
 
 /// How long interrupted commands get to clean up before they are killed.
@@ -38,14 +38,9 @@ pub trait Decider {
 
     fn report(&mut self) -> &mut Report;
 
-    /// How many jobs this process has room for, whatever the budget.
-    fn most_jobs(&self) -> usize {
-        usize::MAX
-    }
-
-    /// The stack that a worker thread needs.
-    fn stack_size(&self) -> usize {
-        2 << 20
+    /// The stack that a worker thread needs, if that is more than usual.
+    fn large_stack(&self) -> Option<usize> {
+        None
     }
 }
 
@@ -61,20 +56,16 @@ pub fn run<D: Decider>(
     lock: Option<&FolderLock>,
     started: Instant,
 ) -> io::Result<()> {
-    let offer = if budget.jobs.is_some() {
-        Offer::default()
-    } else {
-        Offer::from_env()
+    let offer = match budget.jobs {
+        Some(_) => Offer::default(),
+        None => Offer::from_env(),
     };
     let parent = Jobserver::join(&offer);
-    let chosen = budget
-        .jobs
-        .or(offer.jobs)
-        .or(parent.as_ref().map(|_| JOBS_UNDER_JOBSERVER));
+    let offered = offer.jobs.or(parent.as_ref().map(|_| JOBS_UNDER_JOBSERVER));
+    let cores = (budget.jobs.or(offered)).unwrap_or_else(budget::default_cores);
+    let stack = decider.large_stack();
     let limits = Limits {
-        cores: (chosen.unwrap_or_else(budget::default_cores))
-            .min(decider.most_jobs())
-            .max(1),
+        cores: cores.min(stack.map_or(cores, budget::most_threads)).max(1),
         memory: budget.memory.unwrap_or_else(budget::default_memory),
         cores_chosen: budget.jobs.is_some(),
     };
@@ -95,21 +86,29 @@ pub fn run<D: Decider>(
     let lock = lock.map(FolderLock::share).transpose()?;
     let runner = Runner::new(jobserver.makeflags().into(), &signals, state_dir, lock)?;
     let (done, results) = mpsc::channel();
+    let serve = |jobs: Receiver<(Launch, D::Job)>| {
+        for (launch, job) in jobs {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| work(job, &runner)));
+            if done.send((launch, result)).is_ok() {
+                signals.wake();
+            }
+        }
+    };
     thread::scope(|scope| {
-        let workers = Workers {
-            scope,
-            work,
-            runner: &runner,
-            signals: &signals,
-            lanes: Vec::new(),
-            done,
-            results,
+        let add_lane = || {
+            let (sender, jobs) = mpsc::channel();
+            let builder = thread::Builder::new().stack_size(stack.unwrap_or(2 << 20));
+            builder.spawn_scoped(scope, || serve(jobs)).map(|_| sender)
         };
         let mut dispatcher = Dispatcher {
             decider,
             scheduler,
             jobserver,
-            workers,
+            runner: &runner,
+            signals: &signals,
+            add_lane: &add_lane,
+            lanes: Vec::new(),
+            results,
             load: budget.load,
             started,
         };
@@ -123,50 +122,27 @@ pub fn run<D: Decider>(
     Ok(())
 }
 
-/// A thread for each lane, started when the lane is first used.
-struct Workers<'scope, 'env, D: Decider> {
-    scope: &'scope Scope<'scope, 'env>,
-    work: &'env Work<'env, D>,
-    runner: &'env Runner<'env>,
-    signals: &'env Signals,
-    lanes: Vec<Sender<(Launch, D::Job)>>,
-    done: Sender<(Launch, thread::Result<D::Done>)>,
-    results: Receiver<(Launch, thread::Result<D::Done>)>,
-}
+/// Takes jobs to one worker thread.
+type Lane<D> = Sender<(Launch, <D as Decider>::Job)>;
 
-impl<D: Decider> Workers<'_, '_, D> {
-    fn add_lane(&mut self, stack_size: usize) -> io::Result<()> {
-        let (sender, jobs) = mpsc::channel::<(Launch, D::Job)>();
-        let (work, runner, signals, done) =
-            (self.work, self.runner, self.signals, self.done.clone());
-        thread::Builder::new()
-            .stack_size(stack_size)
-            .spawn_scoped(self.scope, move || {
-                for (launch, job) in jobs {
-                    let result = panic::catch_unwind(AssertUnwindSafe(|| work(job, runner)));
-                    if done.send((launch, result)).is_ok() {
-                        signals.wake();
-                    }
-                }
-            })?;
-        self.lanes.push(sender);
-        Ok(())
-    }
-}
-
-struct Dispatcher<'a, 'scope, 'env, D: Decider> {
+struct Dispatcher<'a, D: Decider> {
     decider: &'a mut D,
     scheduler: Scheduler,
     jobserver: Jobserver,
-    workers: Workers<'scope, 'env, D>,
+    runner: &'a Runner<'a>,
+    signals: &'a Signals,
+    /// Starts a worker thread. That is done when its lane is first used.
+    add_lane: &'a dyn Fn() -> io::Result<Lane<D>>,
+    lanes: Vec<Lane<D>>,
+    results: Receiver<(Launch, thread::Result<D::Done>)>,
     load: Option<f64>,
     started: Instant,
 }
 
-impl<D: Decider> Dispatcher<'_, '_, '_, D> {
+impl<D: Decider> Dispatcher<'_, D> {
     fn run(&mut self) -> io::Result<()> {
         loop {
-            if let Some(signal) = self.workers.signals.received() {
+            if let Some(signal) = self.signals.received() {
                 self.stop(signal);
                 return Ok(());
             }
@@ -191,18 +167,11 @@ impl<D: Decider> Dispatcher<'_, '_, '_, D> {
     fn fill(&mut self) -> io::Result<Idle> {
         loop {
             let tokens = self.scheduler.running_locally();
-            let permit = || {
-                if self
-                    .load
-                    .is_some_and(|limit| sysinfo::System::load_average().one > limit)
-                {
-                    Err(Idle::Load)
-                } else {
-                    self.jobserver
-                        .hold(tokens)
-                        .then_some(())
-                        .ok_or(Idle::Jobserver)
-                }
+            let is_loaded = |limit| sysinfo::System::load_average().one > limit;
+            let permit = || match self.load.is_some_and(is_loaded) {
+                true => Err(Idle::Load),
+                false if self.jobserver.hold(tokens) => Ok(()),
+                false => Err(Idle::Jobserver),
             };
             match self.scheduler.next(permit) {
                 Ok(launch) => self.start(launch)?,
@@ -213,28 +182,26 @@ impl<D: Decider> Dispatcher<'_, '_, '_, D> {
 
     fn start(&mut self, launch: Launch) -> io::Result<()> {
         let lane = launch.lane as usize;
-        if lane == self.workers.lanes.len() {
-            self.workers.add_lane(self.decider.stack_size())?;
+        if lane == self.lanes.len() {
+            self.lanes.push((self.add_lane)()?);
         }
         let job = self.decider.start(&launch);
-        self.workers.lanes[lane]
+        self.lanes[lane]
             .send((launch, job))
             .map_err(|_| io::Error::other("a worker thread ended"))
     }
 
     fn wait(&self, for_token: bool, timeout: Duration) {
-        let sources = [self.workers.signals.alarm(), self.jobserver.tokens()];
+        let sources = [self.signals.alarm(), self.jobserver.tokens()];
         let mut watched = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
         // However the wait ends, the caller looks at everything again.
-        let _ = poll(
-            &mut watched[..1 + usize::from(for_token)],
-            Timespec::try_from(timeout).ok().as_ref(),
-        );
-        self.workers.signals.drain();
+        let watched = &mut watched[..1 + usize::from(for_token)];
+        let _ = poll(watched, Timespec::try_from(timeout).ok().as_ref());
+        self.signals.drain();
     }
 
     fn collect(&mut self) {
-        while let Ok((launch, result)) = self.workers.results.try_recv() {
+        while let Ok((launch, result)) = self.results.try_recv() {
             self.scheduler.finish(&launch);
             let done = result.unwrap_or_else(|cause| panic::resume_unwind(cause));
             self.decider.finish(&launch, done, &mut self.scheduler);
@@ -243,13 +210,8 @@ impl<D: Decider> Dispatcher<'_, '_, '_, D> {
 
     fn note_idle(&mut self, reason: Idle, since: Duration) {
         let report = self.decider.report();
-        let cores = report
-            .cores
-            .saturating_sub(self.scheduler.running_locally()) as u32;
-        let (start, end) = (
-            since.as_micros() as u64,
-            self.started.elapsed().as_micros() as u64,
-        );
+        let cores = (report.cores).saturating_sub(self.scheduler.running_locally()) as u32;
+        let [start, end] = [since, self.started.elapsed()].map(|time| time.as_micros() as u64);
         match report.idle.last_mut() {
             _ if cores == 0 => {}
             Some(last)
@@ -268,14 +230,13 @@ impl<D: Decider> Dispatcher<'_, '_, '_, D> {
 
     fn stop(&mut self, signal: i32) {
         let interrupted = Instant::now();
-        self.workers
-            .runner
+        self.runner
             .signal_all(Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
         while self.scheduler.running() > 0 {
             self.wait(false, GRACE / 10);
             self.collect();
             if interrupted.elapsed() > GRACE {
-                self.workers.runner.kill_all();
+                self.runner.kill_all();
             }
         }
     }

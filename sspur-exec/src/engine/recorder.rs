@@ -3,7 +3,7 @@
 use super::record::Timing;
 use super::{Outcome, Report, Status};
 use crate::process::{Failure, Measurement, Transcript};
-use crate::report::{Event, Observer};
+use crate::report::{Event, FailedCommand, Observer};
 use rustc_hash::FxHashSet;
 use std::time::{Duration, Instant};
 
@@ -100,12 +100,12 @@ impl<'o> Recorder<'o> {
         self.report.nodes[node as usize].status = Status::Failed;
         self.report.outcome = Outcome::Failed;
         self.failures_left = self.failures_left.map(|left| left.saturating_sub(1));
-        self.emit(Event::Failed {
+        self.emit(Event::Failed(FailedCommand {
             name,
             line,
             failure,
             printed,
-        });
+        }));
     }
 
     pub fn finish(mut self) -> Report {

@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 use sspur_graph::Text;
 use std::borrow::Cow;
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// What a depfile says, with each path once, in order of first mention.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -44,10 +45,11 @@ pub fn parse(text: &[u8]) -> Result<Depfile, DepfileError> {
     Ok(depfile)
 }
 
-/// The inputs in the depfile at `path`, or none if it cannot be read.
-pub(crate) fn listed_inputs(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let depfile = parse(&std::fs::read(path).unwrap_or_default()).unwrap_or_default();
-    (depfile.inputs.into_iter()).map(|input| OsString::from_vec(input).into())
+/// The inputs that the depfile at `path` lists.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<Vec<u8>>> {
+    Ok(parse(&std::fs::read(path)?)
+        .map_err(io::Error::other)?
+        .inputs)
 }
 
 /// A path as the text that results hold. A byte that is not UTF-8 becomes NUL, which no path has,

@@ -153,15 +153,11 @@ impl Journal {
             .value
     }
 
-    /// The keys of a table, in no particular order.
-    pub fn keys(&self, table: u8) -> impl Iterator<Item = &[u8]> {
-        let entries = self
-            .entries
-            .iter()
-            .map(|&(_, at)| Entry::at(&self.bytes, at));
-        entries
-            .filter(move |entry| entry.table == table && entry.value.is_some())
-            .map(|entry| entry.key)
+    /// The keys and values of a table, in no particular order.
+    pub fn entries(&self, table: u8) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let entries = (self.entries.iter()).map(|&(_, at)| Entry::at(&self.bytes, at));
+        let entries = entries.filter(move |entry| entry.table == table);
+        entries.filter_map(|entry| Some((entry.key, entry.value?)))
     }
 
     pub fn put(&mut self, table: u8, key: &[u8], value: &[u8]) {

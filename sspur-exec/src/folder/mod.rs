@@ -16,7 +16,7 @@ pub use observed::{Freshness, Observed};
 pub(crate) use snapshot::{FileStatus, Folder, Snapshot};
 pub(crate) use stamp::{FileTime, Stamp};
 
-/// Where a build folder keeps its state, unless the build's options name another place.
+/// Where a build folder keeps its state.
 pub const STATE_DIR: &str = ".sspur-exec";
 
 /// The digest and the length of all that `source` yields.

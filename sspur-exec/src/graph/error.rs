@@ -23,8 +23,8 @@ pub enum Error {
     },
     #[error(transparent)]
     Tool(#[from] ToolError),
-    #[error("cannot build in {}: {cause}", path.display())]
-    Folder { path: PathBuf, cause: io::Error },
+    #[error("cannot build in {}: {}", .0.display(), .1)]
+    Folder(PathBuf, io::Error),
     #[error("cannot remove {}: {cause}", path.display())]
     Remove { path: PathBuf, cause: io::Error },
     #[error("cannot run commands: {0}")]

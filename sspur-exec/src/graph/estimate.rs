@@ -1,6 +1,5 @@
 //! How long nodes will take and how much memory they will need. Records replace the graph's guesses.
 
-use super::last_result::LastResult;
 use super::workspace::Workspace;
 use crate::engine::longest_paths;
 use crate::results::{Cost, peaks};
@@ -42,7 +41,7 @@ impl Estimates {
         let mut recorded = vec![None; workspace.needed.len()];
         let (mut overall, mut by_kind) = (Rate::default(), FxHashMap::<&str, Rate>::default());
         for id in workspace.needed_nodes() {
-            let Some(saved) = LastResult::load(workspace.journal, index, id) else {
+            let Some(saved) = workspace.last_result(id) else {
                 continue;
             };
             recorded[id.index()] = Some(saved.result.cost);

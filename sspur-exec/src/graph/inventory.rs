@@ -7,6 +7,8 @@ use crate::folder::stamp::find_same_file;
 use crate::folder::{STATE_DIR, depfile, table};
 use crate::tool::Identity;
 use sspur_graph::{Index, binary};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 /// The name under which a build in the current folder uses the file that `path` leads to, if it does.
@@ -20,22 +22,25 @@ pub fn find_file(index: &Index, path: &Path) -> Option<PathBuf> {
             let program = node.command.first().filter(|program| program.contains('/'));
             files.extend(declared.chain(program).map(PathBuf::from));
             if let Some(depfile) = &node.depfile {
-                files.extend(depfile::listed_inputs(depfile.as_ref()));
+                let listed = depfile::read(depfile.as_ref()).unwrap_or_default();
+                files.extend(
+                    listed
+                        .into_iter()
+                        .map(|path| OsString::from_vec(path).into()),
+                );
                 let saved = LastResult::load(&journal, index, id).into_iter();
                 let discovered = saved.flat_map(|saved| saved.result.discovered);
                 files.extend(discovered.map(|(path, _)| path_of(&path).into_owned()));
             }
         }
-        let tools = index.graph.tools.values();
-        files.extend(
-            tools
-                .flat_map(|tool| tool.path.iter().chain(&tool.helpers))
-                .map(PathBuf::from),
-        );
-        let tools = journal
-            .keys(table::TOOLS)
-            .filter_map(|key| binary::decode::<Identity>(journal.get(table::TOOLS, key)?).ok());
-        tools.for_each(|tool| files.extend(tool.observed.files()));
+        for tool in index.graph.tools.values() {
+            files.extend(tool.path.iter().chain(&tool.helpers).map(PathBuf::from));
+        }
+        for (_, saved) in journal.entries(table::TOOLS) {
+            files.extend(
+                binary::decode(saved).map_or(Vec::new(), |tool: Identity| tool.observed.files()),
+            );
+        }
         files
     })
 }

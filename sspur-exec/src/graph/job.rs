@@ -6,6 +6,7 @@ use crate::folder::{FileStatus, FileTime, Folder, Snapshot, depfile, outputs};
 use crate::process::{Attempt, Failure, Runner, run_in_thread};
 use crate::results::ResultCache;
 use crate::tool::Identity;
+use rustc_hash::FxHashSet;
 use sspur_graph::{FIXED_PATH, FileId, Index, NodeId, Text, normalize};
 use std::path::Path;
 use std::process::Command;
@@ -50,10 +51,8 @@ pub(super) fn words<'a>(
 ) -> impl Iterator<Item = &'a Text> {
     ids.enumerate().flat_map(|(position, id)| {
         let node = index.node(id);
-        &node.command[node
-            .batch
-            .filter(|_| position > 0)
-            .map_or(0, |batch| batch.shared)..]
+        let shared = node.batch.map_or(0, |batch| batch.shared);
+        &node.command[if position > 0 { shared } else { 0 }..]
     })
 }
 
@@ -63,7 +62,7 @@ pub(super) struct Worker<'a> {
     /// Absent if results are not to be stored.
     pub cache: Option<ResultCache<'a>>,
     pub host: &'a dyn Host,
-    pub undo: &'a UndoLog,
+    pub undo: UndoLog,
 }
 
 impl Worker<'_> {
@@ -79,14 +78,10 @@ impl Worker<'_> {
     fn attempt(&self, job: Job, runner: &Runner) -> Result<Done, String> {
         let mut set_aside = Vec::new();
         for member in &job.members {
-            let outputs = self
-                .index
-                .outputs(member.id)
-                .iter()
-                .map(|&file| self.index.path(file));
+            let outputs = self.index.output_paths(member.id);
             let depfile = self.index.node(member.id).depfile.as_deref();
             for path in outputs.chain(depfile.filter(|path| self.index.file(path).is_none())) {
-                let cleared = SetAside::new(self.folder, self.undo, path);
+                let cleared = SetAside::new(self.folder, &self.undo, path);
                 set_aside
                     .push(cleared.map_err(|cause| format!("cannot replace `{path}`: {cause}"))?);
             }
@@ -139,8 +134,7 @@ impl Worker<'_> {
         mut uncacheable: Option<String>,
     ) -> Result<Produced, String> {
         let (mut outputs, mut restorable) = (Vec::new(), true);
-        for &file in self.index.outputs(member.id) {
-            let path = self.index.path(file);
+        for path in self.index.output_paths(member.id) {
             outputs.push(match self.folder.observe_afresh(path) {
                 Ok(FileStatus::File(snapshot)) => snapshot,
                 Ok(FileStatus::Missing) => {
@@ -155,12 +149,11 @@ impl Worker<'_> {
             });
             restorable &= !outputs::is_link(self.folder, path);
         }
-        let mut inputs = member
-            .inputs
-            .iter()
-            .map(|(file, before)| (self.index.path(*file), before));
-        if let Some((path, _)) = inputs.find(|(path, before)| !self.folder.unchanged(path, before))
+        let mut inputs = member.inputs.iter();
+        if let Some(&(file, _)) =
+            inputs.find(|(file, before)| !self.folder.unchanged(self.index.path(*file), before))
         {
+            let path = self.index.path(file);
             uncacheable = Some(format!("input `{path}` changed while it ran"));
         }
         let discovered = self.read_depfile(member.id).unwrap_or_else(|problem| {
@@ -179,36 +172,19 @@ impl Worker<'_> {
 
     /// The inputs that the depfile adds to the declared ones.
     fn read_depfile(&self, id: NodeId) -> Result<Vec<Text>, String> {
-        let Some(depfile) = &self.index.node(id).depfile else {
+        let (index, folder) = (self.index, self.folder.path());
+        let Some(depfile) = &index.node(id).depfile else {
             return Ok(Vec::new());
         };
-        let unreadable =
-            |cause: &dyn std::fmt::Display| format!("cannot read its depfile `{depfile}`: {cause}");
-        let text =
-            std::fs::read(self.folder.path().join(depfile)).map_err(|cause| unreadable(&cause))?;
-        let own: rustc_hash::FxHashSet<_> = self
-            .index
-            .inputs(id)
-            .iter()
-            .chain(self.index.outputs(id))
-            .collect();
+        let listed = depfile::read(&folder.join(depfile))
+            .map_err(|cause| format!("cannot read its depfile `{depfile}`: {cause}"))?;
+        let own: FxHashSet<_> = index.inputs(id).iter().chain(index.outputs(id)).collect();
         let mut discovered = Vec::new();
-        for path in depfile::parse(&text)
-            .map_err(|cause| unreadable(&cause))?
-            .inputs
-        {
-            let path = &*depfile::spell(&path);
+        for path in listed.iter().map(|path| depfile::spell(path)) {
             // Another checkout that gets this result must check its own files, not ours.
-            let inside = Path::new(path)
-                .strip_prefix(self.folder.path())
-                .ok()
-                .and_then(Path::to_str);
-            let path = normalize(inside.unwrap_or(path));
-            if self
-                .index
-                .file(&path)
-                .is_none_or(|file| !own.contains(&file))
-            {
+            let inside = Path::new(&path).strip_prefix(folder).ok();
+            let path = normalize(inside.and_then(Path::to_str).unwrap_or(&path));
+            if index.file(&path).is_none_or(|file| !own.contains(&file)) {
                 discovered.push(path.into());
             }
         }
@@ -216,12 +192,10 @@ impl Worker<'_> {
     }
 
     fn store_outputs(&self, made: &Produced) {
-        if let Some(cache) = self
-            .cache
-            .filter(|_| made.restorable && made.uncacheable.is_none())
+        if let Some(cache) = (self.cache).filter(|_| made.restorable && made.uncacheable.is_none())
         {
-            for (&file, output) in self.index.outputs(made.member.id).iter().zip(&made.outputs) {
-                cache.put_file(self.index.path(file), &output.into());
+            for (path, output) in self.index.output_paths(made.member.id).zip(&made.outputs) {
+                cache.put_file(path, &output.into());
             }
         }
     }

@@ -32,19 +32,15 @@ impl Workspace<'_> {
 
     pub fn look_up(&mut self, id: NodeId) -> Result<Lookup, Error> {
         self.write_recipe(id)?;
-        let saved = LastResult::load(self.journal, self.index, id);
-        let same_recipe = saved
-            .as_ref()
-            .is_some_and(|saved| saved.recipe == self.recipe);
-        let mut reasons = match &saved {
-            None => vec![Reason::NeverBuilt],
-            Some(_) if same_recipe => Vec::new(),
-            Some(saved) => key::changes(saved.recipe, &self.recipe)
-                .into_iter()
-                .map(Reason::Changed)
-                .collect(),
-        };
-        if let Some(last) = saved.map(|saved| saved.result) {
+        let mut reasons = Vec::new();
+        if let Some(LastResult {
+            recipe,
+            result: last,
+        }) = self.last_result(id)
+        {
+            let same_recipe = recipe == self.recipe;
+            let changes = (!same_recipe).then(|| key::changes(recipe, &self.recipe));
+            reasons = changes.into_iter().flatten().map(Reason::Changed).collect();
             for (path, content) in &last.discovered {
                 match self.discovered_content(path) {
                     Err(producer) => return Ok(Lookup::After(producer)),
@@ -60,6 +56,8 @@ impl Workspace<'_> {
                 }
                 return Ok(Lookup::Remembered(last));
             }
+        } else {
+            reasons.push(Reason::NeverBuilt);
         }
         if self.options.no_cache {
             return Ok(Lookup::Unknown(vec![Reason::CacheOff]));
@@ -81,17 +79,12 @@ impl Workspace<'_> {
     /// What a discovered input holds now, or the node that has yet to produce it.
     pub fn discovered_content(&mut self, path: &Text) -> Result<Option<Content>, NodeId> {
         if let Some((file, producer)) = self.built_here(path) {
-            return self.files[file.index()]
-                .expected
-                .map(|output| Some(output.content))
-                .ok_or(producer);
+            let expected = self.files[file.index()].expected.ok_or(producer)?;
+            return Ok(Some(expected.content));
         }
         if !self.discovered.contains_key(path) {
-            let snapshot = self
-                .folder
-                .observe(path_of(path), self.journal)
-                .ok()
-                .and_then(|observed| observed.file().copied());
+            let status = self.folder.observe(path_of(path), self.journal);
+            let snapshot = status.ok().and_then(|status| status.file().copied());
             snapshot.inspect(|snapshot| snapshot.remember(path_of(path), self.journal));
             self.discovered.insert(path.clone(), snapshot);
         }
@@ -101,12 +94,8 @@ impl Workspace<'_> {
     /// The file at `path` and its producer, if this build has one for it.
     pub fn built_here(&self, path: &str) -> Option<(FileId, NodeId)> {
         let file = self.index.file(path)?;
-        Some((
-            file,
-            self.index
-                .producer(file)
-                .filter(|producer| self.needed[producer.index()])?,
-        ))
+        let producer = self.index.producer(file)?;
+        self.needed[producer.index()].then_some((file, producer))
     }
 
     /// Whether a built file is in place or the store lists it.
@@ -122,16 +111,11 @@ impl Workspace<'_> {
         let index = self.index;
         let mut held = vec![false; self.needed.len()];
         for &id in index.order() {
-            if index
-                .dependencies(id)
-                .all(|producer| held[producer.index()])
+            if (index.dependencies(id)).all(|producer| held[producer.index()])
                 && let Ok(Lookup::Remembered(result) | Lookup::Stored(result, _)) = self.look_up(id)
             {
                 self.expect(id, &result);
-                held[id.index()] = index
-                    .outputs(id)
-                    .iter()
-                    .all(|&file| self.is_obtainable(file));
+                held[id.index()] = (index.outputs(id).iter()).all(|&file| self.is_obtainable(file));
             }
         }
         held

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use workspace::Workspace;
 
 pub use error::Error;
@@ -44,8 +44,6 @@ pub struct Options {
     pub dry_run: bool,
     /// A digest of the graph and targets. With it the build leaves a record for [`take_shortcut`].
     pub request: Option<Digest>,
-    /// Relative to the build folder.
-    pub state_dir: PathBuf,
     /// Servers to take results from, and to run nodes on.
     pub remote: Option<crate::results::remote::Config>,
 }
@@ -59,7 +57,6 @@ impl Default for Options {
             no_batch: false,
             dry_run: false,
             request: None,
-            state_dir: STATE_DIR.into(),
             remote: None,
         }
     }
@@ -105,7 +102,6 @@ pub fn take_shortcut(dir: &Path, request: Digest, observer: &mut dyn Observer) -
 /// A build folder, locked for as long as this lives.
 pub struct Executor<'s> {
     folder: Folder,
-    state_dir: PathBuf,
     store: &'s Store,
     options: Options,
     journal: Journal,
@@ -120,24 +116,18 @@ impl<'s> Executor<'s> {
         options: Options,
         observer: &mut dyn Observer,
     ) -> Result<Self, Error> {
-        let folder = Folder::open(dir).map_err(|cause| Error::Folder {
-            path: dir.into(),
-            cause,
-        })?;
-        let state_dir = folder.path().join(&options.state_dir);
+        let refuse = |path: &Path, cause| Error::Folder(path.into(), cause);
+        let folder = Folder::open(dir).map_err(|cause| refuse(dir, cause))?;
+        let state_dir = folder.path().join(STATE_DIR);
+        let on_wait = || observer.event(Event::Waiting(folder.path()));
         let lock =
-            FolderLock::acquire(&state_dir, || observer.event(Event::Waiting(folder.path())))
-                .map_err(|cause| Error::Folder {
-                    path: state_dir.clone(),
-                    cause,
-                })?;
+            FolderLock::acquire(&state_dir, on_wait).map_err(|cause| refuse(&state_dir, cause))?;
         if !options.dry_run {
             outputs::UndoLog::new(&lock).recover(&folder);
         }
         let journal = open_journal(&state_dir);
         Ok(Self {
             folder,
-            state_dir,
             store,
             options,
             journal,
@@ -145,29 +135,10 @@ impl<'s> Executor<'s> {
         })
     }
 
-    fn workspace<'a>(
-        &'a mut self,
-        index: &'a Index,
-        host: &'a dyn Host,
-    ) -> (Workspace<'a>, &'a FolderLock) {
-        let Self {
-            folder,
-            store,
-            journal,
-            options,
-            lock,
-            ..
-        } = self;
-        (
-            Workspace::new(index, folder, store, journal, host, options),
-            lock,
-        )
-    }
-
     /// For each node, whether it and all that it depends on would be served without running anything.
     pub fn probe(&mut self, graph: &Graph, host: &dyn Host) -> Result<Vec<bool>, Error> {
         let index = Index::new(graph)?;
-        let mut workspace = self.workspace(&index, host).0;
+        let mut workspace = Workspace::new(self, &index, host);
         workspace.scan(index.node_ids().collect(), &[])?;
         Ok(workspace.probe())
     }
@@ -193,22 +164,19 @@ impl<'s> Executor<'s> {
     ) -> Result<Report, Error> {
         let everything = targets.is_empty() && index.graph.targets.is_empty();
         let targets = index.targets(targets)?;
-        let renew = renewal::is_due(&self.state_dir);
-        let (mut workspace, lock) = self.workspace(index, host);
+        let renew = renewal::is_due(self.lock.state_dir());
+        let mut workspace = Workspace::new(self, index, host);
         workspace.renew = renew;
-        let roots = if everything {
-            index.node_ids().collect()
-        } else {
-            targets
-                .iter()
-                .filter_map(|&file| index.producer(file))
-                .collect()
+        let producers = targets.iter().filter_map(|&file| index.producer(file));
+        let roots = match everything {
+            true => index.node_ids().collect(),
+            false => producers.collect(),
         };
         workspace.scan(roots, &targets)?;
-        let report = decider::run(workspace, &targets, lock, observer);
+        let report = decider::run(workspace, &targets, observer);
         if let (Ok(report), false) = (&report, self.options.dry_run) {
             if let Err(error) = self.save(report, renew) {
-                let dir = self.state_dir.display();
+                let dir = self.lock.state_dir().display();
                 observer.event(Event::Warning(&format!(
                     "cannot save the build's state in {dir}: {error}"
                 )));
@@ -225,17 +193,10 @@ impl<'s> Executor<'s> {
     /// Removes the graph's outputs and depfiles, and returns how many there were.
     pub fn clean(&mut self, index: &Index) -> Result<usize, Error> {
         let mut removed = 0;
-        for path in index
-            .graph
-            .nodes
-            .iter()
-            .flat_map(|node| node.outputs.iter().chain(&node.depfile))
-        {
+        let nodes = index.graph.nodes.iter();
+        for path in nodes.flat_map(|node| node.outputs.iter().chain(&node.depfile)) {
             let path = self.folder.path().join(path);
-            if path
-                .symlink_metadata()
-                .is_ok_and(|data| data.is_file() || data.is_symlink())
-            {
+            if (path.symlink_metadata()).is_ok_and(|data| data.is_file() || data.is_symlink()) {
                 std::fs::remove_file(&path).map_err(|cause| Error::Remove { path, cause })?;
                 removed += 1;
             }
@@ -252,19 +213,14 @@ impl<'s> Executor<'s> {
             })?;
         }
         self.journal.flush()?;
+        let state_dir = self.lock.state_dir();
         if renewed {
-            renewal::mark_done(&self.state_dir)?;
+            renewal::mark_done(state_dir)?;
         }
         if let Some(request) = self.options.request.filter(|_| report.repeatable) {
             let nodes = report.nodes.len() - report.count(Status::NotNeeded);
-            shortcut::leave(
-                &self.folder,
-                &self.state_dir,
-                request,
-                nodes,
-                &report.observed,
-            )?;
+            shortcut::leave(&self.folder, state_dir, request, nodes, &report.observed)?;
         }
-        report.save(&self.state_dir)
+        report.save(state_dir)
     }
 }

@@ -1,56 +1,37 @@
 //! What a worker thread does for nodes on other machines: asks for results, fetches files, or waits for a command.
 
 use super::job::Worker;
-use crate::folder::{Snapshot, outputs};
+use crate::folder::Snapshot;
+use crate::process::Runner;
 use crate::results::remote::{
     CacheQuery, Input, LocalSide, Remote, RemoteFile, RemoteResult, Task,
 };
-use sspur_graph::{FileId, NodeId};
+use sspur_graph::FileId;
 use std::io::Write;
 
 pub(super) enum RemoteJob<'a> {
-    LookUp(Vec<NodeId>, Vec<CacheQuery<'a>>),
-    Download(Vec<NodeId>, Vec<(FileId, RemoteFile)>),
-    Execute(NodeId, Box<Task<'a>>),
+    LookUp(Vec<CacheQuery<'a>>),
+    Download(Vec<(FileId, RemoteFile)>),
+    Execute(Box<Task<'a>>),
 }
 
 /// What a [`RemoteJob`] brought back.
-pub(super) struct RemoteDone {
-    /// The nodes that waited for it.
-    pub nodes: Vec<NodeId>,
-    /// For as many of them as got an answer.
-    pub found: Vec<Option<RemoteResult>>,
-    pub executed: bool,
-    /// Outputs that are now in place.
-    pub placed: Vec<(FileId, Snapshot)>,
+pub(super) enum RemoteDone {
+    /// An answer for each query, or none at all if the server failed.
+    LookedUp(Vec<Option<RemoteResult>>),
+    /// The outputs that are now in place.
+    Downloaded(Vec<(FileId, Snapshot)>),
+    Executed(Option<RemoteResult>),
 }
 
 impl Worker<'_> {
-    pub fn run_remote(
-        &self,
-        remote: &Remote,
-        remote_job: RemoteJob,
-        interrupted: &dyn Fn() -> bool,
-    ) -> RemoteDone {
-        let read = &|input: &Input| self.read(input);
+    pub fn run_remote(&self, remote: &Remote, job: RemoteJob, runner: &Runner) -> RemoteDone {
+        let (read, interrupted) = (&|input: &Input| self.read(input), &|| runner.interrupted());
         let local = LocalSide { read, interrupted };
-        let executed = matches!(remote_job, RemoteJob::Execute(..));
-        let (nodes, found, placed) = match remote_job {
-            RemoteJob::LookUp(nodes, queries) => {
-                (nodes, remote.look_up(&queries, local), Vec::new())
-            }
-            RemoteJob::Download(nodes, files) => {
-                (nodes, Vec::new(), self.download(remote, files, local))
-            }
-            RemoteJob::Execute(id, task) => {
-                (vec![id], vec![remote.execute(&task, local)], Vec::new())
-            }
-        };
-        RemoteDone {
-            nodes,
-            found,
-            executed,
-            placed,
+        match job {
+            RemoteJob::LookUp(queries) => RemoteDone::LookedUp(remote.look_up(&queries, local)),
+            RemoteJob::Download(files) => RemoteDone::Downloaded(self.fetch(remote, files, local)),
+            RemoteJob::Execute(task) => RemoteDone::Executed(remote.execute(&task, local)),
         }
     }
 
@@ -69,7 +50,7 @@ impl Worker<'_> {
     }
 
     /// Each file goes to the path that the graph declares, whatever the server calls it.
-    fn download(
+    fn fetch(
         &self,
         remote: &Remote,
         files: Vec<(FileId, RemoteFile)>,
@@ -83,13 +64,7 @@ impl Worker<'_> {
                 .inspect(|cache| cache.put_bytes(output, &mut &bytes[..]));
             // If it cannot be written, its command runs here and reports why.
             let path = self.index.path(file);
-            let written = outputs::replace(
-                self.folder,
-                path,
-                output.content.digest,
-                output.mode,
-                |sink| sink.write_all(bytes),
-            );
+            let written = output.write(self.folder, path, |sink| sink.write_all(bytes));
             placed.extend(written.ok().map(|snapshot| (file, snapshot)));
         });
         self.cache.inspect(|cache| cache.store.flush());

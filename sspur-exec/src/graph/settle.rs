@@ -37,10 +37,9 @@ impl Workspace<'_> {
             None => files.extend(targets),
         }
         let mut observed = Observed::default();
-        self.tools
-            .used
-            .iter()
-            .for_each(|tool| observed.extend(&tool.observed));
+        for tool in &self.tools.used {
+            observed.extend(&tool.observed);
+        }
         // Tools share libraries.
         observed.forget_repeats();
         let mut add = |path: &Path, mut snapshot: Option<&mut Snapshot>| {
@@ -58,12 +57,10 @@ impl Workspace<'_> {
                 add(index.path(file).as_ref(), disk);
             }
         }
-        for (path, snapshot) in self
-            .discovered
-            .iter_mut()
-            .filter(|(_, snapshot)| snapshot.is_some())
-        {
-            add(&path_of(path), snapshot.as_mut());
+        for (path, snapshot) in &mut self.discovered {
+            if snapshot.is_some() {
+                add(&path_of(path), snapshot.as_mut());
+            }
         }
         observed
     }

@@ -80,12 +80,8 @@ impl<'a> Tools<'a> {
                 identity
             }
         };
-        self.file_names.extend(
-            identity
-                .observed
-                .paths()
-                .filter_map(|path| Some(path.file_name()?.into())),
-        );
+        let names = identity.observed.paths().filter_map(Path::file_name);
+        self.file_names.extend(names.map(OsString::from));
         let identity = Arc::new(identity);
         self.known.insert(key, identity.clone());
         self.used.push(identity.clone());
@@ -94,10 +90,8 @@ impl<'a> Tools<'a> {
 
     /// The build wrote `path`, which may be a library or program that some tool uses.
     pub fn note_written(&mut self, path: &str) {
-        if Path::new(path)
-            .file_name()
-            .is_some_and(|name| self.file_names.contains(name))
-        {
+        let name = Path::new(path).file_name();
+        if name.is_some_and(|name| self.file_names.contains(name)) {
             self.known.retain(|_, identity| identity.observed.holds());
         }
     }

@@ -2,12 +2,12 @@
 
 use super::last_result::LastResult;
 use super::tools::Tools;
-use super::{Error, Host, Options};
-use crate::folder::{FileStatus, Folder, Journal, Snapshot, outputs, table};
+use super::{Error, Executor, Host, Options};
+use crate::folder::{FileStatus, Folder, FolderLock, Journal, Snapshot, table};
 use crate::process::Transcript;
 use crate::results::{Artifact, NodeResult, Printed, ResultCache, Store};
 use rustc_hash::FxHashMap;
-use sspur_graph::{Content, Digest, FileId, Index, NodeId, Text};
+use sspur_graph::{Content, Digest, FileId, Index, Key, NodeId, Text};
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -32,9 +32,7 @@ impl FileState {
     }
 
     pub fn content(&self) -> Content {
-        self.expected
-            .map(|expected| expected.content)
-            .unwrap_or_default()
+        self.expected.unwrap_or_default().content
     }
 }
 
@@ -43,6 +41,7 @@ pub(super) struct Workspace<'a> {
     pub folder: &'a Folder,
     pub store: &'a Store,
     pub journal: &'a mut Journal,
+    pub lock: &'a FolderLock,
     pub host: &'a dyn Host,
     pub options: &'a Options,
     pub tools: Tools<'a>,
@@ -55,35 +54,27 @@ pub(super) struct Workspace<'a> {
     pub unsettled: VecDeque<FileId>,
     /// The recipe of the node that was last looked up.
     pub recipe: Vec<u8>,
-    state_dir: PathBuf,
     /// Whether results that the folder remembers are to be marked as used in the store.
     pub renew: bool,
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(
-        index: &'a Index<'a>,
-        folder: &'a Folder,
-        store: &'a Store,
-        journal: &'a mut Journal,
-        host: &'a dyn Host,
-        options: &'a Options,
-    ) -> Self {
+    pub fn new(executor: &'a mut Executor, index: &'a Index<'a>, host: &'a dyn Host) -> Self {
         Self {
             index,
-            folder,
-            store,
-            journal,
+            folder: &executor.folder,
+            store: executor.store,
+            journal: &mut executor.journal,
+            lock: &executor.lock,
             host,
-            options,
-            tools: Tools::new(index.graph, folder.path(), store),
+            options: &executor.options,
+            tools: Tools::new(index.graph, executor.folder.path(), executor.store),
             files: vec![FileState::default(); index.file_count()],
             needed: vec![false; index.graph.nodes.len()],
             discovered: FxHashMap::default(),
             unsettled: VecDeque::new(),
             recipe: Vec::new(),
             renew: false,
-            state_dir: folder.path().join(&options.state_dir),
         }
     }
 
@@ -92,21 +83,26 @@ impl<'a> Workspace<'a> {
         ResultCache { store, folder }
     }
 
-    pub fn needed_nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.index
-            .order()
-            .iter()
-            .copied()
-            .filter(|id| self.needed[id.index()])
+    /// The needed nodes, each after its dependencies.
+    pub fn needed_nodes(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        (self.index.order().iter().copied()).filter(|id| self.needed[id.index()])
+    }
+
+    pub fn last_result(&self, id: NodeId) -> Option<LastResult<'_>> {
+        LastResult::load(self.journal, self.index, id)
+    }
+
+    fn want(&mut self, files: &[FileId]) {
+        for file in files {
+            self.files[file.index()].wanted = true;
+        }
     }
 
     /// Finds the nodes that `roots` need and looks at all their files.
     pub fn scan(&mut self, roots: Vec<NodeId>, targets: &[FileId]) -> Result<(), Error> {
         self.mark_needed(roots);
         self.want_undeclared_inputs();
-        targets
-            .iter()
-            .for_each(|file| self.files[file.index()].wanted = true);
+        self.want(targets);
         self.observe_files()
     }
 
@@ -118,14 +114,9 @@ impl<'a> Workspace<'a> {
             }
             stack.extend(index.dependencies(id));
             if index.node(id).depfile.is_some()
-                && let Some(saved) = LastResult::load(self.journal, index, id)
+                && let Some(LastResult { result, .. }) = self.last_result(id)
             {
-                for file in saved
-                    .result
-                    .discovered
-                    .iter()
-                    .filter_map(|(path, _)| index.file(path))
-                {
+                for file in (result.discovered.iter()).filter_map(|(path, _)| index.file(path)) {
                     self.files[file.index()].wanted = true;
                     stack.extend(index.producer(file));
                 }
@@ -139,26 +130,14 @@ impl<'a> Workspace<'a> {
     fn want_undeclared_inputs(&mut self) {
         let index = self.index;
         let mut exposed = vec![false; self.needed.len()];
-        for &id in index
-            .order()
-            .iter()
-            .rev()
-            .filter(|id| self.needed[id.index()])
-        {
+        for id in self.needed_nodes().rev().collect::<Vec<_>>() {
             let node = index.node(id);
             if exposed[id.index()] {
-                index
-                    .outputs(id)
-                    .iter()
-                    .for_each(|file| self.files[file.index()].wanted = true);
+                self.want(index.outputs(id));
             }
-            if exposed[id.index()]
-                || node.depfile.is_some()
-                || index.inputs(id).len() > node.inputs.len()
-            {
-                index
-                    .dependencies(id)
-                    .for_each(|producer| exposed[producer.index()] = true);
+            let has_built_tool = index.inputs(id).len() > node.inputs.len();
+            if exposed[id.index()] || node.depfile.is_some() || has_built_tool {
+                (index.dependencies(id)).for_each(|producer| exposed[producer.index()] = true);
             }
         }
     }
@@ -217,14 +196,9 @@ impl<'a> Workspace<'a> {
             && let Some(&digest) = self.index.graph.digests.get(path)
         {
             state.provided = true;
-            state.expected = Some(Artifact {
-                content: Content {
-                    digest,
-                    executable: false,
-                },
-                size: 0,
-                mode: 0o666,
-            });
+            let mut expected = Artifact::default();
+            (expected.content.digest, expected.mode) = (digest, 0o666);
+            state.expected = Some(expected);
         }
         state.provided
     }
@@ -238,10 +212,31 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// This build has just written an output, which may also be part of a tool.
+    pub fn set_written(&mut self, file: FileId, snapshot: Snapshot) {
+        self.set_disk(file, snapshot);
+        self.tools.note_written(self.index.path(file));
+    }
+
+    /// Files a result in the store, unless caching is off.
+    pub fn publish(&self, id: NodeId, key: Key, result: &NodeResult) {
+        if result.restorable && !self.options.no_cache {
+            (self.cache()).publish(key, self.index.node(id).depfile.is_some(), result);
+        }
+    }
+
+    /// Whether a node that was made again for a lost output has come out differently. Its readers may
+    /// have been served for the old contents, and the next build must then look them up again.
+    pub fn contradicts(&self, id: NodeId, result: &NodeResult) -> bool {
+        let mut outputs = self.index.outputs(id).iter().zip(&result.outputs);
+        let expected = |file: &FileId| self.files[file.index()].expected;
+        outputs.any(|(file, new)| expected(file).is_some_and(|old| old.content != new.content))
+    }
+
     /// Where the folder keeps a long text that the node printed.
     fn printed_file(&self, id: NodeId) -> PathBuf {
         let output = Digest::of(self.index.node(id).outputs[0].as_bytes());
-        self.state_dir.join(format!("printed-{output:.16}"))
+        self.lock.state_dir().join(format!("printed-{output:.16}"))
     }
 
     pub fn keep_printed(&self, id: NodeId, text: &Transcript) -> Printed {
@@ -250,7 +245,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn open_printed(&self, id: NodeId, printed: &Printed) -> Option<Transcript> {
-        printed.open(self.store, || Some(self.printed_file(id)), &self.state_dir)
+        printed.open(
+            self.store,
+            || Some(self.printed_file(id)),
+            self.lock.state_dir(),
+        )
     }
 
     /// Takes `result` as what the node's outputs should hold.
@@ -269,13 +268,10 @@ impl<'a> Workspace<'a> {
             return true;
         }
         let expected = state.expected.filter(|_| state.restorable);
-        let Some(snapshot) = expected.and_then(|expected| self.cache().restore(path, &expected))
-        else {
-            return false;
-        };
-        self.set_disk(file, snapshot);
-        self.tools.note_written(path);
-        true
+        let restored = expected.and_then(|expected| self.cache().restore(path, &expected));
+        restored
+            .map(|snapshot| self.set_written(file, snapshot))
+            .is_some()
     }
 
     /// Writes a provided input, unless the disk has it already.
@@ -297,15 +293,8 @@ impl<'a> Workspace<'a> {
                 "the bytes provided for `{path}` do not have the digest that the graph states"
             ));
         }
-        let snapshot = outputs::replace(
-            self.folder,
-            path,
-            expected.content.digest,
-            expected.mode,
-            |sink| sink.write_all(&bytes),
-        )
-        .map_err(failed)?;
-        self.set_disk(file, snapshot);
+        let written = expected.write(self.folder, path, |sink| sink.write_all(&bytes));
+        self.set_disk(file, written.map_err(failed)?);
         Ok(())
     }
 }

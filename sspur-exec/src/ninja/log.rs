@@ -167,7 +167,7 @@ impl Log {
 
     /// The first output of every step that has a record.
     pub fn steps(&self) -> impl Iterator<Item = &[u8]> {
-        self.journal.keys(STEPS)
+        self.journal.entries(STEPS).map(|(step, _)| step)
     }
 
     pub fn is_unfinished(&self, step: &[u8]) -> bool {
@@ -194,11 +194,8 @@ impl Log {
 
     /// Every file that a build was found to read, with those that only dyndep files and depfiles name.
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
-        let discovered = self
-            .journal
-            .keys(PATHS)
-            .filter_map(|key| self.journal.get(PATHS, key));
-        discovered.chain(self.journal.keys(table::FILES))
+        let discovered = self.journal.entries(PATHS).map(|(_, path)| path);
+        discovered.chain(self.journal.entries(table::FILES).map(|(path, _)| path))
     }
 
     pub fn remember_path(&mut self, files: &Files, file: FileId) {

@@ -53,15 +53,12 @@ impl BuildFile<'_> {
                 .collect();
             for step in &manifest.steps {
                 let depfile = manifest.value(step, Variable::DEPFILE).unwrap_or_default();
-                files.extend(depfile::listed_inputs(as_path(&depfile)));
-                files.push(as_path(&depfile).into());
+                let listed = depfile::read(as_path(&depfile)).unwrap_or_default();
                 let command = manifest.value(step, Variable::COMMAND).unwrap_or_default();
                 let program = command.split(u8::is_ascii_whitespace).next();
-                files.extend(
-                    program
-                        .filter(|word| word.contains(&b'/'))
-                        .map(|word| as_path(word).into()),
-                );
+                let program = program.filter(|word| word.contains(&b'/'));
+                let paths = listed.iter().chain([&depfile]).map(Vec::as_slice);
+                files.extend(paths.chain(program).map(|path| as_path(path).into()));
             }
             files.extend(manifest.sources);
             files

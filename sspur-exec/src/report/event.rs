@@ -17,14 +17,20 @@ pub struct CommandInfo<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub struct FailedCommand<'a> {
+    /// A node's name, or a Ninja step's outputs.
+    pub name: &'a str,
+    pub line: &'a [u8],
+    pub failure: &'a Failure,
+    pub printed: &'a Transcript,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     /// Another build holds this folder.
     Waiting(&'a Path),
-    /// Why a node runs or is restored.
-    Explained {
-        name: &'a str,
-        reasons: &'a [Reason],
-    },
+    /// The name of a node, and why it runs or is restored.
+    Explained(&'a str, &'a [Reason]),
     /// This many nodes came from the store, which is too many to explain one by one.
     ManyRestored(usize),
     Started(CommandInfo<'a>),
@@ -36,12 +42,7 @@ pub enum Event<'a> {
     WouldRun(CommandInfo<'a>),
     /// All that a successful command printed, now or when its result was stored.
     Printed(&'a Transcript),
-    Failed {
-        name: &'a str,
-        line: &'a [u8],
-        failure: &'a Failure,
-        printed: &'a Transcript,
-    },
+    Failed(FailedCommand<'a>),
     Warning(&'a str),
     /// No command is running any more. A Ninja build has this twice if it checks its own build file.
     Ended,

@@ -6,7 +6,7 @@ mod printer;
 mod reason;
 mod terminal;
 
-pub use event::{CommandInfo, Event, Observer};
+pub use event::{CommandInfo, Event, FailedCommand, Observer};
 pub use ninja_printer::NinjaPrinter;
 pub use printer::{PrintOptions, Printer};
 pub use reason::Reason;

@@ -1,8 +1,8 @@
 //! Prints the build of a Ninja file as Ninja does, since editors and scripts parse that.
 
 use super::terminal::{Stream, Terminal, without_color};
-use super::{CommandInfo, Event, Observer, PrintOptions};
-use crate::process::{Failure, Transcript};
+use super::{CommandInfo, Event, FailedCommand, Observer, PrintOptions};
+use crate::process::Failure;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Instant;
 
@@ -58,18 +58,18 @@ impl NinjaPrinter {
         }
     }
 
-    fn fail(&mut self, outputs: &str, line: &[u8], failure: &Failure, printed: &Transcript) {
-        let code = match failure {
+    fn fail(&mut self, failed: FailedCommand) {
+        let code = match failed.failure {
             Failure::Exit(status) | Failure::OutOfMemory(status) => {
                 status.code().or(status.signal().map(|signal| 128 + signal))
             }
             _ => None,
         };
         let label = format!("FAILED: [code={}] ", code.unwrap_or(1));
-        self.say(&(self.terminal.paint(Stream::Stdout, "31", &label) + outputs));
-        self.terminal.print(Stream::Stdout, line);
-        self.terminal.replay(Stream::Stdout, printed);
-        match failure {
+        self.say(&(self.terminal.paint(Stream::Stdout, "31", &label) + failed.name));
+        self.terminal.print(Stream::Stdout, failed.line);
+        self.terminal.replay(Stream::Stdout, failed.printed);
+        match failed.failure {
             Failure::Other(problem) => self.say(problem),
             Failure::OutOfMemory(_) => {
                 self.say("the command was killed, probably for lack of memory")
@@ -139,7 +139,7 @@ impl Observer for NinjaPrinter {
                 Stream::Stderr,
                 "waiting for another build in this folder to finish",
             ),
-            Event::Explained { name, reasons } if self.options.explain => {
+            Event::Explained(name, reasons) if self.options.explain => {
                 self.terminal.explain(name, reasons)
             }
             Event::Started(command) => self.start(command),
@@ -157,12 +157,7 @@ impl Observer for NinjaPrinter {
                 self.finish(command);
             }
             Event::Printed(text) => self.terminal.replay(Stream::Stdout, text),
-            Event::Failed {
-                name,
-                line,
-                failure,
-                printed,
-            } => self.fail(name, line, failure, printed),
+            Event::Failed(failed) => self.fail(failed),
             Event::Warning(message) => self
                 .terminal
                 .print(Stream::Stderr, format!("warning: {message}")),

@@ -1,7 +1,7 @@
 //! Prints the build of a graph, under a progress bar if standard error is a terminal.
 
 use super::terminal::{Stream, Terminal};
-use super::{CommandInfo, Event, Observer};
+use super::{CommandInfo, Event, FailedCommand, Observer};
 use crate::process::Failure;
 use std::time::{Duration, Instant};
 
@@ -81,23 +81,17 @@ impl Printer {
 
 impl Observer for Printer {
     fn event(&mut self, event: Event<'_>) {
-        let PrintOptions {
-            verbose,
-            explain,
-            output_to_stderr,
-            ..
-        } = self.options;
-        let output = if output_to_stderr {
-            Stream::Stderr
-        } else {
-            Stream::Stdout
+        let (verbose, explain) = (self.options.verbose, self.options.explain);
+        let output = match self.options.output_to_stderr {
+            true => Stream::Stderr,
+            false => Stream::Stdout,
         };
         match event {
             Event::Waiting(folder) => {
                 let folder = folder.display();
                 self.say(&format!("waiting for another build in {folder} to finish"));
             }
-            Event::Explained { name, reasons } if explain => self.terminal.explain(name, reasons),
+            Event::Explained(name, reasons) if explain => self.terminal.explain(name, reasons),
             Event::ManyRestored(count) if explain => self.say(&format!(
                 "explain: {count} nodes were taken from the store, and did not run"
             )),
@@ -109,23 +103,19 @@ impl Observer for Printer {
             }
             Event::WouldRun(command) => self.terminal.print(output, command.line),
             Event::Printed(text) => self.terminal.replay(output, text),
-            Event::Failed {
-                name,
-                line,
-                failure,
-                printed,
-            } => {
-                let retried = match failure {
+            Event::Failed(failed) => {
+                let retried = match failed.failure {
                     Failure::OutOfMemory(_) => ", even when run alone",
                     _ => "",
                 };
-                let line = String::from_utf8_lossy(line);
+                let line = String::from_utf8_lossy(failed.line);
+                let FailedCommand { name, failure, .. } = failed;
                 self.say_labelled(
                     RED,
                     "FAILED:",
                     &format!("{name}: {failure}{retried}\n{line}"),
                 );
-                self.terminal.replay(output, printed);
+                self.terminal.replay(output, failed.printed);
             }
             Event::Warning(message) => self.say_labelled(YELLOW, "warning:", message),
             Event::Ended => self.terminal.end_status(),

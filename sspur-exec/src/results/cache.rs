@@ -19,6 +19,18 @@ pub(crate) struct Artifact {
     pub mode: u32,
 }
 
+impl Artifact {
+    /// Puts this file, whose bytes `fill` writes, at `path`.
+    pub fn write(
+        &self,
+        folder: &Folder,
+        path: &str,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<Snapshot> {
+        outputs::replace(folder, path, self.content.digest, self.mode, fill)
+    }
+}
+
 impl From<&Snapshot> for Artifact {
     fn from(snapshot: &Snapshot) -> Self {
         Self {
@@ -108,7 +120,7 @@ impl ResultCache<'_> {
             true => Ok(()),
             false => Err(io::ErrorKind::NotFound.into()),
         };
-        outputs::replace(self.folder, path, digest, output.mode, unpack).ok()
+        output.write(self.folder, path, unpack).ok()
     }
 
     /// Stores the file at `path`, which `output` describes.

@@ -7,26 +7,21 @@ use crate::folder::{FileStatus, FileTime};
 use crate::graph::estimate::peak_key;
 use crate::graph::job::{Done, Produced};
 use crate::graph::last_result::LastResult;
-use crate::process::{Attempt, Failure, Transcript};
+use crate::process::{Failure, Transcript};
 use crate::results::{Cost, NodeResult, peaks};
 use sspur_graph::{Content, Key, NodeId, Text};
 
 impl GraphDecider<'_, '_> {
     pub(super) fn accept(&mut self, launch: &Launch, done: Done, scheduler: &mut Scheduler) {
-        let Attempt {
-            result,
-            printed,
-            measurement,
-        } = done;
-        let ids = node_ids(launch);
+        let (ids, printed, measurement) = (node_ids(launch), &done.printed, &done.measurement);
         let (first, name) = (ids[0], &self.workspace.index.node(ids[0]).name);
         self.recorder.report.processes += u64::from(measurement.peak.is_some());
-        match result {
-            Ok(Some(made)) => {
-                self.recorder
-                    .record_times(&launch.tasks, launch.lane, &measurement);
-                made.into_iter()
-                    .for_each(|made| self.succeed(made, &printed, measurement.peak));
+        match done.result {
+            Ok(Some(members)) => {
+                (self.recorder).record_times(&launch.tasks, launch.lane, measurement);
+                for made in members {
+                    self.succeed(made, printed, measurement.peak);
+                }
             }
             Err(Failure::Interrupted) => {}
             Err(failure) if ids.len() == 1 => {
@@ -34,11 +29,11 @@ impl GraphDecider<'_, '_> {
                     return self.enqueue(first, scheduler);
                 }
                 self.recorder
-                    .record_times(&launch.tasks, launch.lane, &measurement);
-                self.fail(first, &failure, &printed);
+                    .record_times(&launch.tasks, launch.lane, measurement);
+                self.fail(first, &failure, printed);
             }
             // Any file of a failed batch may be half written, so every member runs again by itself.
-            _ => {
+            result => {
                 if result.is_ok() {
                     scheduler.stop_batching(launch.queue);
                 }
@@ -53,52 +48,30 @@ impl GraphDecider<'_, '_> {
     fn succeed(&mut self, made: Produced, printed: &Transcript, peak: Option<(u64, u64)>) {
         let (index, id) = (self.workspace.index, made.member.id);
         let node = index.node(id);
-        let micros = self.recorder.report.nodes[id.index()]
-            .run
-            .map_or(0, |run| run.end - run.start);
+        let timing = self.recorder.report.nodes[id.index()].run;
+        let (micros, size) = (timing.map_or(0, |run| run.end - run.start), node.size);
         let mut result = NodeResult {
-            cost: Cost {
-                micros,
-                size: node.size,
-                peak,
-            },
+            cost: Cost { micros, size, peak },
             outputs: made.outputs.iter().map(Into::into).collect(),
             printed: self.workspace.keep_printed(id, printed),
             discovered: Vec::new(),
             restorable: made.restorable,
         };
+        self.recorder.report.repeatable &= !self.workspace.contradicts(id, &result);
         for (&file, &snapshot) in index.outputs(id).iter().zip(&made.outputs) {
-            // A lost output may have come out differently after its readers were served for the old
-            // contents. The next build must then look them up again.
-            let expected = self.workspace.files[file.index()].expected;
-            self.recorder.report.repeatable &=
-                expected.is_none_or(|expected| expected.content == snapshot.content);
-            self.workspace.set_disk(file, snapshot);
-            self.workspace.tools.note_written(index.path(file));
+            self.workspace.set_written(file, snapshot);
         }
         self.workspace.expect(id, &result);
         if let Some((peak, _)) = peak.filter(|_| !self.workspace.options.no_cache) {
             peaks::remember(self.workspace.store, peak_key(node), peak);
         }
-        match made.uncacheable.map_or_else(
-            || self.check_discovered(id, made.discovered, made.tick),
-            Err,
-        ) {
+        let check = || self.check_discovered(id, made.discovered, made.tick);
+        match made.uncacheable.map_or_else(check, Err) {
             Ok(discovered) => {
                 result.discovered = discovered;
-                LastResult::save(
-                    self.workspace.journal,
-                    index,
-                    id,
-                    &made.member.recipe,
-                    &result,
-                );
-                if result.restorable && !self.workspace.options.no_cache {
-                    let key = Key::of(&made.member.recipe);
-                    self.workspace
-                        .cache()
-                        .publish(key, node.depfile.is_some(), &result);
-                }
+                let recipe = &made.member.recipe;
+                LastResult::save(self.workspace.journal, index, id, recipe, &result);
+                self.workspace.publish(id, Key::of(recipe), &result);
             }
             Err(uncacheable) => {
                 self.recorder.report.repeatable = false;
@@ -119,21 +92,16 @@ impl GraphDecider<'_, '_> {
     ) -> Result<Vec<(Text, Content)>, String> {
         let mut discovered = Vec::new();
         for path in paths {
-            let shown = || path.replace('\0', "");
-            let Ok(FileStatus::File(snapshot)) = self
-                .workspace
-                .folder
-                .observe(path_of(&path), self.workspace.journal)
+            let (file, journal) = (path_of(&path), &mut *self.workspace.journal);
+            let shown = file.display();
+            let Ok(FileStatus::File(snapshot)) = self.workspace.folder.observe(&file, journal)
             else {
-                return Err(format!(
-                    "cannot read `{}`, which its depfile names",
-                    shown()
-                ));
+                return Err(format!("cannot read `{shown}`, which its depfile names"));
             };
             if !snapshot.stamp.was_settled_at(tick) {
-                return Err(format!("input `{}` changed while it ran", shown()));
+                return Err(format!("input `{shown}` changed while it ran"));
             }
-            snapshot.remember(path_of(&path), self.workspace.journal);
+            snapshot.remember(&file, journal);
             match self.workspace.built_here(&path) {
                 Some((_, producer))
                     if self.progress[producer.index()].state != NodeState::Resolved =>
@@ -144,12 +112,9 @@ impl GraphDecider<'_, '_> {
                 }
                 Some(_) => {}
                 None => {
-                    let first_seen = self
-                        .workspace
-                        .discovered
-                        .entry(path.clone())
-                        .or_insert(Some(snapshot));
-                    self.recorder.report.repeatable &= first_seen.is_some();
+                    let first_seen = self.workspace.discovered.entry(path.clone());
+                    self.recorder.report.repeatable &=
+                        first_seen.or_insert(Some(snapshot)).is_some();
                 }
             }
             discovered.push((path, snapshot.content));
@@ -160,12 +125,7 @@ impl GraphDecider<'_, '_> {
     pub(super) fn fail(&mut self, id: NodeId, failure: &Failure, printed: &Transcript) {
         let node = self.workspace.index.node(id);
         self.progress[id.index()].state = NodeState::Failed;
-        self.recorder.fail(
-            id.0,
-            &node.name,
-            node.command_line().as_bytes(),
-            failure,
-            printed,
-        );
+        let line = node.command_line();
+        (self.recorder).fail(id.0, &node.name, line.as_bytes(), failure, printed);
     }
 }

@@ -10,10 +10,10 @@ use super::remote_job::{RemoteDone, RemoteJob};
 use super::workspace::Workspace;
 use super::{Error, job};
 use crate::engine::{
-    Decider, Launch, NodeReport, Outcome, QueueId, Recorder, Report, Scheduler, Status, budget,
-    dispatch,
+    Decider, Launch, NodeReport, Outcome, QueueId, Recorder, Report, Scheduler, Status, dispatch,
 };
-use crate::folder::{FileTime, FolderLock, outputs};
+use crate::folder::{FileTime, outputs};
+use crate::process::Runner;
 use crate::report::{CommandInfo, Event, Observer};
 use crate::results::remote::Remote;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,10 +51,10 @@ struct Progress {
 /// What the nodes of one batch have in common.
 type BatchKind<'a> = (&'a [Text], &'a BTreeMap<Text, Text>);
 
-/// What goes to a worker thread or comes back: for this machine, or for a server.
+/// What goes to a worker thread or comes back: for this machine, or for the nodes that wait for a server.
 enum Work<L, R> {
     Local(L),
-    Remote(R),
+    Remote(Vec<NodeId>, R),
 }
 
 struct GraphDecider<'a, 'o> {
@@ -88,42 +88,28 @@ struct GraphDecider<'a, 'o> {
 pub(super) fn run(
     workspace: Workspace,
     targets: &[FileId],
-    lock: &FolderLock,
     observer: &mut dyn Observer,
 ) -> Result<Report, Error> {
-    let Workspace {
-        index,
-        folder,
-        host,
-        options,
-        ..
-    } = workspace;
-    let cache = Some(workspace.cache()).filter(|_| !options.no_cache);
+    let (options, lock) = (workspace.options, workspace.lock);
+    let worker = Worker {
+        index: workspace.index,
+        folder: workspace.folder,
+        cache: Some(workspace.cache()).filter(|_| !options.no_cache),
+        host: workspace.host,
+        undo: outputs::UndoLog::new(lock),
+    };
     let remote = options.remote.as_ref().map(Remote::new);
     let mut decider = GraphDecider::new(workspace, remote.as_ref(), observer);
     decider.find_tools()?;
-    let undo = outputs::UndoLog::new(lock);
-    let worker = Worker {
-        undo: &undo,
-        index,
-        folder,
-        cache,
-        host,
+    let work = |job, runner: &Runner| match job {
+        Work::Local(job) => Work::Local(worker.work(job, runner)),
+        Work::Remote(nodes, (remote, job)) => {
+            Work::Remote(nodes, worker.run_remote(remote, job, runner))
+        }
     };
     let started = decider.recorder.started;
-    dispatch::run(
-        &mut decider,
-        &|job, runner| match job {
-            Work::Local(job) => Work::Local(worker.work(job, runner)),
-            Work::Remote((remote, remote_job)) => {
-                Work::Remote(worker.run_remote(remote, remote_job, &|| runner.interrupted()))
-            }
-        },
-        &options.budget,
-        Some(lock),
-        started,
-    )
-    .map_err(Error::Dispatch)?;
+    dispatch::run(&mut decider, &work, &options.budget, Some(lock), started)
+        .map_err(Error::Dispatch)?;
     if !matches!(decider.recorder.report.outcome, Outcome::Interrupted(_)) {
         decider.upload(&worker);
     }
@@ -201,22 +187,10 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
 
     /// A missing tool is one error before anything runs, rather than a failure of each of its nodes.
     fn find_tools(&mut self) -> Result<(), Error> {
-        let Workspace {
-            index,
-            needed,
-            tools,
-            journal,
-            ..
-        } = &mut self.workspace;
-        for (node, _) in index
-            .graph
-            .nodes
-            .iter()
-            .zip(needed)
-            .filter(|(_, needed)| **needed)
-        {
-            if index.built_tool(node).is_none() {
-                tools.identity(node, journal)?;
+        let (index, workspace) = (self.workspace.index, &mut self.workspace);
+        for (node, &needed) in index.graph.nodes.iter().zip(&workspace.needed) {
+            if needed && index.built_tool(node).is_none() {
+                workspace.tools.identity(node, workspace.journal)?;
             }
         }
         Ok(())
@@ -243,27 +217,17 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
 
     /// The node's priority and the memory to reserve for it.
     fn estimate(&mut self, id: NodeId) -> (u64, u64) {
-        let estimates =
-            (self.estimates).get_or_insert_with(|| Estimates::new(&self.workspace, &self.readers));
-        (
-            estimates.priorities[id.index()],
-            estimates.memory(&self.workspace, id),
-        )
+        let (workspace, readers) = (&self.workspace, &self.readers);
+        let estimates = (self.estimates).get_or_insert_with(|| Estimates::new(workspace, readers));
+        let priority = estimates.priorities[id.index()];
+        (priority, estimates.memory(workspace, id))
     }
 
     /// Gets a job ready. Recipes are written again here, since an input may have been remade while
     /// the node was queued, and the key must be that of what the command will read.
     fn prepare(&mut self, ids: &[NodeId]) -> Result<Job, String> {
         let index = self.workspace.index;
-        let tool = self
-            .workspace
-            .write_recipe(ids[0])
-            .map_err(|error| error.to_string())?;
-        let mut job = Job {
-            members: Vec::new(),
-            tool,
-            inputs_written: self.started_at,
-        };
+        let (mut members, mut tool, mut inputs_written) = (Vec::new(), None, self.started_at);
         for &id in ids {
             let node = index.node(id);
             let hosted = self.workspace.host.runs(node);
@@ -276,37 +240,27 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
                 }
                 let state = &self.workspace.files[file.index()];
                 let lost = || format!("its input `{}` was lost during the build", index.path(file));
-                let snapshot = state
-                    .disk
-                    .filter(|_| state.is_in_place())
-                    .ok_or_else(lost)?;
-                job.inputs_written = job
-                    .inputs_written
-                    .max(snapshot.stamp.changed.min(FileTime::now()));
+                let snapshot = (state.disk.filter(|_| state.is_in_place())).ok_or_else(lost)?;
+                inputs_written = inputs_written.max(snapshot.stamp.changed.min(FileTime::now()));
                 inputs.push((file, snapshot));
             }
             for path in node.outputs.iter().chain(&node.depfile) {
-                if path
-                    .rsplit_once('/')
-                    .is_some_and(|(parent, _)| self.created_folders.insert(parent))
-                {
+                let parent = path.rsplit_once('/').map(|(parent, _)| parent);
+                if parent.is_some_and(|parent| self.created_folders.insert(parent)) {
                     outputs::create_parent(self.workspace.folder, path).map_err(|cause| {
                         format!("cannot create the folder of `{path}`: {cause}")
                     })?;
                 }
             }
-            if id != ids[0] {
-                self.workspace
-                    .write_recipe(id)
-                    .map_err(|error| error.to_string())?;
-            }
-            job.members.push(Member {
-                id,
-                recipe: self.workspace.recipe.clone(),
-                inputs,
-            });
+            tool = Some((self.workspace.write_recipe(id)).map_err(|error| error.to_string())?);
+            let recipe = self.workspace.recipe.clone();
+            members.push(Member { id, recipe, inputs });
         }
-        Ok(job)
+        Ok(Job {
+            members,
+            tool: tool.expect("a launch has a task"),
+            inputs_written,
+        })
     }
 
     fn conclude(mut self, targets: &[FileId]) -> Report {
@@ -336,10 +290,7 @@ impl<'a> Decider for GraphDecider<'a, '_> {
 
     fn advance(&mut self, scheduler: &mut Scheduler) -> bool {
         while self.recorder.may_continue()
-            && let Some(id) = self
-                .ready
-                .pop_front()
-                .or_else(|| self.break_undeclared_wait())
+            && let Some(id) = (self.ready.pop_front()).or_else(|| self.break_undeclared_wait())
         {
             self.consider(id, scheduler);
         }
@@ -353,8 +304,8 @@ impl<'a> Decider for GraphDecider<'a, '_> {
     }
 
     fn start(&mut self, launch: &Launch) -> Self::Job {
-        if let Some(remote_job) = self.remote.zip(self.remote_job(launch)) {
-            return Work::Remote(remote_job);
+        if let Some((remote, (nodes, job))) = self.remote.zip(self.remote_job(launch)) {
+            return Work::Remote(nodes, (remote, job));
         }
         let (ids, index) = (node_ids(launch), self.workspace.index);
         let words: Vec<_> = job::words(index, ids.iter().copied())
@@ -370,7 +321,7 @@ impl<'a> Decider for GraphDecider<'a, '_> {
                 self.queued -= launch.tasks.len();
                 self.accept(launch, done, scheduler);
             }
-            Work::Remote(done) => self.finish_remote(done),
+            Work::Remote(nodes, done) => self.finish_remote(nodes, done),
         }
     }
 
@@ -378,19 +329,8 @@ impl<'a> Decider for GraphDecider<'a, '_> {
         &mut self.recorder.report
     }
 
-    fn most_jobs(&self) -> usize {
-        match self.stack_size() {
-            HOST_STACK => budget::most_threads(HOST_STACK),
-            _ => usize::MAX,
-        }
-    }
-
-    fn stack_size(&self) -> usize {
+    fn large_stack(&self) -> Option<usize> {
         let Workspace { index, host, .. } = &self.workspace;
-        if index.graph.nodes.iter().any(|node| host.runs(node)) {
-            HOST_STACK
-        } else {
-            2 << 20
-        }
+        (index.graph.nodes.iter().any(|node| host.runs(node))).then_some(HOST_STACK)
     }
 }

@@ -16,11 +16,8 @@ impl GraphDecider<'_, '_> {
             // The tool may be one that a real run would have built by now.
             Err(_) if self.workspace.options.dry_run => Lookup::Unknown(vec![Reason::NeverBuilt]),
             Err(error) => {
-                return self.fail(
-                    id,
-                    &Failure::Other(error.to_string()),
-                    &Transcript::default(),
-                );
+                let failure = Failure::Other(error.to_string());
+                return self.fail(id, &failure, &Transcript::default());
             }
         };
         let reasons = match lookup {
@@ -84,33 +81,26 @@ impl GraphDecider<'_, '_> {
                 reasons.push(Reason::NotInStore(index.path(file).into()));
                 if !self.progress[id.index()].readers_notified {
                     // Nodes that found this file through a depfile must wait for the new one.
-                    index
-                        .outputs(id)
-                        .iter()
-                        .for_each(|file| self.workspace.files[file.index()].expected = None);
+                    for file in index.outputs(id) {
+                        self.workspace.files[file.index()].expected = None;
+                    }
                 }
                 return Err(reasons);
             }
         }
         if stored {
-            LastResult::save(
-                self.workspace.journal,
-                index,
-                id,
-                &self.workspace.recipe,
-                result,
-            );
+            let workspace = &mut self.workspace;
+            LastResult::save(workspace.journal, index, id, &workspace.recipe, result);
         }
-        let status = if stored || !reasons.is_empty() {
+        let mut status = if stored {
             Status::Cached
         } else {
             Status::UpToDate
         };
         if !reasons.is_empty() {
+            status = Status::Cached;
             self.restored.push(id);
-            self.recorder.report.nodes[id.index()]
-                .reasons
-                .extend(reasons);
+            (self.recorder.report.nodes[id.index()].reasons).extend(reasons);
         }
         self.resolve(id, status, result.cost.micros, &printed);
         Ok(())
@@ -126,13 +116,8 @@ impl GraphDecider<'_, '_> {
 
     fn explain(&mut self, id: NodeId, reasons: Vec<Reason>) {
         let node = &mut self.recorder.report.nodes[id.index()];
-        if !reasons.is_empty() {
-            self.recorder.observer.event(Event::Explained {
-                name: &node.name,
-                reasons: &reasons,
-            });
-            node.reasons.extend(reasons);
-        }
+        (self.recorder.observer).event(Event::Explained(&node.name, &reasons));
+        node.reasons.extend(reasons);
     }
 
     /// Explains the nodes that did not have to run, unless they would drown out those that did.
@@ -140,19 +125,14 @@ impl GraphDecider<'_, '_> {
         const MOST_EXPLAINED: usize = 8;
         self.restored.sort_unstable();
         self.restored.dedup();
-        let nodes = self
-            .restored
-            .iter()
-            .map(|id| &self.recorder.report.nodes[id.index()]);
+        let (all, observer) = (&self.recorder.report.nodes, &mut self.recorder.observer);
+        let nodes = self.restored.iter().map(|id| &all[id.index()]);
         let nodes = nodes.filter(|node| matches!(node.status, Status::Cached | Status::Remote));
         match nodes.clone().count() {
-            ..=MOST_EXPLAINED => nodes.for_each(|node| {
-                self.recorder.observer.event(Event::Explained {
-                    name: &node.name,
-                    reasons: &node.reasons,
-                })
-            }),
-            count => self.recorder.observer.event(Event::ManyRestored(count)),
+            ..=MOST_EXPLAINED => {
+                nodes.for_each(|node| observer.event(Event::Explained(&node.name, &node.reasons)))
+            }
+            count => observer.event(Event::ManyRestored(count)),
         }
     }
 
@@ -214,19 +194,18 @@ impl GraphDecider<'_, '_> {
         progress.state = NodeState::Queued;
         self.queued += 1;
         let singly = hosted || progress.unbatched || self.workspace.options.no_batch;
-        let queue = node
-            .batch
-            .filter(|_| !singly)
-            .map_or(QueueId::DEFAULT, |batch| {
-                let queue = Queue {
-                    batch: Some(batch.worthwhile_size),
+        let mut queue = QueueId::DEFAULT;
+        if let Some(batch) = node.batch.filter(|_| !singly) {
+            let kind = (&node.command[..batch.shared], &node.env);
+            let batch = Some(batch.worthwhile_size);
+            let add = || {
+                scheduler.add_queue(Queue {
+                    batch,
                     ..Queue::default()
-                };
-                *self
-                    .batch_queues
-                    .entry((&node.command[..batch.shared], &node.env))
-                    .or_insert_with(|| scheduler.add_queue(queue))
-            });
+                })
+            };
+            queue = *self.batch_queues.entry(kind).or_insert_with(add);
+        }
         let runs_again = self.progress[id.index()].readers_notified;
         let (priority, memory) = self.estimate(id);
         // Nodes that run inside the executor are quick. They go first so that their readers are all
@@ -288,16 +267,11 @@ impl GraphDecider<'_, '_> {
         let index = self.workspace.index;
         for &id in index.order() {
             if self.recorder.report.nodes[id.index()].status == Status::Skipped {
-                let pending = index
-                    .inputs(id)
-                    .iter()
-                    .filter(|file| self.workspace.files[file.index()].expected.is_none());
-                self.would_run(
-                    id,
-                    pending
-                        .map(|&file| Reason::InputPending(index.path(file).into()))
-                        .collect(),
-                );
+                let inputs = index.inputs(id).iter();
+                let pending =
+                    inputs.filter(|file| self.workspace.files[file.index()].expected.is_none());
+                let reasons = pending.map(|&file| Reason::InputPending(index.path(file).into()));
+                self.would_run(id, reasons.collect());
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::results::remote::{
 };
 use crate::results::{Printed, remote};
 use rustc_hash::FxHashMap;
-use sspur_graph::{FileId, Index, Key, NodeId};
+use sspur_graph::{FileId, Key, NodeId};
 use std::mem;
 use std::sync::Arc;
 
@@ -68,11 +68,6 @@ fn push(scheduler: &mut Scheduler, queue: QueueId, id: NodeId, priority: u64) {
     });
 }
 
-fn output_paths<'a>(index: &'a Index, id: NodeId) -> Vec<&'a str> {
-    let outputs = index.outputs(id).iter();
-    outputs.map(|&file| index.path(file)).collect()
-}
-
 impl<T> Batch<T> {
     fn new(scheduler: &mut Scheduler) -> Self {
         Self {
@@ -90,8 +85,8 @@ impl<T> Batch<T> {
         self.items.extend(items);
     }
 
-    fn leave<E>(&mut self, remote_job: impl FnOnce(Vec<NodeId>, Vec<T>) -> E) -> E {
-        remote_job(mem::take(&mut self.nodes), mem::take(&mut self.items))
+    fn take<J>(&mut self, job: impl FnOnce(Vec<T>) -> J) -> (Vec<NodeId>, J) {
+        (mem::take(&mut self.nodes), job(mem::take(&mut self.items)))
     }
 }
 
@@ -116,10 +111,7 @@ impl<'a> RemoteQueues<'a> {
         let index = run.workspace.index;
         let producer = index.producer(file)?;
         let found = self.node_states.get(&producer)?.found.clone()?;
-        let position = index
-            .outputs(producer)
-            .iter()
-            .position(|&output| output == file)?;
+        let position = (index.outputs(producer).iter()).position(|&output| output == file)?;
         let content = run.workspace.files[file.index()].content();
         Some(RemoteFile(found, position)).filter(|held| held.output().content == content)
     }
@@ -171,22 +163,11 @@ impl<'a> GraphDecider<'a, '_> {
             node_state.found = None;
             return false;
         }
-        let index = self.workspace.index;
-        for (file, output) in index.outputs(id).iter().zip(&result.outputs) {
-            // Readers may have been served for a lost output that has now come out differently.
-            let expected = self.workspace.files[file.index()].expected;
-            self.recorder.report.repeatable &=
-                expected.is_none_or(|old| old.content == output.content);
-        }
+        self.recorder.report.repeatable &= !self.workspace.contradicts(id, &result);
         if let Printed::Short(text) = result.printed {
             result.printed = self.workspace.keep_printed(id, &text.into());
         }
-        if !self.workspace.options.no_cache {
-            let has_depfile = index.node(id).depfile.is_some();
-            self.workspace
-                .cache()
-                .publish(node_state.key, has_depfile, &result);
-        }
+        self.workspace.publish(id, node_state.key, &result);
         let served = self.serve(id, &result, reasons.to_vec(), true).is_ok();
         if served {
             self.recorder.report.nodes[id.index()].status = Status::Remote;
@@ -237,7 +218,7 @@ impl<'a> GraphDecider<'a, '_> {
         let node_state = queues.node_state(id);
         let query = CacheQuery {
             key: node_state.key,
-            outputs: output_paths(self.workspace.index, id),
+            outputs: self.workspace.index.output_paths(id).collect(),
         };
         if !usable || mem::replace(&mut node_state.asked, true) || !query.is_cacheable() {
             return false;
@@ -285,7 +266,7 @@ impl<'a> GraphDecider<'a, '_> {
         };
         Some(remote::Task {
             node,
-            outputs: output_paths(index, id),
+            outputs: index.output_paths(id).collect(),
             inputs: index.inputs(id).iter().map(input).collect::<Option<_>>()?,
             declared: index.graph.tools.get(&node.command[0]),
             tool,
@@ -294,44 +275,44 @@ impl<'a> GraphDecider<'a, '_> {
         })
     }
 
-    /// The remote job that `launch` stands for, unless it is local work.
-    pub(super) fn remote_job(&mut self, launch: &Launch) -> Option<RemoteJob<'a>> {
+    /// The nodes and the remote job that `launch` stands for, unless it is local work.
+    pub(super) fn remote_job(&mut self, launch: &Launch) -> Option<(Vec<NodeId>, RemoteJob<'a>)> {
         let queues = self.queues.as_mut()?;
         if launch.queue == queues.look_ups.queue {
-            return Some(queues.look_ups.leave(RemoteJob::LookUp));
+            return Some(queues.look_ups.take(RemoteJob::LookUp));
         }
         if launch.queue == queues.downloads.queue {
-            return Some(queues.downloads.leave(RemoteJob::Download));
+            return Some(queues.downloads.take(RemoteJob::Download));
         }
         let id = NodeId(launch.tasks[0]);
         let task = queues.tasks.remove(&id)?;
         self.announce(Event::Started, id, &task.node.command_line());
-        Some(RemoteJob::Execute(id, Box::new(task)))
+        Some((vec![id], RemoteJob::Execute(Box::new(task))))
     }
 
     /// Notes what a remote job brought, and has its nodes considered again.
-    pub(super) fn finish_remote(&mut self, done: RemoteDone) {
-        let index = self.workspace.index;
-        self.count_remote("remote.downloads", done.placed.len());
-        for (file, snapshot) in done.placed {
-            self.workspace.set_disk(file, snapshot);
-            self.workspace.tools.note_written(index.path(file));
-            if let Some(producer) = index.producer(file) {
+    pub(super) fn finish_remote(&mut self, nodes: Vec<NodeId>, done: RemoteDone) {
+        let (found, executed, placed) = match done {
+            RemoteDone::LookedUp(found) => (found, false, Vec::new()),
+            RemoteDone::Executed(found) => (vec![found], true, Vec::new()),
+            RemoteDone::Downloaded(placed) => (Vec::new(), false, placed),
+        };
+        self.count_remote("remote.downloads", placed.len());
+        for (file, snapshot) in placed {
+            self.workspace.set_written(file, snapshot);
+            if let Some(producer) = self.workspace.index.producer(file) {
                 self.recorder.report.nodes[producer.index()].status = Status::Remote;
             }
         }
-        for (&id, found) in done.nodes.iter().zip(done.found) {
-            self.count_remote(
-                "remote.executed",
-                usize::from(done.executed && found.is_some()),
-            );
+        for (&id, found) in nodes.iter().zip(found) {
+            self.count_remote("remote.executed", usize::from(executed && found.is_some()));
             if let Some(node_state) = self.queues.as_mut().map(|queues| queues.node_state(id)) {
-                (node_state.found, node_state.executed) = (found.map(Arc::new), done.executed);
+                (node_state.found, node_state.executed) = (found.map(Arc::new), executed);
                 node_state.fetched.clear();
             }
         }
-        self.queued -= done.nodes.len();
-        for id in done.nodes {
+        self.queued -= nodes.len();
+        for id in nodes {
             self.progress[id.index()].state = NodeState::Waiting(0);
             self.ready.push_back(id);
         }
@@ -366,10 +347,10 @@ impl<'a> GraphDecider<'a, '_> {
 
     fn to_upload(&self, remote: &Remote, id: NodeId) -> Option<Upload<'a>> {
         let (index, store) = (self.workspace.index, self.workspace.store);
-        let LastResult { recipe, result } = LastResult::load(self.workspace.journal, index, id)?;
+        let LastResult { recipe, result } = self.workspace.last_result(id)?;
         let query = CacheQuery {
             key: Key::of(recipe),
-            outputs: output_paths(index, id),
+            outputs: index.output_paths(id).collect(),
         };
         let node_state = (self.queues.as_ref()).and_then(|queues| queues.node_states.get(&id));
         // A run whose result was not kept left an older recipe in the journal.

@@ -145,10 +145,7 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             }
             for (step, reason) in ready {
                 let name = &self.plan.tracker.manifest().name(step);
-                self.recorder.emit(Event::Explained {
-                    name,
-                    reasons: &[reason],
-                });
+                self.recorder.emit(Event::Explained(name, &[reason]));
                 let job = Job::new(&mut self.plan.tracker.now, step)?;
                 if self.options.dry_run {
                     self.recorder.emit(Event::WouldRun(self.describe(&job)));

@@ -1,8 +1,8 @@
 //! Decides whether a step must run, and says why.
 
 use super::disk::FileKind;
-use super::job::read_depfile;
 use super::tracker::{Lineage, Tracker, Workspace};
+use crate::folder::depfile;
 use crate::ninja::Error;
 use crate::ninja::files::{FileId, PathKey, as_path};
 use crate::ninja::log::{Draft, Input, Log, Output, Record, UNKNOWN};
@@ -57,7 +57,7 @@ impl Tracker<'_> {
         let depfile = (now.manifest).value(now.manifest.step(step), Variable::DEPFILE)?;
         let mut discovered = Vec::new();
         if !depfile.is_empty() {
-            let Ok(Some(paths)) = read_depfile(as_path(&depfile)) else {
+            let Ok(paths) = depfile::read(as_path(&depfile)) else {
                 return Ok(Some(Reason::DepfileLost));
             };
             discovered.extend(paths.iter().map(|path| now.manifest.files.intern(path)));

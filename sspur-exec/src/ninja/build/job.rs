@@ -145,21 +145,15 @@ impl Job {
         let (Depfile::Kept(path) | Depfile::Consumed(path)) = &self.depfile else {
             return Ok(Vec::new());
         };
-        let inputs = read_depfile(as_path(path))?;
+        let inputs = match depfile::read(as_path(path)) {
+            // gcc writes no depfile for plain assembly.
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+            inputs => inputs.map_err(|cause| format!("depfile {}: {cause}", lossy(path)))?,
+        };
         if matches!(self.depfile, Depfile::Consumed(_)) && !options.keep_depfiles {
             fs::remove_file(as_path(path)).ok();
         }
-        Ok(inputs.unwrap_or_default())
-    }
-}
-
-/// The inputs that a depfile lists, if it exists. gcc writes none for plain assembly.
-pub fn read_depfile(path: &Path) -> Result<Option<Vec<Vec<u8>>>, String> {
-    let refuse = |cause: &dyn std::fmt::Display| format!("depfile {}: {cause}", path.display());
-    match fs::read(path) {
-        Ok(text) => Ok(Some(depfile::parse(&text).map_err(|e| refuse(&e))?.inputs)),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(refuse(&cause)),
+        Ok(inputs)
     }
 }
 

@@ -1,9 +1,8 @@
 //! Ninja's `-t` tools.
 
+mod arguments;
 mod clean;
 mod listing;
-
-use std::io::{self, Write};
 
 use super::BuildFile;
 use super::error::Error;
@@ -14,50 +13,11 @@ use super::missing_edge::missing_edges;
 use super::read::Dyndeps;
 use super::variables::Variable;
 use crate::report::Observer;
+use arguments::TargetsMode;
+use clap::CommandFactory;
+use std::io::{self, Write};
 
-pub type Name = Vec<u8>;
-
-/// A tool with its arguments. An empty list of targets means the defaults.
-pub enum Tool {
-    /// Every built file, or with `generated` also the generators' outputs.
-    CleanAll {
-        generated: bool,
-    },
-    CleanTargets(Vec<Name>),
-    CleanRules(Vec<Name>),
-    CleanDead,
-    Commands {
-        targets: Vec<Name>,
-        last_only: bool,
-    },
-    /// No rules means all of them.
-    Compdb {
-        rules: Vec<Name>,
-        expand: bool,
-    },
-    CompdbTargets {
-        targets: Vec<Name>,
-        expand: bool,
-    },
-    /// No targets means all that have a record.
-    Deps(Vec<Name>),
-    Graph(Vec<Name>),
-    Inputs(Vec<Name>),
-    MissingDeps(Vec<Name>),
-    Query(Vec<Name>),
-    Recompact,
-    /// No outputs means all of them.
-    Restat(Vec<Name>),
-    Rules {
-        descriptions: bool,
-    },
-    AllTargets,
-    TargetsOfRule(Name),
-    Sources,
-    TargetTree {
-        depth: usize,
-    },
-}
+pub use arguments::Tool;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ToolFailure {
@@ -79,15 +39,18 @@ pub struct ToolOptions {
 
 impl Tool {
     fn writes(&self) -> bool {
-        use Tool::*;
         matches!(
             self,
-            CleanAll { .. } | CleanTargets(_) | CleanRules(_) | CleanDead | Recompact | Restat(_)
+            Self::Clean { .. } | Self::Cleandead | Self::Recompact | Self::Restat { .. }
         )
     }
 
     fn reads_dyndeps(&self) -> bool {
-        self.writes() || matches!(self, Self::Graph(_) | Self::Query(_) | Self::MissingDeps(_))
+        self.writes()
+            || matches!(
+                self,
+                Self::Graph { .. } | Self::Query { .. } | Self::Missingdeps { .. }
+            )
     }
 
     pub fn run(
@@ -97,6 +60,13 @@ impl Tool {
         observer: &mut dyn Observer,
         out: &mut impl Write,
     ) -> Result<(), ToolFailure> {
+        if let Self::List = self {
+            for tool in Self::command().get_subcommands() {
+                let about = tool.get_about().unwrap_or_default();
+                writeln!(out, "{:<15} {about}", tool.get_name())?;
+            }
+            return Ok(out.flush()?);
+        }
         let (mut manifest, _lock) = file.open(self.writes() && !options.dry_run, observer)?;
         if self.reads_dyndeps() {
             Dyndeps::load_existing(&mut manifest);
@@ -113,23 +83,27 @@ impl Tool {
     ) -> Result<(), ToolFailure> {
         let ToolOptions { dry_run, verbose } = options;
         let needed =
-            |targets: &[Name]| manifest.targets(targets).map(|t| manifest.needed_steps(&t));
-        let clean = |steps: Vec<StepId>, out: &mut _| {
-            clean::remove(&clean::written_by(manifest, &steps)?, dry_run, verbose, out)
-        };
+            |targets: &[String]| manifest.targets(targets).map(|t| manifest.needed_steps(&t));
         match self {
-            Self::CleanAll { generated: true } => clean(manifest.step_ids().collect(), out),
-            Self::CleanAll { generated: false } => clean(generators(manifest, false)?, out),
-            Self::CleanTargets(targets) => clean(needed(targets)?, out),
-            Self::CleanRules(rules) => {
+            Self::Clean {
+                generated,
+                rules,
+                names,
+            } => {
                 let is_known =
-                    |name: &&Name| manifest.rules.iter().any(|r| r.name.as_bytes() == *name);
-                match rules.iter().find(|name| !is_known(name)) {
-                    Some(name) => Err(ToolFailure::UnknownRule(lossy(name))),
-                    None => clean(steps_of_rules(manifest, rules), out),
-                }
+                    |name: &&String| manifest.rules.iter().any(|rule| rule.name == **name);
+                let steps = match (names.is_empty(), rules) {
+                    (true, _) if *generated => manifest.step_ids().collect(),
+                    (true, _) => generators(manifest, false)?,
+                    (false, false) => needed(names)?,
+                    (false, true) => match names.iter().find(|name| !is_known(name)) {
+                        Some(name) => return Err(ToolFailure::UnknownRule(name.clone())),
+                        None => steps_of_rules(manifest, names),
+                    },
+                };
+                clean::remove(&clean::written_by(manifest, &steps)?, dry_run, verbose, out)
             }
-            Self::CleanDead => edit_log(manifest, dry_run, |log| {
+            Self::Cleandead => edit_log(manifest, dry_run, |log| {
                 let dead = clean::dead_outputs(manifest, log);
                 clean::remove(&dead, dry_run, verbose, out)?;
                 dead.iter().for_each(|path| log.forget(path));
@@ -138,20 +112,16 @@ impl Tool {
             Self::Recompact if dry_run => Ok(()),
             Self::Recompact => (Log::open(manifest).compact(&manifest.files))
                 .map_err(|cause| Error::io("write", &log::file(manifest))(cause).into()),
-            Self::Restat(outputs) => {
+            Self::Restat { outputs } => {
                 edit_log(manifest, dry_run, |log| restat(manifest, log, outputs))
             }
-            Self::Commands {
-                targets,
-                last_only: false,
-            } => listing::commands(manifest, &needed(targets)?, out),
-            Self::Commands {
-                targets,
-                last_only: true,
-            } => {
-                let targets = manifest.targets(targets)?.into_iter();
-                let steps = targets.filter_map(|target| manifest.files.producer(target));
-                listing::commands(manifest, &steps.collect::<Vec<_>>(), out)
+            Self::Commands { single, targets } => {
+                let steps = if *single {
+                    producers(manifest, targets)?
+                } else {
+                    needed(targets)?
+                };
+                listing::commands(manifest, &steps, out)
             }
             Self::Compdb { rules, expand } => {
                 listing::compdb(manifest, &steps_of_rules(manifest, rules), *expand, out)
@@ -161,19 +131,34 @@ impl Tool {
                 steps.retain(|&step| !manifest.step(step).is_phony());
                 listing::compdb(manifest, &steps, *expand, out)
             }
-            Self::Deps(targets) => deps(manifest, targets, out),
-            Self::Graph(targets) => listing::dot(manifest, &manifest.targets(targets)?, out),
-            Self::Inputs(targets) => listing::inputs(manifest, &needed(targets)?, out),
-            Self::MissingDeps(targets) => missing_deps(manifest, &needed(targets)?, out),
-            Self::Query(targets) => (targets.iter())
-                .try_for_each(|name| listing::query(manifest, manifest.target(name)?, out)),
+            Self::Deps { targets } => deps(manifest, targets, out),
+            Self::Graph { targets } => listing::dot(manifest, &manifest.targets(targets)?, out),
+            Self::Inputs { targets } => listing::inputs(manifest, &needed(targets)?, out),
+            Self::Missingdeps { targets } => missing_deps(manifest, &needed(targets)?, out),
+            Self::Query { paths } => (paths.iter()).try_for_each(|name| {
+                listing::query(manifest, manifest.target(name.as_bytes())?, out)
+            }),
             Self::Rules { descriptions } => listing::rules(manifest, *descriptions, out),
-            Self::AllTargets => listing::all_targets(manifest, out),
-            Self::TargetsOfRule(rule) => listing::targets_of_rule(manifest, rule, out),
-            Self::Sources => listing::sources(manifest, out),
-            Self::TargetTree { depth } => listing::target_tree(manifest, *depth, out),
+            Self::Targets { mode } => {
+                match mode.as_ref().unwrap_or(&TargetsMode::Depth { depth: 1 }) {
+                    TargetsMode::All => listing::all_targets(manifest, out),
+                    TargetsMode::Depth { depth } => listing::target_tree(manifest, *depth, out),
+                    TargetsMode::Rule { name: Some(rule) } => {
+                        listing::targets_of_rule(manifest, rule.as_bytes(), out)
+                    }
+                    TargetsMode::Rule { name: None } => listing::sources(manifest, out),
+                }
+            }
+            Self::List => Ok(()),
         }
     }
+}
+
+fn producers(manifest: &Manifest, targets: &[String]) -> Result<Vec<StepId>, Error> {
+    let files = manifest.targets(targets)?.into_iter();
+    Ok(files
+        .filter_map(|file| manifest.files.producer(file))
+        .collect())
 }
 
 /// The steps that are generators, or those that are not.
@@ -187,8 +172,8 @@ fn generators(manifest: &Manifest, wanted: bool) -> Result<Vec<StepId>, Error> {
     Ok(steps)
 }
 
-fn steps_of_rules(manifest: &Manifest, rules: &[Name]) -> Vec<StepId> {
-    let names: rustc_hash::FxHashSet<_> = rules.iter().map(Vec::as_slice).collect();
+fn steps_of_rules(manifest: &Manifest, rules: &[String]) -> Vec<StepId> {
+    let names: rustc_hash::FxHashSet<_> = rules.iter().map(String::as_bytes).collect();
     let rule = |step| manifest.rule(manifest.step(step)).name.as_bytes();
     let is_wanted = |&step: &StepId| names.is_empty() || names.contains(rule(step));
     manifest.step_ids().filter(is_wanted).collect()
@@ -208,10 +193,10 @@ fn edit_log(
 }
 
 /// Only generators go by times. Without its record, one is judged by its outputs as they are now.
-fn restat(manifest: &Manifest, log: &mut Log, outputs: &[Name]) -> Result<(), ToolFailure> {
+fn restat(manifest: &Manifest, log: &mut Log, outputs: &[String]) -> Result<(), ToolFailure> {
     let named: Vec<FileId> = outputs
         .iter()
-        .filter_map(|o| manifest.files.find(o))
+        .filter_map(|o| manifest.files.find(o.as_bytes()))
         .collect();
     for step in generators(manifest, true)? {
         let step = manifest.step(step);
@@ -229,13 +214,11 @@ fn discovered<'a>(manifest: &Manifest, log: &'a Log, step: StepId) -> Vec<&'a [u
     inputs.filter_map(|input| log.path(input.key)).collect()
 }
 
-fn deps(manifest: &Manifest, targets: &[Name], out: &mut impl Write) -> Result<(), ToolFailure> {
+fn deps(manifest: &Manifest, targets: &[String], out: &mut impl Write) -> Result<(), ToolFailure> {
     let log = Log::open(manifest);
     let steps: Vec<StepId> = match targets {
         [] => manifest.step_ids().collect(),
-        _ => (manifest.targets(targets)?.into_iter())
-            .filter_map(|target| manifest.files.producer(target))
-            .collect(),
+        _ => producers(manifest, targets)?,
     };
     for step in steps {
         let paths = discovered(manifest, &log, step);
