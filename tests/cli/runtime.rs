@@ -66,6 +66,11 @@ fn a_collection_neither_interrupts_an_extern_nor_frees_its_arguments() {
 }
 
 #[test]
+fn tasks_that_use_files_keep_their_values_through_collections() {
+    assert_eq!(run("files_in_tasks").ok().stdout, "800\n");
+}
+
+#[test]
 fn programs_run_in_two_gigabytes_of_address_space() {
     let limited = |name| {
         let (sandbox, _) = scene(name);

@@ -141,7 +141,8 @@ pub unsafe extern "C" fn ss_list_sort_with(list: List, f: Closure) -> R {
     // SAFETY: `f` takes two elements.
     let goes_first = move |a, b| Ok(unsafe { f.call2(a, b) }.result()? < 0);
     let sorted = List::try_filled(list.len(), |elements| {
-        let scratch = memory::alloc(list.len());
+        // With one word to spare, a pointer past the end still keeps it alive.
+        let scratch = &mut memory::alloc(list.len() + 1)[..list.len()];
         elements.copy_from_slice(list.as_slice());
         scratch.copy_from_slice(list.as_slice());
         merge_sort(elements, scratch, goes_first)

@@ -81,7 +81,8 @@ impl Stack {
 impl Drop for Stack {
     fn drop(&mut self) {
         if memory::is_attached() {
-            // Either the thread is calling `exit` on this very stack, or it failed to start another.
+            // Either the thread is running `exit` on this very stack, which must stay mapped, or it
+            // is dropping a new stack whose guard could not be made. Its runs are in use in both cases.
             return;
         }
         memory::release_thread();

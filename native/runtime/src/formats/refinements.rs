@@ -51,7 +51,7 @@ fn violation(value: Typed, path: &Path) -> Option<Violation> {
     }
 }
 
-/// Joins the violations of a value's parts, and stops once more of them would change nothing.
+/// The first violation among a value's parts. It is `in_record` if any of them is.
 fn first(mut found: impl Iterator<Item = Violation>) -> Option<Violation> {
     let mut first = found.next()?;
     first.in_record = first.in_record || found.any(|later| later.in_record);
@@ -110,8 +110,10 @@ fn in_fields(record: Record, path: &Path) -> Option<Violation> {
     })
 }
 
-/// The message, if `value` is to be blamed on this clause of `owner`. A clause that traps is not
-/// met, unless what is broken inside the value, `inner`, may be the cause.
+/// The error message, if `value` breaks this clause. `inner` is a violation inside the value, if any.
+///
+/// A clause that traps counts as broken. But if there is an inner violation, that may have caused
+/// the trap, and is reported in its place.
 ///
 /// # Safety
 /// The clause is written in `owner`, and refines the type of `value`.

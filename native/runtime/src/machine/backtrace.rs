@@ -12,7 +12,7 @@ const SECTION_OF_SYMBOLS: u32 = 2;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(
-        visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int,
+        visit: unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int,
         frames: *mut c_void,
     ) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> u64;
@@ -53,7 +53,7 @@ pub fn capture() -> String {
 }
 
 fn return_addresses() -> Vec<u64> {
-    extern "C" fn visit(frame: *mut c_void, frames: *mut c_void) -> c_int {
+    unsafe extern "C" fn visit(frame: *mut c_void, frames: *mut c_void) -> c_int {
         // SAFETY: this is the vector below.
         let frames = unsafe { &mut *frames.cast::<Vec<u64>>() };
         // SAFETY: the unwinder passes a valid frame.

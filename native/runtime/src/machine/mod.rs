@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-type Callback = extern "C" fn(*mut c_void);
+type Callback = unsafe extern "C" fn(*mut c_void);
 
 unsafe extern "C" {
     safe fn sspur_depth() -> *mut i64;
@@ -26,7 +26,7 @@ unsafe extern "C" {
 
 /// Lends `body` to C as a callback and its argument. Gives its result, if it returned.
 fn through_c<T>(body: impl FnOnce() -> T, caller: impl FnOnce(Callback, *mut c_void)) -> Option<T> {
-    extern "C" fn call(argument: *mut c_void) {
+    unsafe extern "C" fn call(argument: *mut c_void) {
         // SAFETY: the argument is the `erased` below, which outlives the call.
         unsafe { (*argument.cast::<&mut dyn FnMut()>())() }
     }

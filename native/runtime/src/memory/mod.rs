@@ -1,7 +1,7 @@
 //! Memory for values, reclaimed by a conservative mark-and-sweep collector that moves nothing.
 //!
-//! Each thread takes objects from runs of free ones by advancing a pointer. The marks of the last
-//! collection say where the runs are, so sweeping never touches an object.
+//! A thread allocates by advancing a pointer through a run: free objects that lie side by side. It
+//! finds the runs in the mark bits of the last collection, so sweeping never touches an object.
 
 mod blocks;
 mod classes;

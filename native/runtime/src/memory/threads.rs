@@ -136,7 +136,7 @@ impl Threads {
 
 fn install_handler() {
     extern "C" fn handler(signal: c_int, details: &libc::siginfo_t, context: *mut c_void) {
-        // Two sendings of the signal may arrive as one, so every handler hears of each.
+        // Our signal and one for the earlier handler may arrive as one, so both always run.
         stop_if_asked();
         if let Some(earlier) = EARLIER_HANDLER.get().copied().flatten() {
             earlier(signal, details, context);
@@ -147,7 +147,8 @@ fn install_handler() {
         .get_or_init(|| unsafe { machine::handle_signal(STOP_SIGNAL, libc::SA_RESTART, handler) });
 }
 
-/// The kernel has stored the thread's registers on its stack, above this frame.
+/// Waits for the collection that signalled this thread, if one did. The kernel has stored the
+/// thread's registers on its stack, above this frame, where the collector finds them.
 fn stop_if_asked() {
     let Some(me) = CURRENT
         .get()

@@ -6,7 +6,8 @@ use crate::machine::trap::{ss_trap_overflow, trap};
 use crate::values::{F64, Rng, W, object};
 
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
-/// Counts up to about this are drawn one event at a time; larger ones are first cut down.
+/// A binomial or Poisson draw simulates each event while it expects at most about this many. It
+/// first reduces a larger problem to one of this size.
 const FEW: W = 32;
 
 pub struct Generator {

@@ -1,4 +1,4 @@
-//! The methods of maps and sets. Those that are `unsafe` have the contract of the folder.
+//! The methods of maps and sets. Those that are `unsafe` have the contract that `mod.rs` states.
 
 use super::{Entry, Map};
 use crate::collections::compare::Order;

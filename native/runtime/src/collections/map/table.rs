@@ -107,7 +107,8 @@ impl Table {
 
     #[inline(never)]
     fn resized(self, capacity: usize) -> TableMut {
-        let words = memory::alloc_zeroed(capacity * size_of::<Slot>() / 8);
+        // With one word to spare, a loop's pointer past the end still keeps the slots alive.
+        let words = memory::alloc_zeroed(capacity * size_of::<Slot>() / 8 + 1);
         let mut resized = TableMut(Table {
             slots: NonNull::slice_from_raw_parts(NonNull::from(words).cast(), capacity),
             len: self.len,

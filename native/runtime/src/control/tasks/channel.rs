@@ -1,4 +1,4 @@
-//! Channels: unbounded queues, guarded by the scheduler's lock so that it can tell a deadlock.
+//! Channels: unbounded queues, guarded by the scheduler's lock so that it can detect a deadlock.
 
 use std::cell::Cell;
 use std::collections::VecDeque;

@@ -22,7 +22,7 @@ struct Failure {
 pub struct Job<'a> {
     count: usize,
     task: &'a dyn Fn(usize) -> R,
-    /// Every task counts its calls on from here, whichever thread runs it.
+    /// The call depth at the `par`. Every task starts with it, whichever thread runs the task.
     depth: i64,
     next: AtomicUsize,
     failure: Mutex<Option<Failure>>,

@@ -1,4 +1,4 @@
-//! `Regex`. A value is only its pattern's text; each thread keeps the programs of the latest few.
+//! `Regex`. A value is only the text of its pattern. Each thread caches up to `CACHED` compiled ones.
 
 mod pattern;
 

@@ -42,7 +42,7 @@ impl Date {
 
     pub fn of(time: W) -> Date {
         let days = i128::from(time.div_euclid(DAY));
-        // The mean length of a year gives it to within one.
+        // Dividing by the mean length of a year gives the year, or one next to it.
         let mut year = ((days + EPOCH) * 400).div_euclid(DAYS_IN_400_YEARS) as W + 1;
         while year_start(year) > days {
             year -= 1;
