@@ -66,6 +66,19 @@ fn a_collection_neither_interrupts_an_extern_nor_frees_its_arguments() {
 }
 
 #[test]
+fn an_extern_may_call_back_into_its_library_while_other_threads_collect() {
+    let sandbox = Sandbox::with(&[
+        ("callback.ssp", include_str!("runtime/callback.ssp")),
+        ("host.c", include_str!("runtime/callback.c")),
+    ]);
+    sandbox.sspur("build callback.ssp --lib -o out/").ok();
+    let flags = "host.c -Iout -Lout -lcallback -lm -lpthread -o host";
+    Ran::of(sandbox.program("cc").args(flags.split(' '))).ok();
+    let ran = Ran::of(&mut sandbox.program(sandbox.path("host")));
+    assert_eq!(ran.ok().stdout, "600 600\n");
+}
+
+#[test]
 fn tasks_that_use_files_keep_their_values_through_collections() {
     assert_eq!(run("files_in_tasks").ok().stdout, "800\n");
 }
