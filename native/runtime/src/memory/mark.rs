@@ -101,11 +101,13 @@ impl<'a> Marker<'a> {
             if left == 0 {
                 // Objects are taken several at a time, so that the processor can overlap their loads.
                 left = waiting.min(BATCH);
-                waiting -= left;
-                match stack[waiting..].first_chunk() {
-                    _ if left == 0 => return,
-                    Some(entries) => batch = *entries,
-                    None => batch[..left].copy_from_slice(&stack[waiting..][..left]),
+                if left == 0 {
+                    return;
+                }
+                // One by one, since a wider load would stall on entries that were just stored.
+                for slot in batch[..left].iter_mut().rev() {
+                    waiting -= 1;
+                    *slot = stack[waiting];
                 }
             }
             left -= 1;
