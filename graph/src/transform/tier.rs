@@ -60,7 +60,7 @@ mod tests {
         plan.add_unit("u", &ids[..3]);
         plan.add_unit("huge", &ids[3..]);
         let plan = tier(plan, asked);
-        let member = |&id| {
+        let member = |&id: &crate::plan::ItemId| {
             format!(
                 " {}{}",
                 plan[id].name,
