@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::elf::Symbol;
-use crate::function::{Frame, Translator};
+use crate::function::{Frame, Frequency, Translator};
 use crate::inline::{self, Candidate};
 use crate::operand::{Operand, external_name, machine_type};
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
@@ -121,6 +121,19 @@ impl Translator<'_, '_, '_> {
         self.builder.inst_results(call)
     }
 
+    /// For the arguments of a cold call. The register allocator does not know that a block is cold,
+    /// and would move the originals into the argument registers on the usual path.
+    pub fn copies(&mut self, args: &[ir::Value]) -> Vec<ir::Value> {
+        let copy = |&arg: &ir::Value| match self.builder.func.dfg.value_type(arg) {
+            I64 => {
+                let zero = self.builder.ins().iconst(I64, 0);
+                self.builder.ins().iadd(arg, zero)
+            }
+            _ => arg,
+        };
+        args.iter().map(copy).collect()
+    }
+
     pub fn call(&mut self, call: &Call) -> Result<(), Error> {
         let code = &self.unit.parts[self.frame.part].code;
         let callee = code.callee(call).expect("only functions are called");
@@ -132,6 +145,10 @@ impl Translator<'_, '_, '_> {
                     return self.inline(call, candidate);
                 }
                 let (symbol, args) = (self.address(id)?.symbol, self.values(&call.args)?);
+                let args = match self.frequency {
+                    Frequency::Cold => self.copies(&args),
+                    _ => args,
+                };
                 match global {
                     Global::Foreign { params, result, .. } => {
                         vec![self.call_foreign(symbol, params, *result, args)]
@@ -157,7 +174,8 @@ impl Translator<'_, '_, '_> {
         if let Some(label) = call.unwind {
             self.set_pending(value, status);
             let block = self.label(label);
-            self.jump_if(status, block);
+            let succeeded = Operand::Value(status).not(self.builder);
+            self.go_on_if(succeeded, block);
         }
     }
 
@@ -204,7 +222,11 @@ impl Translator<'_, '_, '_> {
         match callee {
             Global::Function { symbol, .. } if self.inlining_depth < inline::MAX_DEPTH => {
                 let candidates = &self.unit.candidates;
-                candidates.choose(symbol, self.may_run_often, self.inlining_budget)
+                candidates.choose(
+                    symbol,
+                    self.frequency == Frequency::Often,
+                    self.inlining_budget,
+                )
             }
             _ => None,
         }

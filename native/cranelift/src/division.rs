@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_frontend::FunctionBuilder;
 
 /// The quotient, rounded toward zero. The divisor is not zero, and the quotient fits.
-pub(crate) fn by_constant(builder: &mut FunctionBuilder, dividend: Value, divisor: i64) -> Value {
+pub(crate) fn quotient(builder: &mut FunctionBuilder, dividend: Value, divisor: i64) -> Value {
     let magnitude = divisor.unsigned_abs();
     let quotient = if magnitude == 1 {
         dividend
@@ -35,6 +35,15 @@ pub(crate) fn by_constant(builder: &mut FunctionBuilder, dividend: Value, diviso
     } else {
         quotient
     }
+}
+
+pub(crate) fn remainder(builder: &mut FunctionBuilder, dividend: Value, divisor: i64) -> Value {
+    let (quotient, divisor) = (
+        quotient(builder, dividend, divisor),
+        builder.ins().iconst(I64, divisor),
+    );
+    let multiple = builder.ins().imul(quotient, divisor);
+    builder.ins().isub(dividend, multiple)
 }
 
 fn shift_right(builder: &mut FunctionBuilder, value: Value, count: u32) -> Value {

@@ -14,6 +14,14 @@ use sspur_ir::primitive::{Function, Op, Stmt};
 
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
 
+/// How often the code being translated is likely to run.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Frequency {
+    Cold,
+    Unknown,
+    Often,
+}
+
 /// The function being translated, or a callee that is being inlined in it.
 pub(crate) struct Frame<'a> {
     pub part: PartId,
@@ -34,7 +42,7 @@ pub(crate) struct Translator<'t, 'a, 'b> {
     pub frame: Frame<'a>,
     /// Whether there is a block to add to. Statements that nothing reaches are skipped.
     pub is_reachable: bool,
-    pub may_run_often: bool,
+    pub frequency: Frequency,
     pub inlining_depth: usize,
     pub inlining_budget: u32,
     pub callees: FxHashMap<(Symbol, ir::Signature), FuncRef>,
@@ -60,7 +68,10 @@ pub(crate) fn define(
         frame: Frame::new(part, function, builder),
         builder,
         is_reachable: true,
-        may_run_often: is_lambda || inline::counts_calls(&function.body),
+        frequency: match is_lambda || inline::counts_calls(&function.body) {
+            true => Frequency::Often,
+            false => Frequency::Unknown,
+        },
         inlining_depth: 0,
         inlining_budget: inline::BUDGET,
         callees: FxHashMap::default(),
@@ -186,10 +197,16 @@ impl Translator<'_, '_, '_> {
         self.is_reachable = false;
     }
 
-    /// Jumps to `block` unless `condition` is zero.
-    pub fn jump_if(&mut self, condition: ir::Value, block: Block) {
-        let next = self.builder.create_block();
-        self.builder.ins().brif(condition, block, &[], next, &[]);
+    /// Goes on if `condition` holds, and jumps to `otherwise` if not. Cranelift lays out a branch's
+    /// first target first, so the code that goes on needs no jump.
+    pub fn go_on_if(&mut self, condition: Operand, otherwise: Block) {
+        let (condition, next) = (
+            condition.condition(self.builder),
+            self.builder.create_block(),
+        );
+        self.builder
+            .ins()
+            .brif(condition, next, &[], otherwise, &[]);
         self.enter(next);
     }
 
@@ -282,9 +299,9 @@ impl Translator<'_, '_, '_> {
         let top = self.builder.create_block();
         self.builder.ins().jump(top, &[]);
         self.builder.switch_to_block(top);
-        let outer = std::mem::replace(&mut self.may_run_often, true);
+        let outer = std::mem::replace(&mut self.frequency, Frequency::Often);
         self.body(body)?;
-        self.may_run_often = outer;
+        self.frequency = outer;
         self.leave_for(&mut Some(top));
         self.builder.seal_block(top);
         Ok(())
@@ -302,9 +319,9 @@ impl Translator<'_, '_, '_> {
         );
         self.builder.ins().brif(holds, next, &[], trap, &[]);
         self.enter(trap);
-        let outer = std::mem::take(&mut self.may_run_often);
+        let outer = std::mem::replace(&mut self.frequency, Frequency::Cold);
         self.body(&check.trap)?;
-        self.may_run_often = outer;
+        self.frequency = outer;
         self.end_unreachable();
         self.enter(next);
         Ok(())
@@ -314,8 +331,15 @@ impl Translator<'_, '_, '_> {
         let condition = match self.operand(condition)? {
             Operand::Int(0) => return self.body(otherwise),
             Operand::Int(_) => return self.body(then),
-            operand => operand.condition(self.builder),
+            operand => operand,
         };
+        // As in `go_on_if`, a branch with code of its own comes first. A loop's body then comes
+        // before its exit, and the register allocator sees how deep in loops each block is.
+        let (condition, then, otherwise) = match then {
+            [] | [Stmt::Break(_)] => (condition.not(self.builder), otherwise, then),
+            _ => (condition, then, otherwise),
+        };
+        let condition = condition.condition(self.builder);
         let mut join = None;
         let [then, otherwise] = [then, otherwise].map(|body| match body {
             [] => (

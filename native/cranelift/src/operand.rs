@@ -1,6 +1,7 @@
 //! Values while a function is translated. What is cheap to make is made where it is used, so that it
 //! takes no register in between and can become part of an instruction.
 
+use crate::division;
 use crate::elf::{Address, Symbol, WORD_BYTES};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::Ieee64;
@@ -19,6 +20,8 @@ pub(crate) enum Operand {
     StackAddress(StackSlot),
     Compare(IntCC, ir::Value, ir::Value),
     FloatCompare(FloatCC, ir::Value, ir::Value),
+    /// Of a division by a power of two.
+    Remainder(ir::Value, i64),
     /// A byte that is 0 or 1.
     Bool(ir::Value),
     Value(ir::Value),
@@ -73,6 +76,9 @@ impl Operand {
             Operand::Compare(..) | Operand::FloatCompare(..) | Operand::Bool(_) => {
                 let byte = self.condition(builder);
                 builder.ins().uextend(I64, byte)
+            }
+            Operand::Remainder(dividend, divisor) => {
+                division::remainder(builder, dividend, divisor)
             }
             Operand::Value(value) => value,
         }

@@ -139,15 +139,19 @@ impl Translator<'_, '_, '_> {
                 _ => builder.ins().bor(a, b),
             }));
         }
+        if let (IntOp::Rem, Operand::Int(divisor @ 1..)) = (op, right)
+            && divisor.count_ones() == 1
+            && let Operand::Value(dividend) = left
+        {
+            return Ok(Operand::Remainder(dividend, divisor));
+        }
         let (a, b) = (left.value(builder), right.value(builder));
         Ok(Operand::Value(match (op, right) {
             (IntOp::Div, Operand::Int(divisor)) if divisor != 0 => {
-                division::by_constant(builder, a, divisor)
+                division::quotient(builder, a, divisor)
             }
             (IntOp::Rem, Operand::Int(divisor)) if divisor != 0 => {
-                let quotient = division::by_constant(builder, a, divisor);
-                let multiple = builder.ins().imul(quotient, b);
-                builder.ins().isub(a, multiple)
+                division::remainder(builder, a, divisor)
             }
             (IntOp::Div, _) => builder.ins().sdiv(a, b),
             (IntOp::Rem, _) => builder.ins().srem(a, b),
@@ -163,7 +167,18 @@ impl Translator<'_, '_, '_> {
     }
 
     fn compare(&mut self, comparison: Comparison, a: Value, b: Value) -> Result<Operand, Error> {
-        let left = self.operand(a)?;
+        let left = match (comparison, self.operand(a)?, b) {
+            // Whether a number is a multiple of a power of two shows in its low bits.
+            (
+                Comparison::Eq | Comparison::Ne,
+                Operand::Remainder(dividend, divisor),
+                Value::Int(0),
+            ) => {
+                let mask = self.builder.ins().iconst(I64, divisor - 1);
+                Operand::Value(self.builder.ins().band(dividend, mask))
+            }
+            (_, left, _) => left,
+        };
         let is_constant_first = matches!(left, Operand::Int(_));
         let (a, b) = (left.value(self.builder), self.value(b)?);
         // Only the second operand of an instruction can be a constant.
@@ -191,18 +206,41 @@ impl Translator<'_, '_, '_> {
         b: Value,
         trap: GlobalId,
     ) -> Result<ir::Value, Error> {
-        let (a, b) = (self.value(a)?, self.value(b)?);
-        let (result, overflowed) = match op {
-            CheckedOp::Add => self.builder.ins().sadd_overflow(a, b),
-            CheckedOp::Sub => self.builder.ins().ssub_overflow(a, b),
-            CheckedOp::Mul => self.builder.ins().smul_overflow(a, b),
+        let right = self.operand(b)?;
+        let (a, b) = (self.value(a)?, right.value(self.builder));
+        let builder = &mut *self.builder;
+        // Cranelift cannot branch on the overflow flag, so with a constant it is quicker to compare.
+        let (result, fits) = match (op, right) {
+            (CheckedOp::Add, Operand::Int(0..)) => {
+                let sum = builder.ins().iadd(a, b);
+                (
+                    sum,
+                    Operand::Compare(IntCC::SignedGreaterThanOrEqual, sum, a),
+                )
+            }
+            (CheckedOp::Sub, Operand::Int(constant @ 0..)) => {
+                let negated = builder.ins().iconst(I64, -constant);
+                let difference = builder.ins().iadd(a, negated);
+                (
+                    difference,
+                    Operand::Compare(IntCC::SignedLessThanOrEqual, difference, a),
+                )
+            }
+            _ => {
+                let (result, overflowed) = match op {
+                    CheckedOp::Add => builder.ins().sadd_overflow(a, b),
+                    CheckedOp::Sub => builder.ins().ssub_overflow(a, b),
+                    CheckedOp::Mul => builder.ins().smul_overflow(a, b),
+                };
+                (result, Operand::Bool(overflowed).not(builder))
+            }
         };
         let (block, trap) = match self.overflow {
             Some(shared) => shared,
             None => (self.cold_block(), self.address(trap)?.symbol),
         };
         self.overflow = Some((block, trap));
-        self.jump_if(overflowed, block);
+        self.go_on_if(fits, block);
         Ok(result)
     }
 
@@ -286,6 +324,7 @@ impl Translator<'_, '_, '_> {
             .result_slot
             .get_or_insert_with(|| stack_slot(self.builder, 1));
         let args = [object, index, Operand::StackAddress(slot)].map(|arg| arg.value(self.builder));
+        let args = self.copies(&args);
         let fallback = self.unit.preserving_call(self.frame.part, fallback)?;
         self.call_symbol(fallback, calls::preserving_signature(), &args);
         let element = self.builder.ins().stack_load(I64, ty, slot, 0);
