@@ -230,3 +230,15 @@ fn a_new_checkout_knows_the_peaks_of_another() {
         assert_eq!(most_at_once(&second), 1, "{file}");
     }
 }
+
+#[test]
+fn a_limit_on_address_space_lowers_the_jobs_of_a_build_with_large_stacks() {
+    let project = Project::new(&[]);
+    project.write("main.ssp", "fn main() -> Unit ! log = log(\"hi\")\n");
+    let sspur = env!("CARGO_BIN_EXE_sspur");
+    let script = format!(
+        "ulimit -v 2000000; SSPUR_INDEX=index '{sspur}' run main.ssp -j8 --stats stats.json"
+    );
+    assert_eq!(project.shell(&script).exits(0).stdout, "hi\n");
+    assert_eq!(project.stats()["jobs"], 2);
+}

@@ -177,3 +177,15 @@ fn explain_sums_up_many_nodes_from_the_store_and_why_still_lists_them() {
             .contains("no record")
     );
 }
+
+#[test]
+fn explain_counts_the_reasons_of_a_node_past_the_twelfth() {
+    let inputs: Vec<_> = (0..20).map(|number| format!("in{number}")).collect();
+    let inputs: Vec<_> = inputs.iter().map(String::as_str).collect();
+    let project = Project::new(&[step("out", &inputs, ": > out")]);
+    inputs.iter().for_each(|input| project.write(input, "one"));
+    project.builds(&["out"]);
+    inputs.iter().for_each(|input| project.write(input, "two"));
+    let finished = project.builds(&["out"]).says("explain: out: and 8 more");
+    assert_eq!(finished.stderr.matches("changed").count(), 12);
+}

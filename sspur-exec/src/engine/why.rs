@@ -2,13 +2,12 @@
 
 use super::record::RecordError;
 use super::{NodeReport, Report, Status};
+use crate::report::abridge;
 use rustc_hash::FxHashMap;
 use sspur_graph::{Text, normalize};
 use std::fmt::Write;
 use std::path::Path;
 
-/// At most this many reasons are listed for one node.
-const MAX_REASONS: usize = 12;
 const NOTHING_RAN: &str = "the last build ran nothing: every node was up to date\n";
 
 #[derive(Debug, thiserror::Error)]
@@ -50,16 +49,9 @@ pub fn why(
     let mut text = String::new();
     for node in last.nodes.iter().filter(chosen) {
         let regrouping = regrouping(node, &homes).filter(|_| !node.reasons.is_empty());
-        let reasons: Vec<_> = regrouping
-            .into_iter()
-            .chain(node.reasons.iter().map(ToString::to_string))
-            .collect();
         let _ = writeln!(text, "{}: {}", node.name, describe(node.status));
-        for reason in reasons.iter().take(MAX_REASONS) {
+        for reason in regrouping.into_iter().chain(abridge(&node.reasons)) {
             let _ = writeln!(text, "  {reason}");
-        }
-        if reasons.len() > MAX_REASONS {
-            let _ = writeln!(text, "  and {} more", reasons.len() - MAX_REASONS);
         }
     }
     match name {

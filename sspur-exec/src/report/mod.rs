@@ -10,3 +10,4 @@ pub use event::{CommandInfo, Event, FailedCommand, Observer};
 pub use ninja_printer::NinjaPrinter;
 pub use printer::{PrintOptions, Printer};
 pub use reason::Reason;
+pub(crate) use reason::abridge;

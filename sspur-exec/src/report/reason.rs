@@ -56,3 +56,11 @@ impl fmt::Display for Reason {
         }
     }
 }
+
+/// A line for each of a node's first reasons, and one that counts the rest.
+pub(crate) fn abridge(reasons: &[Reason]) -> impl Iterator<Item = String> {
+    const MOST_LISTED: usize = 12;
+    let (listed, rest) = reasons.split_at(reasons.len().min(MOST_LISTED));
+    let more = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
+    listed.iter().map(Reason::to_string).chain(more)
+}

@@ -1,7 +1,7 @@
 //! Writes to standard output and error: whole lines, colour, and a status line that is redrawn.
 //! A closed pipe must not stop a build, so errors are dropped.
 
-use super::Reason;
+use super::{Reason, abridge};
 use crate::process::Transcript;
 use std::io::{self, IsTerminal, Read, Write};
 
@@ -75,7 +75,7 @@ impl Terminal {
     }
 
     pub fn explain(&mut self, name: &str, reasons: &[Reason]) {
-        for reason in reasons {
+        for reason in abridge(reasons) {
             self.print(Stream::Stderr, format!("explain: {name}: {reason}"));
         }
     }

@@ -47,7 +47,7 @@ struct Pack {
     length: u64,
 }
 
-struct State {
+struct Shared {
     index: Index,
     /// Written to a pack, and not yet to the index.
     pending: FxHashMap<u64, Location>,
@@ -66,7 +66,7 @@ struct State {
 pub struct Store {
     dir: PathBuf,
     cap: u64,
-    state: Mutex<State>,
+    state: Mutex<Shared>,
 }
 
 impl Store {
@@ -97,7 +97,7 @@ impl Store {
     pub fn new(cache_folder: &Path, cap: u64) -> Self {
         let dir = cache_folder.join(SUBFOLDER);
         let dir = std::path::absolute(&dir).unwrap_or(dir);
-        let state = State {
+        let state = Shared {
             index: Index::new(dir.join(INDEX), cap),
             pending: FxHashMap::default(),
             readers: FxHashMap::default(),
@@ -204,7 +204,7 @@ impl Store {
         whole
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Shared> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -212,7 +212,7 @@ impl Store {
         self.dir.join(format!("{id:016x}.pack"))
     }
 
-    fn disable_writes(&self, state: &mut State, error: &io::Error) {
+    fn disable_writes(&self, state: &mut Shared, error: &io::Error) {
         if !std::mem::replace(&mut state.broken, true) {
             let dir = self.dir.display();
             state.warning = Some(format!(
