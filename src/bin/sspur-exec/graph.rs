@@ -54,7 +54,6 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         dry_run: arguments.dry_run,
         request: Some(request),
         remote,
-        ..Options::default()
     };
     // Reading the graph and reading the folder's state take about equally long.
     let (index, executor) = std::thread::scope(|scope| {
