@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::probe::{Series, measure};
-use super::table::{Table, Target};
+use super::table::Table;
 use super::trial::Trial;
 use crate::Error;
 use crate::error::{succeed, write_file};
@@ -14,7 +14,7 @@ use std::process::Command;
 /// Each folder's sources are copied, and one more step joins the copies.
 const STEPS_PER_FOLDER: usize = 100;
 
-/// Writes the same steps as `graph.json` and `build.ninja`. Both run them through the shell.
+/// Writes the same steps as `graph.json` and `build.ninja`. The graph names the shell, as Ninja always starts one.
 fn write_steps(trial: &Trial, folders: usize) -> Result<(), Error> {
     let mut ninja =
         String::from("rule copy\n  command = cp $in $out\nrule join\n  command = cat $in > $out\n");
@@ -99,29 +99,13 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
         folders * (STEPS_PER_FOLDER + 1)
     );
     let mut table = Table::comparison(title, "sspur-exec", &format!("ninja {}", version.trim()));
-    table.compare(
-        "a graph, nothing changed",
-        &unchanged[0],
-        &unchanged[1],
-        Target::AtMost(0.7),
-    );
-    table.compare(
-        "a graph, cold, storing outputs",
-        &cold[0],
-        &cold[1],
-        Target::AtMost(1.15),
-    );
+    table.compare("a graph, nothing changed", &unchanged[0], &unchanged[1]);
+    table.compare("a graph, cold, storing outputs", &cold[0], &cold[1]);
     table.compare(
         "a Ninja file, nothing changed",
         &unchanged[2],
         &unchanged[1],
-        Target::AtMost(0.8),
     );
-    table.compare(
-        "a Ninja file, cold",
-        &cold[2],
-        &cold[1],
-        Target::AtMost(1.15),
-    );
+    table.compare("a Ninja file, cold", &cold[2], &cold[1]);
     Ok(vec![table])
 }

@@ -2,8 +2,8 @@
 
 use super::Settings;
 use super::probe::{Sample, Series, measure, measure_expecting};
-use super::table::{Table, Target};
-use super::trial::Trial;
+use super::table::Table;
+use super::trial::{FULL, Trial};
 use crate::Error;
 use crate::random::Random;
 
@@ -78,7 +78,7 @@ fn record_table(records: usize, constant: bool) -> Workload {
     }
 }
 
-/// Builds from an empty store, then runs.
+/// Builds from an empty store, then runs. The tier is `full`, since only clang is slow on a huge function.
 fn build_and_run(
     settings: &Settings,
     workload: &Workload,
@@ -88,6 +88,7 @@ fn build_and_run(
     let build = measure(
         trial
             .sspur("", &["build", "main.ssp", "-o", "program"])
+            .args(FULL)
             .args(flags),
     )?;
     Ok((
@@ -110,21 +111,15 @@ pub fn isolate(settings: &Settings) -> Result<Vec<Table>, Error> {
         }
     }
     let mut table = Table::comparison(
-        format!("A `match` of {} arms", settings.arms),
+        format!("A `match` of {} arms, under `--tier full`", settings.arms),
         "With `isolate`",
         "Without",
     );
-    table.compare(
-        "`sspur build`, empty store",
-        &builds[0],
-        &builds[1],
-        Target::AtMost(0.35),
-    );
+    table.compare("`sspur build`, empty store", &builds[0], &builds[1]);
     table.compare(
         "running it, nearly all in that function",
         &runs[0],
         &runs[1],
-        Target::None,
     );
     Ok(vec![table])
 }
@@ -144,7 +139,7 @@ pub fn constant_table(settings: &Settings) -> Result<Vec<Table>, Error> {
         optimised.push(build(records, false, NO_ISOLATE)?);
     }
     let mut table = Table::comparison(
-        format!("Building a table of {records} records, empty store"),
+        format!("Building a table of {records} records under `--tier full`, empty store"),
         "First",
         "Second",
     );
@@ -152,19 +147,16 @@ pub fn constant_table(settings: &Settings) -> Result<Vec<Table>, Error> {
         "constant, against built by code at `-O2`",
         &constant,
         &optimised,
-        Target::AtMost(0.1),
     );
     table.compare(
         "constant, against built by code under `isolate`",
         &constant,
         &by_code,
-        Target::None,
     );
     table.compare(
         "constant and four times as long, against constant",
         &larger,
         &constant,
-        Target::AtMost(4.4),
     );
     Ok(vec![table])
 }

@@ -2,7 +2,9 @@
 
 mod builds;
 mod executor;
+mod go;
 mod huge;
+mod idioms;
 mod libraries;
 mod probe;
 mod programs;
@@ -11,11 +13,12 @@ mod scheduler;
 mod table;
 mod trial;
 
+pub use idioms::{IDIOMS, Idiom};
 pub use programs::{PROGRAMS, Twins};
 pub use table::Table;
 
 use crate::Error;
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -26,12 +29,18 @@ pub enum Section {
     Hello,
     /// Five programs against C
     RunTime,
+    /// Twelve programs in the language's natural style against Go
+    Idioms,
+    /// The run time of all those programs under fast and mixed, over full
+    Tiers,
     /// sspur-exec against Ninja
     Executor,
     /// The scheduler on the big package's recorded times, simulated at 2 to 256 jobs
     Scheduler,
-    /// The four groupings, the switches and the memory budget
+    /// The four groupings
     Groupings,
+    /// The full tier without batching, without Z3, and under a memory budget
+    Switches,
     /// One huge function, with and without isolate
     Isolate,
     /// A table of records, constant and built by code
@@ -57,7 +66,7 @@ pub struct Settings {
     pub ninja: PathBuf,
     #[arg(long, short, default_value_t = 3, value_parser = positive())]
     pub repetitions: usize,
-    /// Repetitions of the groupings, the executor's cold builds, huge functions and ten times the size
+    /// Repetitions of the full tier's builds, the groupings, the executor's cold builds, huge functions and ten times the size
     #[arg(long, default_value_t = 1, value_parser = positive())]
     pub slow_repetitions: usize,
     /// Modules in the big package
@@ -75,6 +84,9 @@ pub struct Settings {
     /// The argument of the five programs
     #[arg(long, default_value_t = 100, value_parser = positive())]
     pub program_size: usize,
+    /// Time only these programs in the sections idioms and tiers
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(idioms::names()))]
+    pub programs: Vec<String>,
 }
 
 pub fn positive() -> RangedU64ValueParser<usize> {
@@ -84,12 +96,15 @@ pub fn positive() -> RangedU64ValueParser<usize> {
 impl Section {
     pub fn run(self, settings: &Settings) -> Result<Vec<Table>, Error> {
         match self {
-            Section::Go => builds::against_go(settings),
+            Section::Go => go::against_go(settings),
             Section::Hello => programs::hello(settings),
             Section::RunTime => programs::run_time(settings),
+            Section::Idioms => idioms::against_go(settings),
+            Section::Tiers => idioms::tiers(settings),
             Section::Executor => executor::against_ninja(settings),
             Section::Scheduler => scheduler::simulated(settings),
             Section::Groupings => builds::groupings(settings),
+            Section::Switches => builds::switches(settings),
             Section::Isolate => huge::isolate(settings),
             Section::Table => huge::constant_table(settings),
             Section::Libraries => libraries::symbols(settings),

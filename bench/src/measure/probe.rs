@@ -3,14 +3,18 @@
 use crate::Error;
 use crate::error::stdout_of;
 use std::fs;
-use std::process::{Command, Stdio};
+use std::io::{self, Read, Seek};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
+use wait4::{ResUse, Wait4};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(25);
 
 pub struct Sample {
     pub seconds: f64,
+    /// User and system time, with that of the descendants.
+    pub cpu_seconds: f64,
     /// The largest sum of resident bytes seen over the process and its descendants; 0 if it ended before any look.
     pub tree_peak: f64,
     /// The process's own high-water mark, when last seen.
@@ -34,27 +38,51 @@ pub fn measure(command: &mut Command) -> Result<Sample, Error> {
         }
         (tree_peak, own_peak)
     });
+    let scratch = tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
+    let (stderr, mut errors) = scratch.map_err(Error::at(std::env::temp_dir()))?;
     command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+        .stderr(stderr);
     let start = Instant::now();
-    let output = command.spawn().and_then(|child| {
+    let ended = command.spawn().and_then(|child| {
         started
             .send(child.id())
             .expect("the watcher waits for the process");
-        child.wait_with_output()
+        read_and_wait(child)
     });
     let seconds = start.elapsed().as_secs_f64();
     drop(started);
     let (tree_peak, own_peak) = watcher.join().expect("the watcher does not panic");
-    let stdout = stdout_of(command, output.map_err(Error::at(command.get_program()))?)?;
+    let (stdout, ResUse { status, rusage }) = ended.map_err(Error::at(command.get_program()))?;
+    let mut stderr = Vec::new();
+    let read = errors
+        .rewind()
+        .and_then(|()| errors.read_to_end(&mut stderr));
+    read.map_err(Error::at(std::env::temp_dir()))?;
+    let stdout = stdout_of(
+        command,
+        Output {
+            status,
+            stdout,
+            stderr,
+        },
+    )?;
     Ok(Sample {
         seconds,
+        cpu_seconds: (rusage.utime + rusage.stime).as_secs_f64(),
         tree_peak: tree_peak as f64,
         own_peak: own_peak as f64,
         stdout,
     })
+}
+
+fn read_and_wait(mut child: Child) -> io::Result<(Vec<u8>, ResUse)> {
+    let mut stdout = Vec::new();
+    if let Some(mut pipe) = child.stdout.take() {
+        pipe.read_to_end(&mut stdout)?;
+    }
+    Ok((stdout, child.wait4()?))
 }
 
 /// Runs a command that has to succeed and print exactly `expected`: a fast wrong answer is no result.
@@ -129,6 +157,10 @@ impl Series {
 
     pub fn seconds(&self) -> f64 {
         median(self.0.iter().map(|sample| sample.seconds))
+    }
+
+    pub fn cpu_seconds(&self) -> f64 {
+        median(self.0.iter().map(|sample| sample.cpu_seconds))
     }
 
     pub fn tree_peak(&self) -> f64 {

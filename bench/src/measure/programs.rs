@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::probe::{Series, measure, measure_expecting};
-use super::table::{Table, Target};
+use super::table::{Table, geometric_mean};
 use super::trial::Trial;
 use crate::Error;
 use crate::error::{succeed, write_file};
@@ -27,8 +27,8 @@ macro_rules! twins {
 pub const PROGRAMS: [Twins; 5] = twins!("integers", "floats", "strings", "maps", "trees");
 
 pub fn run_time(settings: &Settings) -> Result<Vec<Table>, Error> {
-    let mut table = Table::comparison("Run time", "sspur", "C, `clang -O2`");
-    let (mut against_c, mut against_unproved) = (1.0, 1.0);
+    let mut table = Table::comparison("Run time against C", "sspur", "C, `clang -O2`");
+    let (mut against_c, mut against_unproved) = (Vec::new(), Vec::new());
     let size = settings.program_size.to_string();
     for Twins { name, sspur, c } in PROGRAMS {
         let trial = Trial::of_source(settings, sspur)?;
@@ -58,17 +58,15 @@ pub fn run_time(settings: &Settings) -> Result<Vec<Table>, Error> {
             )?);
             in_c.push(reference);
         }
-        table.compare(name, &proved, &in_c, Target::None);
-        against_c *= proved.seconds() / in_c.seconds();
-        against_unproved *= proved.seconds() / unproved.seconds();
+        table.compare(name, &proved, &in_c);
+        against_c.push(proved.seconds() / in_c.seconds());
+        against_unproved.push(proved.seconds() / unproved.seconds());
     }
-    let mean = |product: f64| product.powf(1.0 / PROGRAMS.len() as f64);
-    let mut means = Table::figures("Run time, as geometric means");
-    means.figure("over C", mean(against_c), Target::AtMost(1.3));
+    let mut means = Table::figures("Run time against C, as geometric means");
+    means.figure("over C", geometric_mean(&against_c));
     means.figure(
         "over the same programs built with `SSPUR_SMT=off`",
-        mean(against_unproved),
-        Target::None,
+        geometric_mean(&against_unproved),
     );
     Ok(vec![table, means])
 }
@@ -102,13 +100,7 @@ pub fn hello(settings: &Settings) -> Result<Vec<Table>, Error> {
         "empty store, against compiling and linking it in C",
         &cold,
         &clang,
-        Target::AtMost(5.0),
     );
-    table.compare(
-        "cached, against the built program alone",
-        &cached,
-        &alone,
-        Target::AtMost(3.0),
-    );
+    table.compare("cached, against the built program alone", &cached, &alone);
     Ok(vec![table])
 }

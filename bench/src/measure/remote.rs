@@ -2,8 +2,8 @@
 
 use super::Settings;
 use super::probe::{Series, measure};
-use super::table::{Table, Target, time};
-use super::trial::{Counters, Trial};
+use super::table::{Table, time};
+use super::trial::{Counters, FULL, Trial};
 use crate::Error;
 use crate::big::{BigPackage, Options};
 use crate::error::succeed;
@@ -25,7 +25,7 @@ pub fn team_cache_and_clusters(settings: &Settings) -> Result<Vec<Table>, Error>
         ..Options::default()
     })?;
     let mut table = Table::comparison(
-        format!("A team cache on loopback: {package}"),
+        "A team cache on loopback, with the big package",
         "second checkout",
         "cold build",
     );
@@ -46,7 +46,7 @@ pub fn team_cache_and_clusters(settings: &Settings) -> Result<Vec<Table>, Error>
         )?;
         let second = second_checkouts(settings, &package, &uploader, &cache)?;
         let name = format!("`sspur build`, empty store, {kind:?}");
-        table.compare(&name, &second, &cold, Target::AtMost(0.2));
+        table.compare(&name, &second, &cold);
     }
     Ok(vec![table, clusters(settings, &package)?])
 }
@@ -60,8 +60,11 @@ fn record(trial: &Trial) -> Result<(Report, PathBuf), Error> {
 
 fn objects(trial: &Trial) -> Result<Vec<Vec<u8>>, Error> {
     let (report, folder) = record(trial)?;
-    let compiles = report.nodes.iter().filter(|node| node.kind == "compile");
-    let paths = compiles.map(|node| folder.join(&node.output));
+    let made = report
+        .nodes
+        .iter()
+        .filter(|node| node.output.ends_with(".o"));
+    let paths = made.map(|node| folder.join(&node.output));
     paths
         .map(|path| std::fs::read(&path).map_err(Error::at(path)))
         .collect()
@@ -98,10 +101,13 @@ fn tool_check_micros(trial: &Trial) -> u64 {
     started.elapsed().as_micros() as u64
 }
 
+/// In the full tier, whose nodes are long enough to be worth sending away.
 fn clusters(settings: &Settings, package: &BigPackage) -> Result<Table, Error> {
     let trial = Trial::of_package(settings, package)?;
     let mut unbatched = Series::default();
-    unbatched.push(measure(&mut trial.sspur("big", &["build", "--no-batch"]))?);
+    unbatched.push(measure(
+        trial.sspur("big", &["build", "--no-batch"]).args(FULL),
+    )?);
     let (report, _) = record(&trial)?;
     let front_stage = unbatched.seconds() - report.wall as f64 / 1e6;
     let overhead = TRAVEL_MICROS + tool_check_micros(&trial);
@@ -111,7 +117,7 @@ fn clusters(settings: &Settings, package: &BigPackage) -> Result<Table, Error> {
     let overhead = format!("With {} more a node", time(overhead as f64 / 1e6));
     let mut table = Table::new(
         format!(
-            "A cold `sspur build` of {} nodes on a cluster, simulated, after {} of local front stage",
+            "A cold `sspur build --tier full` of {} nodes on a cluster, simulated, after {} of local front stage",
             recorded.len(),
             time(front_stage)
         ),

@@ -1,18 +1,15 @@
 //! The scheduler on simulated machines, with the times that a real build of the big package recorded.
 
 use super::Settings;
-use super::table::{Table, Target, time};
+use super::table::{Table, time};
 use super::trial::Trial;
 use crate::Error;
 use crate::big::{BigPackage, Options};
-use crate::error::succeed;
 use sspur_exec::schedule::Limits;
 use sspur_exec::simulate::{Policy, lower_bound, simulate, steps_of};
 use sspur_exec::{Report, STATE_DIR};
 
 const JOBS: [usize; 7] = [2, 4, 8, 16, 32, 64, 256];
-/// With more jobs than this, the table only predicts.
-const MOST_JOBS_WITH_A_TARGET: usize = 64;
 
 pub fn simulated(settings: &Settings) -> Result<Vec<Table>, Error> {
     let package = BigPackage::generate(Options {
@@ -20,8 +17,8 @@ pub fn simulated(settings: &Settings) -> Result<Vec<Table>, Error> {
         ..Options::default()
     })?;
     let trial = Trial::of_package(settings, &package)?;
-    // Every unit is compiled whole and has a measured time of its own, as on a cluster.
-    succeed(&mut trial.sspur("big", &["test", "--all", "--no-narrow", "--no-batch"]))?;
+    // Every unit is compiled whole by clang and has a measured time of its own, as on a cluster.
+    trial.test_all(&package, &["--tier", "full", "--no-narrow", "--no-batch"])?;
     let state = trial.path("big/.sspur-build/test-all").join(STATE_DIR);
     let report =
         Report::load(&state).map_err(|error| Error::at(&state)(std::io::Error::other(error)))?;
@@ -31,12 +28,14 @@ pub fn simulated(settings: &Settings) -> Result<Vec<Table>, Error> {
         "Bound",
         "Longest path first",
         "Over the bound",
-        "Target",
         "First in, first out",
         "Over the bound",
     ];
     let mut table = Table::new(
-        format!("The scheduler on {} recorded nodes, simulated", steps.len()),
+        format!(
+            "The scheduler on {} nodes recorded under `--tier full`, simulated",
+            steps.len()
+        ),
         &header,
     );
     for jobs in JOBS {
@@ -58,11 +57,6 @@ pub fn simulated(settings: &Settings) -> Result<Vec<Table>, Error> {
             end(Policy::FirstInFirstOut),
         ]
         .map(|micros| micros as f64 / 1e6);
-        let target = if jobs <= MOST_JOBS_WITH_A_TARGET {
-            Target::AtMost(1.1)
-        } else {
-            Target::None
-        };
         let ratio = |seconds: f64| format!("{:.3}", seconds / bound);
         table.row(
             &jobs.to_string(),
@@ -70,7 +64,6 @@ pub fn simulated(settings: &Settings) -> Result<Vec<Table>, Error> {
                 time(bound),
                 time(ours),
                 ratio(ours),
-                target.verdict(ours / bound),
                 time(fifo),
                 ratio(fifo),
             ],

@@ -1,4 +1,4 @@
-//! Markdown tables of figures and their targets.
+//! Markdown tables of figures.
 
 use super::probe::Series;
 use std::fmt;
@@ -6,24 +6,6 @@ use std::fmt;
 pub struct Table {
     title: String,
     rows: Vec<Vec<String>>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Target {
-    AtMost(f64),
-    AtLeast(f64),
-    None,
-}
-
-impl Target {
-    pub fn verdict(self, value: f64) -> String {
-        let (bound, met) = match self {
-            Target::AtMost(most) => (format!("≤ {most}"), value <= most),
-            Target::AtLeast(least) => (format!("≥ {least}"), value >= least),
-            Target::None => return String::new(),
-        };
-        format!("{bound}, {}", if met { "met" } else { "**missed**" })
-    }
 }
 
 pub fn time(seconds: f64) -> String {
@@ -41,6 +23,22 @@ pub fn memory(bytes: f64) -> String {
     } else {
         format!("{:.0} MB", bytes / 1e6)
     }
+}
+
+pub fn number(value: f64) -> String {
+    let digits = if value.fract() == 0.0 || value >= 100.0 {
+        0
+    } else {
+        2
+    };
+    format!("{value:.digits$}")
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    ratios
+        .iter()
+        .product::<f64>()
+        .powf(1.0 / ratios.len() as f64)
 }
 
 impl Table {
@@ -61,18 +59,11 @@ impl Table {
     pub fn comparison(title: impl Into<String>, first: &str, second: &str) -> Table {
         Table::new(
             title,
-            &[
-                "Work",
-                first,
-                second,
-                "Ratio",
-                "Target",
-                "Peak memory of each",
-            ],
+            &["Work", first, second, "Ratio", "Peak memory of each"],
         )
     }
 
-    pub fn compare(&mut self, name: &str, first: &Series, second: &Series, target: Target) {
+    pub fn compare(&mut self, name: &str, first: &Series, second: &Series) {
         let ratio = first.seconds() / second.seconds();
         let peaks = format!(
             "{}, {}",
@@ -85,7 +76,6 @@ impl Table {
                 time(first.seconds()),
                 time(second.seconds()),
                 format!("{ratio:.2}"),
-                target.verdict(ratio),
                 peaks,
             ],
         );
@@ -93,16 +83,26 @@ impl Table {
 
     /// A table whose rows come from `figure`.
     pub fn figures(title: impl Into<String>) -> Table {
-        Table::new(title, &["Figure", "Value", "Target"])
+        Table::new(title, &["Figure", "Value"])
     }
 
-    pub fn figure(&mut self, name: &str, value: f64, target: Target) {
-        let digits = if value.fract() == 0.0 || value >= 100.0 {
-            0
-        } else {
-            2
+    pub fn figure(&mut self, name: &str, value: f64) {
+        self.row(name, [number(value)]);
+    }
+
+    /// Adds the geometric mean and the largest of each column that has ratios.
+    pub fn summarise(&mut self, columns: &[Option<&[f64]>]) {
+        let mut row = |name, summary: fn(&[f64]) -> f64| {
+            let cell = |ratios| format!("{:.2}", summary(ratios));
+            self.row(
+                name,
+                columns
+                    .iter()
+                    .map(|column| column.map(cell).unwrap_or_default()),
+            );
         };
-        self.row(name, [format!("{value:.digits$}"), target.verdict(value)]);
+        row("geometric mean", geometric_mean);
+        row("worst", |ratios| ratios.iter().copied().fold(0.0, f64::max));
     }
 }
 
@@ -120,14 +120,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_figure_on_the_wrong_side_of_its_target_is_marked() {
-        let mut table = Table::figures("T");
-        table.figure("slow", 1.304, Target::AtMost(1.3));
-        table.figure("gain", 7.0, Target::AtLeast(7.0));
-        assert!(
-            table
-                .to_string()
-                .ends_with("| slow | 1.30 | ≤ 1.3, **missed** |\n| gain | 7 | ≥ 7, met |\n")
-        );
+    fn a_column_of_ratios_ends_with_its_geometric_mean_and_its_worst() {
+        let mut table = Table::new("T", &["Program", "Time", "Ratio"]);
+        table.summarise(&[None, Some(&[0.5, 8.0])]);
+        let end = "| geometric mean |  | 2.00 |\n| worst |  | 8.00 |\n";
+        assert!(table.to_string().ends_with(end), "{table}");
     }
 }

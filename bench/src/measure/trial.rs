@@ -4,10 +4,13 @@ use super::Settings;
 use super::probe::{Sample, measure_expecting};
 use crate::Error;
 use crate::big::BigPackage;
-use crate::error::write_file;
+use crate::error::{succeed, write_file};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+
+/// Sends every function but the huge ones through clang.
+pub const FULL: &[&str] = &["--tier", "full"];
 
 pub struct Trial<'a> {
     settings: &'a Settings,
@@ -47,12 +50,32 @@ impl<'a> Trial<'a> {
         command
             .current_dir(self.path(folder))
             .env("SSPUR_CACHE", self.path("store"))
+            .env("SSPUR_INDEX", self.path("index"))
+            .env_remove("SSPUR_TIER")
             .args(arguments);
         command
     }
 
     pub fn sspur(&self, folder: &str, arguments: &[&str]) -> Command {
         self.command(self.settings.binaries.join("sspur"), folder, arguments)
+    }
+
+    /// Go, with a cache of this trial's own, and with no network.
+    pub fn go(&self, folder: &str, arguments: &[&str]) -> Command {
+        let mut command = self.command(&self.settings.go, folder, arguments);
+        command.env("GOCACHE", self.path("go-cache")).envs([
+            ("GOFLAGS", "-buildvcs=false"),
+            ("GOTOOLCHAIN", "local"),
+            ("GOPROXY", "off"),
+            ("CGO_ENABLED", "0"),
+        ]);
+        command
+    }
+
+    pub fn go_version(&self) -> Result<String, Error> {
+        Ok(succeed(&mut self.go("", &["env", "GOVERSION"]))?
+            .trim()
+            .into())
     }
 
     /// `sspur test --all` in the big package, where every test has to pass.
@@ -89,6 +112,16 @@ impl Counters {
             values: values.map_err(Error::at(&path))?,
             path,
         })
+    }
+
+    /// The rest of each name that starts with `prefix`.
+    pub fn names_after<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        let names = self
+            .values
+            .as_object()
+            .into_iter()
+            .flat_map(|values| values.keys());
+        names.filter_map(move |name| name.strip_prefix(prefix))
     }
 
     pub fn get(&self, name: &str) -> Result<f64, Error> {
