@@ -2,7 +2,7 @@
 
 use crate::sandbox::{Ran, Sandbox};
 use sspur_bench::differential::{Campaign, Kind, MODES, Program};
-use sspur_bench::measure::{PROGRAMS, Twins};
+use sspur_bench::measure::{IDIOMS, PROGRAMS, Twins};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
@@ -17,6 +17,13 @@ fn random_programs_behave_as_the_interpreter_says_in_every_mode() {
     };
     let report = campaign.run(0..20).unwrap();
     assert!(report.faults.is_empty(), "{report}");
+    let graph = fs::read_to_string(sandbox.path("0/graph.json")).unwrap();
+    let graph: serde_json::Value = serde_json::from_str(&graph).unwrap();
+    for kind in ["codegen", "compile"] {
+        let nodes = graph["nodes"].as_array().unwrap().iter();
+        let drawn = nodes.filter(|node| node["kind"] == kind).count();
+        assert!(drawn > 5, "only {drawn} units were drawn for {kind}");
+    }
     assert!(
         0 < report.trapping_cases && report.trapping_cases < report.cases,
         "{report}"
@@ -66,5 +73,13 @@ fn the_run_time_benchmarks_print_what_their_twins_in_c_print() {
             expected,
             "{name}"
         );
+    }
+}
+
+#[test]
+fn the_idioms_that_are_timed_against_go_are_well_typed() {
+    for idiom in IDIOMS {
+        let sandbox = Sandbox::with(&[("main.ssp", idiom.sspur)]);
+        sandbox.sspur("check main.ssp").ok();
     }
 }

@@ -1,5 +1,6 @@
 //! Differential testing: random well-typed programs must behave as a plain interpreter says, in every build mode.
 
+mod drawn;
 mod fault;
 mod generate;
 mod modes;

@@ -5,6 +5,8 @@ pub struct Mode {
     /// Flags of `sspur build`.
     pub flags: &'static [&'static str],
     pub environment: &'static [(&'static str, &'static str)],
+    /// Whether each unit's code generator is drawn at random.
+    pub drawn: bool,
 }
 
 const fn mode(
@@ -16,14 +18,23 @@ const fn mode(
         name,
         flags,
         environment,
+        drawn: false,
     }
 }
 
 /// A new mode needs a row here and nothing else.
 pub const MODES: &[Mode] = &[
+    mode("fast", &["--tier", "fast"], &[]),
+    mode("mixed", &["--tier", "mixed"], &[]),
+    mode("full", &["--tier", "full"], &[]),
+    Mode {
+        drawn: true,
+        ..mode("drawn", &["--group", "function"], &[])
+    },
     mode("debug", &["--debug"], &[("SSPUR_SMT", "off")]),
-    mode("default", &[], &[]),
-    mode("group-function", &["--group", "function"], &[]),
-    mode("group-package", &["--group", "package"], &[]),
-    mode("group-program", &["--group", "program"], &[]),
+    mode(
+        "group-program",
+        &["--tier", "fast", "--group", "program"],
+        &[],
+    ),
 ];

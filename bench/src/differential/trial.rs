@@ -1,11 +1,12 @@
 //! Builds and runs programs with a real `sspur`, and compares what happens with what has to.
 
+use super::drawn::Draw;
 use super::fault::{Fault, Kind};
 use super::modes::Mode;
 use super::program::{Behaviour, Ending, Program, write_package};
 use crate::Error;
-use crate::error::succeed;
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ use std::time::Duration;
 /// A run takes milliseconds and prints kilobytes, unless a miscompiled loop or a lost wake-up keeps it from ending.
 const MOST_TIME: Duration = Duration::from_secs(30);
 const MOST_BYTES: u64 = 1 << 20;
+
+const GRAPH: &str = "graph.json";
 
 /// A folder in which one package at a time is built and run.
 pub struct Trial<'a> {
@@ -30,30 +33,56 @@ pub struct Trial<'a> {
 type Errors = (BTreeSet<String>, String);
 
 impl Trial<'_> {
-    fn command(&self, name: &str) -> Command {
-        let mut command = Command::new(self.sspur);
-        command.current_dir(&self.folder).args([name, "--json"]);
+    fn command(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder).args(arguments);
         command
             .env("SSPUR_CACHE", &self.store)
             .env("SSPUR_INDEX", self.folder.join("index"));
         command
     }
 
-    fn build(&self, mode: &Mode) -> Command {
-        let mut command = self.command("build");
-        command.args(["-o", mode.name, "-j", &self.jobs.to_string()]);
-        command
-            .args(mode.flags)
-            .envs(mode.environment.iter().copied());
-        command
+    /// Leaves an executable that is named after the mode.
+    fn build(&self, mode: &Mode) -> Result<Option<Errors>, Error> {
+        let jobs = self.jobs.to_string();
+        let sspur = |arguments: &[&str]| {
+            let mut command = self.command(self.sspur, arguments);
+            command.args(["--json", "-j", &jobs]).args(mode.flags);
+            errors_of(command.envs(mode.environment.iter().copied()))
+        };
+        if !mode.drawn {
+            return sspur(&["build", "-o", mode.name]);
+        }
+        let emit = |tier| sspur(&["graph", "emit", "--tier", tier, "-o", GRAPH]);
+        let graph = self.folder.join(GRAPH);
+        if let Some(errors) = emit("fast")? {
+            return Ok(Some(errors));
+        }
+        let draw = Draw::from_fast(&graph)?;
+        if let Some(errors) = emit("full")? {
+            return Ok(Some(errors));
+        }
+        let program = draw.merge_into(&graph)?;
+        let executor = self.sspur.with_file_name("sspur-exec");
+        let errors = errors_of(&mut self.command(&executor, &["-f", GRAPH, "-j", &jobs]))?;
+        if errors.is_none() {
+            fs::rename(&program, self.folder.join(mode.name)).map_err(Error::at(program))?;
+        }
+        Ok(errors)
     }
 
     /// Fails if even a package with no programs cannot be built, for which no program is to blame.
     pub fn prepare(&self, modes: &[&'static Mode]) -> Result<(), Error> {
         write_package(&self.folder, &[])?;
-        modes
-            .iter()
-            .try_for_each(|mode| succeed(&mut self.build(mode)).map(drop))
+        for mode in modes {
+            if let Some((_, said)) = self.build(mode)? {
+                return Err(Error::Command {
+                    command: format!("the build of no programs in the mode {}", mode.name),
+                    problem: format!("ended with {said}"),
+                });
+            }
+        }
+        Ok(())
     }
 
     pub fn faults(
@@ -78,7 +107,7 @@ impl Trial<'_> {
         mode: &'static Mode,
     ) -> Result<Option<Fault>, Error> {
         write_package(&self.folder, &[program])?;
-        let errors = errors_of(&mut self.command("check"))?;
+        let errors = errors_of(&mut self.command(self.sspur, &["check", "--json"]))?;
         Ok(program.refusal.and_then(|code| match errors {
             Some((codes, _)) if codes.contains(code) => None,
             Some((codes, said)) => Some(build_fault(program, Kind::Refused(codes), mode, said)),
@@ -103,7 +132,7 @@ impl Trial<'_> {
         }
         write_package(&self.folder, programs)?;
         for mode in modes {
-            let Some((codes, said)) = errors_of(&mut self.build(mode))? else {
+            let Some((codes, said)) = self.build(mode)? else {
                 continue;
             };
             let known = faults.len();
