@@ -34,12 +34,21 @@ fn recorded(ran: &Ran, command: &str) -> String {
 }
 
 #[test]
-fn every_program_and_package_gives_the_recorded_output() {
+fn every_program_and_package_gives_the_recorded_output_in_the_fast_tier() {
+    conforms("fast");
+}
+
+#[test]
+fn every_program_and_package_gives_the_recorded_output_in_the_full_tier() {
+    conforms("full");
+}
+
+fn conforms(tier: &'static str) {
     let Some(suite) = suite() else {
         return skip("no conformance suite; set SSPUR_CONFORMANCE to its folder");
     };
     // Builds write beside the source, so they run on a copy.
-    let sandbox = Sandbox::with(&[]);
+    let sandbox = Sandbox::with(&[]).in_tier(tier);
     Ran::of(
         sandbox
             .program("cp")

@@ -24,31 +24,34 @@ fn prints(ran: Ran, text: &str) {
 
 #[test]
 fn why_names_the_input_or_argument_that_changed_and_a_regrouping() {
-    let sandbox = workspace();
-    sandbox
-        .sspur("graph why")
-        .fails(1, "no build has been recorded");
-    sandbox.sspur("build").ok();
-    sandbox.edit("shop/lib.ssp", "n * 3", "n * 4");
-    sandbox.sspur("build").ok();
-    for name in ["", "total", "shop", "shop.total"] {
-        prints(
-            sandbox.sspur(&format!("graph why {name}")),
-            "total.c` changed",
-        );
-    }
-    sandbox.sspur("graph why nonesuch").fails(1, "`nonesuch`");
-    sandbox.sspur("build").ok();
-    prints(sandbox.sspur("graph why"), "the last build ran nothing");
-    Ran::of(
+    for (tier, input) in [("fast", "ir"), ("full", "c")] {
+        let sandbox = workspace().in_tier(tier);
         sandbox
-            .command("", "build")
-            .env("SSPUR_CFLAGS", "-DSURPRISE"),
-    )
-    .ok();
-    prints(sandbox.sspur("graph why total"), "SURPRISE");
-    sandbox.sspur("build --group package").ok();
-    prints(sandbox.sspur("graph why total"), "regrouped: ");
+            .sspur("graph why")
+            .fails(1, "no build has been recorded");
+        sandbox.sspur("build").ok();
+        sandbox.edit("shop/lib.ssp", "n * 3", "n * 4");
+        sandbox.sspur("build").ok();
+        for name in ["", "total", "shop", "shop.total"] {
+            prints(
+                sandbox.sspur(&format!("graph why {name}")),
+                &format!("total.{input}` changed"),
+            );
+        }
+        sandbox.sspur("graph why nonesuch").fails(1, "`nonesuch`");
+        sandbox.sspur("build").ok();
+        prints(sandbox.sspur("graph why"), "the last build ran nothing");
+        Ran::of(
+            sandbox
+                .command("", "build")
+                .env("SSPUR_CFLAGS", "-DSURPRISE -Wl,--defsym=SURPRISE=0"),
+        )
+        .ok();
+        let reader = if tier == "full" { "total" } else { "link:app" };
+        prints(sandbox.sspur(&format!("graph why {reader}")), "SURPRISE");
+        sandbox.sspur("build --group package").ok();
+        prints(sandbox.sspur("graph why total"), "regrouped: ");
+    }
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn diff_compares_two_graphs_in_either_format() {
 #[test]
 fn gc_and_clean_remove_results_and_nothing_else() {
     let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
-    let compiles = || sandbox.stats("", "run a.ssp").count("nodes.run.compile") > 0;
+    let compiles = || sandbox.stats("", "run a.ssp").objects() > 0;
     assert!(compiles());
     let foreign = [
         "notes",

@@ -1,6 +1,6 @@
 //! Real Ninja and Make build an exported graph.
 
-use crate::sandbox::{Ran, Sandbox, has_tool};
+use crate::sandbox::{GENERATORS, Ran, Sandbox, has_tool};
 
 const MAIN: &str = "use core\n\nfn twice(n: Int) -> Int\n= n * 2\n\n\
                     fn main() -> Unit ! log\n= log(\"{twice(core.seven())}\")\n";
@@ -46,9 +46,16 @@ impl<'a> Exported<'a> {
         // These tools go by times, so the next edit must be in a later tick.
         sspur_exec::stamp::FileTime::now().wait_until_past();
         let is_work = |line: &&str| {
-            ["Regenerating", "prove:", "emit:", "compile:", "link:"]
-                .iter()
-                .any(|kind| line.starts_with(kind))
+            [
+                "Regenerating",
+                "prove:",
+                "emit:",
+                "compile:",
+                "codegen:",
+                "link:",
+            ]
+            .iter()
+            .any(|kind| line.starts_with(kind))
         };
         printed.lines().filter(is_work).map(String::from).collect()
     }
@@ -68,11 +75,11 @@ impl<'a> Exported<'a> {
     }
 }
 
-fn follows_edits(tool: &str, file: &str) {
+fn follows_edits(tier: &'static str, tool: &str, file: &str) {
     if !has_tool(tool) {
         return;
     }
-    let sandbox = app("p");
+    let sandbox = app("p").in_tier(tier);
     let exported = Exported::new(&sandbox, "p", tool, &["-o", file]);
     assert!(exported.program.starts_with("p/.sspur-build/") && exported.program.ends_with("/app"));
     let build = || exported.build("p", &[]);
@@ -80,7 +87,7 @@ fn follows_edits(tool: &str, file: &str) {
         Vec::from_iter(
             build()
                 .into_iter()
-                .filter(|name| name.starts_with("compile:")),
+                .filter(|name| name.starts_with(sandbox.object_kind())),
         )
     };
     let all = compiled();
@@ -130,12 +137,16 @@ fn follows_edits(tool: &str, file: &str) {
 
 #[test]
 fn ninja_builds_the_same_program_and_follows_edits() {
-    follows_edits("ninja", "build.ninja");
+    for tier in GENERATORS {
+        follows_edits(tier, "ninja", "build.ninja");
+    }
 }
 
 #[test]
 fn make_builds_the_same_program_and_follows_edits() {
-    follows_edits("make", "Makefile");
+    for tier in GENERATORS {
+        follows_edits(tier, "make", "Makefile");
+    }
 }
 
 #[test]
@@ -165,7 +176,7 @@ fn a_file_elsewhere_works_from_any_folder_whatever_its_paths_hold() {
 #[test]
 fn exports_with_different_flags_do_not_disturb_each_other() {
     if has_tool("ninja") {
-        let sandbox = app("p");
+        let sandbox = app("p").in_tier("full");
         let plain = Exported::new(
             &sandbox,
             "p",
@@ -182,6 +193,40 @@ fn exports_with_different_flags_do_not_disturb_each_other() {
         debug.build("p", &["-f", "b.ninja"]);
         plain.matches_our_build("p", "");
         debug.matches_our_build("p", "--debug");
+    }
+}
+
+#[test]
+fn an_export_keeps_the_tier_that_it_was_made_in_whatever_the_variable_says_later() {
+    for (tool, file) in [("ninja", "build.ninja"), ("make", "Makefile")]
+        .into_iter()
+        .filter(|row| has_tool(row.0))
+    {
+        // No function here loops, so the default tier needs no C.
+        for (first, later, kind) in [
+            (Some("full"), None, "compile:"),
+            (None, Some("full"), "codegen:"),
+        ] {
+            let mut sandbox = app("p");
+            sandbox.tier = first;
+            let program = Exported::new(&sandbox, "p", tool, &["-o", file]).program;
+            sspur_exec::stamp::FileTime::now().wait_until_past();
+            sandbox.tier = later;
+            sandbox.edit("p/core/lib.ssp", "7", "8");
+            let exported = Exported {
+                sandbox: &sandbox,
+                tool,
+                program,
+            };
+            let ran = exported.build("p", &[]);
+            let objects: Vec<_> = ran.iter().filter(|name| name.starts_with("co")).collect();
+            assert!(
+                ran[0].starts_with("Regenerating") && !objects.is_empty(),
+                "{ran:?}"
+            );
+            assert!(objects.iter().all(|name| name.starts_with(kind)), "{ran:?}");
+            exported.prints("16\n");
+        }
     }
 }
 

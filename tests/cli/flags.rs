@@ -6,20 +6,21 @@ const TRAPS: &str = "fn inner(n: Int) -> Int\n= 10 / n\n\nfn outer(n: Int) -> In
 
 #[test]
 fn a_backtrace_names_the_functions_that_a_trap_happened_in() {
-    let sandbox = Sandbox::with(&[("a.ssp", TRAPS)]);
-    assert_eq!(
-        sandbox
-            .sspur("run a.ssp")
-            .fails(1, "runtime error: ")
-            .stderr
-            .lines()
-            .count(),
-        1
-    );
-    let stderr = Ran::of(sandbox.command("", "run a.ssp").env("SSPUR_BACKTRACE", "1"))
-        .fails(1, "inner")
-        .stderr;
-    assert!(stderr.find("inner") < stderr.find("outer"), "{stderr}");
+    for sandbox in Sandbox::each_tier(&[("a.ssp", TRAPS)]) {
+        assert_eq!(
+            sandbox
+                .sspur("run a.ssp")
+                .fails(1, "runtime error: ")
+                .stderr
+                .lines()
+                .count(),
+            1
+        );
+        let stderr = Ran::of(sandbox.command("", "run a.ssp").env("SSPUR_BACKTRACE", "1"))
+            .fails(1, "inner")
+            .stderr;
+        assert!(stderr.find("inner") < stderr.find("outer"), "{stderr}");
+    }
 }
 
 #[test]
@@ -60,6 +61,10 @@ fn gcc_builds_small_functions_whose_calls_form_diamonds() {
     }
     source += "fn main() -> Unit ! log = log(f24(1).str)\n";
     let sandbox = Sandbox::with(&[("main.ssp", &source)]);
-    let ran = Ran::of(sandbox.command("", "run main.ssp").env("CC", "gcc"));
+    let ran = Ran::of(
+        sandbox
+            .command("", "run main.ssp --tier full")
+            .env("CC", "gcc"),
+    );
     assert_eq!(ran.ok().stdout, "75025\n");
 }

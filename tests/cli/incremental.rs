@@ -30,89 +30,89 @@ fn library(sandbox: &Sandbox) {
 
 #[test]
 fn the_big_package_passes_its_tests_and_its_dependent_prints_the_models_value() {
-    let sandbox = Sandbox::with(&[]);
-    let package = big_package(&sandbox);
-    let passed = format!("{} passed, 0 failed\n", package.tests());
-    let cold = sandbox.stats("big", "test --all");
-    assert_eq!(cold.stdout, passed);
-    assert!(
-        cold.count("functions.compiled") < cold.count("functions.total") / 2,
-        "narrowing leaves most out"
-    );
-    assert_eq!(
-        sandbox.sspur_in("app", "run").ok().stdout,
-        package.expected_output()
-    );
+    for sandbox in Sandbox::each_generator(&[]) {
+        let package = big_package(&sandbox);
+        let passed = format!("{} passed, 0 failed\n", package.tests());
+        let cold = sandbox.stats("big", "test --all");
+        assert_eq!(cold.stdout, passed);
+        assert!(
+            cold.count("functions.compiled") < cold.count("functions.total") / 2,
+            "narrowing leaves most out"
+        );
+        assert_eq!(
+            sandbox.sspur_in("app", "run").ok().stdout,
+            package.expected_output()
+        );
 
-    package.edit(&sandbox.path(""), 1).unwrap();
-    let edited = sandbox.stats("big", "test --all");
-    assert_eq!(
-        (edited.count("packages.checked"), &edited.stdout),
-        (1, &passed)
-    );
-    assert!((1..cold.count("nodes.run.compile")).contains(&edited.count("nodes.run.compile")));
+        package.edit(&sandbox.path(""), 1).unwrap();
+        let edited = sandbox.stats("big", "test --all");
+        assert_eq!(
+            (edited.count("packages.checked"), &edited.stdout),
+            (1, &passed)
+        );
+        assert!((1..cold.objects()).contains(&edited.objects()));
+    }
 }
 
 #[test]
 fn a_second_build_and_a_new_comment_run_no_node() {
-    let sandbox = Sandbox::with(&[]);
-    library(&sandbox);
-    assert!(sandbox.stats("app", "build").count("nodes.run") > 0);
-    let second = sandbox.stats("app", "build");
-    assert_eq!(
-        [
-            second.count("nodes.run"),
-            second.count("packages.checked"),
-            second.count("processes")
-        ],
-        [0; 3]
-    );
-    sandbox.edit("lib/lib.ssp", "pub fn", "// A comment.\npub fn");
-    let commented = sandbox.stats("app", "build");
-    assert_eq!(
-        [
-            commented.count("nodes.run"),
-            commented.count("packages.checked")
-        ],
-        [0, 1]
-    );
+    for sandbox in Sandbox::each_generator(&[]) {
+        library(&sandbox);
+        assert!(sandbox.stats("app", "build").count("nodes.run") > 0);
+        let second = sandbox.stats("app", "build");
+        assert_eq!(
+            [
+                second.count("nodes.run"),
+                second.count("packages.checked"),
+                second.count("processes")
+            ],
+            [0; 3]
+        );
+        sandbox.edit("lib/lib.ssp", "pub fn", "// A comment.\npub fn");
+        let commented = sandbox.stats("app", "build");
+        assert_eq!(
+            [
+                commented.count("nodes.run"),
+                commented.count("packages.checked")
+            ],
+            [0, 1]
+        );
+    }
 }
 
 #[test]
 fn a_body_edit_compiles_only_the_units_that_hold_or_copy_the_function() {
-    let sandbox = Sandbox::with(&[]);
-    library(&sandbox);
-    sandbox.sspur_in("app", "build").ok();
-    let plan: serde_json::Value = serde_json::from_str(
-        &sandbox
-            .sspur_in("app", "graph dump --after reach --format json")
-            .stdout,
-    )
-    .unwrap();
-    let units = plan["nodes"].as_array().unwrap();
-    let has_tiny = |list: &serde_json::Value| {
-        list.as_array()
-            .is_some_and(|list| list.contains(&"lib.tiny".into()))
-    };
-    let affected = units
-        .iter()
-        .filter(|unit| has_tiny(&unit["members"]) || has_tiny(&unit["copies"]))
-        .count();
-    assert!((2..units.len()).contains(&affected));
+    for sandbox in Sandbox::each_generator(&[]) {
+        library(&sandbox);
+        sandbox.sspur_in("app", "build").ok();
+        let plan: serde_json::Value = serde_json::from_str(
+            &sandbox
+                .sspur_in("app", "graph dump --after reach --format json")
+                .stdout,
+        )
+        .unwrap();
+        let units = plan["nodes"].as_array().unwrap();
+        let has_tiny = |list: &serde_json::Value| {
+            list.as_array()
+                .is_some_and(|list| list.contains(&"lib.tiny".into()))
+        };
+        let affected = units
+            .iter()
+            .filter(|unit| has_tiny(&unit["members"]) || has_tiny(&unit["copies"]))
+            .count();
+        assert!((2..units.len()).contains(&affected));
 
-    sandbox.edit("lib/lib.ssp", "x + 1", "x + 2");
-    let edited = sandbox.stats("app", "build");
-    assert_eq!(
-        [
-            edited.count("packages.checked"),
-            edited.count("nodes.run.compile")
-        ],
-        [1, affected]
-    );
-    assert_eq!(
-        Ran::of(&mut sandbox.program(sandbox.path("app/app"))).stdout,
-        "9\n"
-    );
+        sandbox.edit("lib/lib.ssp", "x + 1", "x + 2");
+        let edited = sandbox.stats("app", "build");
+        assert_eq!(
+            [edited.count("packages.checked"), edited.objects()],
+            [1, affected]
+        );
+        assert_eq!(
+            Ran::of(&mut sandbox.program(sandbox.path("app/app"))).stdout,
+            "9\n"
+        );
+    }
 }
 
 #[test]
@@ -145,33 +145,34 @@ fn a_changed_signature_rechecks_every_package_that_reaches_it() {
 
 #[test]
 fn after_a_library_is_built_its_dependent_compiles_only_its_own_functions() {
-    let sandbox = Sandbox::with(&[]);
-    library(&sandbox);
-    assert_eq!(
-        sandbox.stats("lib", "build").count("functions.compiled"),
-        42
-    );
-    let run = sandbox.stats("app", "run");
-    assert_eq!(
-        (
-            &*run.stdout,
-            run.count("functions.compiled"),
-            run.count("packages.checked")
-        ),
-        ("8\n", 2, 1)
-    );
+    for sandbox in Sandbox::each_generator(&[]) {
+        library(&sandbox);
+        assert_eq!(
+            sandbox.stats("lib", "build").count("functions.compiled"),
+            42
+        );
+        let run = sandbox.stats("app", "run");
+        assert_eq!(
+            (
+                &*run.stdout,
+                run.count("functions.compiled"),
+                run.count("packages.checked")
+            ),
+            ("8\n", 2, 1)
+        );
 
-    sandbox.empty_store();
-    assert_eq!(sandbox.stats("app", "run").count("functions.compiled"), 4);
-    assert_eq!(
-        sandbox.stats("lib", "build").count("functions.compiled"),
-        42
-    );
+        sandbox.empty_store();
+        assert_eq!(sandbox.stats("app", "run").count("functions.compiled"), 4);
+        assert_eq!(
+            sandbox.stats("lib", "build").count("functions.compiled"),
+            42
+        );
+    }
 }
 
 #[test]
 fn the_counters_agree_with_a_compiler_that_logs_its_calls() {
-    let sandbox = Sandbox::with(&[]);
+    let sandbox = Sandbox::with(&[]).in_tier("full");
     library(&sandbox);
     let real = if has_tool("clang") { "clang" } else { "cc" };
     let wrapper = sandbox.script(

@@ -34,107 +34,113 @@ fn functions_are_timed_under_their_source_names_and_the_program_is_the_same() {
     if !has_tool("clang") {
         return;
     }
-    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(150))]);
-    for mode in ["--debug", "--huge-threshold 100", ""] {
-        sandbox.sspur(&format!("build a.ssp -o plain {mode}")).ok();
+    for sandbox in Sandbox::each_generator(&[("a.ssp", &lopsided(150))]) {
+        let table_node = format!("{}:main/table", sandbox.object_kind());
+        for mode in ["--debug", "--huge-threshold 100", ""] {
+            // In the fast tier an isolated function has the same node as any other.
+            if mode.is_empty() {
+                sandbox.empty_store();
+            }
+            sandbox.sspur(&format!("build a.ssp -o plain {mode}")).ok();
+            assert_eq!(
+                sandbox
+                    .sspur(&format!("build a.ssp -o timed --insights {mode}"))
+                    .ok()
+                    .stderr,
+                ""
+            );
+            assert!(sandbox.read("plain") == sandbox.read("timed"), "{mode}");
+        }
+
+        let report = json(&sandbox, "insights a.ssp --json");
+        let table = named(rows(&report, "functions"), "table");
         assert_eq!(
-            sandbox
-                .sspur(&format!("build a.ssp -o timed --insights {mode}"))
-                .ok()
-                .stderr,
-            ""
+            (&table["source"], &table["unit"], &table["cached"]),
+            (&"a.ssp:7".into(), &"main/table".into(), &false.into())
         );
-        assert!(sandbox.read("plain") == sandbox.read("timed"), "{mode}");
-    }
+        let share = report["nodes"][table["node"].as_u64().unwrap() as usize]["function_share"]
+            .as_f64()
+            .unwrap();
+        assert!(0.0 < share && share < 1.0 && table["size"].as_u64() > Some(450));
+        let caller = rows(&report, "functions")
+            .iter()
+            .find(|row| row["unit"] == "main/caller" && row["name"] == "caller")
+            .unwrap();
+        assert_eq!(named(rows(caller, "inlinees"), "main.twice")["count"], 2);
+        let text = sandbox.sspur("insights a.ssp").ok().stdout;
+        for part in [
+            "Critical path: ",
+            table_node.as_str(),
+            "main.table",
+            "of compile time; the other",
+            "Inlinees",
+        ] {
+            assert!(text.contains(part), "no {part} in {text}");
+        }
 
-    let report = json(&sandbox, "insights a.ssp --json");
-    let table = named(rows(&report, "functions"), "table");
-    assert_eq!(
-        (&table["source"], &table["unit"], &table["cached"]),
-        (&"a.ssp:7".into(), &"main/table".into(), &false.into())
-    );
-    let share = report["nodes"][table["node"].as_u64().unwrap() as usize]["function_share"]
-        .as_f64()
-        .unwrap();
-    assert!(0.0 < share && share < 1.0 && table["size"].as_u64() > Some(450));
-    let caller = rows(&report, "functions")
-        .iter()
-        .find(|row| row["unit"] == "main/caller" && row["name"] == "caller")
-        .unwrap();
-    assert_eq!(named(rows(caller, "inlinees"), "main.twice")["count"], 2);
-    let text = sandbox.sspur("insights a.ssp").ok().stdout;
-    for part in [
-        "Critical path: ",
-        "compile:main/table",
-        "main.table",
-        "of compile time; the other",
-        "Inlinees",
-    ] {
-        assert!(text.contains(part), "no {part} in {text}");
-    }
-
-    sandbox.sspur("insights a.ssp --trace t.json").ok();
-    let trace: Value = serde_json::from_slice(&sandbox.read("t.json")).unwrap();
-    let [unit, function] =
-        ["compile:main/table", "main.table"].map(|name| named(rows(&trace, "traceEvents"), name));
-    let [outer, inner] =
-        [unit, function].map(|bar| [&bar["ts"], &bar["dur"]].map(|time| time.as_u64().unwrap()));
-    assert!(
-        unit["tid"] == function["tid"]
-            && outer[0] < inner[0]
-            && inner[0] + inner[1] <= outer[0] + outer[1]
-    );
-
-    let lax = "insights a.ssp --min-seconds 0 --min-percent 0 --min-inlined 1";
-    let listed = sandbox
-        .sspur(&format!("{lax} --fail-on-bottleneck"))
-        .fails(1, "bottlenecks")
-        .stdout;
-    assert!(
-        listed.contains("main.caller *") && listed.contains("main.table  "),
-        "{listed}"
-    );
-    let found = json(&sandbox, &format!("{lax} --bottlenecks --json"));
-    assert!(
-        rows(&found, "bottlenecks")
-            .is_sorted_by(|a, b| a["seconds"].as_f64() >= b["seconds"].as_f64())
-    );
-    assert_eq!(
-        named(rows(&found, "bottlenecks"), "table")["starred"],
-        false
-    );
-    for strict in [
-        "--min-seconds 9999 --min-percent 0",
-        "--min-seconds 0 --min-percent 100",
-    ] {
+        sandbox.sspur("insights a.ssp --trace t.json").ok();
+        let trace: Value = serde_json::from_slice(&sandbox.read("t.json")).unwrap();
+        let [unit, function] = [table_node.as_str(), "main.table"]
+            .map(|name| named(rows(&trace, "traceEvents"), name));
+        let [outer, inner] = [unit, function]
+            .map(|bar| [&bar["ts"], &bar["dur"]].map(|time| time.as_u64().unwrap()));
         assert!(
-            sandbox
-                .sspur(&format!("insights a.ssp --fail-on-bottleneck {strict}"))
-                .ok()
-                .stdout
-                .starts_with("No function took")
+            unit["tid"] == function["tid"]
+                && outer[0] < inner[0]
+                && inner[0] + inner[1] <= outer[0] + outer[1]
+        );
+
+        let lax = "insights a.ssp --min-seconds 0 --min-percent 0 --min-inlined 1";
+        let listed = sandbox
+            .sspur(&format!("{lax} --fail-on-bottleneck"))
+            .fails(1, "bottlenecks")
+            .stdout;
+        assert!(
+            listed.contains("main.caller *") && listed.contains("main.table  "),
+            "{listed}"
+        );
+        let found = json(&sandbox, &format!("{lax} --bottlenecks --json"));
+        assert!(
+            rows(&found, "bottlenecks")
+                .is_sorted_by(|a, b| a["seconds"].as_f64() >= b["seconds"].as_f64())
+        );
+        assert_eq!(
+            named(rows(&found, "bottlenecks"), "table")["starred"],
+            false
+        );
+        for strict in [
+            "--min-seconds 9999 --min-percent 0",
+            "--min-seconds 0 --min-percent 100",
+        ] {
+            assert!(
+                sandbox
+                    .sspur(&format!("insights a.ssp --fail-on-bottleneck {strict}"))
+                    .ok()
+                    .stdout
+                    .starts_with("No function took")
+            );
+        }
+
+        // A cached unit keeps the times of the build that made it.
+        sandbox.sspur("build a.ssp --insights").ok();
+        let again = json(&sandbox, "insights a.ssp --json");
+        let cached = named(rows(&again, "functions"), "table");
+        assert_eq!(
+            (&cached["seconds"], &cached["cached"]),
+            (&table["seconds"], &true.into())
+        );
+        let node = named(rows(&again, "nodes"), table_node.as_str());
+        assert!(
+            node["state"] == "cached"
+                && node["seconds"].as_f64() > Some(0.0)
+                && node["start"].is_null()
         );
     }
-
-    // A cached unit keeps the times of the build that made it.
-    sandbox.sspur("build a.ssp --insights").ok();
-    let again = json(&sandbox, "insights a.ssp --json");
-    let cached = named(rows(&again, "functions"), "table");
-    assert_eq!(
-        (&cached["seconds"], &cached["cached"]),
-        (&table["seconds"], &true.into())
-    );
-    let node = named(rows(&again, "nodes"), "compile:main/table");
-    assert!(
-        node["state"] == "cached"
-            && node["seconds"].as_f64() > Some(0.0)
-            && node["start"].is_null()
-    );
 }
 
 #[test]
 fn an_isolated_function_is_named_and_gives_the_same_output() {
-    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(40))]);
+    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(40))]).in_tier("full");
     let usual = sandbox.sspur("run a.ssp").ok().stdout;
     assert!(
         !sandbox
@@ -151,12 +157,12 @@ fn an_isolated_function_is_named_and_gives_the_same_output() {
         .sspur("graph dump a.ssp --huge-threshold 100")
         .ok()
         .stdout;
-    let unoptimised: Vec<_> = commands
+    let fast: Vec<_> = commands
         .lines()
-        .filter(|line| line.contains(" -O0 "))
+        .filter(|line| line.contains("sspur codegen "))
         .collect();
     assert!(
-        matches!(unoptimised[..], [only] if only.contains("table.c")),
+        matches!(fast[..], [only] if only.contains("table.ir")),
         "{commands}"
     );
     let report = json(&sandbox, "insights a.ssp --json");
@@ -174,7 +180,7 @@ fn an_isolated_function_is_named_and_gives_the_same_output() {
 
 #[test]
 fn what_is_missing_is_said_and_the_rest_is_shown() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]).in_tier("full");
     sandbox
         .sspur("insights")
         .fails(1, "no build has been recorded");

@@ -1,9 +1,9 @@
-//! Runs the programs of `tests/language`, optimised and not.
+//! Runs the programs of `tests/language`, with each code generator and with `--debug`.
 //!
 //! Every test in them must pass, except one below a line `// FAIL reason`, which must fail for
 //! just that reason.
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{GENERATORS, Ran, Sandbox};
 
 fn expected_report(source: &str) -> String {
     let lines: Vec<_> = source.lines().collect();
@@ -30,14 +30,24 @@ fn run(source: &str) {
 
 fn run_in(sandbox: &Sandbox, source: &str) {
     sandbox.write("program.ssp", source);
-    let optimised = sandbox.sspur("test program.ssp");
+    let [fast, full] = GENERATORS.map(|tier| {
+        (
+            tier,
+            sandbox.sspur(&format!("test program.ssp --tier {tier}")),
+        )
+    });
     let plain = Ran::of(
         sandbox
             .command("", "test program.ssp --debug")
             .env("SSPUR_SMT", "off"),
     );
-    for ran in [optimised, plain] {
-        assert_eq!(ran.stdout, expected_report(source), "{}", ran.stderr);
+    for (mode, ran) in [fast, full, ("debug", plain)] {
+        assert_eq!(
+            ran.stdout,
+            expected_report(source),
+            "{mode}: {}",
+            ran.stderr
+        );
     }
 }
 
@@ -50,7 +60,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(spelling expressions traps in_place effects traits corners);
+programs!(spelling expressions traps in_place effects traits corners arithmetic);
 programs!(refinements descriptors);
 programs!(std_values std_numbers std_text std_collections std_json std_exact);
 programs!(std_time std_random std_system std_traps);

@@ -126,49 +126,60 @@ fn main() {
 
 #[test]
 fn two_libraries_with_different_copies_of_a_package_serve_one_program() {
-    let sandbox = Sandbox::with(&[("host.c", HOST), ("host.rs", RUST_HOST)]);
-    for (name, source, label) in [("shapes", SHAPES, "first"), ("words", WORDS, "second")] {
-        sandbox.package(
-            label,
-            "common",
-            "",
-            &format!("pub fn label() -> Str\n= \"{label}\"\n"),
+    for sandbox in Sandbox::each_generator(&[("host.c", HOST), ("host.rs", RUST_HOST)]) {
+        for (name, source, label) in [("shapes", SHAPES, "first"), ("words", WORDS, "second")] {
+            sandbox.package(
+                label,
+                "common",
+                "",
+                &format!("pub fn label() -> Str\n= \"{label}\"\n"),
+            );
+            sandbox.package(
+                name,
+                name,
+                &format!("common = {{ path = \"../{label}\" }}"),
+                source,
+            );
+            sandbox.sspur_in(name, "build --lib -o ../out/").ok();
+        }
+        assert!(
+            sandbox
+                .text("out/shapes.h")
+                .contains("sides is left out: its result")
         );
-        sandbox.package(
-            name,
-            name,
-            &format!("common = {{ path = \"../{label}\" }}"),
-            source,
+
+        let flags = "-Wall -Werror host.c -Iout -Lout -lshapes -lwords -lm -lpthread -o host";
+        Ran::of(sandbox.program("cc").args(flags.split(' '))).ok();
+        assert_eq!(
+            Ran::of(&mut sandbox.program(sandbox.path("host")))
+                .ok()
+                .stdout,
+            HOST_OUTPUT
         );
-        sandbox.sspur_in(name, "build --lib -o ../out/").ok();
+
+        // The same host as a shared library, which must need no text relocations.
+        let script = "cc -shared -fPIC -Wl,-z,text host.c -Iout -Lout -lshapes -lwords -lm -lpthread -o libhost.so &&
+            cc -L. -lhost -o host && LD_LIBRARY_PATH=. ./host";
+        assert_eq!(
+            Ran::of(sandbox.program("sh").args(["-c", script]))
+                .ok()
+                .stdout,
+            HOST_OUTPUT
+        );
+
+        Ran::of(
+            sandbox
+                .program("rustc")
+                .args("--edition=2024 host.rs -Lout -lstatic=shapes".split(' ')),
+        )
+        .ok();
+        assert_eq!(
+            Ran::of(&mut sandbox.program(sandbox.path("host")))
+                .ok()
+                .stdout,
+            "[2, 0] 3 true\n"
+        );
     }
-    assert!(
-        sandbox
-            .text("out/shapes.h")
-            .contains("sides is left out: its result")
-    );
-
-    let flags = "-Wall -Werror host.c -Iout -Lout -lshapes -lwords -lm -lpthread -o host";
-    Ran::of(sandbox.program("cc").args(flags.split(' '))).ok();
-    assert_eq!(
-        Ran::of(&mut sandbox.program(sandbox.path("host")))
-            .ok()
-            .stdout,
-        HOST_OUTPUT
-    );
-
-    Ran::of(
-        sandbox
-            .program("rustc")
-            .args("--edition=2024 host.rs -Lout -lstatic=shapes".split(' ')),
-    )
-    .ok();
-    assert_eq!(
-        Ran::of(&mut sandbox.program(sandbox.path("host")))
-            .ok()
-            .stdout,
-        "[2, 0] 3 true\n"
-    );
 }
 
 #[test]
@@ -206,33 +217,34 @@ fn pkg_config_gives_the_flags_for_a_library_and_its_externs() {
 
 #[test]
 fn an_edited_body_changes_the_archive_and_leaves_the_header_untouched() {
-    let sandbox = Sandbox::with(&[("one.ssp", "pub fn get() -> Int\n= 1\n")]);
-    sandbox.sspur("build one.ssp --lib --depfile one.d").ok();
-    assert!(sandbox.text("one.d").starts_with("libone.a:"));
-    let header_time = || {
-        sandbox
-            .path("one.h")
-            .metadata()
-            .unwrap()
-            .modified()
-            .unwrap()
-    };
-    let (archive, before) = (sandbox.read("libone.a"), header_time());
+    for sandbox in Sandbox::each_generator(&[("one.ssp", "pub fn get() -> Int\n= 1\n")]) {
+        sandbox.sspur("build one.ssp --lib --depfile one.d").ok();
+        assert!(sandbox.text("one.d").starts_with("libone.a:"));
+        let header_time = || {
+            sandbox
+                .path("one.h")
+                .metadata()
+                .unwrap()
+                .modified()
+                .unwrap()
+        };
+        let (archive, before) = (sandbox.read("libone.a"), header_time());
 
-    sandbox.edit("one.ssp", "= 1", "= 2");
-    sandbox.sspur("build one.ssp --lib").ok();
-    assert!(sandbox.read("libone.a") != archive && header_time() == before);
+        sandbox.edit("one.ssp", "= 1", "= 2");
+        sandbox.sspur("build one.ssp --lib").ok();
+        assert!(sandbox.read("libone.a") != archive && header_time() == before);
 
-    std::fs::remove_file(sandbox.path("one.h")).unwrap();
-    assert_eq!(
-        sandbox.stats("", "build one.ssp --lib").count("nodes.run"),
-        0
-    );
-    assert!(
-        sandbox
-            .text("one.h")
-            .contains("sspur_status one_get(int64_t *result, char **message);")
-    );
+        std::fs::remove_file(sandbox.path("one.h")).unwrap();
+        assert_eq!(
+            sandbox.stats("", "build one.ssp --lib").count("nodes.run"),
+            0
+        );
+        assert!(
+            sandbox
+                .text("one.h")
+                .contains("sspur_status one_get(int64_t *result, char **message);")
+        );
+    }
 }
 
 #[test]

@@ -14,12 +14,13 @@ fn limited(sandbox: &Sandbox, kilobytes: u32, words: &str) -> Ran {
 #[test]
 fn every_command_works_in_two_gigabytes_of_address_space() {
     let source = format!("{HELLO}fn next(n: Int) -> Int = n + 1\ntest counts = next(1) == 2\n");
-    let sandbox = Sandbox::with(&[("a.ssp", &source)]);
-    let prints = |words| limited(&sandbox, 2_000_000, words).ok().stdout;
-    assert_eq!(prints("check a.ssp"), "ok 3 definitions\n");
-    assert_eq!(prints("run a.ssp"), "hello\n");
-    assert_eq!(prints("test a.ssp"), "1 passed, 0 failed\n");
-    assert!(prints("build a.ssp").starts_with("built a "));
+    for sandbox in Sandbox::each_generator(&[("a.ssp", &source)]) {
+        let prints = |words| limited(&sandbox, 2_000_000, words).ok().stdout;
+        assert_eq!(prints("check a.ssp"), "ok 3 definitions\n");
+        assert_eq!(prints("run a.ssp"), "hello\n");
+        assert_eq!(prints("test a.ssp"), "1 passed, 0 failed\n");
+        assert!(prints("build a.ssp").starts_with("built a "));
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Black-box tests of the `sspur` binary, a module for each behaviour.
 
 mod bad_input;
+mod codegen;
 mod commands;
 mod conformance;
 mod depfile;
@@ -34,6 +35,7 @@ mod scale;
 mod shortcut;
 mod streams;
 mod test_command;
+mod tiers;
 mod toolchain;
 mod verify;
 mod watch;

@@ -25,48 +25,50 @@ fn layout(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn a_recorded_list_orders_the_program_and_only_the_link_runs_again() {
-    let sandbox = Sandbox::with(&[("main.ssp", PROGRAM)]);
-    sandbox.sspur("build main.ssp").ok();
-    let recorded = sandbox.sspur("order record -o hot -- ./main");
-    if recorded.stderr.contains("forbids tracing") {
-        return skip(&recorded.stderr);
+    for sandbox in Sandbox::each_tier(&[("main.ssp", PROGRAM)]) {
+        sandbox.sspur("build main.ssp").ok();
+        let recorded = sandbox.sspur("order record -o hot -- ./main");
+        if recorded.stderr.contains("forbids tracing") {
+            return skip(&recorded.stderr);
+        }
+        let output = recorded.ok().stdout;
+        assert!(
+            sandbox.text("hot").contains("main.soon\t")
+                && !sandbox.text("hot").contains("main.cold")
+        );
+        assert!(
+            sandbox
+                .sspur("order check hot main")
+                .ok()
+                .stdout
+                .ends_with("(100%)\n")
+        );
+
+        let ordered = sandbox.stats("", "build main.ssp --order hot");
+        assert_eq!(
+            (ordered.count("nodes.run"), ordered.count("nodes.run.link")),
+            (1, 1)
+        );
+        assert_eq!(layout(&sandbox), ["soon", "late", "cold"]);
+        assert_eq!(
+            Ran::of(&mut sandbox.program(sandbox.path("main")))
+                .ok()
+                .stdout,
+            output
+        );
+
+        sandbox.write(
+            "hot",
+            "# sspur order list, version 1\nS_main__gone\nS_main__late\nS_main__cold\n",
+        );
+        sandbox.sspur("build main.ssp --order hot").ok();
+        assert_eq!(layout(&sandbox), ["late", "cold", "soon"]);
+        let checked = sandbox.sspur("order check hot main --missing").ok().stdout;
+        assert_eq!(
+            checked,
+            "missing  S_main__gone\n2 of 3 functions match (66%)\n"
+        );
     }
-    let output = recorded.ok().stdout;
-    assert!(
-        sandbox.text("hot").contains("main.soon\t") && !sandbox.text("hot").contains("main.cold")
-    );
-    assert!(
-        sandbox
-            .sspur("order check hot main")
-            .ok()
-            .stdout
-            .ends_with("(100%)\n")
-    );
-
-    let ordered = sandbox.stats("", "build main.ssp --order hot");
-    assert_eq!(
-        (ordered.count("nodes.run"), ordered.count("nodes.run.link")),
-        (1, 1)
-    );
-    assert_eq!(layout(&sandbox), ["soon", "late", "cold"]);
-    assert_eq!(
-        Ran::of(&mut sandbox.program(sandbox.path("main")))
-            .ok()
-            .stdout,
-        output
-    );
-
-    sandbox.write(
-        "hot",
-        "# sspur order list, version 1\nS_main__gone\nS_main__late\nS_main__cold\n",
-    );
-    sandbox.sspur("build main.ssp --order hot").ok();
-    assert_eq!(layout(&sandbox), ["late", "cold", "soon"]);
-    let checked = sandbox.sspur("order check hot main --missing").ok().stdout;
-    assert_eq!(
-        checked,
-        "missing  S_main__gone\n2 of 3 functions match (66%)\n"
-    );
 }
 
 #[test]

@@ -9,61 +9,62 @@ fn dump_shows_each_step_of_the_pipeline() {
     let functions: String = (0..20)
         .map(|n| format!("pub fn f{n}(x: Int) -> Int = x * {n}\n"))
         .collect();
-    let sandbox = Sandbox::with(&[]);
-    sandbox.package("lib", "lib", "", &functions);
-    sandbox.package("idle", "idle", "", "pub fn f() -> Int = 1\n");
-    sandbox.package(
-        "app",
-        "app",
-        "lib = '../lib'\nidle = '../idle'",
-        "fn main() -> Int = lib.f3(2)\n",
-    );
-    let nodes = |after: &str| {
-        let json = sandbox
-            .sspur_in("app", &format!("graph dump --format json --after {after}"))
-            .ok()
-            .stdout;
-        serde_json::from_str::<serde_json::Value>(&json).unwrap()["nodes"]
-            .as_array()
-            .unwrap()
-            .clone()
-    };
-    assert_eq!(
-        ["plan", "group", "reach"].map(|after| nodes(after).len()),
-        [23, 4, 3]
-    );
-    let members = |after| {
-        nodes(after)
-            .iter()
-            .map(|unit| unit["members"].as_array().unwrap().len())
-            .sum::<usize>()
-    };
-    assert_eq!((members("reach"), members("narrow")), (22, 3));
-    assert_eq!(
-        nodes("cache")
-            .iter()
-            .filter(|node| node["kind"] == "compile")
-            .count(),
-        3
-    );
+    for sandbox in Sandbox::each_generator(&[]) {
+        sandbox.package("lib", "lib", "", &functions);
+        sandbox.package("idle", "idle", "", "pub fn f() -> Int = 1\n");
+        sandbox.package(
+            "app",
+            "app",
+            "lib = '../lib'\nidle = '../idle'",
+            "fn main() -> Int = lib.f3(2)\n",
+        );
+        let nodes = |after: &str| {
+            let json = sandbox
+                .sspur_in("app", &format!("graph dump --format json --after {after}"))
+                .ok()
+                .stdout;
+            serde_json::from_str::<serde_json::Value>(&json).unwrap()["nodes"]
+                .as_array()
+                .unwrap()
+                .clone()
+        };
+        assert_eq!(
+            ["plan", "group", "reach"].map(|after| nodes(after).len()),
+            [23, 4, 3]
+        );
+        let members = |after| {
+            nodes(after)
+                .iter()
+                .map(|unit| unit["members"].as_array().unwrap().len())
+                .sum::<usize>()
+        };
+        assert_eq!((members("reach"), members("narrow")), (22, 3));
+        assert_eq!(
+            nodes("cache")
+                .iter()
+                .filter(|node| node["kind"] == sandbox.object_kind())
+                .count(),
+            3
+        );
 
-    sandbox.sspur_in("app", "build").ok();
-    assert_eq!(nodes("cache").len(), 0);
-    sandbox.sspur_in("app", "graph emit -o g").ok();
-    assert!(
-        sandbox
-            .sspur_in("app", "graph dump g")
-            .ok()
-            .stdout
-            .contains("link:app")
-    );
-    assert!(
-        sandbox
-            .sspur_in("app", "graph dump --format dot")
-            .ok()
-            .stdout
-            .starts_with("digraph")
-    );
+        sandbox.sspur_in("app", "build").ok();
+        assert_eq!(nodes("cache").len(), 0);
+        sandbox.sspur_in("app", "graph emit -o g").ok();
+        assert!(
+            sandbox
+                .sspur_in("app", "graph dump g")
+                .ok()
+                .stdout
+                .contains("link:app")
+        );
+        assert!(
+            sandbox
+                .sspur_in("app", "graph dump --format dot")
+                .ok()
+                .stdout
+                .starts_with("digraph")
+        );
+    }
 }
 
 #[test]
@@ -83,41 +84,42 @@ fn after_takes_the_name_of_every_stage() {
 fn build_emit_export_and_dump_make_the_same_units() {
     let source =
         "fn twice(n: Int) -> Int = n * 2\nfn idle() -> Int = 1\nfn main() -> Int = twice(2)\n";
-    let sandbox = Sandbox::with(&[("a.ssp", source)]);
-    let objects = |text: String| {
-        let words = text
-            .split([' ', '"', '\'', '\n', ':'])
-            .filter_map(|word| word.strip_suffix(".c"));
-        let names = words.filter_map(|path| Some(path.rsplit_once("/units/")?.1.to_string()));
-        names.collect::<std::collections::BTreeSet<_>>()
-    };
-    let mut seen = Vec::new();
-    for flags in ["--group program", "--group program --huge-threshold 1"] {
-        let built = sandbox
-            .sspur(&format!(
-                "build a.ssp --no-cache --no-batch --verbose {flags}"
-            ))
-            .ok();
-        let built = objects(built.stderr);
-        for command in [
-            "emit -o out.json",
-            "export --format make -o out.json",
-            "dump --format json -o out.json",
-        ] {
-            sandbox
-                .sspur(&format!("graph {command} a.ssp {flags}"))
+    for sandbox in Sandbox::each_generator(&[("a.ssp", source)]) {
+        let objects = |text: String| {
+            let words = text
+                .split([' ', '"', '\'', '\n', ':'])
+                .filter_map(|word| word.strip_suffix(".ir").or(word.strip_suffix(".c")));
+            let names = words.filter_map(|path| Some(path.rsplit_once("/units/")?.1.to_string()));
+            names.collect::<std::collections::BTreeSet<_>>()
+        };
+        let mut seen = Vec::new();
+        for flags in ["--group program", "--group program --huge-threshold 1"] {
+            let built = sandbox
+                .sspur(&format!(
+                    "build a.ssp --no-cache --no-batch --verbose {flags}"
+                ))
                 .ok();
-            assert_eq!(
-                objects(sandbox.text("out.json")),
-                built,
-                "{command} {flags}"
+            let built = objects(built.stderr);
+            for command in [
+                "emit -o out.json",
+                "export --format make -o out.json",
+                "dump --format json -o out.json",
+            ] {
+                sandbox
+                    .sspur(&format!("graph {command} a.ssp {flags}"))
+                    .ok();
+                assert_eq!(
+                    objects(sandbox.text("out.json")),
+                    built,
+                    "{command} {flags}"
+                );
+            }
+            assert!(
+                !built.is_empty() && !seen.contains(&built),
+                "{flags}: {built:?}"
             );
+            seen.push(built);
         }
-        assert!(
-            !built.is_empty() && !seen.contains(&built),
-            "{flags}: {built:?}"
-        );
-        seen.push(built);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whatever happens to a workspace and its store, the next build gives a clean build's program.
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{GENERATORS, Ran, Sandbox};
 use fastrand::Rng;
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -122,8 +122,8 @@ fn disturb(sandbox: &Sandbox, step: &str, versions: &mut Versions, rng: &mut Rng
     }
 }
 
-fn clean_build(versions: Versions) -> Vec<u8> {
-    let sandbox = Sandbox::with(&[]);
+fn clean_build(tier: &'static str, versions: Versions) -> Vec<u8> {
+    let sandbox = Sandbox::with(&[]).in_tier(tier);
     write(&sandbox, versions);
     sandbox.sspur_in("app", "build -o out").ok();
     let printed = Ran::of(&mut sandbox.program(sandbox.path("app/out")))
@@ -135,22 +135,25 @@ fn clean_build(versions: Versions) -> Vec<u8> {
 
 #[test]
 fn every_build_after_a_random_step_equals_a_clean_one() {
-    let seed = std::env::var("SSPUR_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut rng = Rng::with_seed(seed);
-    let mut steps = STEPS.repeat(ROUNDS);
-    rng.shuffle(&mut steps);
-    let (sandbox, mut versions, mut clean) = (Sandbox::with(&[]), [0, 0], HashMap::new());
-    write(&sandbox, versions);
-    sandbox.sspur_in("app", "build -o out").ok();
-    for (number, step) in steps.into_iter().enumerate() {
-        disturb(&sandbox, step, &mut versions, &mut rng);
+    for tier in GENERATORS {
+        let seed = std::env::var("SSPUR_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
+        let mut rng = Rng::with_seed(seed);
+        let mut steps = STEPS.repeat(ROUNDS);
+        rng.shuffle(&mut steps);
+        let (sandbox, mut versions, mut clean) =
+            (Sandbox::with(&[]).in_tier(tier), [0, 0], HashMap::new());
+        write(&sandbox, versions);
         sandbox.sspur_in("app", "build -o out").ok();
-        let expected = clean
-            .entry(versions)
-            .or_insert_with(|| clean_build(versions));
-        assert!(
-            sandbox.read("app/out") == *expected,
-            "after step {number} ({step}) of seed {seed}"
-        );
+        for (number, step) in steps.into_iter().enumerate() {
+            disturb(&sandbox, step, &mut versions, &mut rng);
+            sandbox.sspur_in("app", "build -o out").ok();
+            let expected = clean
+                .entry(versions)
+                .or_insert_with(|| clean_build(tier, versions));
+            assert!(
+                sandbox.read("app/out") == *expected,
+                "after step {number} ({step}) of seed {seed}"
+            );
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! A package built with a team cache and on a cluster, on the real servers.
 
 use crate::incremental::big_package;
-use crate::sandbox::{HELLO, Ran, Sandbox, skip};
+use crate::sandbox::{GENERATORS, HELLO, Ran, Sandbox, skip};
 use sspur_bench::servers::{self, Kind, Server};
 
-fn checkout() -> Sandbox {
-    let sandbox = Sandbox::with(&[]);
+fn checkout(tier: &'static str) -> Sandbox {
+    let sandbox = Sandbox::with(&[]).in_tier(tier);
     big_package(&sandbox);
     sandbox
 }
@@ -19,29 +19,31 @@ fn quietly(sandbox: &Sandbox, folder: &str, words: &str) -> Ran {
 
 #[test]
 fn a_second_checkout_compiles_nothing_and_gets_the_same_bytes() {
-    let first = checkout();
-    for kind in [Kind::Casd, Kind::BuildGrid] {
-        if let Some(absence) = kind.absence() {
-            skip(&absence);
-            continue;
+    for tier in GENERATORS {
+        let first = checkout(tier);
+        for kind in [Kind::Casd, Kind::BuildGrid] {
+            if let Some(absence) = kind.absence() {
+                skip(&absence);
+                continue;
+            }
+            let server = Server::start(kind).unwrap();
+            let cache = server.as_cache();
+            first.sspur_in("app", "build -o out").ok();
+            let upload = format!("{cache} --remote-upload --remote-timeout 60");
+            first
+                .sspur_in("app", &format!("build -o out {upload}"))
+                .ok();
+
+            let second = checkout(tier);
+            let built = quietly(&second, "app", &format!("build -o out {cache}"));
+            assert_eq!(built.count("nodes.run"), 0, "{kind:?}");
+            assert_eq!(built.count("nodes.remote"), built.count("nodes.total"));
+            assert_eq!(built.count("remote.downloads"), 1);
+            assert!(second.read("app/out") == first.read("app/out"));
+
+            let ran = quietly(&checkout(tier), "app", &format!("run {cache}"));
+            assert_eq!(ran.objects(), 0);
         }
-        let server = Server::start(kind).unwrap();
-        let cache = server.as_cache();
-        first.sspur_in("app", "build -o out").ok();
-        let upload = format!("{cache} --remote-upload --remote-timeout 60");
-        first
-            .sspur_in("app", &format!("build -o out {upload}"))
-            .ok();
-
-        let second = checkout();
-        let built = quietly(&second, "app", &format!("build -o out {cache}"));
-        assert_eq!(built.count("nodes.run"), 0, "{kind:?}");
-        assert_eq!(built.count("nodes.remote"), built.count("nodes.total"));
-        assert_eq!(built.count("remote.downloads"), 1);
-        assert!(second.read("app/out") == first.read("app/out"));
-
-        let ran = quietly(&checkout(), "app", &format!("run {cache}"));
-        assert_eq!(ran.count("nodes.run.compile"), 0);
     }
 }
 
@@ -53,28 +55,28 @@ fn remote_execution_gives_the_same_bytes_and_only_the_link_runs_here() {
     let server = Server::start(Kind::Casd).unwrap();
     let source = "fn half(a: Int, b: Int where _ > 0) -> Int = if a < b and a > 0 then b - a else a / b\n\
                   fn main() -> Unit ! log\n= log(\"{half(7, 2)}\")\n";
-    let [local, remote] = [(); 2].map(|()| Sandbox::with(&[("a.ssp", source)]));
-    let nodes = local.stats("", "build a.ssp -o out").count("nodes.run");
-    let built = quietly(
-        &remote,
-        "",
-        &format!("build a.ssp -o out {}", server.as_cluster()),
-    );
-    assert_eq!(
-        [built.count("nodes.run"), built.count("nodes.run.link")],
-        [1, 1]
-    );
-    assert_eq!(
-        [built.count("nodes.remote"), built.count("remote.executed")],
-        [nodes - 1; 2]
-    );
-    assert_eq!(
-        built.count("remote.downloads"),
-        local
-            .stats("", "build a.ssp --no-cache")
-            .count("nodes.run.compile")
-    );
-    assert!(remote.read("out") == local.read("out"));
+    for tier in GENERATORS {
+        let [local, remote] = [(); 2].map(|()| Sandbox::with(&[("a.ssp", source)]).in_tier(tier));
+        let nodes = local.stats("", "build a.ssp -o out").count("nodes.run");
+        let built = quietly(
+            &remote,
+            "",
+            &format!("build a.ssp -o out {}", server.as_cluster()),
+        );
+        assert_eq!(
+            [built.count("nodes.run"), built.count("nodes.run.link")],
+            [1, 1]
+        );
+        assert_eq!(
+            [built.count("nodes.remote"), built.count("remote.executed")],
+            [nodes - 1; 2]
+        );
+        assert_eq!(
+            built.count("remote.downloads"),
+            local.stats("", "build a.ssp --no-cache").objects()
+        );
+        assert!(remote.read("out") == local.read("out"));
+    }
 }
 
 #[test]

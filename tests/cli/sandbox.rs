@@ -10,8 +10,14 @@ use tempfile::TempDir;
 
 pub const HELLO: &str = "fn main() -> Unit ! log\n= log(\"hello\")\n";
 
+pub const TIERS: [&str; 3] = ["fast", "mixed", "full"];
+/// The tiers that use one code generator each.
+pub const GENERATORS: [&str; 2] = ["fast", "full"];
+
 pub struct Sandbox {
     temporary: TempDir,
+    /// The `SSPUR_TIER` of its commands.
+    pub tier: Option<&'static str>,
 }
 
 /// A finished command.
@@ -29,12 +35,51 @@ impl Sandbox {
     pub fn with(files: &[(&str, &str)]) -> Sandbox {
         let sandbox = Sandbox {
             temporary: tempfile::tempdir().unwrap(),
+            tier: None,
         };
         fs::create_dir(sandbox.path("")).unwrap();
         files
             .iter()
             .for_each(|(path, text)| sandbox.write(path, text));
         sandbox
+    }
+
+    /// Makes `tier` the default of every command. The output of a test that fails names it.
+    pub fn in_tier(self, tier: &'static str) -> Sandbox {
+        println!("SSPUR_TIER={tier}");
+        Sandbox {
+            tier: Some(tier),
+            ..self
+        }
+    }
+
+    /// A sandbox with these files for each of [`GENERATORS`].
+    pub fn each_generator(files: &[(&str, &str)]) -> impl Iterator<Item = Sandbox> + use<> {
+        Self::each_of(GENERATORS, files)
+    }
+
+    /// A sandbox with these files for each of [`TIERS`].
+    pub fn each_tier(files: &[(&str, &str)]) -> impl Iterator<Item = Sandbox> + use<> {
+        Self::each_of(TIERS, files)
+    }
+
+    fn each_of<const N: usize>(
+        tiers: [&'static str; N],
+        files: &[(&str, &str)],
+    ) -> impl Iterator<Item = Sandbox> + use<N> {
+        let pairs = tiers.map(|tier| (Sandbox::with(files), tier));
+        pairs
+            .into_iter()
+            .map(|(sandbox, tier)| sandbox.in_tier(tier))
+    }
+
+    /// The kind of node that makes an object, in a sandbox of one generator.
+    pub fn object_kind(&self) -> &'static str {
+        match self.tier {
+            Some("fast") => "codegen",
+            Some("full") => "compile",
+            tier => panic!("{tier:?} may use both generators"),
+        }
     }
 
     /// Every path has a space and an accent in it, as users' paths do.
@@ -97,6 +142,7 @@ impl Sandbox {
         command
             .current_dir(self.path(""))
             .env("SSPUR_CACHE", self.temporary.path().join("cache"))
+            .envs(self.tier.map(|tier| ("SSPUR_TIER", tier)))
             .stdin(Stdio::null());
         command
     }
@@ -166,6 +212,11 @@ impl Ran {
             self.stderr
         );
         self
+    }
+
+    /// How many objects the two generators made.
+    pub fn objects(&self) -> usize {
+        self.count("nodes.run.compile") + self.count("nodes.run.codegen")
     }
 
     /// A counter, which is 0 if nothing counted it.

@@ -11,7 +11,17 @@ fn scale_test(template: &str, flags: &str) -> Ran {
 }
 
 #[test]
-fn the_compilers_work_is_linear_on_every_template() {
+fn the_work_of_the_fast_tier_is_linear_on_every_template() {
+    is_linear("fast", "codegen.instructions");
+}
+
+#[test]
+fn the_work_of_the_full_tier_is_linear_on_every_template() {
+    is_linear("full", "emit.");
+}
+
+/// `counter` shows that the tier's generator ran.
+fn is_linear(tier: &'static str, counter: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scale/templates");
     let templates: Vec<_> = folder
         .read_dir()
@@ -19,7 +29,7 @@ fn the_compilers_work_is_linear_on_every_template() {
         .map(|entry| entry.unwrap().path())
         .collect();
     assert!(templates.len() >= 12);
-    let sandbox = Sandbox::with(&[]);
+    let sandbox = Sandbox::with(&[]).in_tier(tier);
     let failure = |template: &std::path::PathBuf| {
         let text = std::fs::read_to_string(template).unwrap();
         let words = text
@@ -35,7 +45,7 @@ fn the_compilers_work_is_linear_on_every_template() {
                 .arg("--values")
                 .arg(template),
         );
-        (ran.code != Some(0))
+        (ran.code != Some(0) || !ran.stdout.contains(counter))
             .then(|| format!("{}:\n{}{}", template.display(), ran.stdout, ran.stderr))
     };
     let failures: Vec<_> = templates.iter().filter_map(failure).collect();

@@ -55,7 +55,7 @@ fn a_file_that_appears_or_a_link_that_moves_is_seen() {
 
 #[test]
 fn a_changed_output_variable_or_compiler_is_seen() {
-    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]);
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO)]).in_tier("full");
     let wrapper = sandbox.script("my-cc", "exec cc \"$@\"");
     let build = |cflags| {
         sandbox

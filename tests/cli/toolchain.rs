@@ -42,17 +42,18 @@ fn conda(name: &str) -> Option<PathBuf> {
 }
 
 fn programs_work_with(folder: &Path, cc: &str) {
-    let sandbox = Sandbox::with(&[("hello.ssp", HELLO), ("workout.ssp", WORKOUT)]);
-    let sspur = |words| {
-        let mut command = sandbox.command("", words);
-        command.env("PATH", path_from(folder)).env("CC", cc);
-        Ran::of(command.env("SSPUR_BACKTRACE", "1"))
-    };
-    assert_eq!(sspur("run hello.ssp").ok().stdout, "hello\n");
-    let trapped = sspur("run workout.ssp").fails(1, "division by zero\n  in share\n  in main");
-    assert_eq!(trapped.stdout, "2 4 3\n");
-    let report = sspur("doctor").ok().stdout;
-    assert!(report.contains(folder.to_str().unwrap()), "{report}");
+    for sandbox in Sandbox::each_generator(&[("hello.ssp", HELLO), ("workout.ssp", WORKOUT)]) {
+        let sspur = |words| {
+            let mut command = sandbox.command("", words);
+            command.env("PATH", path_from(folder)).env("CC", cc);
+            Ran::of(command.env("SSPUR_BACKTRACE", "1"))
+        };
+        assert_eq!(sspur("run hello.ssp").ok().stdout, "hello\n");
+        let trapped = sspur("run workout.ssp").fails(1, "division by zero\n  in share\n  in main");
+        assert_eq!(trapped.stdout, "2 4 3\n");
+        let report = sspur("doctor").ok().stdout;
+        assert!(report.contains(folder.to_str().unwrap()), "{report}");
+    }
 }
 
 #[test]
@@ -87,7 +88,7 @@ fn a_launcher_runs_with_the_path_that_it_was_found_to_work_with() {
     let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("bin/keep", "")]);
     sandbox.script("bin/hidden-cc", "exec cc \"$@\"");
     sandbox.script("bin/launcher", "exec hidden-cc \"$@\"");
-    let mut command = sandbox.command("", "run a.ssp");
+    let mut command = sandbox.command("", "run a.ssp --tier full");
     command
         .env("PATH", path_from("bin".as_ref()))
         .env("CC", "launcher");
@@ -109,7 +110,7 @@ fn a_compilers_part_gets_the_library_path_that_it_needs_and_no_other_tool_does()
     let script = "cd own && cc -shared -fPIC part.c -o libpart.so && cc as.c -L. -lpart -o as";
     Ran::of(sandbox.program("sh").args(["-c", script])).ok();
     let run = |cc: &str, library_path: &str| {
-        let mut command = sandbox.command("", "run a.ssp");
+        let mut command = sandbox.command("", "run a.ssp --tier full");
         command.env("CC", cc).env("LD_LIBRARY_PATH", library_path);
         let ran = sandbox
             .counted(command.env("PATH", path_from(&sandbox.path("own"))))

@@ -17,7 +17,7 @@ fn open(sandbox: &Sandbox) -> Option<Page> {
 
 #[test]
 fn every_dependency_is_a_link_and_every_node_says_what_needs_it() {
-    let sandbox = shop();
+    let sandbox = shop().in_tier("full");
     let Some(mut page) = open(&sandbox) else {
         return;
     };
@@ -74,7 +74,7 @@ fn edges_between_packages_are_counted_and_can_be_followed() {
 
 #[test]
 fn a_search_finds_whole_units_and_keeps_the_totals_of_their_package() {
-    let sandbox = shop();
+    let sandbox = shop().in_tier("full");
     sandbox.sspur("build --group function").ok();
     sandbox.edit("lib.ssp", "_ * 15", "_ * 16");
     let Some(mut page) = open(&sandbox) else {
@@ -117,7 +117,7 @@ fn a_search_finds_whole_units_and_keeps_the_totals_of_their_package() {
 
 #[test]
 fn the_keyboard_opens_and_follows_in_a_narrow_window() {
-    let sandbox = shop();
+    let sandbox = shop().in_tier("full");
     let Some(mut page) = open(&sandbox) else {
         return;
     };

@@ -54,7 +54,7 @@ fn is_red([red, green, blue]: [u8; 3]) -> bool {
 
 #[test]
 fn the_tables_follow_the_selection_and_the_zoom() {
-    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(150))]);
+    let sandbox = Sandbox::with(&[("a.ssp", &lopsided(150))]).in_tier("full");
     let Some(mut page) = profiled(&sandbox, "a.ssp") else {
         return;
     };
@@ -112,7 +112,7 @@ fn the_tables_follow_the_selection_and_the_zoom() {
 
 #[test]
 fn names_are_found_as_they_are_written_and_sorted_by_their_numbers() {
-    let sandbox = shop();
+    let sandbox = shop().in_tier("full");
     let Some(mut page) = profiled(&sandbox, "") else {
         return;
     };
@@ -136,6 +136,19 @@ fn names_are_found_as_they_are_written_and_sorted_by_their_numbers() {
     page.click("button", "Nodes (1)");
     page.search("shop.step15");
     assert!(page.column("Node").contains(&"compile:shop/step15".into()));
+}
+
+#[test]
+fn each_function_has_its_tier_and_the_reason() {
+    let sandbox = Sandbox::with(&[("a.ssp", crate::tiers::BOTH)]);
+    let Some(mut page) = profiled(&sandbox, "a.ssp") else {
+        return;
+    };
+    for (name, tier) in [("grid", "full"), ("label", "fast")] {
+        let reason = crate::tiers::reason(&sandbox, name);
+        page.search(&format!("main.{name}"));
+        assert_eq!(page.column("Tier")[0], format!("{tier}: {reason}"));
+    }
 }
 
 #[test]
@@ -177,7 +190,7 @@ fn a_narrow_window_is_readable_and_the_keyboard_does_everything() {
 
 #[test]
 fn a_failed_build_names_what_failed_and_only_that_is_red() {
-    let sandbox = shop();
+    let sandbox = shop().in_tier("full");
     let refuse = "case \"$*\" in *step15.c*) sleep 0.3; echo no >&2; exit 1;; esac\nexec cc \"$@\"";
     let compiler = sandbox.script("picky-cc", refuse);
     let mut build = sandbox.command("", "build -j 1 --no-batch");
