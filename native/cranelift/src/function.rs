@@ -9,8 +9,8 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, FuncRef, InstBuilder, StackSlot, TrapCode};
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use rustc_hash::FxHashMap;
-use sspur_ir::code::{Check, FunctionId, GlobalId, Label, Returns, Value, Var};
-use sspur_ir::primitive::{Function, Op, Stmt};
+use sspur_ir::code::{Check, FunctionId, GlobalId, Label, Returns, Unary, Value, Var};
+use sspur_ir::primitive::{Function, Op, Stmt, Usage};
 
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
 
@@ -26,6 +26,7 @@ pub(crate) enum Frequency {
 pub(crate) struct Frame<'a> {
     pub part: PartId,
     pub function: &'a Function,
+    usage: Vec<Usage>,
     pub places: Vec<Place>,
     /// The block after each enclosing one that something has left.
     labels: FxHashMap<Label, Block>,
@@ -91,10 +92,12 @@ pub(crate) fn define(
 
 impl<'a> Frame<'a> {
     pub fn new(part: PartId, function: &'a Function, builder: &mut FunctionBuilder) -> Self {
+        let usage = Usage::of(function);
         Frame {
             part,
             function,
-            places: places::choose(function, builder),
+            places: places::choose(function, &usage, builder),
+            usage,
             labels: FxHashMap::default(),
             pending: None,
             scratch: None,
@@ -295,12 +298,20 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
+    /// A test at the head of the loop is translated twice, before it and at its foot, so that a round
+    /// takes one jump and not two.
     fn repeat(&mut self, body: &[Stmt]) -> Result<(), Error> {
+        let (test, rest) = body.split_at(leading_test(body, &self.frame.usage));
+        self.body(test)?;
+        if !self.is_reachable {
+            return Ok(());
+        }
         let top = self.builder.create_block();
         self.builder.ins().jump(top, &[]);
         self.builder.switch_to_block(top);
         let outer = std::mem::replace(&mut self.frequency, Frequency::Often);
-        self.body(body)?;
+        self.body(rest)?;
+        self.body(test)?;
         self.frequency = outer;
         self.leave_for(&mut Some(top));
         self.builder.seal_block(top);
@@ -382,5 +393,29 @@ impl Translator<'_, '_, '_> {
         }
         self.enter(after);
         Ok(())
+    }
+}
+
+/// How many statements at the start of a loop do nothing but decide whether to leave it.
+fn leading_test(body: &[Stmt], usage: &[Usage]) -> usize {
+    let is_cheap = |stmt: &&Stmt| {
+        matches!(
+            stmt,
+            Stmt::Let(_, Op::Compare(..) | Op::Unary(Unary::Not, _) | Op::Load(..))
+        )
+    };
+    let lets = body.iter().take_while(is_cheap).count();
+    let ends_with_test = |(place, stmt): (usize, &Stmt)| {
+        let usage = stmt.assigned().map(|var| usage[var.0 as usize]);
+        usage.is_some_and(|it| {
+            it.writes == 1 && !it.escapes && (it.last - it.first) as usize <= lets - place
+        })
+    };
+    let is_test = matches!(body.get(lets), Some(Stmt::If(_, then, otherwise))
+        if matches!((&then[..], &otherwise[..]), ([Stmt::Break(_)], []) | ([], [Stmt::Break(_)])));
+    if is_test && body[..lets].iter().enumerate().all(ends_with_test) {
+        lets + 1
+    } else {
+        0
     }
 }

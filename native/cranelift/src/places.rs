@@ -29,12 +29,15 @@ pub(crate) enum Place {
 }
 
 /// For each variable of `function`.
-pub(crate) fn choose(function: &Function, builder: &mut FunctionBuilder) -> Vec<Place> {
-    let usage = Usage::of(function);
-    let on_stack = spilled(&usage);
+pub(crate) fn choose(
+    function: &Function,
+    usage: &[Usage],
+    builder: &mut FunctionBuilder,
+) -> Vec<Place> {
+    let on_stack = spilled(usage);
     let mut places = vec![Place::Fixed(Operand::Int(0)); usage.len()];
     if !on_stack.is_empty() {
-        let slots = shared_slots(&usage, on_stack);
+        let slots = shared_slots(usage, on_stack);
         let words = slots.iter().map(|(_, slot)| slot + 1).max();
         let area = stack_slot(builder, words.unwrap_or_default());
         for (var, slot) in slots {
@@ -52,7 +55,7 @@ pub(crate) fn choose(function: &Function, builder: &mut FunctionBuilder) -> Vec<
         };
         let vars: Vec<Var> = (0..usage.len() as u32).map(Var).filter(varies).collect();
         let slots = match vars.len() > UNSHARED_VARIABLES {
-            true => shared_slots(&usage, vars),
+            true => shared_slots(usage, vars),
             false => vars.into_iter().zip(0..).collect(),
         };
         let mut variables = Vec::new();

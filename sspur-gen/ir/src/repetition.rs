@@ -4,7 +4,7 @@ use crate::code::{Code, Global, Op, Returns, Stmt, Value};
 use serde::{Deserialize, Serialize};
 
 /// Code stays out of the runtime if it has at least this many other statements for each call of it.
-const STATEMENTS_PER_CALL: u32 = 8;
+const STATEMENTS_PER_CALL: u32 = 32;
 
 /// In ascending order of what an optimiser can gain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +56,11 @@ impl Code {
                 }
                 Stmt::Assume(_) | Stmt::Line(_) => {}
                 Stmt::Check(_) => round.statements += 1,
+                // An update in place calls the runtime only until its variable has a copy of its own.
+                Stmt::If(_, in_place, _) if matches!(in_place.last(), Some(Stmt::Store { .. })) => {
+                    round.statements += 1;
+                    self.count(in_place, round, found);
+                }
                 _ if self.calls_runtime(stmt) => round.runtime_calls += 1,
                 _ => {
                     round.statements += 1;
