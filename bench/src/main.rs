@@ -4,7 +4,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use sspur_bench::Error;
 use sspur_bench::big::{BigPackage, Options};
-use sspur_bench::differential::{Campaign, MODES, Mode};
+use sspur_bench::differential::{Campaign, MODES, Mode, Topic};
 use sspur_bench::measure::{Section, Settings, positive};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -52,6 +52,9 @@ enum Command {
         first: u32,
         #[arg(long, default_value_t = 2_000)]
         count: u32,
+        /// Run programs of this topic only. Even seeds are general, and odd ones are about aliasing
+        #[arg(long, value_enum)]
+        topic: Option<Topic>,
         /// Build in these modes only
         #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(MODES.iter().map(|mode| mode.name)))]
         modes: Vec<String>,
@@ -156,6 +159,7 @@ fn run(command: Command) -> Result<bool, Error> {
             binaries,
             first,
             count,
+            topic,
             modes,
             jobs,
             no_reduce,
@@ -164,7 +168,8 @@ fn run(command: Command) -> Result<bool, Error> {
             let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
             let folder = keep.as_deref().unwrap_or(scratch.path());
             let folder = std::path::absolute(folder).map_err(Error::at(folder))?;
-            let seeds = u64::from(first)..u64::from(first) + u64::from(count);
+            let on_topic = |seed: &u64| topic.is_none_or(|topic| topic == Topic::of(*seed));
+            let seeds = (u64::from(first)..).filter(on_topic).take(count as usize);
             let chosen =
                 |mode: &&Mode| modes.is_empty() || modes.iter().any(|name| name == mode.name);
             let campaign = Campaign {

@@ -16,10 +16,10 @@ mod walk;
 pub use fault::{Fault, Kind, Report};
 pub use modes::{MODES, Mode};
 pub use program::{Behaviour, Case, Ending, Program};
+pub use tree::Topic;
 
 use crate::Error;
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 use trial::Trial;
@@ -38,7 +38,7 @@ pub struct Campaign<'a> {
 
 impl Campaign<'_> {
     /// Builds and runs the programs with these seeds.
-    pub fn run(&self, seeds: Range<u64>) -> Result<Report, Error> {
+    pub fn run(&self, seeds: impl Iterator<Item = u64>) -> Result<Report, Error> {
         self.trial(0, self.jobs).prepare(&self.modes)?;
         let seeds: Vec<_> = seeds.collect();
         let size = seeds

@@ -3,7 +3,7 @@
 use super::generate::Generator;
 use super::oracle;
 use super::print::Printer;
-use super::tree::{Expr, PACKAGE, PRELUDE, ROW, Tree};
+use super::tree::{Expr, PACKAGE, PRELUDE, ROW, Topic, Tree};
 use super::walk::{self, Node};
 use crate::Error;
 use crate::error::write_file;
@@ -55,7 +55,8 @@ pub struct Program {
 }
 
 impl Program {
-    /// A program that always traps leaves the rest of its code untested, so it is drawn again.
+    /// A program that always traps leaves the rest of its code untested, so it is drawn again. So is one that is too
+    /// long for the interpreter.
     pub fn generate(seed: u64) -> Program {
         let mut random = Random::new(seed);
         loop {
@@ -66,6 +67,19 @@ impl Program {
                 ..
             } = Generator::program(seed, random);
             random = rest;
+            if tree.topic == Topic::Aliasing {
+                let candidates =
+                    [(); CLEAN_CASES].map(|()| [(); 3].map(|()| random.between(0, 15)));
+                let program = Program::of(seed, tree, candidates);
+                if program
+                    .cases
+                    .iter()
+                    .any(|case| case.expected.stderr.is_empty())
+                {
+                    return program;
+                }
+                continue;
+            }
             let candidates: Vec<_> = (0..CANDIDATES)
                 .map(|_| inputs(&mut random, &edges))
                 .collect();
@@ -190,7 +204,7 @@ mod tests {
 
     #[test]
     fn programs_end_normally_in_every_kind_of_trap_and_in_every_error_of_decoding() {
-        let programs: Vec<_> = (0..200).map(Program::generate).collect();
+        let programs: Vec<_> = (0..400).step_by(2).map(Program::generate).collect();
         let runs: Vec<_> = programs
             .iter()
             .flat_map(|program| &program.cases)
@@ -221,6 +235,35 @@ mod tests {
             assert!(
                 runs.iter().any(|run| run.stdout.contains(kind)),
                 "no output with {kind:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn programs_about_aliasing_run_to_their_end_and_share_values_in_every_way() {
+        let programs: Vec<_> = (1..120).step_by(2).map(Program::generate).collect();
+        let runs = programs.iter().flat_map(|program| &program.cases);
+        let ended = runs.filter(|case| case.expected.ending == Ending::Code(0));
+        assert!(ended.count() > programs.len());
+        for way in [
+            ":= catch ",
+            "fn risky",
+            "fn recurse",
+            "fn calculate",
+            "-> Opt[",
+            "note(",
+            "yield(",
+            ".send(",
+            "= par(",
+            "in par(",
+            ".to_heap",
+            ".put(",
+            ".add(",
+            "].m",
+        ] {
+            assert!(
+                programs.iter().any(|program| program.source.contains(way)),
+                "no program with {way:?}"
             );
         }
     }

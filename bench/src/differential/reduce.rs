@@ -257,6 +257,7 @@ mod tests {
     fn a_program_shrinks_to_a_few_lines_that_still_divide_by_zero() {
         let divides = |case: &super::super::Case| case.expected.stderr.contains("division by zero");
         let long = (0..)
+            .step_by(2)
             .map(Program::generate)
             .filter(|program| program.source.lines().count() > 40);
         let failing = long.filter_map(|program| {

@@ -11,9 +11,30 @@ pub const ROW: &str = "! log, ask, fail[Fault], div, conc";
 /// The interpreter has its own copy of each of these.
 pub const PRELUDE: &str = include_str!("prelude.ssp");
 
+/// What a program is written to test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Topic {
+    /// Checks, traps, effects, decoding and generics, in short runs on many inputs
+    #[default]
+    General,
+    /// Updates in place, in long runs on a few inputs
+    Aliasing,
+}
+
+impl Topic {
+    pub fn of(seed: u64) -> Topic {
+        if seed.is_multiple_of(2) {
+            Topic::General
+        } else {
+            Topic::Aliasing
+        }
+    }
+}
+
 /// A program. Its top-level names end in its seed, so that many programs fit in one package.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
+    pub topic: Topic,
     pub declarations: Vec<Declaration>,
     pub traits: Vec<Trait>,
     pub impls: Vec<Impl>,
@@ -24,6 +45,8 @@ pub struct Tree {
 #[derive(Clone, Debug)]
 pub enum Expr {
     Int(i64),
+    /// Not negative.
+    Float(f64),
     Bool(bool),
     Str(String),
     /// A string literal whose parts other than `Str` are interpolated.
@@ -58,7 +81,7 @@ pub enum Expr {
     Typed(Type, Box<Expr>),
     /// Not printed: the compiler has to refuse this expression, with this code.
     Refused(&'static str, Box<Expr>),
-    // The rest take several lines, and stand only as a whole body or the whole value of a binding.
+    // The rest take several lines, and stand only as a whole body or the whole value of a binding or an assignment.
     Block(Vec<Statement>, Box<Expr>),
     Catch(Box<Catch>),
     Handle(Box<Handle>),
@@ -109,6 +132,7 @@ pub enum Step {
 pub enum Pattern {
     Int(i64),
     Some(String),
+    SomeTuple(Vec<String>),
     Ok(String),
     HeadAndTail(String, String),
     Tuple(Vec<String>),
@@ -300,7 +324,9 @@ impl Pattern {
             Pattern::Int(_) | Pattern::Any => Vec::new(),
             Pattern::Some(name) | Pattern::Ok(name) => vec![name.clone()],
             Pattern::HeadAndTail(head, tail) => vec![head.clone(), tail.clone()],
-            Pattern::Tuple(names) | Pattern::Variant(_, names) => names.clone(),
+            Pattern::Tuple(names) | Pattern::SomeTuple(names) | Pattern::Variant(_, names) => {
+                names.clone()
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Head {
     Int,
+    F64,
     Bool,
     Str,
     List,
@@ -20,7 +21,7 @@ pub enum Head {
     Tuple,
     /// A pure function. Its result is the last argument.
     Function,
-    /// A local `Int -> Int` that may have effects. It is never part of another type.
+    /// A local function that may have effects, `Int -> Int` unless it has arguments. It is never part of another type.
     Closure,
     /// `() -> Int ! e`, the parameter that gives a function a row parameter.
     Thunk,
@@ -81,6 +82,7 @@ impl Head {
 
 impl Type {
     pub const INT: Type = Head::Int.alone();
+    pub const F64: Type = Head::F64.alone();
     pub const BOOL: Type = Head::Bool.alone();
     pub const STR: Type = Head::Str.alone();
     pub const LIST: Type = Head::List.with(&[Type::INT]);
@@ -109,6 +111,13 @@ impl Type {
         }
     }
 }
+
+/// The operators that programs write impls for, with their traits and methods.
+pub const OPERATORS: [(&str, &str, &str); 3] = [
+    ("+", "Add", "add"),
+    ("-", "Sub", "sub"),
+    ("*", "Mul", "mul"),
+];
 
 /// For each type parameter, the names of the traits that bound it.
 pub type Bounds = Vec<Vec<String>>;

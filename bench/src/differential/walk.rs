@@ -90,7 +90,7 @@ pub fn statements(list: &mut Vec<Statement>, visit: Visitor) {
 pub fn expr(node: &mut Expr, visit: Visitor) {
     visit(Node::Expr(node));
     match node {
-        Expr::Int(_) | Expr::Bool(_) | Expr::Str(_) | Expr::Name(_) => {}
+        Expr::Int(_) | Expr::Float(_) | Expr::Bool(_) | Expr::Str(_) | Expr::Name(_) => {}
         Expr::Negate(inner)
         | Expr::Not(inner)
         | Expr::Lambda(_, inner)

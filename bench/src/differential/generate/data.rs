@@ -12,7 +12,7 @@ impl Generator {
             .all(|part| match (part.head, part.arguments) {
                 (Head::Parameter(_), _) => self.scope.iter().any(|variable| variable.ty == *part),
                 (Head::Function, [.., result]) => !self.tree.holds(*result, Head::is_concurrent),
-                (Head::Res | Head::Closure | Head::Thunk, _) => false,
+                (Head::F64 | Head::Res | Head::Closure | Head::Thunk, _) => false,
                 (head, _) => self.effects || !head.is_concurrent(),
             })
     }

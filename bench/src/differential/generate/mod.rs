@@ -1,5 +1,6 @@
 //! Writes random well-typed programs. This file holds what the generator knows at each point of one.
 
+mod aliasing;
 mod data;
 mod declarations;
 mod decoding;
@@ -84,13 +85,18 @@ impl Generator {
         }
     }
 
-    /// Writes a whole program, in which each definition uses only earlier ones.
+    /// Writes a whole program, in which each definition uses only itself and earlier ones.
     pub fn program(seed: u64, random: Random) -> Generator {
         let mut this = Generator {
             random,
             ..Generator::over(Tree::default(), seed)
         };
+        this.tree.topic = Topic::of(seed);
         this.add_cell();
+        if this.tree.topic == Topic::Aliasing {
+            this.add_aliasing_program(&format!("program{seed}"));
+            return this;
+        }
         this.several(2, 5, Generator::add_declaration);
         this.several(1, 2, Generator::add_trait);
         this.add_comparisons();

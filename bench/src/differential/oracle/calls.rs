@@ -5,7 +5,7 @@ use super::value::{Channel, Scope, Value};
 use super::{Exit, Machine, Outcome, trap_at};
 use crate::differential::print::Printer;
 use crate::differential::tree::*;
-use crate::differential::types::{Head, Type};
+use crate::differential::types::{Head, OPERATORS, Type};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
             );
         }
         let result = match self.value(&function.body, &scope) {
-            Err(Exit::Return(result)) => Value::Int(result),
+            Err(Exit::Return(result)) => result,
             outcome => outcome?,
         };
         match &function.post {
@@ -68,7 +68,9 @@ impl<'a> Machine<'a> {
 
     pub(super) fn apply(&mut self, function: &Value<'a>, arguments: Vec<Value<'a>>) -> Outcome<'a> {
         match function {
-            Value::Function(function, scope) => self.call(function, scope.clone(), arguments),
+            Value::Function(local, scope) => {
+                self.call(local, scope.with(&local.name, function.clone()), arguments)
+            }
             Value::Lambda(parameters, body, scope) => self.value(
                 body,
                 &scope.with_all(parameters.iter().map(|(name, _)| name), arguments),
@@ -107,6 +109,13 @@ impl<'a> Machine<'a> {
             // A generator with no effects of its own cannot be told from its list, nor a list from one that two
             // tasks have passed through a channel.
             "each" | "relay" => arguments.remove(0),
+            // Tasks never race, so they may run one after another.
+            "par" if arguments.len() == 1 => arguments.remove(0),
+            "par" => Value::Tuple(arguments),
+            "fingerprint" => {
+                let step = |sum, byte| (sum * 31 + i64::from(byte)) % 1_000_003;
+                Value::Int(arguments[0].plain().bytes().fold(0, step))
+            }
             "log" => {
                 self.output += &format!("{}\n", arguments[0].plain());
                 Value::Unit
@@ -145,6 +154,21 @@ impl<'a> Machine<'a> {
             Scope::of(default, Head::Tuple.of(&[ty]).arguments),
             arguments,
         )
+    }
+
+    /// An arithmetic operator on records, which calls their impl.
+    pub(super) fn written_operator(
+        &mut self,
+        operator: &str,
+        a: Value<'a>,
+        b: Value<'a>,
+    ) -> Outcome<'a> {
+        let mut declared = self.tree.declarations.iter();
+        let index = declared
+            .position(|each| matches!(a, Value::Data(_, variant, _) if variant.name == each.name));
+        let method = OPERATORS.iter().find(|each| each.0 == operator);
+        let (index, (.., method)) = index.zip(method).ok_or(Exit::GiveUp)?;
+        self.dispatch(Head::Declared(index).alone(), method, vec![a, b])
     }
 
     pub(super) fn compare(

@@ -1,7 +1,7 @@
 //! Statements and expressions.
 
 use super::value::{Scope, Value};
-use super::{Exit, MOST_SIZE, MOST_STEPS, Machine, Outcome, methods, trap_at};
+use super::{Exit, MOST_DEPTH, MOST_OUTPUT, Machine, Outcome, methods, trap_at};
 use crate::differential::print::Printer;
 use crate::differential::tree::*;
 use crate::differential::types::{FIELDS, Shape, Variant};
@@ -167,15 +167,15 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn value(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Outcome<'a> {
-        self.steps += 1;
-        if self.steps > MOST_STEPS {
+        if self.steps_left == 0 || self.depth > MOST_DEPTH || self.output.len() > MOST_OUTPUT {
             return Err(Exit::GiveUp);
         }
-        let value = self.compute(expr, scope)?;
-        if value.size() > MOST_SIZE {
-            Err(Exit::GiveUp)
-        } else {
-            Ok(value)
+        (self.steps_left, self.depth) = (self.steps_left - 1, self.depth + 1);
+        let value = self.compute(expr, scope);
+        self.depth -= 1;
+        match value? {
+            value if value.size() > self.most_size => Err(Exit::GiveUp),
+            value => Ok(value),
         }
     }
 
@@ -186,6 +186,7 @@ impl<'a> Machine<'a> {
             // It has no meaning, and is only ever shown.
             Expr::Refused(..) => Ok(Value::Unit),
             Expr::Int(value) => Ok(Value::Int(*value)),
+            Expr::Float(value) => Ok(Value::Float(*value)),
             Expr::Bool(value) => Ok(Value::Bool(*value)),
             Expr::Str(text) => Ok(Value::Str(text.clone())),
             Expr::Text(parts) => Ok(Value::Str(
@@ -207,10 +208,16 @@ impl<'a> Machine<'a> {
             }
             Expr::Binary(a, operator, b) => {
                 let (a, b) = (self.value(a, scope)?, self.value(b, scope)?);
-                if *operator == ".." && b.int().saturating_sub(a.int()) > MOST_SIZE as i64 {
+                if *operator == ".." && b.int().saturating_sub(a.int()) > self.most_size as i64 {
                     return Err(Exit::GiveUp);
                 }
-                methods::operate(a, operator, b).map_err(trap)
+                match (a, b) {
+                    (Value::Float(a), Value::Float(b)) => {
+                        methods::calculate(a, operator, b).ok_or(Exit::GiveUp)
+                    }
+                    (a @ Value::Data(..), b) => self.written_operator(operator, a, b),
+                    (a, b) => methods::operate(a, operator, b).map_err(trap),
+                }
             }
             Expr::Compare(ty, operator, operands) => {
                 let operands = self.values(&operands[..], scope)?;
@@ -276,7 +283,7 @@ impl<'a> Machine<'a> {
                 let carried = self.value(carried, scope)?;
                 self.send(*signal, carried, scope)
             }
-            Expr::Return(result) => Err(Exit::Return(self.value(result, scope)?.int())),
+            Expr::Return(result) => Err(Exit::Return(self.value(result, scope)?)),
             Expr::Block(statements, result) => {
                 let scope = self.block(statements, scope.clone())?;
                 self.value(result, &scope)
@@ -294,6 +301,9 @@ fn matched<'a>(pattern: &'a Pattern, subject: &Value<'a>, scope: &Scope<'a>) -> 
         (Pattern::Some(name), Value::Opt(Some(payload)))
         | (Pattern::Ok(name), Value::Res(Ok(payload))) => {
             Some(scope.with(name, (**payload).clone()))
+        }
+        (Pattern::SomeTuple(names), Value::Opt(Some(parts))) => {
+            Some(scope.with_all(names, parts.clone().into_list()))
         }
         (Pattern::HeadAndTail(head, tail), Value::List(list)) => {
             let (first, rest) = list.split_first()?;

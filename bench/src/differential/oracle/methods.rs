@@ -49,6 +49,17 @@ pub fn operate<'a>(left: Value<'a>, operator: &str, right: Value<'a>) -> Compute
     }
 }
 
+/// `None` for a result that would be displayed with an exponent.
+pub fn calculate<'a>(a: f64, operator: &str, b: f64) -> Option<Value<'a>> {
+    let result = match operator {
+        "+" => a + b,
+        "-" => a - b,
+        "*" => a * b,
+        _ => unreachable!("no operator {operator} on floats"),
+    };
+    (result == 0.0 || (1e-4..1e15).contains(&result.abs())).then_some(Value::Float(result))
+}
+
 pub fn method<'a>(receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> Computed<'a> {
     let argument = |index: usize| arguments[index].int();
     Ok(match (receiver, name) {
@@ -75,8 +86,28 @@ pub fn method<'a>(receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> C
             "unwrapped none with .get; check with is_some, match on some/none, or use .or(default)",
         )?,
         (Value::Map(map), _) => map_method(map, name, arguments),
+        (Value::Tuple(mut parts), "0" | "1") => parts.swap_remove(usize::from(name == "1")),
+        (Value::Set(mut set), "remove") => {
+            set.retain(|element| element.order(&arguments[0]).is_ne());
+            Value::Set(set)
+        }
+        (Value::Set(set), "add") => Value::set([&set, arguments].concat()),
+        (Value::Set(set), "union") => Value::set([set, arguments[0].clone().into_list()].concat()),
+        (Value::Heap(heap), "push") => Value::heap([&heap, arguments].concat()),
+        (Value::Heap(heap), "pop") => popped(heap.split_first(), Value::Heap),
+        (Value::List(list), "pop_front") => popped(list.split_first(), Value::List),
+        (Value::List(list), "pop_back") => popped(list.split_last(), Value::List),
         (list, _) => list_method(list.into_list(), name, arguments)?,
     })
+}
+
+fn popped<'a>(
+    split: Option<(&Value<'a>, &[Value<'a>])>,
+    collect: fn(Vec<Value<'a>>) -> Value<'a>,
+) -> Value<'a> {
+    Value::option(
+        split.map(|(element, rest)| Value::Tuple(vec![element.clone(), collect(rest.to_vec())])),
+    )
 }
 
 pub fn channel_method<'a>(
@@ -153,6 +184,8 @@ fn list_method<'a>(mut list: Vec<Value<'a>>, name: &str, arguments: &[Value<'a>]
         "take" => list.truncate(count(0)),
         "drop" => list = list.split_off(count(0)),
         "slice" => list = list[count(0)..count(1).max(count(0))].to_vec(),
+        "repeat" => list = vec![list; arguments[0].int() as usize].concat(),
+        "flatten" => list = list.into_iter().flat_map(Value::into_list).collect(),
         "reverse" => list.reverse(),
         "sort" => list.sort_by_key(Value::int),
         _ => unreachable!("no method {name} on a list"),

@@ -8,13 +8,14 @@ mod methods;
 mod signals;
 mod value;
 
-use super::tree::{BAD, Signal, Tree};
+use super::tree::{BAD, Signal, Topic, Tree};
 use super::types::Type;
 use value::{Scope, Value};
 
-/// A run is given up past this many steps, or with a value larger than `MOST_SIZE`.
-const MOST_STEPS: usize = 4_000;
-const MOST_SIZE: usize = 300;
+/// A run is given up when expressions nest this deep, as in a recursion that the reducer has made endless.
+const MOST_DEPTH: usize = 120;
+/// And when it has printed this many bytes.
+const MOST_OUTPUT: usize = 200_000;
 
 pub struct Run {
     pub output: String,
@@ -26,12 +27,18 @@ pub struct Run {
 
 /// Runs the entry on `inputs`, unless the interpreter gives up.
 pub fn run(tree: &Tree, inputs: [i64; 3]) -> Option<Run> {
+    let (steps_left, most_size) = match tree.topic {
+        Topic::General => (4_000, 300),
+        Topic::Aliasing => (30_000, 2_000),
+    };
     let mut machine = Machine {
         tree,
         output: String::new(),
         decoded: Vec::new(),
         handlers: Vec::new(),
-        steps: 0,
+        steps_left,
+        most_size,
+        depth: 0,
     };
     let trap = match machine.call(
         tree.functions.last()?,
@@ -56,7 +63,7 @@ pub fn run(tree: &Tree, inputs: [i64; 3]) -> Option<Run> {
 enum Exit<'a> {
     Trap(String, usize),
     Raise(Signal, Value<'a>),
-    Return(i64),
+    Return(Value<'a>),
     /// Ends the handler at this depth with an outcome, passing every `catch` and call on the way.
     Leave(usize, Box<Outcome<'a>>),
     /// The run is too long, or does what the language leaves open, or uses what the reducer has taken away.
@@ -75,5 +82,8 @@ struct Machine<'a> {
     output: String,
     decoded: Vec<(Type, Option<String>)>,
     handlers: Vec<signals::Handler<'a>>,
-    steps: usize,
+    /// The run is given up when these are used, or when a value is larger than `most_size`.
+    steps_left: usize,
+    most_size: usize,
+    depth: usize,
 }

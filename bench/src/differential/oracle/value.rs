@@ -145,7 +145,8 @@ impl<'a> Value<'a> {
                 parts.iter().map(Value::size).sum()
             }
             Value::Set(parts) | Value::Heap(parts) => parts.len(),
-            Value::Map(pairs) => pairs.len(),
+            Value::Map(pairs) => pairs.iter().map(|pair| pair.1.size()).sum(),
+            Value::Opt(Some(payload)) => payload.size(),
             _ => 1,
         }
     }

@@ -65,6 +65,7 @@ fn pattern(pattern: &Pattern) -> String {
     match pattern {
         Pattern::Int(value) => value.to_string(),
         Pattern::Some(name) => format!("some({name})"),
+        Pattern::SomeTuple(names) => format!("some(({}))", names.join(", ")),
         Pattern::Ok(name) => format!("ok({name})"),
         Pattern::HeadAndTail(head, tail) => format!("[{head}, ..{tail}]"),
         Pattern::Tuple(names) => format!("({})", names.join(", ")),
@@ -132,6 +133,7 @@ impl Printer<'_> {
             Expr::Typed(_, inner) | Expr::Refused(_, inner) => self.expression(inner, indent),
             Expr::Int(i64::MIN) => format!("-{} - 1", i64::MAX),
             Expr::Int(value) => value.to_string(),
+            Expr::Float(value) => format!("{value:?}"),
             Expr::Bool(value) => value.to_string(),
             Expr::Str(text) => format!("\"{}\"", escaped(text)),
             Expr::Text(parts) => {
@@ -288,7 +290,11 @@ impl Printer<'_> {
                 format!("var {name} = {}", self.expression(value, indent))
             }
             Statement::Assign(name, steps, value) => {
-                format!("{name}{} := {}", self.path(steps), self.line(value))
+                format!(
+                    "{name}{} := {}",
+                    self.path(steps),
+                    self.expression(value, indent)
+                )
             }
             Statement::Run(value) => self.line(value),
             Statement::If(condition, then, otherwise) => {
