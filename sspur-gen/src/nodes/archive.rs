@@ -105,8 +105,15 @@ impl Nodes<'_> {
             objects,
             &joined,
         );
+        // The weak imports of code that `ld` dropped are left as strong ones, which a shared library
+        // would then demand of every program that links it.
         let hide = [
             "objcopy",
+            "--wildcard",
+            "--strip-unneeded-symbol=[a-z]*",
+            "--strip-unneeded-symbol=!ss_*",
+            "--keep-symbols",
+            &symbols,
             "--keep-global-symbols",
             &symbols,
             &joined,
