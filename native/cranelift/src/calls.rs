@@ -213,8 +213,7 @@ impl Translator<'_, '_, '_> {
                 self.builder.ins().uextend(I64, value)
             }
             CType::F32 => self.builder.ins().fpromote(F64, value),
-            CType::Void => self.builder.ins().iconst(I64, 0),
-            CType::I64 | CType::U64 | CType::F64 | CType::Pointer => value,
+            CType::I64 | CType::U64 | CType::F64 | CType::Pointer | CType::Void => value,
         }
     }
 

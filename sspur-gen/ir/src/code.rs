@@ -358,6 +358,20 @@ impl<O> Code<O> {
         }
     }
 
+    /// Whether `call` is of a C function with no result. In primitive form it assigns no variable.
+    pub fn gives_nothing(&self, call: &Call) -> bool {
+        let Value::Global(id) = call.target else {
+            return false;
+        };
+        matches!(
+            self.globals[id.0 as usize],
+            Global::Foreign {
+                result: CType::Void,
+                ..
+            }
+        )
+    }
+
     /// The signature of what `call` calls. `None` if that is data.
     pub fn callee(&self, call: &Call) -> Option<Signature> {
         let words = |count| vec![Kind::Word; count];

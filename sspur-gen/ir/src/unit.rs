@@ -19,8 +19,8 @@ pub enum Role {
     Copy,
 }
 
-/// A unit's definitions. Its file is their encodings one after another, so that it can be put
-/// together without decoding any.
+/// A unit's definitions. Its file is their encodings one after another, each with a checksum, so
+/// that it can be put together without decoding any.
 pub struct Unit {
     pub parts: Vec<(Role, Code)>,
 }
@@ -28,15 +28,21 @@ pub struct Unit {
 impl Unit {
     /// Adds the [`crate::Definition::code`] of one definition to a unit's file.
     pub fn append(file: &mut Vec<u8>, role: Role, code: &[u8]) {
+        let start = file.len();
         file.extend(encode(&role));
         file.extend(code);
+        file.extend(crc32fast::hash(&file[start..]).to_le_bytes());
     }
 
     /// Recurses as deeply as the source nests, so it wants a large stack.
     pub fn decode(mut file: &[u8]) -> Result<Unit, Damaged> {
         let mut parts = Vec::new();
         while !file.is_empty() {
+            let start = file;
             parts.push(decode(&mut file)?);
+            let checksum = crc32fast::hash(&start[..start.len() - file.len()]).to_le_bytes();
+            let mismatch = bincode::error::DecodeError::Other("a checksum is wrong");
+            file = file.strip_prefix(&checksum).ok_or(mismatch)?;
         }
         Ok(Unit { parts })
     }

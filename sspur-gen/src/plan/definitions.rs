@@ -183,8 +183,7 @@ impl<'a> Definitions<'a> {
             .iter()
             .map(|&id| (sspur_ir::Role::Member, id))
             .chain(copies.iter().map(|&id| (sspur_ir::Role::Copy, id)));
-        let mut file =
-            Vec::with_capacity(parts.clone().map(|(_, id)| self.part(id).1.len() + 1).sum());
+        let mut file = Vec::new();
         for (role, id) in parts {
             sspur_counters::count!("plan.unit_parts");
             sspur_ir::Unit::append(&mut file, role, self.part(id).1);

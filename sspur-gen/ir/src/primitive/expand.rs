@@ -278,7 +278,8 @@ impl Expander<'_> {
 
     fn call(&mut self, call: &Call) {
         let callee = self.code.callee(call).expect("only functions are called");
-        let wanted = call.result.filter(|var| self.is_needed[var.0 as usize]);
+        let mut wanted = call.result.filter(|var| self.is_needed[var.0 as usize]);
+        let unit = wanted.take_if(|_| self.code.gives_nothing(call));
         let kind = callee.returns.kind();
         let result = wanted.map(|var| match self.kind(var) == kind {
             true => var,
@@ -292,6 +293,9 @@ impl Expander<'_> {
             unwind: call.unwind.map(|label| self.label(label)),
         };
         self.out.push(Stmt::Call(Box::new(expanded)));
+        if let Some(var) = unit {
+            self.assign(var, Op::Copy(Value::Int(0)));
+        }
         if let (Some(wanted), Some(result)) = (wanted, result)
             && wanted != result
         {
