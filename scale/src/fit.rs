@@ -33,8 +33,8 @@ impl Growth {
             |power| error(points, |size| (size / last_size).powf(power)),
         );
         // A counter that rises more slowly than the size does, such as a count of batches, moves in steps
-        // that look like any curve.
-        if last - first < span {
+        // that look like any curve. Seconds are small too, but have no such steps.
+        if last - first < span && points.iter().all(|(_, value)| value.fract() == 0.0) {
             return Growth::Power(power.min(1.0));
         }
         // A rate is the logarithm of the growth over the whole span. Below 2, it is a polynomial in disguise.
@@ -158,6 +158,12 @@ mod tests {
         assert!(!exceeds([10, 20, 30, 40, 50, 60, 90, 80, 90, 101]));
         assert!(exceeds([10, 40, 90, 160, 250, 360, 490, 489, 689, 889]));
         assert!(exceeds([10, 40, 90, 160, 250, 249, 449, 649, 849, 1049]));
+    }
+
+    #[test]
+    fn a_few_seconds_can_grow_steeply() {
+        let points = [(100.0, 0.25), (200.0, 1.0), (300.0, 2.25)];
+        assert_eq!(Growth::fit(&points).to_string(), "O(n^2.0)");
     }
 
     #[test]
