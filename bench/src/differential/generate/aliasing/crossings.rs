@@ -12,8 +12,8 @@ fn block(statements: Vec<Statement>, result: Expr) -> Expr {
 impl Generator {
     pub(super) fn exposure(&mut self, focus: &Place, depth: usize) -> Vec<Statement> {
         let mut out = Vec::new();
-        match self.random.below(if self.effects { 24 } else { 19 }) {
-            0 | 1 => out.push(self.keep(focus)),
+        match self.random.below(if self.effects { 27 } else { 22 }) {
+            0 | 1 | 19 => out.push(self.keep(focus)),
             2 | 3 => out.push(self.taken_from_result(focus)),
             4 | 5 => {
                 let seen = self.overlapping(focus);
@@ -28,9 +28,14 @@ impl Generator {
             13 | 14 => out.extend(self.handled_midway(focus, depth)),
             15 | 16 => out.push(self.yielded(focus, depth)),
             17 | 18 => out.push(self.changed_while_walked(focus)),
-            19 | 20 => out.extend(self.sent_on_channel(focus)),
-            21 => out.push(self.changed_by_tasks(focus)),
-            22 => out.extend(self.changed_in_parallel_loop(focus, depth)),
+            20 | 21 => {
+                let (ty, value) = (focus.ty, self.fresh_value(focus.ty, 1));
+                let other = self.copy_of(value, ty, &mut out);
+                out.push(focus.assign(other.read()));
+            }
+            22 | 23 => out.extend(self.sent_on_channel(focus)),
+            24 => out.push(self.changed_by_tasks(focus)),
+            25 => out.extend(self.changed_in_parallel_loop(focus, depth)),
             _ => out.push(self.caught_assignment(focus)),
         }
         out

@@ -36,8 +36,8 @@ impl Generator {
 
     fn shape_around(&mut self, types: &[Type]) -> Type {
         let (last, other) = (types[types.len() - 1], self.random.pick(types));
-        match self.random.below(14) {
-            0..=2 => Head::List.of(&[last]),
+        match self.random.below(16) {
+            0..=2 | 14.. => Head::List.of(&[last]),
             3 => self
                 .random
                 .pick(&[Head::Map, Head::HashMap])

@@ -111,11 +111,20 @@ impl Generator {
     }
 
     pub(super) fn many_updates(&mut self, focus: &Place) -> Statement {
-        self.rounds(|this| {
-            (0..this.random.between(1, 2))
-                .map(|_| this.update_of(focus))
-                .collect()
+        self.rounds(|this| match this.random.below(4) {
+            0 | 1 => vec![this.plain_update_of(focus)],
+            count => (1..count).map(|_| this.update_of(focus)).collect(),
         })
+    }
+
+    /// An update of an innermost collection, with no call or closure that would keep it from being done in place.
+    fn plain_update_of(&mut self, focus: &Place) -> Statement {
+        let mut place = self.inside(focus.clone(), 100, is_structured);
+        if place.ty.head == Head::List && self.random.percent(70) {
+            place.path.push(Step::Index(self.sure_index()));
+            place.ty = place.ty.arguments[0];
+        }
+        place.assign(self.changed(&place.read(), place.ty, 0))
     }
 
     /// Stores a value in another variable: an old one if that fits, or else a new one.
