@@ -58,6 +58,8 @@ of_floats! {
     ss_euler() = F64::new(std::f64::consts::E).0;
     ss_inf() = F64::new(f64::INFINITY).0;
     ss_nan() = F64::new(f64::NAN).0;
+    // The sign of a NaN depends on whether the compiler or the processor computed it.
+    ss_f64_copysign(x, y) = F64::new(if y.is_nan() { x.abs() } else { x.copysign(y) }).0;
     ss_f64_is_nan(x) = x.is_nan().into();
     ss_f64_is_inf(x) = x.is_infinite().into();
     ss_f64_is_finite(x) = x.is_finite().into();
@@ -97,7 +99,6 @@ from_libm! {
     ss_f64_hypot = hypot(x, y);
     ss_f64_fmod = fmod(x, y);
     ss_f64_remainder = remainder(x, y);
-    ss_f64_copysign = copysign(x, y);
     ss_f64_nextafter = nextafter(x, y);
     ss_f64_fdim = fdim(x, y);
     ss_f64_fma = fma(x, y, z);
