@@ -153,3 +153,20 @@ fn stats_replace_no_file_of_the_build_however_it_is_spelled() {
         }
     }
 }
+
+#[test]
+fn stats_replace_only_statistics_and_add_to_a_log() {
+    let project =
+        Project::new(&[json!({"name": "out", "command": ["touch", "out"], "outputs": ["out"]})]);
+    project.write("main.ssp", "precious\n");
+    project
+        .run(&["-f", "graph.json", "--stats", "main.ssp"])
+        .exits(2)
+        .says("--stats would replace main.ssp");
+    assert_eq!(project.read("main.ssp"), "precious\n");
+    project.write("log", "earlier\n");
+    project
+        .shell("\"$EXEC\" -f graph.json --stats /dev/stdout >> log")
+        .exits(0);
+    assert!(project.read("log").starts_with("earlier\n{"));
+}

@@ -6,6 +6,8 @@ use sspur_exec::stamp::find_same_file;
 use sspur_exec::{Budget, PrintOptions, Report, counters_json, parse_size};
 use std::error::Error;
 use std::fmt;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 /// Runs a build graph within core and memory budgets, reusing every result that is still valid.
@@ -136,6 +138,11 @@ impl Arguments {
                 "--stats would replace {}, which the build uses; choose another file",
                 file.display()
             ))),
+            // The build may still depend on it, as on the sources of an emitted graph.
+            None if holds_other_data(stats) => Err(Usage(format!(
+                "--stats would replace {}, which does not hold statistics; choose another file",
+                stats.display()
+            ))),
             None => Ok(()),
         }
     }
@@ -150,7 +157,12 @@ impl Arguments {
             return Ok(());
         };
         self.check_stats(find_file)?;
-        std::fs::write(path, counters_json(&report.counters()))
+        let mut options = File::options();
+        options.write(true).create(true);
+        options.append(is_stream(path)).truncate(!is_stream(path));
+        options
+            .open(path)
+            .and_then(|mut file| file.write_all(counters_json(&report.counters()).as_bytes()))
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into())
     }
 
@@ -162,4 +174,16 @@ impl Arguments {
             output_to_stderr: false,
         }
     }
+}
+
+/// Whether this is a name such as `/dev/stdout`, which may lead to a log that must not be emptied.
+fn is_stream(path: &Path) -> bool {
+    let streams = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    streams.iter().any(|stream| path.starts_with(stream))
+}
+
+fn holds_other_data(path: &Path) -> bool {
+    let mut first = [0];
+    let mut read = || File::open(path)?.read_exact(&mut first);
+    !is_stream(path) && path.is_file() && read().is_ok() && first != *b"{"
 }
