@@ -4,7 +4,7 @@
 
 use crate::{Error, x86_64};
 use cranelift_codegen::gimli::{self, write::EndianVec, write::RelocateWriter};
-use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::ir::{ExternalName, Function, LibCall};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::{Context, FinalizedRelocTarget};
@@ -221,8 +221,7 @@ impl Object {
             symbol: name.to_string(),
             cause: format!("{cause:?}"),
         };
-        sspur_counters::count!("codegen.instructions", context.func.dfg.num_insts());
-        sspur_counters::count!("codegen.values", context.func.dfg.num_values());
+        sspur_counters::count!("codegen.block_parameters", block_parameters(&context.func));
         let outcome = context.compile(isa, &mut Default::default());
         outcome.map_err(|error| failed(&error.inner))?;
         let code = context.compiled_code().ok_or_else(|| failed(&"no code"))?;
@@ -305,6 +304,17 @@ impl Object {
         }
         Ok(())
     }
+}
+
+/// How many block parameters building SSA form made, those that it removed again included. This is
+/// the work that many live variables would make quadratic.
+fn block_parameters(function: &Function) -> usize {
+    let instructions = function
+        .layout
+        .blocks()
+        .flat_map(|block| function.layout.block_insts(block));
+    let results = instructions.map(|instruction| function.dfg.inst_results(instruction).len());
+    function.dfg.num_values() - results.sum::<usize>()
 }
 
 struct UnwindTable {

@@ -245,6 +245,7 @@ impl Translator<'_, '_, '_> {
             if !self.is_reachable {
                 break;
             }
+            sspur_counters::count!("codegen.instructions");
             self.statement(stmt)?;
         }
         Ok(())

@@ -50,7 +50,5 @@ pub enum Error {
 
 /// The object for `unit`, without the checks that `proofs` lists. It recurses as deeply as the source nests.
 pub fn generate(unit: &Unit, proofs: &Proofs, options: Options) -> Result<Generated, Error> {
-    let generated = unit::compile(&primitive::expand(unit, proofs), options)?;
-    sspur_counters::count!("codegen.bytes", generated.object.len());
-    Ok(generated)
+    unit::compile(&primitive::expand(unit, proofs), options)
 }
