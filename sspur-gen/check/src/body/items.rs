@@ -209,6 +209,15 @@ impl<'f> Definitions<'_, 'f> {
                     span: header.span.to(default.span),
                     kind,
                 });
+            } else {
+                let wheres = header.params.iter().flat_map(|param| &param.refinement);
+                for clause in wheres.chain(&header.pres).chain(&header.posts) {
+                    self.checker.report.warning(
+                        "W_CLAUSE_IGNORED",
+                        clause.span,
+                        "a clause on a method with no body is never checked; write it on each impl",
+                    );
+                }
             }
             self.examples(&full_name, header);
         }

@@ -125,6 +125,11 @@ impl Checker<'_> {
         );
         for example in &header.examples {
             self.test_code(example);
+            self.report.warning(
+                "W_CLAUSE_IGNORED",
+                example.span,
+                "an 'ex' on a local function is never run; write it as a test",
+            );
         }
         Some(Statement::Function(Box::new(LocalFunction {
             local,
