@@ -263,3 +263,25 @@ fn the_last_good_program_survives_a_kill_at_any_write_or_rename() {
         assert_eq!(prints(), "goodbye\n");
     }
 }
+
+#[test]
+fn no_report_replaces_a_library_or_a_graph_that_the_command_never_reads() {
+    let sandbox = Sandbox::with(&[("a.ssp", HELLO), ("liba.a", "!<arch>\n")]);
+    sandbox.sspur("graph emit a.ssp -o g.json").ok();
+    sandbox.sspur("graph emit a.ssp -o g.bin").ok();
+    sandbox.sspur("build a.ssp -o program").ok();
+    for file in ["liba.a", "g.json", "g.bin", "program"] {
+        let before = sandbox.read(file);
+        for command in [
+            "check a.ssp --stats",
+            "insights a.ssp --html",
+            "test a.ssp --junit",
+        ] {
+            sandbox
+                .sspur(&format!("{command} {file}"))
+                .fails(2, "no report replaces");
+        }
+        assert!(sandbox.read(file) == before);
+        sandbox.sspur("build a.ssp -o program").ok();
+    }
+}

@@ -138,7 +138,7 @@ impl SourceFlags {
         self.file.iter().for_each(|file| session.protect(file));
         let outcome = work(&mut session);
         let saved = self.stats.as_ref().map_or(Ok(()), |path| {
-            session.refuse_input(path)?;
+            session.refuse_input_for_report(path)?;
             if outcome.is_err() {
                 outputs::refuse_all_but_json(path)?;
             }

@@ -62,7 +62,7 @@ impl Insights {
             [(&self.trace, chrome::trace), (&self.html, html::report)];
         for (path, render) in files {
             if let Some(path) = path {
-                session.refuse_input(path)?;
+                session.refuse_input_for_report(path)?;
                 output::save(path, render(&insights).as_bytes())?;
             }
         }

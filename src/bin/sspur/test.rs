@@ -48,7 +48,7 @@ impl Test {
                 jobs: session.jobs(),
             };
             if let Some(report) = &self.junit {
-                session.refuse_input(report)?;
+                session.refuse_input_for_report(report)?;
             }
             let untested = built.product.untested_modules.clone();
             let filter = self.filter.as_deref().unwrap_or_default();

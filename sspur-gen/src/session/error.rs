@@ -49,6 +49,8 @@ pub enum Error {
     OutputIsSource(PathBuf),
     #[error("{} may be an input of the build that failed, so it is kept; choose another output", .0.display())]
     OutputMayBeInput(PathBuf),
+    #[error("{} is a library, a program or a graph, which no report replaces; choose another output", .0.display())]
+    OutputIsNoReport(PathBuf),
     #[error("{} is named for two outputs; choose another output", .0.display())]
     OutputTwice(PathBuf),
     #[error("interrupted")]
@@ -80,6 +82,7 @@ impl Error {
             | Error::NotOurs(_)
             | Error::OutputIsSource(_)
             | Error::OutputMayBeInput(_)
+            | Error::OutputIsNoReport(_)
             | Error::OutputTwice(_)
             | Error::OutputIsInput(_) => 2,
             Error::Build(outcome) => outcome.exit_code(),

@@ -20,6 +20,12 @@ pub fn write_output(output: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 impl Session {
+    /// As [`Session::refuse_input`], for `--stats`, `--junit`, `--html` and `--trace`.
+    pub fn refuse_input_for_report(&self, output: &Path) -> Result<(), Error> {
+        self.refuse_input(output)?;
+        refuse_build_file(output)
+    }
+
     /// Marks a file as an input, whether or not the command gets as far as reading it.
     pub fn protect(&mut self, input: &Path) {
         self.protected.push(input.into());
@@ -48,6 +54,22 @@ impl Session {
             true => Ok(()),
             false => Err(Error::OutputTwice(output.into())),
         }
+    }
+}
+
+/// Fails if a report, which is text, would replace a library, a program or a saved graph. The build
+/// may use such a file even though this command never reads it.
+fn refuse_build_file(output: &Path) -> Result<(), Error> {
+    let is_report = |head: &[u8]| {
+        let text = String::from_utf8_lossy(head);
+        let is_graph =
+            text.starts_with('{') && text.contains("\"version\"") && text.contains("\"nodes\"");
+        !head.contains(&0) && !head.starts_with(b"!<") && !is_graph
+    };
+    let is_file = output.is_file() && files::standard_stream(output).is_none();
+    match is_file && !holds(output, is_report) {
+        true => Err(Error::OutputIsNoReport(output.into())),
+        false => Ok(()),
     }
 }
 
