@@ -1,28 +1,65 @@
 //! The methods of `Str` that count in characters.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use crate::memory;
 use crate::values::{NONE, Str, W, opt, some};
 
-/// A place in a text.
-#[derive(Clone, Copy)]
-struct Cursor {
+/// How many characters lie between two marks.
+const STRIDE: usize = 64;
+/// For how many texts a thread keeps an index.
+const INDEXES: usize = 16;
+/// Closer than this to either end, a search needs no index.
+const NEAR: usize = 32;
+
+/// Where the characters are in a text that is not ASCII, as far as it has been searched.
+struct Index {
     text: *const u8,
     /// The number of collections so far. After another one, `text` may be the address of other text.
     collections: usize,
-    character: usize,
-    byte: usize,
+    /// The character last found, and its offset.
+    last: (usize, usize),
+    /// The offsets of the characters `STRIDE`, `2 * STRIDE` and so on.
+    marks: Vec<usize>,
 }
 
 thread_local! {
-    /// The last place found, so that walking a text that is not ASCII by position takes linear time.
-    static CURSOR: Cell<Cursor> =
-        const { Cell::new(Cursor { text: std::ptr::null(), collections: 0, character: 0, byte: 0 }) };
+    /// The one that was used last comes first.
+    static RECENT: RefCell<Vec<Index>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Closer than this to the start, a search neither needs the cursor nor moves it.
-const NEAR: usize = 32;
+impl Index {
+    /// `text` starts at this index's address, but may be shorter or longer than it was last time.
+    fn find(&mut self, text: &str, character: usize) -> usize {
+        let (known, offset) = match self.last {
+            (known, offset) if known.abs_diff(character) < NEAR && offset <= text.len() => {
+                self.last
+            }
+            _ => {
+                let count = character / STRIDE;
+                while self.marks.len() < count {
+                    let from = self.marks.last().copied().unwrap_or(0);
+                    self.marks.push(from + offset_after(&text[from..], STRIDE));
+                }
+                (
+                    count * STRIDE,
+                    self.marks[..count].last().copied().unwrap_or(0),
+                )
+            }
+        };
+        self.last.1 = match character.checked_sub(known) {
+            Some(ahead) => offset + offset_after(&text[offset..], ahead),
+            None => offset_before_end(&text[..offset], known - character),
+        };
+        self.last.0 = character;
+        self.last.1
+    }
+}
+
+fn offset_before_end(text: &str, characters: usize) -> usize {
+    let skipped = text.char_indices().rev().take(characters);
+    skipped.last().map_or(text.len(), |(offset, _)| offset)
+}
 
 fn offset_after(text: &str, characters: usize) -> usize {
     text.char_indices()
@@ -46,30 +83,30 @@ impl Str {
         if character < NEAR {
             return offset_after(text, character);
         }
-        let (last, collections) = (CURSOR.get(), memory::collections());
-        let usable = last.text == text.as_ptr()
-            && last.collections == collections
-            && last.byte <= text.len();
-        let (known, offset) =
-            match usable && last.character.abs_diff(character) < self.characters() - character {
-                true => (last.character, last.byte),
-                false if character > self.characters() / 2 => (self.characters(), text.len()),
-                false => (0, 0),
-            };
-        let byte = match character.checked_sub(known) {
-            Some(ahead) => offset + offset_after(&text[offset..], ahead),
-            None => text[..offset]
-                .char_indices()
-                .nth_back(known - character - 1)
-                .map_or(0, |(byte, _)| byte),
-        };
-        CURSOR.set(Cursor {
-            text: text.as_ptr(),
-            collections,
-            character,
-            byte,
-        });
-        byte
+        if self.characters() - character < NEAR {
+            return offset_before_end(text, self.characters() - character);
+        }
+        RECENT.with_borrow_mut(|recent| {
+            let key = (text.as_ptr(), memory::collections());
+            match recent
+                .iter()
+                .position(|it| (it.text, it.collections) == key)
+            {
+                Some(0) => {}
+                Some(at) => recent[..=at].rotate_right(1),
+                None => {
+                    recent.truncate(INDEXES - 1);
+                    let index = Index {
+                        text: key.0,
+                        collections: key.1,
+                        last: (0, 0),
+                        marks: Vec::new(),
+                    };
+                    recent.insert(0, index);
+                }
+            }
+            recent[0].find(text, character)
+        })
     }
 
     fn clamped(self, count: W) -> usize {

@@ -12,8 +12,8 @@ use crate::values::{Str, Type, W};
 
 /// How much of a value a test's explanation shows.
 const CUT_BYTES: usize = 300;
-/// A template that starts with a string this long appends to it, so `s := "{s}x"` is not quadratic.
-const WORTH_APPENDING: usize = 256;
+/// A string this long is added to and not copied, so `s := "({s})"` is not quadratic.
+const WORTH_EXTENDING: usize = 256;
 /// A scratch buffer that has grown larger is not kept.
 const SCRATCH_BYTES: usize = 64 << 10;
 
@@ -60,9 +60,11 @@ impl Reader {
         }
     }
 
+    /// Writes up to the end, or up to a long string, which it then gives.
+    ///
     /// # Safety
     /// The reader is at the start of a piece, and its words are those that the holes from there take.
-    unsafe fn write(mut self, out: &mut String) {
+    unsafe fn write(&mut self, out: &mut String) -> Option<Str> {
         loop {
             // SAFETY: the loop ends at `END`.
             let (text, hole) = unsafe { self.piece() };
@@ -74,9 +76,12 @@ impl Reader {
             // SAFETY: each hole takes the words that `abi::marker` gives for it.
             unsafe {
                 match hole {
-                    marker::END => return,
+                    marker::END => return None,
                     marker::INT => write_int(out, self.word()),
-                    marker::STR => out.push_str(Str::from_word(self.word()).as_str()),
+                    marker::STR => match Str::from_word(self.word()) {
+                        long if long.as_bytes().len() >= WORTH_EXTENDING => return Some(long),
+                        short => out.push_str(short.as_str()),
+                    },
                     marker::PACKAGE => write_prefix(out, self.piece().0),
                     _ => {
                         let ty = Type::from_word(self.word());
@@ -89,17 +94,21 @@ impl Reader {
 
     /// # Safety
     /// As for `write`.
-    unsafe fn fill(self) -> Str {
-        SCRATCH.with(|scratch| {
+    unsafe fn fill(mut self) -> Str {
+        let (text, long) = SCRATCH.with(|scratch| {
             let mut out = scratch.take();
             out.clear();
             // SAFETY: the contract is the same.
-            unsafe { self.write(&mut out) };
+            let long = unsafe { self.write(&mut out) };
             let text = Str::new(&out);
             if out.capacity() <= SCRATCH_BYTES {
                 scratch.set(out);
             }
-            text
+            (text, long)
+        });
+        // SAFETY: after a long string the reader is at the start of a piece.
+        long.map_or(text, |long| {
+            text.concat(long).concat(unsafe { self.fill() })
         })
     }
 }
@@ -127,27 +136,19 @@ fn write_value(out: &mut String, hole: u8, value: Typed) {
 /// `template` is a template, and `words` are those that its holes take.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_format(template: *const u8, words: *const W) -> Str {
-    let whole = Reader { template, words };
-    let mut rest = whole;
-    // SAFETY: `rest` is read on only after a hole for a string, whose word it has taken.
-    unsafe {
-        if rest.piece() == ("", marker::STR) {
-            let start = Str::from_word(rest.word());
-            if start.as_bytes().len() >= WORTH_APPENDING {
-                return start.concat(rest.fill());
-            }
-        }
-        whole.fill()
-    }
+    // SAFETY: the reader is at the start of the template.
+    unsafe { Reader { template, words }.fill() }
 }
 
 /// # Safety
 /// As for `ss_format`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_trap(template: *const u8, words: *const W) -> ! {
-    let mut message = String::new();
-    // SAFETY: the reader is at the start of the template.
-    unsafe { Reader { template, words }.write(&mut message) };
+    let (mut reader, mut message) = (Reader { template, words }, String::new());
+    // SAFETY: the reader is at the start of a piece each time.
+    while let Some(long) = unsafe { reader.write(&mut message) } {
+        message.push_str(long.as_str());
+    }
     trap(message)
 }
 

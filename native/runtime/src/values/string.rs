@@ -1,4 +1,4 @@
-//! `Str`: UTF-8 text that is sliced without copying and appended to in amortised constant time.
+//! `Str`: UTF-8 text that is sliced without copying and added to at either end in amortised constant time.
 
 use std::cmp::Ordering;
 use std::ptr;
@@ -29,11 +29,46 @@ assert_layout!(Header is layout::Text { len, data, characters, buffer });
 // SAFETY: a header that two threads can see changes only in its atomic word.
 unsafe impl Sync for Header {}
 
-/// Bytes that strings share. Only the string that ends at `used` can grow in place.
+/// Bytes that strings share. Only a string that ends at `used`, or starts at `first`, can grow there
+/// in place. The bytes follow this header.
 #[repr(C)]
 struct Buffer {
+    first: AtomicUsize,
     used: AtomicUsize,
     limit: usize,
+}
+
+impl Buffer {
+    /// A new buffer that holds these pieces, with `front` and `back` spare bytes around them.
+    fn of(pieces: [&[u8]; 2], front: usize, back: usize) -> (&'static Buffer, *const u8) {
+        let len = pieces[0].len() + pieces[1].len();
+        let buffer = memory::alloc_bytes(size_of::<Buffer>() + front + len + back).cast::<Buffer>();
+        // SAFETY: the object is new, and has room for all of that.
+        unsafe {
+            let data = buffer.add(1).cast::<u8>().add(front);
+            buffer.write(Buffer {
+                first: AtomicUsize::new(data as usize),
+                used: AtomicUsize::new(data as usize + len),
+                limit: data as usize + len + back,
+            });
+            copy(pieces[0], data);
+            copy(pieces[1], data.add(pieces[0].len()));
+            (&*buffer, data)
+        }
+    }
+
+    /// The address of its first byte.
+    fn floor(&self) -> usize {
+        ptr::from_ref(self) as usize + size_of::<Buffer>()
+    }
+
+    /// How many bytes are spare at the front and at the back.
+    fn room(&self) -> (usize, usize) {
+        (
+            self.first.load(Relaxed) - self.floor(),
+            self.limit - self.used.load(Relaxed),
+        )
+    }
 }
 
 const fn ascii_header(data: *const u8, len: usize) -> Header {
@@ -270,9 +305,20 @@ impl Str {
             (_, 0) => self,
             (0, _) => other,
             (a, b) if a + b < SHORT => Str::join(&[self.as_str(), other.as_str()]),
-            // The first `+` leaves no room, since most results are never added to.
-            _ => self.append(other, self.header().buffer.map_or(0, |_| self.header().len)),
+            (a, b) if a < b => other.prepend(self, other.room_to_grow()),
+            _ => self.append(other, self.room_to_grow()),
         }
+    }
+
+    /// The first `+` leaves no room, since most results are never added to.
+    fn room_to_grow(self) -> usize {
+        self.header().buffer.map_or(0, |_| self.header().len)
+    }
+
+    /// The room that a copy keeps at the end that is not growing now, as in `"(" + s + ")"`.
+    fn room_to_keep(self) -> (usize, usize) {
+        let (front, back) = self.header().buffer.map_or((0, 0), Buffer::room);
+        (front.min(self.header().len), back.min(self.header().len))
     }
 
     /// Both texts as one. If this text is the last in its buffer and the other fits, they share that
@@ -287,30 +333,45 @@ impl Str {
                     .compare_exchange(end, end + added.len(), Relaxed, Relaxed)
                     .is_ok()
         };
-        // SAFETY: the bytes that are written were just claimed, or lie in a new buffer with room for them.
-        let (buffer, data) = unsafe {
-            let (buffer, data) = match self.header().buffer.filter(claim) {
-                Some(buffer) => (buffer, self.header().data.cast_mut()),
-                None => {
-                    let buffer =
-                        memory::alloc_bytes(size_of::<Buffer>() + len + room).cast::<Buffer>();
-                    let data = buffer.add(1).cast::<u8>();
-                    buffer.write(Buffer {
-                        used: AtomicUsize::new(data as usize + len),
-                        limit: data as usize + len + room,
-                    });
-                    copy(start, data);
-                    (&*buffer, data)
-                }
-            };
-            copy(added, data.add(start.len()));
-            (buffer, data)
+        let place = match self.header().buffer.filter(claim) {
+            Some(buffer) => {
+                // SAFETY: these bytes were just claimed.
+                unsafe { copy(added, end as *mut u8) };
+                (buffer, start.as_ptr())
+            }
+            None => Buffer::of([start, added], self.room_to_keep().0, room),
         };
-        let characters = AtomicI64::new(self.characters_with(other));
+        Str::within(place, len, self.characters_with(other))
+    }
+
+    /// As `append`, with `other` in front.
+    fn prepend(self, other: Str, room: usize) -> Str {
+        let (added, rest) = (other.as_bytes(), self.as_bytes());
+        let start = rest.as_ptr() as usize;
+        let claim = |buffer: &&Buffer| {
+            added.len() <= start - buffer.floor()
+                && buffer
+                    .first
+                    .compare_exchange(start, start - added.len(), Relaxed, Relaxed)
+                    .is_ok()
+        };
+        let place = match self.header().buffer.filter(claim) {
+            Some(buffer) => {
+                let data = (start - added.len()) as *mut u8;
+                // SAFETY: these bytes were just claimed.
+                unsafe { copy(added, data) };
+                (buffer, data.cast_const())
+            }
+            None => Buffer::of([added, rest], room, self.room_to_keep().1),
+        };
+        Str::within(place, added.len() + rest.len(), self.characters_with(other))
+    }
+
+    fn within((buffer, data): (&'static Buffer, *const u8), len: usize, characters: W) -> Str {
         Str(memory::boxed(Header {
             len,
             data,
-            characters,
+            characters: AtomicI64::new(characters),
             buffer: Some(buffer),
         }))
     }
