@@ -12,7 +12,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const FIND_OBJECT: &str = "src/find_object.c";
 
 fn main() -> Result<()> {
-    for source in ["runtime", "../sspur-gen/library", FIND_OBJECT] {
+    for source in ["runtime", "regex", "../sspur-gen/library", FIND_OBJECT] {
         println!("cargo::rerun-if-changed={source}");
     }
     let out = PathBuf::from(variable("OUT_DIR")?);
@@ -40,7 +40,8 @@ fn run(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Runs cargo on the runtime, which is optimised whatever the profile of this build.
+/// Runs cargo on the runtime, which is optimised whatever the profile of this build. Gives the
+/// folder of its libraries.
 fn compile(out: &Path) -> Result<PathBuf> {
     // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, and all profiles share one runtime.
     let folder = out.ancestors().nth(4).unwrap_or(out).join("embedded");
@@ -49,7 +50,8 @@ fn compile(out: &Path) -> Result<PathBuf> {
     cargo.args([
         "build",
         "--profile=runtime",
-        "--manifest-path=runtime/Cargo.toml",
+        "--package=sspur-runtime",
+        "--package=sspur-regex",
     ]);
     cargo
         .arg("--target")
@@ -69,24 +71,18 @@ fn compile(out: &Path) -> Result<PathBuf> {
         "CARGO_ENCODED_RUSTFLAGS",
         format!("--remap-path-prefix={home}="),
     ))?;
-    Ok(folder.join(target).join("runtime/libsspur_runtime.a"))
+    Ok(folder.join(target).join("runtime"))
 }
 
-/// Makes one object of the runtime and the unwinder, in which only `ss_*` is visible. So a program
+/// Makes one object of the runtime and one of the regular expression engine, which a linker reads
+/// only if it is called. Each holds the unwinder, and only `ss_*` is visible in it. So a program
 /// needs no libgcc_s, and neither its externs nor a Rust host can clash with what is inside.
-fn pack(library: &Path, out: &Path) -> Result<PathBuf> {
+fn pack(libraries: &Path, out: &Path) -> Result<PathBuf> {
     let tool = |name: &str| {
         let mut command = Command::new(name);
         command.current_dir(out);
         command
     };
-    // The other members stand in for libgcc and libm, which every program links anyway.
-    let listing = run(tool("ar").arg("t").arg(library))?;
-    let members: Vec<_> = listing
-        .lines()
-        .filter(|name| name.starts_with("sspur_runtime") || name.ends_with("machine.o"))
-        .collect();
-    run(tool("ar").arg("x").arg(library).args(&members))?;
     run(tool("cc")
         .args([
             "-c",
@@ -97,14 +93,27 @@ fn pack(library: &Path, out: &Path) -> Result<PathBuf> {
             "find_object.o",
         ])
         .arg(std::path::absolute(FIND_OBJECT)?))?;
-    run(tool("cc")
-        .args(["-r", "-nostdlib", "-o", "runtime.o", "find_object.o"])
-        .args(&members)
-        .args(["-lgcc_eh", "-lgcc"]))?;
-    run(tool("objcopy")
-        .args(["--strip-debug", "--wildcard", "--keep-global-symbol=ss_*"])
-        .args([".llvm*", ".group", ".comment"].map(|section| format!("--remove-section={section}")))
-        .arg("runtime.o"))?;
-    run(tool("ar").args(["crsD", "libsspur_runtime.a", "runtime.o"]))?;
+    for (name, object) in [("sspur_runtime", "runtime.o"), ("sspur_regex", "regex.o")] {
+        let library = libraries.join(format!("lib{name}.a"));
+        // The other members stand in for libgcc and libm, which every program links anyway.
+        let listing = run(tool("ar").arg("t").arg(&library))?;
+        let members: Vec<_> = listing
+            .lines()
+            .filter(|member| member.starts_with(name) || member.ends_with("machine.o"))
+            .collect();
+        run(tool("ar").arg("x").arg(&library).args(&members))?;
+        run(tool("cc")
+            .args(["-r", "-nostdlib", "-o", object, "find_object.o"])
+            .args(&members)
+            .args(["-lgcc_eh", "-lgcc"]))?;
+        run(tool("objcopy")
+            .args(["--strip-debug", "--wildcard", "--keep-global-symbol=ss_*"])
+            .args(
+                [".llvm*", ".group", ".comment"]
+                    .map(|section| format!("--remove-section={section}")),
+            )
+            .arg(object))?;
+        run(tool("ar").args(["crsD", "libsspur_runtime.a", object]))?;
+    }
     Ok(out.join("libsspur_runtime.a"))
 }

@@ -5,14 +5,18 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 use sspur_library::abi::layout::{DEPTH_COUNTER, EXACT_WORDS, MAX_FILLED_WORDS, SIZE_CLASSES};
-use sspur_library::abi::{Returns, Signature, Word, signatures};
+use sspur_library::abi::{RESUME, Returns, Signature, Word, signatures};
 
 const C_FILE: &str = "src/machine/machine.c";
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
-    let is_in_c = |it: &Signature| it.symbol == "ss_alloc" || it.symbol.starts_with("ss_new");
-    let (in_c, in_rust): (Vec<_>, Vec<_>) = signatures().into_iter().partition(is_in_c);
+    let is_in_c = |it: &Signature| {
+        matches!(&*it.symbol, "ss_alloc" | "ss_perform") || it.symbol.starts_with("ss_new")
+    };
+    let (in_c, mut in_rust): (Vec<_>, Vec<_>) = signatures().into_iter().partition(is_in_c);
+    // `native/regex` defines this one.
+    in_rust.retain(|it| it.symbol != "ss_regex");
     fs::write(out.join("abi.h"), c_header(&in_c))?;
     fs::write(
         out.join("checks.rs"),
@@ -33,10 +37,16 @@ fn main() -> io::Result<()> {
 fn c_header(functions: &[Signature]) -> String {
     let prototypes = functions.iter().map(|function| {
         let params = vec!["W"; function.params.len()].join(", ");
-        format!("W {}({params});\n", function.symbol)
+        let result = if matches!(function.returns, Returns::Status) {
+            'R'
+        } else {
+            'W'
+        };
+        format!("{result} {}({params});\n", function.symbol)
     });
     format!(
-        "#include <stdint.h>\ntypedef int64_t W;\n#define DEPTH_COUNTER {DEPTH_COUNTER}\n\
+        "#include <stdint.h>\ntypedef int64_t W;\ntypedef struct {{ W value, status; }} R;\n\
+         #define RESUME {RESUME}\n#define DEPTH_COUNTER {DEPTH_COUNTER}\n\
          enum {{ EXACT_WORDS = {EXACT_WORDS}, CLASSES = {SIZE_CLASSES}, MAX_FILLED_WORDS = {MAX_FILLED_WORDS} }};\n{}",
         prototypes.collect::<String>()
     )

@@ -262,3 +262,99 @@ fn a_library_is_refused_if_it_would_be_empty_or_replace_a_file_of_the_users() {
         .fails(2, "one.h is in the way");
     assert_eq!(sandbox.text("one.h"), "int mine;\n");
 }
+
+/// Marks the part to be traced with two calls of `getppid`.
+const BUSY_HOST: &str = r#"
+#include <unistd.h>
+#include "one.h"
+
+int main(void) {
+  int64_t sum = 0;
+  one_add(sum, 1, &sum, NULL);
+  getppid();
+  for (int i = 0; i < 41; i++) one_add(sum, 1, &sum, NULL);
+  getppid();
+  return sum;
+}
+"#;
+
+#[test]
+fn a_call_after_a_threads_first_makes_no_system_call() {
+    if !has_tool("strace") {
+        return;
+    }
+    let source = "pub fn add(a: Int, b: Int) -> Int\n= a + b\n";
+    let sandbox = with_host(source, BUSY_HOST);
+    Ran::of(sandbox.program("strace").args(["-o", "trace", "./host"])).fails(42, "");
+    let trace = sandbox.text("trace");
+    let mut calls = trace
+        .lines()
+        .skip_while(|call| !call.starts_with("getppid"));
+    assert!(calls.nth(1).unwrap().starts_with("getppid"), "{trace}");
+}
+
+/// Two threads block every signal before their first call, and two after it.
+const MASKING_HOST: &str = r#"
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+#include "one.h"
+
+static void *churn(void *is_late) {
+  sigset_t signals;
+  int64_t made = 0;
+  if (is_late) one_churn(1, &made, NULL);
+  sigfillset(&signals);
+  sigdelset(&signals, SIGALRM);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+  for (int i = 0; i < 20; i++) one_churn(50, &made, NULL);
+  pthread_sigmask(SIG_BLOCK, NULL, &signals);
+  return made == 50000 && sigismember(&signals, SIGURG) ? NULL : "wrong";
+}
+
+int main(void) {
+  pthread_t threads[4];
+  void *fault = NULL;
+  alarm(600);
+  for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, churn, i % 2 ? threads : NULL);
+  for (int i = 0; i < 4 && !fault; i++) pthread_join(threads[i], &fault);
+  return fault != NULL;
+}
+"#;
+
+#[test]
+fn threads_that_block_signals_are_collected_and_keep_their_masks() {
+    let source = "pub fn churn(rounds: Int) -> Int\n\
+                  = (0..rounds).map(_ => (0..1000).map(_.str).sort.len).sum\n";
+    let sandbox = with_host(source, MASKING_HOST);
+    Ran::of(&mut sandbox.program(sandbox.path("host"))).ok();
+}
+
+/// Builds the library `one`, and the C program `host` around it.
+fn with_host(library: &str, host: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[("one.ssp", library), ("host.c", host)]);
+    sandbox.sspur("build one.ssp --lib").ok();
+    let link = [
+        "host.c",
+        "libone.a",
+        "-lm",
+        "-lpthread",
+        "-ldl",
+        "-o",
+        "host",
+    ];
+    Ran::of(sandbox.program("cc").args(link)).ok();
+    sandbox
+}
+
+#[test]
+fn the_regex_engine_is_linked_only_where_a_pattern_is_compiled() {
+    let host = "#include \"one.h\"\nint main(void) { int64_t n = 0; one_count(\"a1b22\", &n, 0); return n; }\n";
+    let search = "match regex(\"[0-9]+\")\n  | ok(r) => r.find_all(s).len\n  | err(_) => 0";
+    for (body, uses_engine) in [("s.split(\"b\").len", false), (search, true)] {
+        let sandbox = with_host(&format!("pub fn count(s: Str) -> Int\n= {body}\n"), host);
+        Ran::of(&mut sandbox.program(sandbox.path("host"))).fails(2, "");
+        let has_engine = String::from_utf8_lossy(&sandbox.read("host")).contains("regex_automata");
+        assert_eq!(has_engine, uses_engine);
+    }
+}

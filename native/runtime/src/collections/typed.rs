@@ -232,10 +232,7 @@ impl Sequence {
     #[inline]
     pub fn elements(self) -> impl Iterator<Item = Typed> {
         let ty = self.element;
-        self.list
-            .as_slice()
-            .iter()
-            .map(move |&word| Typed { word, ty })
+        self.list.walk().map(move |word| Typed { word, ty })
     }
 }
 

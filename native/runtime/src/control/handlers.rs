@@ -27,10 +27,12 @@ struct Deferred {
     earlier: Option<&'static Deferred>,
 }
 
-/// A running `handle`, on the stack of its task.
+/// A running `handle`, on the stack of its task. `machine.c` declares it too.
+#[repr(C)]
 pub struct Frame {
     outer: Option<&'static Frame>,
-    arms: &'static [Arm],
+    arms: *const Arm,
+    arm_count: usize,
     /// The latest of the statements that wait.
     deferred: Cell<Option<&'static Deferred>>,
     /// What the arm that abandoned the body ended with.
@@ -38,21 +40,34 @@ pub struct Frame {
 }
 
 impl Frame {
+    fn arms(&self) -> &[Arm] {
+        match self.arm_count {
+            0 => &[],
+            // SAFETY: generated code passes that many arms, which outlive the frame.
+            count => unsafe { std::slice::from_raw_parts(self.arms, count) },
+        }
+    }
+
     /// The status that unwinds to this frame and no other.
     fn status(&self) -> W {
         -(std::ptr::from_ref(self) as W)
     }
 }
 
-thread_local! {
-    static INNERMOST: Cell<Option<&'static Frame>> = const { Cell::new(None) };
+fn innermost() -> &'static Cell<Option<&'static Frame>> {
+    unsafe extern "C" {
+        safe fn sspur_innermost() -> *const std::ffi::c_void;
+    }
+    // SAFETY: the word is this thread's own and holds 0 or a frame, and a `&Cell` stays on its thread.
+    unsafe { &*sspur_innermost().cast() }
 }
 
 #[inline]
 fn with_innermost<T>(frame: Option<&'static Frame>, body: impl FnOnce() -> T) -> T {
-    let before = INNERMOST.replace(frame);
+    let innermost = innermost();
+    let before = innermost.replace(frame);
     let result = body();
-    INNERMOST.set(before);
+    innermost.set(before);
     result
 }
 
@@ -74,8 +89,8 @@ pub unsafe fn perform(operation: W, instance: Option<Type>, arguments: *const W)
                 .zip(instance)
                 .is_none_or(|(a, b)| a == b || a.same_as(b))
     };
-    let mut frames = std::iter::successors(INNERMOST.get(), |frame| frame.outer);
-    let (frame, arm) = frames.find_map(|frame| Some((frame, frame.arms.iter().find(serves)?)))?;
+    let mut frames = std::iter::successors(innermost().get(), |frame| frame.outer);
+    let (frame, arm) = frames.find_map(|frame| Some((frame, frame.arms().iter().find(serves)?)))?;
     // SAFETY: an arm takes its frame and the arguments of its operation.
     let outcome = with_innermost(frame.outer, || unsafe {
         arm.code
@@ -91,9 +106,10 @@ pub unsafe fn perform(operation: W, instance: Option<Type>, arguments: *const W)
     })
 }
 
-/// `unhandled` is the template, with no holes, of the trap for want of a handler.
+/// `ss_perform`, where the fast path in `machine.c` does not serve. `unhandled` is the template, with
+/// no holes, of the trap for want of a handler.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ss_perform(
+unsafe extern "C" fn sspur_perform_slowly(
     operation: W,
     instance: Option<Type>,
     arguments: *const W,
@@ -126,13 +142,9 @@ pub unsafe extern "C" fn ss_handle(
     arms: *const Arm,
 ) -> R {
     let frame = Frame {
-        outer: INNERMOST.get(),
-        arms: if arm_count == 0 {
-            &[]
-        } else {
-            // SAFETY: generated code passes that many arms, which outlive this call.
-            unsafe { std::slice::from_raw_parts(arms, arm_count) }
-        },
+        outer: innermost().get(),
+        arms,
+        arm_count,
         deferred: Cell::new(None),
         outcome: Cell::new(R::normal(0)),
     };

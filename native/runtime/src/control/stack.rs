@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use crate::machine::trap::{self, Trap, trap};
-use crate::machine::{self, lock};
+use crate::machine::{self, lock, stop_signal};
 use crate::memory;
 
 /// Room for a million nested calls of 4 KB each. Only what is touched takes memory.
@@ -106,11 +106,9 @@ pub fn enter<T>(body: impl FnOnce() -> T) -> Result<T, Trap> {
     let usable = usable.ok_or_else(|| Trap::new("out of memory"))?;
     // SAFETY: the stack is this thread's, and is unused while the thread is not attached. `body`
     // catches every trap.
-    unsafe {
-        machine::on_stack(usable.clone(), memory::STOP_SIGNAL, || {
-            memory::attached(usable, body)
-        })
-    }
+    stop_signal::unblocked(|| unsafe {
+        machine::on_stack(usable.clone(), || memory::attached(usable, body))
+    })
 }
 
 /// Starts a thread that may hold values and never ends, and says whether that worked.
@@ -125,7 +123,9 @@ pub fn spawn(body: fn() -> !) -> bool {
         // allocator's would keep free objects alive.
         machine::with_stack_pointer(|top| {
             // SAFETY: the thread is new and runs on this stack. A trap that left `body` would abort.
-            unsafe { memory::attached(stack.usable().start..top, || body()) }
+            stop_signal::unblocked(|| unsafe {
+                memory::attached(stack.usable().start..top, || body())
+            })
         })
     }
     let Some(stack) = Stack::reserve() else {

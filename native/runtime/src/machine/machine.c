@@ -1,12 +1,11 @@
 /* What Rust cannot express: fast thread-local words, non-local jumps, registers and stacks. */
 
 #include <setjmp.h>
-#include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-/* Written by build.rs from sspur_library::abi: W, the size classes, and the prototypes of ss_*. */
+/* Written by build.rs from sspur_library::abi: W, R, some constants, and the prototypes of ss_*. */
 #include "abi.h"
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -69,6 +68,44 @@ DEFINE_NEW(5, (W a, W b, W c, W d, W e), (a, b, c, d, e))
 DEFINE_NEW(6, (W a, W b, W c, W d, W e, W f), (a, b, c, d, e, f))
 _Static_assert(MAX_FILLED_WORDS == 6, "one DEFINE_NEW for each size");
 
+/* These are the structs of control/handlers.rs. */
+struct Arm {
+  W operation, instance;
+  struct Code { R (*call)(struct Code *, void *frame, W arguments); } *code;
+};
+struct Frame {
+  struct Frame *outer;
+  struct Arm *arms;
+  size_t arm_count;
+  void *deferred;
+  R outcome;
+};
+static THREAD_LOCAL struct Frame *innermost;
+
+void *sspur_innermost(void) { return &innermost; }
+
+R sspur_perform_slowly(W operation, W instance, W arguments, W unhandled);
+
+/* The first arm for an operation nearly always serves, with the very same descriptor. */
+R ss_perform(W operation, W instance, W arguments, W unhandled) {
+  struct Frame *first = innermost;
+  for (struct Frame *frame = first; __builtin_expect(frame != 0, 1); frame = frame->outer) {
+    struct Arm *arm = frame->arms;
+    for (size_t left = frame->arm_count; __builtin_expect(left != 0, 1); left--, arm++) {
+      if (__builtin_expect(arm->operation != operation, 0)) continue;
+      if (__builtin_expect(arm->instance != instance, 0)) goto slowly;
+      innermost = frame->outer;
+      R outcome = arm->code->call(arm->code, frame, arguments);
+      innermost = first;
+      if (__builtin_expect(outcome.status == RESUME, 1)) return (R){outcome.value, 0};
+      frame->outcome = outcome;
+      return (R){0, -(W)frame};
+    }
+  }
+slowly:
+  return sspur_perform_slowly(operation, instance, arguments, unhandled);
+}
+
 static THREAD_LOCAL jmp_buf *landing;
 
 /* Calls `body`, and says whether it was left by sspur_jump. */
@@ -96,6 +133,29 @@ void sspur_with_registers_saved(Callback body, void *argument) {
   __asm__ volatile("" ::: "memory"); /* A tail call would restore them first. */
 }
 
+/* sspur_on_stack calls `body` on another stack. */
+#ifdef __x86_64__
+
+/* The functions of ucontext.h would make four system calls. */
+__asm__(".pushsection .text.sspur_on_stack, \"ax\", @progbits\n"
+        ".globl sspur_on_stack\n"
+        ".type sspur_on_stack, @function\n"
+        "sspur_on_stack:\n"
+        "  .cfi_startproc\n"
+        "  .cfi_undefined %rip\n" /* A backtrace ends here. */
+        "  push %rbp\n"
+        "  mov %rsp, %rbp\n"
+        "  lea (%rdx, %rcx), %rsp\n"
+        "  xchg %rdi, %rsi\n"
+        "  call *%rsi\n"
+        "  leave\n"
+        "  ret\n"
+        "  .cfi_endproc\n"
+        ".size sspur_on_stack, . - sspur_on_stack\n"
+        ".popsection");
+
+#else
+
 static THREAD_LOCAL struct {
   Callback body;
   void *argument;
@@ -103,8 +163,7 @@ static THREAD_LOCAL struct {
 
 static void run_pending(void) { pending.body(pending.argument); }
 
-/* Calls `body` on another stack, with `signal` unblocked. */
-void sspur_on_stack(Callback body, void *argument, void *low, size_t size, int signal) {
+void sspur_on_stack(Callback body, void *argument, void *low, size_t size) {
   ucontext_t caller, callee;
   volatile _Bool entered = 0;
   pending.body = body;
@@ -117,7 +176,8 @@ void sspur_on_stack(Callback body, void *argument, void *low, size_t size, int s
   callee.uc_stack.ss_sp = low;
   callee.uc_stack.ss_size = size;
   callee.uc_link = &caller;
-  sigdelset(&callee.uc_sigmask, signal);
   makecontext(&callee, run_pending, 0);
   setcontext(&callee);
 }
+
+#endif

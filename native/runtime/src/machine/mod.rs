@@ -1,6 +1,7 @@
 //! The lowest layer: what `machine.c` and the kernel provide, and traps, which are jumps.
 
 mod backtrace;
+pub mod stop_signal;
 pub mod trap;
 
 use std::ffi::{c_int, c_void};
@@ -15,13 +16,7 @@ unsafe extern "C" {
     fn sspur_try(body: Callback, argument: *mut c_void) -> bool;
     fn sspur_jump() -> !;
     fn sspur_with_registers_saved(body: Callback, argument: *mut c_void);
-    fn sspur_on_stack(
-        body: Callback,
-        argument: *mut c_void,
-        low: usize,
-        size: usize,
-        signal: c_int,
-    );
+    fn sspur_on_stack(body: Callback, argument: *mut c_void, low: usize, size: usize);
 }
 
 /// Lends `body` to C as a callback and its argument. Gives its result, if it returned.
@@ -65,14 +60,14 @@ pub fn with_stack_pointer<T>(body: impl FnOnce(usize) -> T) -> T {
     .expect("the callback returns")
 }
 
-/// Calls `body` on another stack, with `signal` unblocked.
+/// Calls `body` on another stack.
 ///
 /// # Safety
-/// `stack` is writable memory that nothing else uses, and no trap leaves `body`.
-pub unsafe fn on_stack<T>(stack: Range<usize>, signal: c_int, body: impl FnOnce() -> T) -> T {
+/// `stack` is whole pages of writable memory that nothing else uses, and no trap leaves `body`.
+pub unsafe fn on_stack<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
     // SAFETY: the callback and its argument belong together, and the caller vouches for the stack.
     through_c(body, |call, argument| unsafe {
-        sspur_on_stack(call, argument, stack.start, stack.len(), signal)
+        sspur_on_stack(call, argument, stack.start, stack.len())
     })
     .expect("the callback returns")
 }
@@ -185,5 +180,9 @@ pub fn is_root_package(name: &str) -> bool {
 
 /// Takes a lock. A panic aborts the program, so poison means nothing here.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.try_lock().unwrap_or_else(|_| {
+        // Its holder may be a collector that waits for this thread, or a thread that one has stopped.
+        stop_signal::unblock();
+        mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    })
 }

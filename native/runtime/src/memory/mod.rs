@@ -15,8 +15,7 @@ use sspur_library::abi::layout::EXACT_WORDS;
 
 pub use collector::{collect_now, collections, drop_with};
 pub use threads::{
-    STOP_SIGNAL, attached, is_attached, parked, parked_unchecked, set_single_threaded, unpark,
-    unparked,
+    attached, is_attached, parked, parked_unchecked, set_single_threaded, unpark, unparked,
 };
 
 use crate::machine::trap::ss_trap_memory;

@@ -12,10 +12,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
 use super::collector::collector;
+use crate::machine::stop_signal::{self, STOP_SIGNAL};
 use crate::machine::{self, SignalHandler, trap};
-
-/// Ignored by default, and passed on silently by debuggers.
-pub const STOP_SIGNAL: c_int = libc::SIGURG;
 
 /// The thread may be using values.
 const RUNNING: u8 = 0;
@@ -50,6 +48,7 @@ impl Mutator {
         self.stack_pointer.store(stack_pointer, Relaxed);
         // A signal that is on its way must arrive here, and not in the call that follows.
         while !self.change_state(RUNNING, PARKED) {
+            stop_signal::unblock();
             std::thread::yield_now();
         }
     }

@@ -15,6 +15,7 @@ pub const HELPERS: &[&str] = &[
     "ss_record_with(record: A, fields: Int, index: Int, value: B) -> A",
     // Lists.
     "ss_range(start: Int, end: Int) -> List[Int]",
+    "ss_range_len(start: Int, end: Int, step: Int) -> Int",
     "ss_list_new(length: Int) -> List[A]",
     "ss_list_trim(list: List[A], length: Int) -> List[A]",
     "ss_list_of(length: Int, elements: Address) -> List[A]",
@@ -74,6 +75,8 @@ pub const HELPERS: &[&str] = &[
     "ss_ffi_text(text: Str) -> Address",
     "ss_ffi_str(text: Address) -> Str",
     "ss_ffi_array(list: List[A], element_bytes: Int, is_float: Bool) -> Address",
+    // Called by the regular expression engine.
+    "ss_regex_with(pattern: Str, engine: Address) -> A",
     // Entries.
     "ss_main(argc: Int, argv: Address, root: Str, code: Address) -> Int",
     "ss_test_main(argc: Int, argv: Address, table: Address) -> Int",

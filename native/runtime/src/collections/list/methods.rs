@@ -34,7 +34,7 @@ pub extern "C" fn ss_range(start: W, end: W) -> List {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_list_range(start: W, end: W, step: W) -> List {
+pub extern "C" fn ss_range_len(start: W, end: W, step: W) -> usize {
     if step == 0 {
         trap("range step must not be 0");
     }
@@ -47,6 +47,12 @@ pub extern "C" fn ss_list_range(start: W, end: W, step: W) -> List {
     if len > LONGEST_RANGE {
         ss_trap_memory();
     }
+    len
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ss_list_range(start: W, end: W, step: W) -> List {
+    let len = ss_range_len(start, end, step);
     List::exactly(
         len,
         (0..len as W).map(|index| start.wrapping_add(index.wrapping_mul(step))),
@@ -178,8 +184,8 @@ pub extern "C" fn ss_list_windows(list: List, size: W) -> List {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_list_zip(a: List, b: List) -> List {
-    let pairs = a.as_slice().iter().zip(b.as_slice());
-    List::exactly(pairs.len(), pairs.map(|(&a, &b)| object([a, b])))
+    let pairs = a.walk().zip(b.walk());
+    List::exactly(a.len().min(b.len()), pairs.map(|(a, b)| object([a, b])))
 }
 
 #[unsafe(no_mangle)]

@@ -320,6 +320,9 @@ pub unsafe extern "C" fn ss_list_of(len: usize, elements: *const W) -> List {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_list_at(list: List, index: usize) -> W {
+    if list.trie().is_some_and(Trie::has_been_read_enough) {
+        list.flatten();
+    }
     *list.get(index).expect("generated code checks the index")
 }
 

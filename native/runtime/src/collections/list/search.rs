@@ -11,12 +11,30 @@ use crate::collections::compare::Order;
 use crate::collections::map::Interner;
 use crate::values::{Closure, NONE, R, Type, W, object, opt, some};
 
+impl List {
+    /// The elements, for a reader that may stop early, and so must not pay to flatten a trie.
+    #[inline]
+    pub fn walk(self) -> impl Iterator<Item = W> {
+        (0..self.len()).map(move |index| match self.data().is_null() {
+            true => ss_list_at(self, index),
+            false => self.as_slice()[index],
+        })
+    }
+
+    #[inline]
+    fn position(self, accepts: impl Fn(W) -> bool) -> Option<usize> {
+        match self.data().is_null() {
+            true => self.walk().position(accepts),
+            false => self.as_slice().iter().copied().position(accepts),
+        }
+    }
+}
+
 unsafe fn position(list: List, wanted: W, ty: Type) -> Option<usize> {
-    let mut elements = list.as_slice().iter();
     match Order::of(ty) {
-        Order::Int => elements.position(|&element| element == wanted),
+        Order::Int => list.position(|element| element == wanted),
         // SAFETY: both have the type `ty`.
-        order => elements.position(|&element| unsafe { order.same(element, wanted) }),
+        order => list.position(|element| unsafe { order.same(element, wanted) }),
     }
 }
 

@@ -1,7 +1,8 @@
 //! The form of a long list after persistent changes: a trie of the changed parts, over the array
 //! that it started as.
 
-use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::{Header, List, TRIE};
 use crate::memory;
@@ -30,6 +31,8 @@ fn address(child: Child) -> W {
 pub struct Trie {
     header: Header,
     layers: Layers,
+    /// How many single elements have been read.
+    reads: AtomicUsize,
 }
 
 /// Positions count from the start of `base`, and are negative before it.
@@ -53,6 +56,17 @@ pub struct Draft {
 }
 
 impl Trie {
+    /// Counts the read of one element, and says whether this is the one that has paid for flattening.
+    pub fn has_been_read_enough(&self) -> bool {
+        if !self.header.data.load(Relaxed).is_null() {
+            return false;
+        }
+        // A count that another thread overwrites only puts the flattening off.
+        let reads = self.reads.load(Relaxed) + 1;
+        self.reads.store(reads, Relaxed);
+        reads > WIDTH + self.header.len / 4
+    }
+
     pub fn over(list: List) -> Draft {
         let len = list.len();
         // After `len / 2` writes the list is flattened into a new base, so that the elements that
@@ -186,7 +200,11 @@ impl Draft {
             data: AtomicPtr::default(),
             form: TRIE,
         };
-        let layers = self.layers;
-        List(std::ptr::from_mut(memory::boxed(Trie { header, layers })).cast())
+        let trie = Trie {
+            header,
+            layers: self.layers,
+            reads: AtomicUsize::new(0),
+        };
+        List(std::ptr::from_mut(memory::boxed(trie)).cast())
     }
 }

@@ -30,6 +30,7 @@ fn count_poll() {
     if others_wait_to_start {
         blocking(|| std::thread::sleep(PAUSE));
     } else {
+        crate::machine::stop_signal::unblock();
         std::thread::yield_now();
     }
 }

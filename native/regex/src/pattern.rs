@@ -1,4 +1,4 @@
-//! Checks a pattern against the language's small dialect, and rewrites it in that of `regex_lite`,
+//! Checks a pattern against the language's small dialect, and rewrites it in that of `regex_syntax`,
 //! which accepts more and words its errors differently.
 
 use std::iter::Peekable;
@@ -6,6 +6,15 @@ use std::str::Chars;
 
 const MAX_GROUPS: usize = 100;
 const MAX_REPEATS: u32 = 1000;
+const MAX_NESTING: usize = 1000;
+/// The most pieces that a pattern may have once its repeats are written out.
+const MAX_SIZE: usize = 330_000;
+
+pub const TOO_LARGE: &str = "regex too large";
+
+/// An alternative that matches no text. `regex_syntax` takes a start that all alternatives share out
+/// of them, which changes the match that wins if that start can match in two ways. This one shares none.
+const NEVER: &str = r"|(?-u:\xff)";
 
 type Checked<T = ()> = Result<T, &'static str>;
 
@@ -15,10 +24,32 @@ enum Member {
     Ranges(&'static str),
 }
 
+/// A group, or the whole pattern, as far as it has been read.
+#[derive(Default)]
+struct Group {
+    /// How many pieces it has once its repeats are written out, and how many of them its last has.
+    size: usize,
+    last: usize,
+    has_alternatives: bool,
+    /// Whether it has a repeat or alternatives at any depth, and whether its first alternative has.
+    has_choice: bool,
+    first_has_choice: bool,
+}
+
+impl Group {
+    fn add(&mut self, size: usize) {
+        self.size = self.size.saturating_add(size);
+        self.last = size;
+    }
+}
+
 struct Translator<'a> {
     rest: Peekable<Chars<'a>>,
     out: String,
-    open_groups: usize,
+    group: Group,
+    /// The groups around `group`.
+    outer: Vec<Group>,
+    deepest: usize,
     captures: usize,
 }
 
@@ -27,7 +58,9 @@ pub fn translate(pattern: &str) -> Checked<(String, usize)> {
     let mut translator = Translator {
         rest: pattern.chars().peekable(),
         out: String::new(),
-        open_groups: 0,
+        group: Group::default(),
+        outer: Vec::new(),
+        deepest: 0,
         captures: 0,
     };
     let mut repeatable = false;
@@ -35,14 +68,22 @@ pub fn translate(pattern: &str) -> Checked<(String, usize)> {
         let repeat = translator.repeat(next)?;
         let is_repeat = repeat.is_some();
         match repeat {
-            Some(repeat) if repeatable => translator.out.push_str(&repeat),
+            Some((repeat, copies)) if repeatable => {
+                translator.out.push_str(&repeat);
+                let group = &mut translator.group;
+                group.add(group.last.saturating_mul(copies.max(1) as usize - 1));
+                group.has_choice = true;
+            }
             Some(_) => return Err("nothing to repeat"),
             None => translator.piece(next)?,
         }
         repeatable = !is_repeat && !matches!(next, '(' | '|');
     }
-    if translator.open_groups > 0 {
+    translator.end_alternatives();
+    if !translator.outer.is_empty() {
         Err("unclosed group")
+    } else if translator.group.size > MAX_SIZE || translator.deepest > MAX_NESTING {
+        Err(TOO_LARGE)
     } else {
         Ok((translator.out, translator.captures))
     }
@@ -60,25 +101,46 @@ impl Translator<'_> {
 
     fn piece(&mut self, first: char) -> Checked {
         match first {
-            '(' => self.group()?,
-            ')' => {
-                self.open_groups = self.open_groups.checked_sub(1).ok_or("unmatched ')'")?;
-                self.out.push(')');
+            '(' => return self.open_group(),
+            ')' => return self.close_group(),
+            '|' => {
+                let group = &mut self.group;
+                group.first_has_choice |= group.has_choice && !group.has_alternatives;
+                (group.has_alternatives, group.has_choice) = (true, true);
+                self.out.push('|');
             }
             '[' => self.class()?,
-            '.' | '^' | '$' | '|' => self.out.push(first),
-            '\\' if self.eat('b') => self.out.push_str(r"(?:\b)"),
-            '\\' if self.eat('B') => self.out.push_str(r"(?:\B)"),
+            '.' | '^' | '$' => self.out.push(first),
+            '\\' if self.eat('b') => self.out.push_str(r"(?-u:\b)"),
+            '\\' if self.eat('B') => self.out.push_str(r"(?-u:\B)"),
             _ => match self.member(first)? {
                 Member::One(character) => self.literal(character),
                 Member::Ranges(ranges) => self.out.extend(["[", ranges, "]"]),
             },
         }
+        self.group.add(1);
         Ok(())
     }
 
-    fn group(&mut self) -> Checked {
-        self.open_groups += 1;
+    fn end_alternatives(&mut self) {
+        if self.group.first_has_choice {
+            self.out.push_str(NEVER);
+        }
+    }
+
+    fn close_group(&mut self) -> Checked {
+        self.end_alternatives();
+        self.out.push(')');
+        let outer = self.outer.pop().ok_or("unmatched ')'")?;
+        let inner = std::mem::replace(&mut self.group, outer);
+        self.group.add(inner.size.max(1));
+        self.group.has_choice |= inner.has_choice;
+        Ok(())
+    }
+
+    fn open_group(&mut self) -> Checked {
+        self.outer.push(std::mem::take(&mut self.group));
+        self.deepest = self.deepest.max(self.outer.len());
         if self.eat('?') {
             self.out.push_str("(?:");
             return if self.eat(':') {
@@ -89,6 +151,7 @@ impl Translator<'_> {
         }
         self.out.push('(');
         self.captures += 1;
+        self.group.add(2);
         if self.captures > MAX_GROUPS {
             Err("too many groups")
         } else {
@@ -112,17 +175,19 @@ impl Translator<'_> {
         self.eat('}').then_some((least, most))
     }
 
-    /// The repeat that starts with `first`, if one does. A `{` that starts no count is a character.
-    fn repeat(&mut self, first: char) -> Checked<Option<String>> {
+    /// The repeat that starts with `first`, if one does, and how many copies it writes out.
+    /// A `{` that starts no count is a character.
+    fn repeat(&mut self, first: char) -> Checked<Option<(String, u32)>> {
         let after_first = self.rest.clone();
-        let mut repeat = match first {
-            '*' | '+' | '?' => first.to_string(),
+        let (mut repeat, copies) = match first {
+            '*' | '+' | '?' => (first.to_string(), 1),
             '{' if let Some((least, most)) = self.bounds() => {
-                if !(least..=MAX_REPEATS).contains(&most.unwrap_or(least)) {
+                let copies = most.unwrap_or(least);
+                if !(least..=MAX_REPEATS).contains(&copies) {
                     return Err("bad repetition");
                 }
                 let most = most.map_or(String::new(), |most| most.to_string());
-                format!("{{{least},{most}}}")
+                (format!("{{{least},{most}}}"), copies)
             }
             _ => {
                 self.rest = after_first;
@@ -132,7 +197,7 @@ impl Translator<'_> {
         if self.eat('?') {
             repeat.push('?');
         }
-        Ok(Some(repeat))
+        Ok(Some((repeat, copies)))
     }
 
     fn member(&mut self, first: char) -> Checked<Member> {
