@@ -49,6 +49,9 @@ impl<'a> Lowerer<'a> {
         call: &'a Call,
         borrow_until: Option<impl IntoIterator<Item = &'a Expr>>,
     ) -> Value {
+        if let Some(value) = self.shortcut(expr) {
+            return value;
+        }
         let args = match (call.args.split_first(), borrow_until) {
             (Some((receiver, others)), Some(later))
                 if tree::builtin(call).is_some_and(|row| row.borrows) =>

@@ -1,86 +1,40 @@
-//! `map`, `filter` and their consumers as loops: one loop for a chain, where nobody can tell.
-//!
-//! Each stage must behave as if it finished before the next began. Stages can share a loop if at
-//! most one of them does anything but compute, or if all that any can do is overflow, since that
-//! trap is the same wherever it happens.
+//! The methods that consume a stream: `map`, `sum`, `find` and the like, as one loop for a chain.
 
+use super::Lowerer;
 use super::builder::{ONE, ZERO};
 use super::closures::Applicable;
-use super::contracts::is_by_constant;
+use super::conduct::Conduct;
 use super::expr::Dest;
-use super::loops::{Elements, Round};
-use super::options::is_written_function;
+use super::streams::{Reach, Stream};
 use super::world::kind;
-use super::{Lowerer, tree};
 use crate::code::{Binary, CheckKind, Kind, Label, Op, Stmt, Value};
-use sspur_check::hir::{BinaryOp, Expr, ExprKind};
+use sspur_check::hir::Expr;
 use sspur_check::ty::Ty;
 use sspur_library::Inline;
 use sspur_library::abi::layout;
-
-/// The most elements that a range used as a value may have.
-const MAX_RANGE: i64 = 1 << 26;
-
-/// What evaluating something may do, besides giving a value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Conduct {
-    /// Nothing, and its value does not depend on when it runs.
-    Total,
-    /// It may overflow, or read a `var`.
-    Overflows,
-    Anything,
-}
-
-impl Conduct {
-    /// The conduct of both in one loop, if they can share one.
-    fn fused(self, other: Conduct) -> Option<Conduct> {
-        let worse = self.max(other);
-        (worse != Conduct::Anything || self.min(other) == Conduct::Total).then_some(worse)
-    }
-}
-
-/// A source with the stages that its elements pass through.
-struct Stream<'a> {
-    elements: Elements,
-    stages: Vec<(Inline, Applicable<'a>)>,
-}
 
 impl<'a> Lowerer<'a> {
     /// The value of `expr`, if it calls one of these methods.
     pub fn pipeline(&mut self, expr: &'a Expr, inline: Inline, args: &'a [Expr]) -> Option<Value> {
         Some(match (inline, args) {
             (Inline::ListMap | Inline::ListFilter, [list, function]) => {
-                let mut stream = self.stream(list, self.function_conduct(function), false);
-                stream.stages.push((inline, self.applicable(function)));
+                let mut stream = self.stream(list, self.function_conduct(function), Reach::End);
+                stream.then(inline, self.applicable(function));
                 self.collect(&stream)
             }
-            (Inline::ListSum, [list]) => {
-                let is_float = expr.ty == Ty::F64;
-                let stream = self.stream(
-                    list,
-                    if is_float {
-                        Conduct::Total
-                    } else {
-                        Conduct::Overflows
-                    },
-                    false,
-                );
-                self.reduce(
-                    &stream,
-                    &expr.ty,
-                    ZERO,
-                    |this, sum, element| match is_float {
-                        true => this.binary(Binary::FloatAdd, sum, element),
-                        false => this.checked(Binary::Add, sum, element),
-                    },
-                )
+            (Inline::ListSum, [list]) if expr.ty == Ty::F64 => {
+                let stream = self.stream(list, Conduct::Total, Reach::End);
+                self.reduce(&stream, &expr.ty, ZERO, |this, sum, element| {
+                    this.binary(Binary::FloatAdd, sum, element)
+                })
             }
+            (Inline::ListSum, [list]) => self.sum(list),
             (Inline::ListFold, [list, start, function]) => {
                 // The start is evaluated after the earlier stages, even when there are no elements.
                 let stream = self.stream(
                     list,
                     self.function_conduct(function).max(self.conduct(start)),
-                    false,
+                    Reach::End,
                 );
                 let (start, function) = (self.value(start), self.applicable(function));
                 self.fold(&stream, &expr.ty, start, function)
@@ -89,7 +43,7 @@ impl<'a> Lowerer<'a> {
                 let decisive = inline == Inline::ListAny;
                 let result = self.var_with(Kind::Word, Value::Int(decisive.into()));
                 self.block(|this, decided| {
-                    this.search(list, function, decisive, decided, |_, _| {});
+                    this.search_with(list, function, decisive, decided, |_, _| {});
                     this.assign(result, Value::Int((!decisive).into()));
                 });
                 Value::Var(result)
@@ -100,9 +54,9 @@ impl<'a> Lowerer<'a> {
 
     /// The first element that `function` accepts, breaking to `none` if there is none.
     pub fn find(&mut self, list: &'a Expr, function: &'a Expr, none: Label) -> Value {
-        let result = self.var(Kind::Word);
+        let result = self.var_with(Kind::Word, ZERO);
         self.block(|this, found| {
-            this.search(list, function, true, found, |this, element| {
+            this.search_with(list, function, true, found, |this, element| {
                 this.assign(result, element)
             });
             this.emit(Stmt::Break(none));
@@ -111,7 +65,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Breaks to `found` at the first element for which `function` gives `wanted`.
-    fn search(
+    fn search_with(
         &mut self,
         list: &'a Expr,
         function: &'a Expr,
@@ -119,85 +73,59 @@ impl<'a> Lowerer<'a> {
         found: Label,
         keep: impl FnOnce(&mut Self, Value),
     ) {
-        let stream = self.stream(list, self.function_conduct(function), true);
+        let stream = self.stream(list, self.function_conduct(function), Reach::Part);
         let function = self.applicable(function);
-        self.run(&stream, |this, element, round| {
-            this.jump_applied(function, element, !wanted, round.next);
+        self.search(&stream, found, |this, element, rejected| {
+            this.jump_applied(function, element, !wanted, rejected);
             keep(this, element);
-            this.emit(Stmt::Break(found));
         });
     }
 
-    fn jump_applied(
+    /// Breaks to `found` if there is an element for which `test` does not break to its label.
+    pub fn search(
         &mut self,
-        function: Applicable<'a>,
-        element: Value,
-        expected: bool,
-        label: Label,
+        stream: &Stream<'a>,
+        found: Label,
+        test: impl FnOnce(&mut Self, Value, Label),
     ) {
-        if let Applicable::Lambda(params, body) = function {
-            self.bind_all(params.iter().copied(), &[element]);
-            return self.jump(body, expected, label);
-        }
-        let answer = self.apply(function, &[element]);
-        self.break_on(answer, expected, label);
-    }
-
-    /// Evaluates `list` but for its last stages, as many as can share the loop of a consumer with
-    /// this conduct. One that `stops_early` would skip some of their work.
-    fn stream(
-        &mut self,
-        mut list: &'a Expr,
-        mut conduct: Conduct,
-        stops_early: bool,
-    ) -> Stream<'a> {
-        let mut stages = Vec::new();
-        while let Some((inline @ (Inline::ListMap | Inline::ListFilter), [source, function])) =
-            tree::inline_call(list)
-            && !self.world.debug()
-            && self.scope.already(list).is_none()
-            && is_written_function(function)
-            && let stage = self.function_conduct(function)
-            && (stage == Conduct::Total || !stops_early)
-            && let Some(both) = conduct.fused(stage)
-        {
-            stages.push((inline, self.applicable(function)));
-            (list, conduct) = (source, both);
-        }
-        stages.reverse();
-        let elements = self.elements(list);
-        if elements.data.is_none() {
-            let (is_empty, size) = self.range_size(&elements);
-            let is_small = self.binary(Binary::Below, size, Value::Int(MAX_RANGE + 1));
-            let fits = self.binary(Binary::Or, is_empty, is_small);
-            self.check(CheckKind::Other, fits, |this| {
-                this.runtime_trap("ss_trap_memory", &[])
+        if stream.may_stop {
+            return self.run(stream, |this, element, round| {
+                test(this, element, round.next);
+                this.emit(Stmt::Break(found));
             });
         }
-        Stream { elements, stages }
-    }
-
-    /// Whether a range is empty, and its size, as an unsigned word, if it is not.
-    fn range_size(&mut self, range: &Elements) -> (Value, Value) {
-        let size = if range.from == ZERO {
-            range.to
-        } else {
-            self.binary(Binary::WrappingSub, range.to, range.from)
-        };
-        (self.binary(Binary::Le, range.to, range.from), size)
-    }
-
-    /// Runs `consume` on each element that comes out of the stream.
-    fn run(&mut self, stream: &Stream<'a>, consume: impl FnOnce(&mut Self, Value, Round)) {
-        self.each(&stream.elements, |this, mut element, round| {
-            for (stage, function) in &stream.stages {
-                match stage {
-                    Inline::ListMap => element = this.apply(*function, &[element]),
-                    _ => this.jump_applied(*function, element, false, round.next),
-                }
-            }
-            consume(this, element, round);
+        let seen = self.var_with(Kind::Word, ZERO);
+        self.run(stream, |this, element, round| {
+            let has_seen = this.snapshot(seen);
+            this.break_on(has_seen, true, round.next);
+            test(this, element, round.next);
+            this.assign(seen, ONE);
         });
+        self.break_on(Value::Var(seen), true, found);
+    }
+
+    fn sum(&mut self, list: &'a Expr) -> Value {
+        let stream = self.stream(list, Conduct::Total, Reach::End);
+        if stream.conduct != Conduct::Anything {
+            return self.reduce(&stream, &Ty::Int, ZERO, |this, sum, element| {
+                this.checked(Binary::Add, sum, element)
+            });
+        }
+        // The stages must finish before an overflow traps. Until then it is kept as a sign bit.
+        let signs = self.var_with(Kind::Word, ZERO);
+        let sum = self.reduce(&stream, &Ty::Int, ZERO, |this, sum, element| {
+            let next = this.binary(Binary::WrappingAdd, sum, element);
+            let [a, b] = [sum, element].map(|term| this.binary(Binary::BitXor, term, next));
+            let (both, earlier) = (this.binary(Binary::BitAnd, a, b), this.snapshot(signs));
+            let all = this.binary(Binary::BitOr, earlier, both);
+            this.assign(signs, all);
+            next
+        });
+        let fits = self.binary(Binary::Le, ZERO, Value::Var(signs));
+        self.check(CheckKind::Other, fits, |this| {
+            this.runtime_trap("ss_trap_overflow", &[])
+        });
+        sum
     }
 
     fn fold(
@@ -221,7 +149,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn reduce(
+    pub fn reduce(
         &mut self,
         stream: &Stream<'a>,
         ty: &Ty,
@@ -237,21 +165,20 @@ impl<'a> Lowerer<'a> {
         Value::Var(accumulator)
     }
 
-    fn collect(&mut self, stream: &Stream<'a>) -> Value {
-        let capacity = match stream.elements.data {
-            Some(_) => stream.elements.to,
-            None => {
-                let (is_empty, size) = self.range_size(&stream.elements);
-                self.word(Op::Select(is_empty, ZERO, size))
-            }
-        };
+    pub fn collect(&mut self, stream: &Stream<'a>) -> Value {
+        if stream.ends_at_a_test() {
+            let empty = self.constants.list(Vec::new());
+            let pushed = self.reduce(stream, &Ty::Int, empty, |this, list, element| {
+                this.runtime("ss_list_push", &[list, element])
+            });
+            // Callers count on a list that shares nothing.
+            return self.runtime("ss_list_repeat", &[pushed, ONE]);
+        }
+        let capacity = self.most_elements(stream);
         let list = self.runtime("ss_list_new", &[capacity]);
         let data = self.word(Op::Load(list, Value::Int(layout::DATA.into())));
 
-        let filters = stream
-            .stages
-            .iter()
-            .any(|(stage, _)| *stage == Inline::ListFilter);
+        let filters = stream.filters();
         let list = if filters {
             let filled = self.reduce(stream, &Ty::Int, ZERO, |this, at, element| {
                 this.store(data, at, element);
@@ -260,10 +187,7 @@ impl<'a> Lowerer<'a> {
             self.runtime("ss_list_trim", &[list, filled])
         } else {
             self.run(stream, |this, element, round| {
-                let at = match stream.elements.from {
-                    ZERO => round.at,
-                    from => this.binary(Binary::WrappingSub, round.at, from),
-                };
+                let at = this.rounds_before(&stream.elements, round.at);
                 this.store(data, at, element);
             });
             list
@@ -276,74 +200,5 @@ impl<'a> Lowerer<'a> {
         );
         self.emit(Stmt::Assume(fact));
         list
-    }
-
-    pub fn is_total(&self, expr: &Expr) -> bool {
-        self.conduct(expr) == Conduct::Total
-    }
-
-    fn function_conduct(&self, function: &Expr) -> Conduct {
-        match &function.kind {
-            ExprKind::Lambda { body, .. } => self.conduct(body),
-            _ => Conduct::Anything,
-        }
-    }
-
-    fn conduct(&self, expr: &Expr) -> Conduct {
-        let mut worst = self.own_conduct(expr);
-        tree::children(expr, &mut |child| {
-            if worst != Conduct::Anything {
-                worst = worst.max(self.conduct(child));
-            }
-        });
-        worst
-    }
-
-    /// The conduct of `expr`, leaving its operands aside.
-    fn own_conduct(&self, expr: &Expr) -> Conduct {
-        use Conduct::{Anything, Overflows, Total};
-        use ExprKind::*;
-        match &expr.kind {
-            Local(local) if self.scope.local(*local).mutable => Overflows,
-            Local(local)
-                if matches!(
-                    self.scope.places[local.0 as usize],
-                    super::locals::Place::Late(_)
-                ) =>
-            {
-                Anything
-            }
-            Int(_) | Float(_) | Bool(_) | Unit | Str(_) | Text(_) | Local(_) | Tuple(_)
-            | List(_) => Total,
-            Field(..) | Not(_) | Is(..) | If(..) | Match(..) | Block(_) => Total,
-            Construct { variant, .. } if self.refined(&expr.ty, *variant).is_none() => Total,
-            Negate(operand) if expr.ty == Ty::F64 || matches!(operand.kind, Int(0..)) => Total,
-            Negate(_) if expr.ty == Ty::Int => Overflows,
-            Binary(op, left, _) => match (op, &left.ty) {
-                (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, Ty::Int) => Overflows,
-                (BinaryOp::Div | BinaryOp::Rem | BinaryOp::Pow, Ty::Int)
-                    if !is_by_constant(expr) =>
-                {
-                    Anything
-                }
-                (_, Ty::Int | Ty::F64 | Ty::Bool | Ty::Str) => Total,
-                _ => Anything,
-            },
-            _ => match tree::inline_call(expr).map(|(inline, _)| inline) {
-                Some(
-                    Inline::IntAbs | Inline::Round | Inline::Floor | Inline::Ceil | Inline::Trunc,
-                ) => Overflows,
-                Some(
-                    Inline::StrByte
-                    | Inline::OptGet
-                    | Inline::OkOr
-                    | Inline::ResGet
-                    | Inline::ListSum,
-                )
-                | None => Anything,
-                Some(inline) if tree::takes_function(inline) => Anything,
-                Some(_) => Total,
-            },
-        }
     }
 }
