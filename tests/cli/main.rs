@@ -15,6 +15,7 @@ mod export;
 mod externs;
 mod flags;
 mod git;
+mod growth;
 mod incremental;
 mod insights;
 mod language;
