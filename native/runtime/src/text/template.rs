@@ -106,8 +106,8 @@ impl Reader {
             }
             (text, long)
         });
-        // SAFETY: after a long string the reader is at the start of a piece.
         long.map_or(text, |long| {
+            // SAFETY: after a long string the reader is at the start of a piece.
             text.concat(long).concat(unsafe { self.fill() })
         })
     }
