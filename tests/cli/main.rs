@@ -18,6 +18,7 @@ mod git;
 mod growth;
 mod incremental;
 mod insights;
+mod instances;
 mod language;
 mod library;
 mod limits;

@@ -10,7 +10,7 @@ const SMALL_LIBRARY: usize = 16;
 /// A hashed unit holds between half this many items and this many, on average.
 const UNIT_TARGET: usize = 32;
 /// The size of the largest callee worth copying into a caller's unit.
-const SMALL_CALLEE: u32 = 40;
+const SMALL_CALLEE: u32 = 120;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Grouping {

@@ -2,9 +2,15 @@
 
 use crate::Repetition;
 use crate::code::{CheckId, Code, Global, Returns, Stmt, walk};
+use crate::instances::Dispatching;
+use crate::scalars::builds_small_result;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use sspur_syntax::Span;
+use std::ops::Range;
+
+/// The size of the largest callee that is worth a copy just to spare the call.
+const SMALL_CALLEE: u32 = 40;
 
 /// One package, lowered.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +46,9 @@ pub struct Definition {
     /// Whether a copy in a caller's unit could be inlined there.
     pub inlinable: bool,
     pub repetition: Repetition,
+    /// The parameters that are descriptors, if it may have [instances](crate::instances).
+    pub descriptors: Range<u32>,
+    pub dispatching: Dispatching,
     /// What its obligations stand for. Only lowering for `verify` fills this in.
     pub claims: Vec<Claim>,
     /// The encoded [`Code`], for [`crate::Unit::append`].
@@ -98,7 +107,8 @@ impl Definition {
             });
         }
         let has_flag = code.globals.iter().any(|g| matches!(g, Global::Flag(_)));
-        let simple = matches!(&code.functions[..], [only] if only.overflow.is_none() && code.is_worth_inlining(only));
+        let simple = matches!(&code.functions[..], [only] if only.overflow.is_none()
+            && (size <= SMALL_CALLEE && code.is_worth_inlining(only) || builds_small_result(code)));
         let encoded = crate::unit::encode(code);
         // A table costs the compiler next to nothing in instructions, but it is not worth copying.
         let light = encoded.len() < 4096;
@@ -112,6 +122,8 @@ impl Definition {
             checks: code.checks,
             inlinable: kind == DefinitionKind::Function && simple && light && !has_flag,
             repetition: code.repetition(),
+            descriptors: 0..0,
+            dispatching: Dispatching::of(code),
             claims: Vec::new(),
             code: encoded,
         }

@@ -2,12 +2,15 @@
 
 pub mod code;
 mod definition;
+mod edit;
 pub mod entry;
 pub mod exports;
+pub mod instances;
 mod lower;
 pub mod primitive;
 mod print;
 mod repetition;
+mod scalars;
 mod symbols;
 mod unit;
 mod validate;

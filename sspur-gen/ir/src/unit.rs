@@ -21,13 +21,25 @@ pub enum Role {
 
 /// A unit's definitions. Its file is their encodings one after another, each with a checksum, so
 /// that it can be put together without decoding any.
+#[derive(Default)]
 pub struct Unit {
     pub parts: Vec<(Role, Code)>,
+    /// Whether every call must stay one, so that a backtrace can name it.
+    pub keeps_frames: bool,
 }
 
 impl Unit {
     /// Adds the [`crate::Definition::code`] of one definition to a unit's file.
     pub fn append(file: &mut Vec<u8>, role: Role, code: &[u8]) {
+        Unit::append_entry(file, Some(role), code);
+    }
+
+    /// Sets [`Unit::keeps_frames`] in a unit's file.
+    pub fn keep_frames(file: &mut Vec<u8>) {
+        Unit::append_entry(file, None, &[]);
+    }
+
+    fn append_entry(file: &mut Vec<u8>, role: Option<Role>, code: &[u8]) {
         let start = file.len();
         file.extend(encode(&role));
         file.extend(code);
@@ -36,15 +48,18 @@ impl Unit {
 
     /// Recurses as deeply as the source nests, so it wants a large stack.
     pub fn decode(mut file: &[u8]) -> Result<Unit, Damaged> {
-        let mut parts = Vec::new();
+        let mut unit = Unit::default();
         while !file.is_empty() {
             let start = file;
-            parts.push(decode(&mut file)?);
+            match decode(&mut file)? {
+                Some(role) => unit.parts.push((role, decode(&mut file)?)),
+                None => unit.keeps_frames = true,
+            }
             let checksum = crc32fast::hash(&start[..start.len() - file.len()]).to_le_bytes();
             let mismatch = bincode::error::DecodeError::Other("a checksum is wrong");
             file = file.strip_prefix(&checksum).ok_or(mismatch)?;
         }
-        Ok(Unit { parts })
+        Ok(unit)
     }
 }
 
@@ -56,6 +71,17 @@ pub struct Proofs {
 }
 
 impl Proofs {
+    /// For each check of `code`, which is that part of the unit, whether it is proved.
+    pub(crate) fn marks(&self, part: usize, code: &Code) -> Vec<bool> {
+        let mut is_proved = vec![false; code.checks as usize];
+        for check in self.parts.get(part).into_iter().flatten() {
+            if let Some(mark) = is_proved.get_mut(check.0 as usize) {
+                *mark = true;
+            }
+        }
+        is_proved
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         encode(self)
     }

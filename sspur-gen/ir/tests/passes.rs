@@ -40,6 +40,7 @@ fn expanded(code: Code, proved: &[u32]) -> primitive::Code {
     };
     let unit = Unit {
         parts: vec![(Role::Member, code)],
+        keeps_frames: false,
     };
     primitive::expand(&unit, &proofs).remove(0).code
 }

@@ -76,7 +76,8 @@ pub(super) fn with_plan<T>(
 ) -> Result<T, Error> {
     let Request { goal, options, .. } = request;
     let project = &Project::load(session, request, notify)?;
-    let (definitions, mut plan) = Definitions::plan(project, goal);
+    let define = || Definitions::plan(project, goal, options.settings.keep_frames);
+    let (definitions, mut plan) = session.threads()?.install(define);
     session.count("functions.total", plan.functions());
     let nodes = Nodes {
         definitions: &definitions,

@@ -8,16 +8,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use sspur_graph::plan::{self, Item, ItemId, ItemKind, Plan, Repetition};
 use sspur_ir::exports::Exports;
+use sspur_ir::instances::{self, Source};
 use sspur_ir::{Definition, DefinitionKind, Main, entry};
 use sspur_native::c::Library;
 use sspur_syntax::LineIndex;
 
+enum Part<'a> {
+    /// As the front stage gave it, with its encoded IR.
+    Lowered(&'a Definition, &'a [u8]),
+    /// An instance, a function that was rewritten along with those, or the entry.
+    Made(Box<Definition>),
+}
+
 /// The definitions behind a plan's items.
 pub(crate) struct Definitions<'a> {
-    /// For each item but the entry, its definition and encoded IR.
-    lowered: Vec<(&'a Definition, &'a [u8])>,
-    /// The last item, if the goal is a program.
-    entry: Option<Definition>,
+    /// One for each item. The last is the entry, if the goal is a program.
+    parts: Vec<Part<'a>>,
+    has_entry: bool,
+    keeps_frames: bool,
     /// The entry's table of tests.
     pub tests: Vec<TestCase>,
     /// The modules whose tests the goal leaves out, by name.
@@ -28,8 +36,8 @@ pub(crate) struct Definitions<'a> {
 }
 
 impl<'a> Definitions<'a> {
-    /// One item for each definition, with no units yet.
-    pub fn plan(project: &'a Project, goal: &Goal) -> (Definitions<'a>, Plan) {
+    /// One item for each definition and instance, with no units yet. It needs a large stack.
+    pub fn plan(project: &'a Project, goal: &Goal, keeps_frames: bool) -> (Definitions<'a>, Plan) {
         let packages = &project.packages;
         let root = packages.root_id();
         let lowered = || {
@@ -41,16 +49,21 @@ impl<'a> Definitions<'a> {
         let tested = tested_packages(project, goal);
         let with_tests: FxHashSet<_> = tested.iter().map(|&(id, _)| id).collect();
 
-        let (mut parts, mut owners) = (Vec::new(), Vec::new());
+        let (mut sources, mut owners) = (Vec::new(), Vec::new());
         for (id, code) in lowered() {
             let has_tests = with_tests.contains(&id);
             for (index, definition) in code.definitions.iter().enumerate() {
                 if has_tests || definition.kind != DefinitionKind::Test {
-                    parts.push((definition, code.bytes(index)));
+                    sources.push(Source {
+                        package: &packages[id].name,
+                        definition,
+                        code: code.bytes(index),
+                    });
                     owners.push(id);
                 }
             }
         }
+        let mut parts = with_instances(&sources, &mut owners);
         let (table, tests): (Vec<_>, Vec<_>) = tested
             .iter()
             .flat_map(|&(id, code)| tests_of(project, id, code))
@@ -63,11 +76,14 @@ impl<'a> Definitions<'a> {
             }
             _ => None,
         };
-        owners.extend(entry.as_ref().map(|_| root));
+        let has_entry = entry.is_some();
+        owners.extend(has_entry.then_some(root));
+        parts.extend(entry.map(|entry| Part::Made(Box::new(entry))));
 
         let definitions = Definitions {
-            lowered: parts,
-            entry,
+            parts,
+            has_entry,
+            keeps_frames,
             tests,
             untested_modules: untested_modules(project, goal),
             main,
@@ -83,24 +99,19 @@ impl<'a> Definitions<'a> {
                 is_library: id != root || main.is_none(),
             });
         }
-        plan.roots = match (&definitions.entry, goal) {
-            (Some(_), _) => plan.ids().last().into_iter().collect(),
-            (None, Goal::Build { .. }) => plan
+        plan.roots = match (has_entry, goal) {
+            (true, _) => plan.ids().last().into_iter().collect(),
+            (false, Goal::Build { .. }) => plan
                 .ids()
                 .filter(|id| packages[owners[id.index()]].role != Role::Dependency)
                 .collect(),
-            (None, _) => definitions.exported(&plan),
+            (false, _) => definitions.exported(&plan),
         };
         (definitions, plan)
     }
 
     fn items(&self, project: &Project, owners: &[PackageId]) -> Vec<Item> {
-        let all = || {
-            self.lowered
-                .iter()
-                .map(|(definition, _)| *definition)
-                .chain(&self.entry)
-        };
+        let all = || (0..self.parts.len() as u32).map(|id| self.get(ItemId(id)));
         let ids: FxHashMap<&str, ItemId> = all()
             .zip(0..)
             .map(|(definition, id)| (definition.symbol.as_str(), ItemId(id)))
@@ -154,13 +165,13 @@ impl<'a> Definitions<'a> {
     }
 
     pub fn has_entry(&self) -> bool {
-        self.entry.is_some()
+        self.has_entry
     }
 
     fn part(&self, id: ItemId) -> (&Definition, &[u8]) {
-        match &self.entry {
-            Some(entry) if id.index() == self.lowered.len() => (entry, &entry.code),
-            _ => self.lowered[id.index()],
+        match &self.parts[id.index()] {
+            Part::Lowered(definition, code) => (definition, code),
+            Part::Made(definition) => (definition, &definition.code),
         }
     }
 
@@ -184,12 +195,30 @@ impl<'a> Definitions<'a> {
             .map(|&id| (sspur_ir::Role::Member, id))
             .chain(copies.iter().map(|&id| (sspur_ir::Role::Copy, id)));
         let mut file = Vec::new();
+        if self.keeps_frames {
+            sspur_ir::Unit::keep_frames(&mut file);
+        }
         for (role, id) in parts {
             sspur_counters::count!("plan.unit_parts");
             sspur_ir::Unit::append(&mut file, role, self.part(id).1);
         }
         file
     }
+}
+
+/// The parts for `sources` and then for their instances, whose packages are added to `owners`.
+fn with_instances<'a>(sources: &[Source<'a>], owners: &mut Vec<PackageId>) -> Vec<Part<'a>> {
+    let lowered = |source: &Source<'a>| Part::Lowered(source.definition, source.code);
+    let mut parts: Vec<_> = sources.iter().map(lowered).collect();
+    let made = instances::instantiate(sources);
+    for (place, caller) in made.callers {
+        parts[place] = Part::Made(Box::new(caller));
+    }
+    for (asker, instance) in made.instances {
+        parts.push(Part::Made(Box::new(instance)));
+        owners.push(owners[asker]);
+    }
+    parts
 }
 
 /// The packages whose tests the goal runs: the root, then its modules by name.

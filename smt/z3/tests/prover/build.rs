@@ -62,6 +62,7 @@ pub fn function<const N: usize>(write: impl FnOnce(&mut Builder, [Value; N])) ->
 pub fn unit(code: Code) -> Unit {
     Unit {
         parts: vec![(Role::Member, code)],
+        keeps_frames: false,
     }
 }
 

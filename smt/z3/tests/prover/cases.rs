@@ -305,6 +305,7 @@ fn floats_have_bounds_of_their_own_with_nan_on_top() {
 fn a_question_is_asked_once_and_copies_are_proved_but_not_counted() {
     let unit = Unit {
         parts: vec![(Role::Member, difference()), (Role::Copy, difference())],
+        keeps_frames: false,
     };
     let outcome = crate::prove(&unit);
     let z3 = u64::from(has_z3());

@@ -303,6 +303,7 @@ fn seeds() -> u64 {
 fn unit_of(seeds: std::ops::Range<u64>) -> Unit {
     Unit {
         parts: seeds.map(|seed| (Role::Member, generate(seed).0)).collect(),
+        keeps_frames: false,
     }
 }
 

@@ -4,12 +4,14 @@ use super::Lowerer;
 use super::builder::{ZERO, int};
 use super::locals::TypeArgument;
 use super::traits::is_bound_by_eq;
-use super::world::library_kind;
+use super::world::{World, descriptor_count, library_kind};
 use crate::code::{Global, Value};
 use crate::symbols;
+use sspur_check::hir::{Item, ItemKind};
 use sspur_check::interface::{Generic, Shape, Slot, TypeDef};
 use sspur_check::ty::{Effect, Name, Row, Ty};
 use sspur_library::abi::{self, Kind, layout};
+use std::ops::Range;
 
 /// A type's symbol holds its descriptor without arguments, and from this word on its definition.
 const DEFINITION_OFFSET: u32 = abi::FIRST_ARGUMENT;
@@ -26,6 +28,30 @@ fn head(kind: Kind, arguments: usize, extra: Value) -> Vec<Value> {
         extra,
     };
     head.words()
+}
+
+/// The parameters of `item` that an instance would know. A debug build has no instances.
+pub(super) fn among_parameters(world: &World, item: &Item) -> Range<u32> {
+    let signature = match &item.kind {
+        _ if world.debug() => None,
+        ItemKind::Function { name, .. } => world.own.functions.get(name),
+        ItemKind::ImplMethod {
+            head,
+            of_trait,
+            name,
+            ..
+        } => world
+            .find_impl(of_trait, head)
+            .and_then(|it| it.method(name)),
+        ItemKind::DefaultMethod { of_trait, name, .. } => {
+            Some(world.trait_method(&world.own_name(of_trait), name))
+        }
+        _ => None,
+    };
+    signature.map_or(0..0, |signature| {
+        let first = signature.params.len();
+        first as u32..(first + descriptor_count(signature)) as u32
+    })
 }
 
 impl<'a> Lowerer<'a> {

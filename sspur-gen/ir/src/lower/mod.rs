@@ -206,7 +206,10 @@ fn lower_item<'a>(world: &'a World<'a>, item: &'a Item) -> Draft {
     } else {
         Export::Function(function)
     };
-    lowerer.finish(name, symbol, kind, export)
+    Draft {
+        descriptors: descriptors::among_parameters(world, item),
+        ..lowerer.finish(name, symbol, kind, export)
+    }
 }
 
 fn type_descriptors<'a>(world: &'a World<'a>) -> impl Iterator<Item = Draft> {
@@ -277,6 +280,7 @@ struct Draft {
     span: Span,
     claims: Vec<Claim>,
     overflow: Option<Value>,
+    descriptors: std::ops::Range<u32>,
     code: Code,
 }
 
@@ -292,6 +296,7 @@ impl Draft {
         count!("lower.instructions", definition.size);
         Definition {
             claims: self.claims,
+            descriptors: self.descriptors,
             ..definition
         }
     }
@@ -382,6 +387,7 @@ impl<'a> Lowerer<'a> {
             span: self.item_span,
             claims: self.claims,
             overflow,
+            descriptors: 0..0,
             code,
         }
     }

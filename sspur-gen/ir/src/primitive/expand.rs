@@ -3,48 +3,53 @@
 use super::{Code, Comparison, Function, IntOp, Op, Part, Stmt, needed};
 use crate::code::{self, Call, Check, CheckId, CheckKind, Global, GlobalId, Kind, Label};
 use crate::code::{Returns, Value, Var};
-use crate::{Proofs, Unit, validate};
+use crate::scalars::Scalars;
+use crate::{Proofs, Role, Unit, validate};
 use sspur_library::abi::{self, layout};
 
 /// In a function that counts its calls, stands for [`Label::EXIT`], so that the count is restored.
 const RESTORE_DEPTH: Label = Label(u32::MAX);
 
-/// `unit` without the checks that `proofs` lists. It recurses as deeply as the source nests.
+/// `unit` without the checks that `proofs` lists, and with small objects kept in variables. It
+/// recurses as deeply as the source nests.
 ///
 /// With debug assertions, as in the tests, it validates what it is given and what it makes.
 pub fn expand(unit: &Unit, proofs: &Proofs) -> Vec<Part> {
+    let mut scalars = Scalars::new(unit, proofs);
     let parts = unit.parts.iter().enumerate();
     parts
-        .map(|(position, (role, code))| {
+        .filter_map(|(position, (role, code))| {
             debug_assert_eq!(validate(code), Ok(()));
+            let mut is_proved = proofs.marks(position, code);
+            let improved = scalars.improve(code, &mut is_proved);
+            debug_assert_eq!(improved.as_ref().map_or(Ok(()), validate), Ok(()));
+            let code = improved.as_ref().unwrap_or(code);
             let exported = code.export.function();
             let is_worth_inlining =
                 exported.is_some_and(|id| code.is_worth_inlining(&code.functions[id.0 as usize]));
-            let code = definition(code, proofs.parts.get(position).map_or(&[], Vec::as_slice));
+            // Such a copy was here for `scalars` alone.
+            if *role == Role::Copy && !is_worth_inlining {
+                return None;
+            }
+            let code = definition(code, &is_proved);
             debug_assert_eq!(validate(&code), Ok(()));
-            Part {
+            Some(Part {
                 role: *role,
                 is_worth_inlining,
                 code,
-            }
+            })
         })
         .collect()
 }
 
-fn definition(code: &code::Code, proved: &[CheckId]) -> Code {
-    let mut is_proved = vec![false; code.checks as usize];
-    for check in proved {
-        if let Some(slot) = is_proved.get_mut(check.0 as usize) {
-            *slot = true;
-        }
-    }
+fn definition(code: &code::Code, is_proved: &[bool]) -> Code {
     let mut added = Added::default();
     let functions = code.functions.iter().map(|source| {
         let expander = Expander {
             code,
             source,
-            is_proved: &is_proved,
-            is_needed: needed::variables(source, &is_proved),
+            is_proved,
+            is_needed: needed::variables(source, is_proved),
             added: &mut added,
             vars: source.vars.clone(),
             depth: None,
