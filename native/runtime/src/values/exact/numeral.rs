@@ -5,7 +5,7 @@ use num_bigint::{BigInt, BigUint};
 use super::{limit, sign_of};
 
 /// Up to this many digits, the quadratic method of `num_bigint` is the faster one.
-const SHORT: usize = 4096;
+const SHORT: usize = 1024;
 
 /// An optional sign and at least one digit, not yet converted.
 #[derive(Clone, Copy)]
@@ -46,9 +46,24 @@ impl Numeral<'_> {
 }
 
 fn convert(digits: &str) -> BigUint {
-    if digits.len() <= SHORT {
-        return digits.parse().unwrap_or_default();
+    let (mut width, mut levels) = (digits.len(), 0);
+    while width > SHORT {
+        (width, levels) = (width.div_ceil(2), levels + 1);
     }
-    let (high, low) = digits.split_at(digits.len() / 2);
-    convert(high) * BigUint::from(10u32).pow(low.len() as u32) + convert(low)
+    let mut fives: Vec<BigUint> = Vec::new();
+    for _ in 0..levels {
+        let first = || BigUint::from(5u32).pow(width as u32);
+        fives.push(fives.last().map_or_else(first, |last| last * last));
+    }
+    by_halves(digits, width, &fives)
+}
+
+/// `fives[k]` is 5 to the power `width << k`. With a shift it stands for that power of 10.
+fn by_halves(digits: &str, width: usize, fives: &[BigUint]) -> BigUint {
+    let Some((five, smaller)) = fives.split_last() else {
+        return digits.parse().unwrap_or_default();
+    };
+    let half = width << smaller.len();
+    let (high, low) = digits.split_at(digits.len().saturating_sub(half));
+    ((by_halves(high, width, smaller) * five) << half) + by_halves(low, width, smaller)
 }
