@@ -61,7 +61,7 @@ macro_rules! programs {
 }
 
 programs!(spelling expressions traps in_place effects traits corners arithmetic);
-programs!(refinements descriptors);
+programs!(refinements descriptors aliases);
 programs!(streams long_text);
 programs!(instances small_objects);
 programs!(std_values std_numbers std_text std_collections std_json std_exact);

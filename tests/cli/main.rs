@@ -24,6 +24,7 @@ mod library;
 mod limits;
 mod order;
 mod outputs;
+mod ownership;
 mod packages;
 mod pages;
 mod pipeline;

@@ -71,7 +71,6 @@ passes! {
     Type: word::Type;
     Option<Type>: word::Type;
     &mut Ownership: word::State;
-    &mut *mut Ownership: word::Address;
     Option<&mut *mut c_char>: word::Address;
     &Frame: word::Address;
     &RegexEngine: word::Address;

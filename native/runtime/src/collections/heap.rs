@@ -1,11 +1,20 @@
 //! `Heap`: a persistent leftist heap, balanced by size.
+//!
+//! A variable that makes enough writes in a row gets nodes of its own, and relinks those in place.
+//! The shape is the same either way, and so is the order of elements that compare equal.
 
 use crate::collections::compare::Order;
 use crate::collections::list::List;
 use crate::collections::sort::ss_list_sort;
+use crate::machine::copies;
 use crate::memory;
-use crate::values::{Type, W, object, opt, opt_within};
+use crate::values::{Ownership, Type, W, object, opt, opt_within};
 
+/// A variable gets nodes of its own once `writes > FEWEST_WRITES + len / NODES_PER_WRITE`.
+const NODES_PER_WRITE: usize = 8;
+const FEWEST_WRITES: usize = 4;
+
+#[derive(Clone, Copy)]
 struct Node {
     least: W,
     len: usize,
@@ -64,6 +73,61 @@ impl Heap {
         Heap::above(top.least, top.left, unsafe { top.right.merge(rest, order) })
     }
 
+    /// As `merge`, by relinking the nodes of both.
+    ///
+    /// # Safety
+    /// The elements have the type of `order`, and nothing else sees any node of either heap.
+    unsafe fn merge_exclusive(mut self, mut other: Heap, order: Order) -> Heap {
+        let mut merged = Heap::EMPTY;
+        let mut link = &mut merged;
+        while let (Some(a), Some(b)) = (self.node(), other.node()) {
+            // SAFETY: both are elements.
+            if unsafe { order.compare(a.least, b.least) }.is_gt() {
+                (self, other) = (other, self);
+            }
+            *link = self;
+            // SAFETY: nothing else sees the node.
+            let top = unsafe { &mut *self.0.cast_mut() };
+            top.len += other.len();
+            self = top.right;
+            link = if 2 * top.left.len() >= top.len - 1 {
+                &mut top.right
+            } else {
+                top.right = top.left;
+                &mut top.left
+            };
+        }
+        *link = if self.0.is_null() { other } else { self };
+        merged
+    }
+
+    /// A heap of the same shape that shares no node with this one.
+    fn copy(mut self) -> Heap {
+        let mut copy = Heap::EMPTY;
+        let mut link = &mut copy;
+        while let Some(node) = self.node() {
+            let right = node.right.copy();
+            let own = memory::boxed(Node { right, ..*node });
+            *link = Heap(own);
+            (link, self) = (&mut own.left, node.left);
+        }
+        copy
+    }
+
+    /// Counts a write to a variable's heap, and gives the heap that it may change in place, if any.
+    #[inline]
+    fn claim(self, ownership: &mut Ownership) -> Option<Heap> {
+        if ownership.is_exclusive() {
+            return Some(self);
+        }
+        let is_paid_for = ownership.count_write(FEWEST_WRITES + self.len() / NODES_PER_WRITE);
+        is_paid_for.then(|| {
+            ownership.set_exclusive(true);
+            copies::note_copy(self.len());
+            self.copy()
+        })
+    }
+
     /// The elements, ascending.
     ///
     /// # Safety
@@ -84,9 +148,47 @@ impl Heap {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_heap_push(heap: Heap, element: W, ty: Type) -> Heap {
+    copies::note_version();
     let added = Heap::above(element, Heap::EMPTY, Heap::EMPTY);
     // SAFETY: `ty` is the type of the elements, old and new.
     unsafe { heap.merge(added, Order::of(ty)) }
+}
+
+/// # Safety
+/// `ownership` is the state word of `heap`, and `ty` is the type of the elements, old and new.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ss_heap_push_owned(
+    heap: Heap,
+    element: W,
+    ty: Type,
+    ownership: &mut Ownership,
+) -> Heap {
+    // SAFETY: the contract is the same, and only what `claim` gives is changed.
+    unsafe {
+        let Some(own) = heap.claim(ownership) else {
+            return ss_heap_push(heap, element, ty);
+        };
+        own.merge_exclusive(
+            Heap::above(element, Heap::EMPTY, Heap::EMPTY),
+            Order::of(ty),
+        )
+    }
+}
+
+/// # Safety
+/// `ownership` is the state word of `heap`, and becomes that of the rest. `ty` is the type of the elements.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ss_heap_pop_owned(heap: Heap, ty: Type, ownership: &mut Ownership) -> W {
+    // SAFETY: the contract is the same, and only what `claim` gives is changed.
+    unsafe {
+        let Some(own) = heap.claim(ownership) else {
+            return ss_heap_pop(heap, ty);
+        };
+        opt(own.node().map(|node| {
+            let rest = node.left.merge_exclusive(node.right, Order::of(ty));
+            object([node.least, rest.word()])
+        }))
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -97,6 +199,7 @@ pub extern "C" fn ss_heap_peek(heap: Heap) -> W {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_heap_pop(heap: Heap, ty: Type) -> W {
     opt(heap.node().map(|node| {
+        copies::note_version();
         // SAFETY: `ty` is the type of the elements.
         let rest = unsafe { node.left.merge(node.right, Order::of(ty)) };
         object([node.least, rest.word()])

@@ -1,4 +1,4 @@
-//! Names the functions in which a trap happened, under `SSPUR_BACKTRACE=1`.
+//! Names the functions on the stack, as a trap does under `SSPUR_BACKTRACE=1`.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::fmt::Write;
@@ -18,27 +18,60 @@ unsafe extern "C" {
     fn _Unwind_GetIP(frame: *mut c_void) -> u64;
 }
 
+/// Whether the user has turned on this switch in the environment.
+pub fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// The addresses and name of each SSPUR function, in the order of their addresses.
+pub struct Functions(Vec<(Range<u64>, String)>);
+
+impl Functions {
+    pub fn of_this_program() -> Functions {
+        let program = std::fs::read("/proc/self/exe").unwrap_or_default();
+        let symbols = functions(&program).unwrap_or_default().into_iter();
+        let named = symbols.filter_map(|(code, symbol)| Some((code, source_name(symbol)?)));
+        let mut named: Vec<_> = named.filter(|(code, _)| !code.is_empty()).collect();
+        named.sort_by_key(|(code, _)| code.start);
+        Functions(named)
+    }
+
+    fn returned_to(&self, address: u64) -> Option<&str> {
+        // A call that never returns may be the last instruction of its function.
+        let call = address.wrapping_sub(1);
+        let after = self.0.partition_point(|(code, _)| code.start <= call);
+        let (code, name) = self.0[..after].last()?;
+        code.contains(&call).then_some(name)
+    }
+
+    /// The one that has called the runtime.
+    pub fn innermost(&self) -> Option<&str> {
+        let mut found = None;
+        each_return_address(&mut |address| {
+            found = self.returned_to(address);
+            found.is_some()
+        });
+        found
+    }
+}
+
 /// A line `  in NAME` per function on the stack, innermost first. Empty unless the user asked.
 pub fn capture() -> String {
-    if std::env::var_os("SSPUR_BACKTRACE").is_none_or(|value| value.is_empty() || value == "0") {
+    if !is_set("SSPUR_BACKTRACE") {
         return String::new();
     }
-    let program = std::fs::read("/proc/self/exe").unwrap_or_default();
-    let functions = functions(&program).unwrap_or_default();
-    let frames = return_addresses();
-    // A call that never returns may be the last instruction of its function.
-    let holder = |address: &u64| {
-        functions
-            .iter()
-            .find(|(code, _)| code.contains(&address.wrapping_sub(1)))
-    };
-    let names: Vec<String> = frames
+    let functions = Functions::of_this_program();
+    let mut frames = Vec::new();
+    each_return_address(&mut |address| {
+        frames.push(address);
+        frames.len() == MOST_FRAMES
+    });
+    let names: Vec<&str> = frames
         .iter()
-        .filter_map(holder)
-        .filter_map(|(_, symbol)| source_name(symbol))
+        .filter_map(|address| functions.returned_to(*address))
         .collect();
     let mut lines = String::new();
-    for calls in names.chunk_by(String::eq) {
+    for calls in names.chunk_by(|a, b| a == b) {
         let repeated = if calls.len() > 1 {
             " (recursively)"
         } else {
@@ -52,18 +85,16 @@ pub fn capture() -> String {
     lines
 }
 
-fn return_addresses() -> Vec<u64> {
-    unsafe extern "C" fn visit(frame: *mut c_void, frames: *mut c_void) -> c_int {
-        // SAFETY: this is the vector below.
-        let frames = unsafe { &mut *frames.cast::<Vec<u64>>() };
+/// Walks the stack outwards, until `is_last` says to stop.
+fn each_return_address(mut is_last: &mut dyn FnMut(u64) -> bool) {
+    unsafe extern "C" fn visit(frame: *mut c_void, is_last: *mut c_void) -> c_int {
+        // SAFETY: this is the function below.
+        let is_last = unsafe { &mut *is_last.cast::<&mut dyn FnMut(u64) -> bool>() };
         // SAFETY: the unwinder passes a valid frame.
-        frames.push(unsafe { _Unwind_GetIP(frame) });
-        c_int::from(frames.len() == MOST_FRAMES)
+        c_int::from(is_last(unsafe { _Unwind_GetIP(frame) }))
     }
-    let mut frames = Vec::<u64>::new();
-    // SAFETY: the unwinder only hands the vector on to `visit`.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut frames).cast()) };
-    frames
+    // SAFETY: the unwinder only hands the function on to `visit`.
+    unsafe { _Unwind_Backtrace(visit, (&raw mut is_last).cast()) };
 }
 
 /// `S_shop__total$2` is a part of `shop.total`. The root package is left out, as in a trap.

@@ -1,6 +1,7 @@
 //! The lowest layer: what `machine.c` and the kernel provide, and traps, which are jumps.
 
 mod backtrace;
+pub mod copies;
 pub mod stop_signal;
 pub mod trap;
 

@@ -65,6 +65,7 @@ impl Main {
 /// Takes over the process, calls `body` on a large stack, and exits.
 pub fn start(body: impl FnOnce() -> Result<(), Trap>) -> ! {
     OWNS_PROCESS.store(true, Ordering::Relaxed);
+    machine::copies::start_counting();
     memory::set_single_threaded(true);
     if machine::address_space_limit().is_some() {
         // `malloc` would otherwise reserve 64 MB for each thread.

@@ -71,6 +71,9 @@ pub fn flush() {
 /// Ends the process, losing no output.
 pub fn exit(status: i32) -> ! {
     flush();
+    if let Some(table) = crate::machine::copies::report() {
+        print_error(&table);
+    }
     std::process::exit(status)
 }
 

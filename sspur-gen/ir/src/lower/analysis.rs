@@ -1,17 +1,20 @@
 //! Finds how each local of a body is used, which decides where it is kept.
 
-use super::{grids, tree, updates};
-use sspur_check::hir::{Body, Expr, ExprKind, LocalId, Pattern, Source, Statement};
+use super::tree;
+use sspur_check::hir::{Body, Expr, ExprKind, LocalId, Pattern, PatternKind, Source, Statement};
+use sspur_library::Inline;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     pub mentioned: bool,
     /// A closure uses it, and it was declared outside that closure.
     pub captured: bool,
-    /// Some assignment gives it a changed copy of itself.
-    pub self_updated: bool,
-    /// Some assignment changes a place inside one of its rows.
-    pub cell_updated: bool,
+    /// It is the accumulator of a `fold`.
+    pub accumulates: bool,
+    /// Of two locals in one scope, the one that is bound later has the greater number.
+    pub order: u32,
+    /// But this does not hold for it, as it is in a pattern with lists or alternatives.
+    pub bound_out_of_order: bool,
     /// It is a local function that is mentioned above its declaration.
     pub early: bool,
     /// How many closures stand around its declaration.
@@ -23,6 +26,7 @@ pub(super) fn usages(body: &Body) -> Vec<Usage> {
     let mut analysis = Analysis {
         usages: vec![Usage::default(); body.locals.len()],
         depth: 0,
+        declared: 0,
     };
     analysis.expr(&body.expr);
     analysis.usages
@@ -31,15 +35,30 @@ pub(super) fn usages(body: &Body) -> Vec<Usage> {
 struct Analysis {
     usages: Vec<Usage>,
     depth: u32,
+    declared: u32,
+}
+
+fn binds_in_order(pattern: &Pattern) -> bool {
+    match &pattern.kind {
+        PatternKind::Tuple(parts) => parts.iter().all(binds_in_order),
+        PatternKind::Construct { fields, .. } => fields.iter().all(|it| binds_in_order(&it.1)),
+        other => !matches!(other, PatternKind::List { .. } | PatternKind::Or(_)),
+    }
 }
 
 impl Analysis {
     fn declare(&mut self, local: LocalId) {
-        self.usages[local.0 as usize].depth = self.depth;
+        self.declared += 1;
+        let usage = &mut self.usages[local.0 as usize];
+        (usage.depth, usage.order) = (self.depth, self.declared);
     }
 
     fn pattern(&mut self, pattern: &Pattern) {
-        tree::bindings(pattern, &mut |local| self.declare(local));
+        let in_order = binds_in_order(pattern);
+        tree::bindings(pattern, &mut |local| {
+            self.declare(local);
+            self.usages[local.0 as usize].bound_out_of_order = !in_order;
+        });
     }
 
     fn mention(&mut self, local: LocalId) {
@@ -81,6 +100,9 @@ impl Analysis {
             && tree::takes_function(inline)
         {
             others.iter().for_each(|other| self.expr(other));
+            if inline == Inline::ListFold {
+                self.usages[params[0].0 as usize].accumulates = true;
+            }
             return self.lambda(params, body);
         }
         match &expr.kind {
@@ -114,13 +136,7 @@ impl Analysis {
             ExprKind::Match(_, arms) | ExprKind::Catch { arms, .. } => {
                 arms.iter().for_each(|arm| self.pattern(&arm.pattern));
             }
-            ExprKind::Local(local) => self.mention(*local),
-            ExprKind::Assign(local, update) => {
-                self.mention(*local);
-                let usage = &mut self.usages[local.0 as usize];
-                usage.cell_updated |= grids::cell_update(*local, update).is_some();
-                usage.self_updated |= updates::updates_self(*local, update);
-            }
+            ExprKind::Local(local) | ExprKind::Assign(local, _) => self.mention(*local),
             _ => {}
         }
         self.children(expr);

@@ -6,7 +6,7 @@ use super::locals::Place;
 use super::patterns::Subject;
 use super::{Lowerer, tree};
 use crate::code::{Kind, Label, Op, Returns, Stmt, Value};
-use sspur_check::hir::{Expr, LocalFunction, Pattern, PatternKind, Statement};
+use sspur_check::hir::{Expr, LocalFunction, Pattern, Statement};
 
 fn local_function(statement: &Statement) -> Option<&LocalFunction> {
     match statement {
@@ -88,9 +88,6 @@ impl<'a> Lowerer<'a> {
                     self.mark_line(value.span);
                     let subject = self.subject(value, [pattern], []);
                     self.binding(&subject, pattern, otherwise.as_deref(), end, dest);
-                    if let PatternKind::Bind(local) = &pattern.kind {
-                        self.own_if_fresh(*local, value);
-                    }
                 }
                 (Statement::Function(_), _) => {}
             }
@@ -131,8 +128,7 @@ impl<'a> Lowerer<'a> {
             };
             tree::bindings(pattern, &mut |local| {
                 if self.scope.usage(local).captured {
-                    let cell = self.word(Op::New(vec![ZERO, ZERO]));
-                    *self.scope.place(local) = Place::Late(self.hold(cell));
+                    *self.scope.place(local) = Place::Late(self.new_cell(local, vec![ZERO, ZERO]));
                 }
             });
         }

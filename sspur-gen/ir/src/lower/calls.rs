@@ -21,9 +21,10 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         if let Some((inline @ (Inline::Length | Inline::IsEmpty), [list])) = tree::inline_call(expr)
-            && let Some(grid) = self.borrow_grid(list, std::iter::empty())
         {
-            return self.inline_builtin(inline, &[grid], &list.ty);
+            let value = self.borrow_length(list);
+            self.mark_line(expr.span);
+            return self.inline_builtin(inline, &[value], &list.ty);
         }
         // An `Opt` may point into its receiver, so only `peek` may borrow for one.
         let borrows = library_kind(&expr.ty) != Some(abi::Kind::Opt);
@@ -52,6 +53,9 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.shortcut(expr) {
             return value;
         }
+        if matches!(call.callee, Callee::Function { .. }) {
+            return self.lending_call(expr, call);
+        }
         let args = match (call.args.split_first(), borrow_until) {
             (Some((receiver, others)), Some(later))
                 if tree::builtin(call).is_some_and(|row| row.borrows) =>
@@ -75,31 +79,9 @@ impl<'a> Lowerer<'a> {
     /// Calls `callee`, whose first argument has the type `first`.
     pub fn invoke(&mut self, callee: &'a Callee, args: &[Value], first: &Ty) -> Value {
         match callee {
-            Callee::Function {
-                name,
-                types,
-                written_eq,
-            } => {
-                let signature = self.world.function(name);
-                if self.world.options.verify && !self.scope.at_call {
-                    let types: Vec<Ty> = types.iter().map(Ty::unrefined).collect();
-                    let call = Invocation {
-                        function: name,
-                        args,
-                        types: &types,
-                        captures: &[],
-                    };
-                    self.scope.at_call = true;
-                    self.check_entry(signature, &call, Place::Call);
-                    self.scope.at_call = false;
-                }
-                let descriptors = self.type_arguments(&signature.generics, types, written_eq);
-                self.call_named(
-                    symbols::function(&name.package, &name.name),
-                    signature,
-                    args,
-                    descriptors,
-                )
+            Callee::Function { name, .. } => {
+                let words = self.idle_words(self.world.function(name));
+                self.call_function(callee, args, &words)
             }
             Callee::Method {
                 of_trait,
@@ -126,19 +108,50 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Calls a function of some package.
+    /// Calls a top-level function, with the addresses of the state words that it takes.
+    pub fn call_function(&mut self, callee: &'a Callee, args: &[Value], words: &[Value]) -> Value {
+        let Callee::Function {
+            name,
+            types,
+            written_eq,
+        } = callee
+        else {
+            unreachable!("only top-level functions take state words");
+        };
+        let signature = self.world.function(name);
+        if self.world.options.verify && !self.scope.at_call {
+            let types: Vec<Ty> = types.iter().map(Ty::unrefined).collect();
+            let call = Invocation {
+                function: name,
+                args,
+                types: &types,
+                captures: &[],
+            };
+            self.scope.at_call = true;
+            self.check_entry(signature, &call, Place::Call);
+            self.scope.at_call = false;
+        }
+        let mut hidden = self.type_arguments(&signature.generics, types, written_eq);
+        hidden.extend(words);
+        let symbol = symbols::function(&name.package, &name.name);
+        self.call_named(symbol, signature, args, hidden)
+    }
+
+    /// Calls a function of some package. `hidden` is its descriptors and any state words.
     pub fn call_named(
         &mut self,
         symbol: SmolStr,
         signature: &'a Signature,
         args: &[Value],
-        descriptors: Vec<Value>,
+        hidden: Vec<Value>,
     ) -> Value {
-        let all = [args, &descriptors].concat();
+        let all = [args, &hidden].concat();
+        let mut params = world::parameters(signature);
+        params.resize(all.len(), Kind::Word);
         let returns = world::returns(signature);
         let target = self.constants.global(Global::Function {
             symbol,
-            params: world::parameters(signature),
+            params,
             returns,
         });
         let result = self.call(target, all, returns);

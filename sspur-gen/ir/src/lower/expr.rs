@@ -15,6 +15,8 @@ pub(super) enum Dest {
     Var(Var),
     /// It is assigned to a variable that may be updated in place.
     Update(LocalId),
+    /// It goes, with its states, to the variables of this number in `ownership/moves.rs`.
+    Owned(usize),
     /// It is the current function's result.
     Return,
     /// It is a test's result, and the variable gets the verdict that `explain.rs` describes.
@@ -32,7 +34,18 @@ impl<'a> Lowerer<'a> {
             (ExprKind::Catch { body, error, arms }, _) => {
                 self.catch(body, error.as_ref(), arms, dest)
             }
-            (_, Dest::Update(local)) => self.update(local, expr),
+            (_, Dest::Update(local)) => {
+                let owned = self.take(expr);
+                self.write(local, owned);
+            }
+            (_, Dest::Owned(join)) => {
+                let owned = self.take(expr);
+                self.join(join, owned);
+            }
+            (_, Dest::Return) => {
+                let value = self.result_value(expr);
+                self.deliver(value, dest);
+            }
             (_, Dest::Verdict(verdict)) => self.explain(expr, verdict),
             _ => {
                 let value = self.value(expr);
@@ -45,7 +58,8 @@ impl<'a> Lowerer<'a> {
         match dest {
             Dest::Discard => {}
             Dest::Var(var) => self.assign(var, value),
-            Dest::Update(local) => self.write(local, value),
+            Dest::Update(local) => self.write(local, value.into()),
+            Dest::Owned(join) => self.join(join, value.into()),
             Dest::Return => self.emit(Stmt::Return(value)),
             Dest::Verdict(verdict) => self.unexplained(value, verdict),
         }
@@ -58,7 +72,7 @@ impl<'a> Lowerer<'a> {
     /// The value of `expr`. It stays the same whatever is assigned later.
     pub fn value(&mut self, expr: &'a Expr) -> Value {
         sspur_counters::count!("lower.expressions");
-        if let Some(value) = self.scope.already(expr) {
+        if let Some(value) = self.scope.already(expr).or_else(|| self.fetched(expr)) {
             return value;
         }
         match &expr.kind {
@@ -75,14 +89,8 @@ impl<'a> Lowerer<'a> {
             }
             ExprKind::List(elements) => self.list(elements),
             ExprKind::Construct { variant, fields } => self.construct(&expr.ty, *variant, fields),
-            ExprKind::Field(base, field) => {
-                let object = self.value(base);
-                self.field(object, &base.ty, 0, *field, &expr.ty)
-            }
-            ExprKind::Index(list, index) => {
-                let (list, index) = (self.borrow(list, [&**index]), self.value(index));
-                self.index(list, index, &expr.ty)
-            }
+            ExprKind::Field(..) => self.field_value(expr),
+            ExprKind::Index(list, index) => self.element(list, index, &expr.ty),
             ExprKind::Range(from, to) => {
                 let bounds = [self.value(from), self.value(to)];
                 self.runtime("ss_range", &bounds)
@@ -132,11 +140,11 @@ impl<'a> Lowerer<'a> {
     /// The forms that give `()`, or do not come back.
     fn effect(&mut self, expr: &'a Expr) {
         match &expr.kind {
-            ExprKind::Assign(local, update) => self.assignment(*local, update),
+            ExprKind::Assign(local, update) => self.assignment(expr, *local, update),
             ExprKind::For(each) => self.for_loop(each),
             ExprKind::While(condition, body) => self.while_loop(condition, body),
             ExprKind::Return(operand) => {
-                let value = self.value(operand);
+                let value = self.result_value(operand);
                 self.early_return(value);
             }
             ExprKind::Raise(error) => {

@@ -13,35 +13,55 @@ use sspur_check::hir::{Body, Expr, ExprKind, LocalId};
 use sspur_check::interface::Signature;
 
 impl<'a> Lowerer<'a> {
+    pub fn top_level_function(
+        &mut self,
+        name: &SmolStr,
+        signature: &'a Signature,
+        body: &'a Body,
+    ) -> FunctionId {
+        let state_words = self.world.convention(signature).words();
+        self.function(name, signature, body, state_words)
+    }
+
+    /// A method of an impl or a trait. It takes no state words, as tables call all of them alike.
     pub fn named_function(
         &mut self,
         name: &SmolStr,
         signature: &'a Signature,
         body: &'a Body,
     ) -> FunctionId {
+        self.function(name, signature, body, 0)
+    }
+
+    fn function(
+        &mut self,
+        name: &SmolStr,
+        signature: &'a Signature,
+        body: &'a Body,
+        state_words: usize,
+    ) -> FunctionId {
         self.name = name.clone();
         let id = self.reserve_function();
-        self.build_function(
-            id,
-            world::parameters(signature),
-            world::returns(signature),
-            |this, params| {
-                let (args, descriptors) = params.split_at(signature.params.len());
-                let types = descriptors
-                    .iter()
-                    .enumerate()
-                    .map(|(at, descriptor)| TypeArgument {
-                        descriptor: this.hold(*descriptor),
-                        has_eq: signature
-                            .generics
-                            .get(at)
-                            .is_some_and(super::traits::is_bound_by_eq),
-                    });
-                this.scope = Scope::new(body, types.collect());
-                this.bind_all((0..).map(LocalId), args);
-                this.guarded_body(signature, args, &[], &body.expr);
-            },
-        );
+        let mut kinds = world::parameters(signature);
+        kinds.extend(std::iter::repeat_n(Kind::Word, state_words));
+        self.build_function(id, kinds, world::returns(signature), |this, params| {
+            let (args, hidden) = params.split_at(signature.params.len());
+            let (descriptors, words) = hidden.split_at(hidden.len() - state_words);
+            let types = descriptors
+                .iter()
+                .enumerate()
+                .map(|(at, descriptor)| TypeArgument {
+                    descriptor: this.hold(*descriptor),
+                    has_eq: signature
+                        .generics
+                        .get(at)
+                        .is_some_and(super::traits::is_bound_by_eq),
+                });
+            this.scope = Scope::new(body, types.collect());
+            this.receive_states(signature, &body.expr, words);
+            this.bind_all((0..).map(LocalId), args);
+            this.guarded_body(signature, args, &[], &body.expr);
+        });
         id
     }
 
@@ -67,7 +87,11 @@ impl<'a> Lowerer<'a> {
         let result = self.var(kind(&signature.result));
         self.block(|this, finished| {
             this.frame().exit = Exit::Through(result, finished);
-            this.put(body, Dest::Var(result));
+            if !this.returns_states() {
+                return this.put(body, Dest::Var(result));
+            }
+            let value = this.result_value(body);
+            this.assign(result, value);
         });
         self.check_exit(signature, &call, Value::Var(result));
         self.emit(Stmt::Return(Value::Var(result)));
@@ -77,6 +101,7 @@ impl<'a> Lowerer<'a> {
     pub fn test(&mut self, name: &SmolStr, body: &'a Body) -> FunctionId {
         self.name = name.clone();
         self.scope = Scope::new(body, Vec::new());
+        self.plan_moves(&body.expr, &[]);
         let id = self.reserve_function();
         self.build_function(id, Vec::new(), Returns::Status, |this, _| {
             let (verdict, returned) = (this.var(Kind::Word), this.var(Kind::Word));

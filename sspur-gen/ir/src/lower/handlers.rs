@@ -164,7 +164,16 @@ impl<'a> Lowerer<'a> {
         self.resume(value);
     }
 
+    /// Tells the runtime of the types that may bring closures into tasks unseen by the checker.
+    fn share_type_arguments(&mut self) {
+        for at in 0..self.scope.types.len() {
+            let descriptor = self.reach(self.scope.types[at].descriptor);
+            self.runtime("ss_share_with_tasks", &[descriptor]);
+        }
+    }
+
     pub fn par(&mut self, tasks: &'a [Expr]) -> Value {
+        self.share_type_arguments();
         let closures = tasks.iter().map(|task| self.task(task).value).collect();
         let args = vec![int(tasks.len()), self.scratch(closures)];
         self.runtime_call("ss_par", args, Returns::Status)
@@ -172,6 +181,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn task_loop(&mut self, each: &'a ForLoop) {
         let list = self.value(&each.source);
+        self.share_type_arguments();
         let task = self.closure(1, |this, args| {
             this.round(each, args[0]);
             this.emit(Stmt::Return(UNIT));

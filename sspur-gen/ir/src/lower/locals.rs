@@ -1,12 +1,13 @@
 //! Where each local and each type argument is kept, and how closures reach them.
 
+use super::Lowerer;
 use super::analysis::{self, Usage};
 use super::builder::{ONE, ZERO};
+use super::ownership::{Owned, Ownership};
 use super::template::Template;
 use super::world::kind;
-use super::{Lowerer, tree};
 use crate::code::{CheckKind, FunctionId, Op, Value, Var};
-use sspur_check::hir::{Body, Expr, ExprKind, Local, LocalId};
+use sspur_check::hir::{Body, Expr, Local, LocalId};
 
 /// A value that never changes, and the frame that it belongs to.
 #[derive(Clone, Copy)]
@@ -22,17 +23,8 @@ pub(super) enum Place {
     Fixed(Held),
     /// Bound by the alternatives of a pattern, each of which assigns it.
     Alternative(Var),
-    /// A `var` that no closure uses. See `updates.rs` for `state`.
-    Variable {
-        var: Var,
-        state: Option<Value>,
-    },
-    /// Such a `var` that is assigned inside its rows. See `grids.rs`.
-    Grid {
-        var: Var,
-        state: Value,
-        rows: Value,
-    },
+    /// A `var` that no closure uses.
+    Variable(Var),
     /// The first word of an object that closures share.
     Cell(Held),
     /// A cell that a local function got before the local's binding ran. Its second word is 1 once it has.
@@ -64,6 +56,7 @@ pub(super) struct Scope<'a> {
     pub handler: Option<Held>,
     /// Expressions whose values a failed test shows, and which must not run again.
     pub evaluated: Vec<(&'a Expr, Value)>,
+    pub ownership: Ownership<'a>,
 }
 
 impl<'a> Scope<'a> {
@@ -133,25 +126,11 @@ impl<'a> Lowerer<'a> {
             Place::Late(cell) => {
                 let cell = self.reach(cell);
                 self.store(cell, ZERO, value);
-                return self.store(cell, ONE, ONE);
+                self.store(cell, ONE, ONE);
+                before
             }
-            _ if local.mutable && usage.captured => {
-                let cell = self.word(Op::New(vec![value]));
-                Place::Cell(self.hold(cell))
-            }
-            _ if local.mutable && usage.cell_updated && !self.world.debug() => Place::Grid {
-                var: self.named_var(local, value),
-                state: self.state_word(),
-                rows: self.state_word(),
-            },
-            _ if local.mutable => {
-                let in_place = usage.self_updated && !self.world.debug();
-                let state = in_place.then(|| self.state_word());
-                Place::Variable {
-                    var: self.named_var(local, value),
-                    state,
-                }
-            }
+            _ if local.mutable && usage.captured => Place::Cell(self.new_cell(id, vec![value])),
+            _ if local.mutable => Place::Variable(self.named_var(local, value)),
             _ if self.world.debug() && !self.scope.in_clause => {
                 let var = self.named_var(local, value);
                 Place::Fixed(self.hold(Value::Var(var)))
@@ -159,6 +138,8 @@ impl<'a> Lowerer<'a> {
             _ => Place::Fixed(self.hold(value)),
         };
         *self.scope.place(id) = place;
+        self.bind_states(id);
+        self.fetch_early(id);
     }
 
     pub fn bind_all(&mut self, locals: impl IntoIterator<Item = LocalId>, values: &[Value]) {
@@ -178,17 +159,16 @@ impl<'a> Lowerer<'a> {
 
     /// The local's value, which anything may now keep.
     pub fn read(&mut self, id: LocalId) -> Value {
+        self.share(id, &[]);
+        self.load(id)
+    }
+
+    /// The local's value, with no change to its states.
+    pub fn load(&mut self, id: LocalId) -> Value {
         let local = self.scope.local(id);
         match *self.scope.place(id) {
             Place::Fixed(held) | Place::Function(held, _) => self.reach(held),
-            Place::Variable { var, state } => {
-                self.disown(state);
-                self.snapshot(var)
-            }
-            Place::Grid { var, state, .. } => {
-                self.disown(Some(state));
-                self.snapshot(var)
-            }
+            Place::Variable(var) => self.snapshot(var),
             Place::Cell(cell) => {
                 let cell = self.reach(cell);
                 self.compute(kind(&local.ty), Op::Load(cell, ZERO))
@@ -206,40 +186,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The value of `expr`, for a use that keeps no reference to it and ends once `later` has run.
-    pub fn borrow(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
-        let mut later = later.into_iter();
-        if let Some(row) = self.borrow_row(expr, &mut later) {
-            return row;
-        }
-        if let ExprKind::Local(local) = expr.kind
-            && let Place::Variable {
-                var,
-                state: Some(_),
-            } = *self.scope.place(local)
-            && self.scope.already(expr).is_none()
-            && !later.any(|later| tree::assigns(later, local))
-        {
-            return self.snapshot(var);
-        }
-        self.value(expr)
-    }
-
-    pub fn write(&mut self, id: LocalId, value: Value) {
+    pub fn write(&mut self, id: LocalId, owned: Owned) {
         match *self.scope.place(id) {
-            Place::Variable { var, state } => {
-                self.assign(var, value);
-                self.disown(state);
-            }
-            Place::Grid { var, state, .. } => {
-                self.assign(var, value);
-                self.disown(Some(state));
-            }
+            Place::Variable(var) => self.assign(var, owned.value),
             Place::Cell(cell) | Place::Late(cell) => {
                 let cell = self.reach(cell);
-                self.store(cell, ZERO, value);
+                self.store(cell, ZERO, owned.value);
             }
             _ => {}
         }
+        self.write_states(id, &owned);
     }
 }

@@ -6,6 +6,7 @@ use super::world::kind;
 use super::{Lowerer, tree};
 use crate::code::{Binary, CheckKind, Kind, Label, Op, Stmt, Value};
 use sspur_check::hir::{Expr, ExprKind};
+use sspur_check::ty::Ty;
 use sspur_library::Inline;
 
 impl<'a> Lowerer<'a> {
@@ -20,11 +21,7 @@ impl<'a> Lowerer<'a> {
             (Inline::IsSome | Inline::IsNone, _) => self.truth(expr),
             (Inline::OptGet, [option]) => {
                 let option = self.peek(option, []);
-                let is_some = self.binary(Binary::Ne, option, ZERO);
-                self.check(CheckKind::Other, is_some, |this| {
-                    this.runtime_trap("ss_trap_none", &[])
-                });
-                self.compute(kind(&expr.ty), Op::Load(option, ZERO))
+                self.payload_of_some(option, &expr.ty)
             }
             (Inline::OptOr, [option, default]) => {
                 self.payload_or(option, default, |_, default| default)
@@ -91,6 +88,15 @@ impl<'a> Lowerer<'a> {
                 self.unwrap(option, none)
             }
         }
+    }
+
+    /// The payload of an `Opt`, trapping if it has none.
+    pub fn payload_of_some(&mut self, option: Value, ty: &Ty) -> Value {
+        let is_some = self.binary(Binary::Ne, option, ZERO);
+        self.check(CheckKind::Other, is_some, |this| {
+            this.runtime_trap("ss_trap_none", &[])
+        });
+        self.compute(kind(ty), Op::Load(option, ZERO))
     }
 
     pub fn unwrap(&mut self, option: Value, none: Label) -> Value {

@@ -36,6 +36,11 @@ impl<'a> Lowerer<'a> {
         patterns: impl IntoIterator<Item = &'a Pattern>,
         guards: impl IntoIterator<Item = &'a Expr>,
     ) -> Subject {
+        let patterns: Vec<_> = patterns.into_iter().collect();
+        let guards: Vec<_> = guards.into_iter().collect();
+        if let Some(value) = self.take_subject(expr, &patterns, &guards) {
+            return Subject::Whole(value);
+        }
         if patterns.into_iter().any(binds_whole) || self.scope.already(expr).is_some() {
             return Subject::Whole(self.value(expr));
         }

@@ -85,13 +85,6 @@ pub(super) fn contains(expr: &Expr, test: &impl Fn(&Expr) -> bool) -> bool {
     found
 }
 
-pub(super) fn assigns(expr: &Expr, local: LocalId) -> bool {
-    contains(
-        expr,
-        &|expr| matches!(expr.kind, ExprKind::Assign(target, _) if target == local),
-    )
-}
-
 /// Calls `visit` on each local that `pattern` binds.
 pub(super) fn bindings(pattern: &Pattern, visit: &mut dyn FnMut(LocalId)) {
     let mut each = |part: &Pattern| bindings(part, visit);

@@ -1,158 +1,162 @@
-//! `with` and assignment, and the updates of a `var` that can be made in place.
-//!
-//! A `var` that is given changed copies of itself has a state word. It is zeroed whenever the
-//! variable is otherwise assigned or anything else may come to see its value. The runtime's
-//! `_owned` functions use it to record which parts are the variable's alone, and change those
-//! without copying. For a list, a negative state means all of it, and then no call is needed.
+//! `with` and assignment: by a new version, or in place where `ownership` gives a list a state.
 
+use super::Lowerer;
 use super::builder::{ZERO, int};
 use super::expr::Dest;
 use super::locals::Place;
-use super::{Lowerer, tree};
-use crate::code::{Binary, Kind, Op, Value, Var};
-use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Statement, Step, Update};
+use super::ownership::{Owned, Spot, is_grid, leading_fields};
+use crate::code::{Binary, Kind, Op, Stmt, Value, Var};
+use sspur_check::hir::{Expr, LocalId, Step, Update};
 use sspur_check::ty::Ty;
-use sspur_library::Lower;
 use sspur_library::abi::layout;
 
 /// The runtime copies a record of more fields than this, so that a `with` takes a bounded amount of code.
 const WIDEST_COPY: usize = 32;
 
-/// An assignment that gives a variable a changed copy of itself.
-enum SelfUpdate<'a> {
-    /// `x := x.push(y)`, or another built-in that has an `_owned` form.
-    Method(&'a Call),
-    /// `s := s + t`, on strings.
-    Append(&'a Expr),
-    /// `x[i] := y`, or `x := x with [i] := y`.
-    Elements(&'a [Update]),
-}
-
-fn at_index(update: &Update) -> bool {
-    matches!(update.path.first(), Some(Step::Index(_)))
-}
-
-/// Whether `update` may give `local` a changed copy of itself.
-pub(super) fn updates_self(local: LocalId, update: &Update) -> bool {
-    if update.path.is_empty() {
-        may_be_changed_copy(local, &update.value)
-    } else {
-        at_index(update)
-    }
-}
-
-/// Whether `value`, or a branch of it, is a changed copy of `local`.
-fn may_be_changed_copy(local: LocalId, value: &Expr) -> bool {
-    let is_copy = |branch: &Expr| may_be_changed_copy(local, branch);
-    match &value.kind {
-        ExprKind::If(_, then, otherwise) => {
-            is_copy(then) || otherwise.as_deref().is_some_and(is_copy)
-        }
-        ExprKind::Match(_, arms) => arms.iter().any(|arm| is_copy(&arm.body)),
-        ExprKind::Block(statements) => {
-            matches!(statements.last(), Some(Statement::Expr(last)) if is_copy(last))
-        }
-        _ => self_update(local, value).is_some(),
-    }
-}
-
-fn self_update(local: LocalId, value: &Expr) -> Option<SelfUpdate<'_>> {
-    let is_self = |expr: &Expr| matches!(expr.kind, ExprKind::Local(found) if found == local);
-    match &value.kind {
-        ExprKind::Call(call) if tree::builtin(call)?.owned && is_self(call.args.first()?) => {
-            Some(SelfUpdate::Method(call))
-        }
-        ExprKind::Binary(BinaryOp::Add, left, right) if left.ty == Ty::Str && is_self(left) => {
-            Some(SelfUpdate::Append(right))
-        }
-        // Several updates are stored only at the end, so none may need what an earlier one made.
-        ExprKind::With(base, updates)
-            if is_self(base)
-                && updates
-                    .iter()
-                    .all(|each| at_index(each) && (updates.len() == 1 || each.path.len() == 1)) =>
-        {
-            Some(SelfUpdate::Elements(updates))
-        }
-        _ => None,
-    }
-}
-
 /// A step of a path, with its index evaluated.
 #[derive(Clone, Copy)]
-pub(super) enum At {
+enum At {
     Field(u32),
     Index(Value),
 }
 
+/// An element that is ready to be stored in a list, with its indexes checked.
+struct Store {
+    /// Leads to the list.
+    fields: Vec<u32>,
+    index: Value,
+    /// For a cell of a grid, its index in the row.
+    column: Option<Value>,
+    element: Value,
+}
+
 impl<'a> Lowerer<'a> {
-    pub fn assignment(&mut self, local: LocalId, update: &'a Update) {
-        if self.assign_cell(local, update) {
-            return;
-        }
-        if let Place::Variable {
-            var,
-            state: Some(state),
-        } = *self.scope.place(local)
-            && updates_self(local, update)
-            && !tree::operands(update).any(|operand| tree::assigns(operand, local))
-        {
-            if update.path.is_empty() {
-                return self.put(&update.value, Dest::Update(local));
-            }
-            let form = SelfUpdate::Elements(std::slice::from_ref(update));
-            return self.update_in_place(var, state, &self.scope.local(local).ty, form);
-        }
-        let value = if update.path.is_empty() {
-            self.value(&update.value)
-        } else {
-            let base = self.read(local);
-            self.with(base, &self.scope.local(local).ty, update)
-        };
-        self.write(local, value);
-        if update.path.is_empty() {
-            self.own_if_fresh(local, &update.value);
-        }
-    }
-
-    /// Gives a variable that has a state word the value of `expr`, which does not assign it.
-    pub fn update(&mut self, local: LocalId, expr: &'a Expr) {
-        match (*self.scope.place(local), self_update(local, expr)) {
-            (
-                Place::Variable {
-                    var,
-                    state: Some(state),
-                },
-                Some(form),
-            ) => self.update_in_place(var, state, &expr.ty, form),
-            _ if matches!(expr.kind, ExprKind::Local(same) if same == local) => {}
+    pub fn assignment(&mut self, expr: &'a Expr, local: LocalId, update: &'a Update) {
+        let owned = match update.path[..] {
+            [] if self.keeps_states(local) => return self.put(&update.value, Dest::Update(local)),
+            [] => self.value(&update.value).into(),
             _ => {
-                let value = self.value(expr);
-                self.write(local, value);
-                self.own_if_fresh(local, expr);
+                let (updates, value) = (std::slice::from_ref(update), self.load(local));
+                let base = self.gather_spot(expr, &Spot::whole(local), updates, value);
+                self.updated(base, &self.scope.local(local).ty, updates)
             }
-        }
+        };
+        self.write(local, owned);
     }
 
-    /// Makes the accumulator of a `fold` a variable with a state word, if `body` updates it.
+    /// Makes the accumulator of a `fold` a variable with states, if its body moves it.
     pub fn accumulate_in_place(
         &mut self,
         local: LocalId,
-        body: &Expr,
+        _body: &Expr,
         start: Value,
     ) -> Option<Var> {
-        if self.world.debug()
-            || self.scope.usage(local).captured
-            || !may_be_changed_copy(local, body)
-        {
-            return None;
+        self.keeps_states(local).then(|| {
+            let var = self.var_with(Kind::Word, start);
+            *self.scope.place(local) = Place::Variable(var);
+            self.bind_states(local);
+            var
+        })
+    }
+
+    /// `base` after `updates`. Elements are stored last, as later operands may read the old ones.
+    pub fn updated(&mut self, mut base: Owned, ty: &Ty, updates: &'a [Update]) -> Owned {
+        let mut stores = Vec::new();
+        for update in updates {
+            let fields = leading_fields(update);
+            if fields.len() == update.path.len() && self.world.has_part_under(ty, &fields) {
+                let new = self.take(&update.value);
+                base.value = self.replaced(base.value, ty, &field_steps(&fields), new.value);
+                base.adopt(&fields, new);
+                continue;
+            }
+            let (path, value) = self.evaluate_update(update);
+            let ([At::Index(index), rest @ ..], true) =
+                (&path[fields.len()..], base.has_state(&fields))
+            else {
+                base.value = self.replaced(base.value, ty, &path, value);
+                base.adopt(&fields, value.into());
+                continue;
+            };
+            let (list, list_ty) = self.along(base.value, ty, &fields);
+            let (column, element) = match rest {
+                [At::Index(column), rest @ ..] if is_grid(&list_ty) => {
+                    let row_ty = &list_ty.args()[0];
+                    let row = self.index(list, *index, row_ty);
+                    let cell = self.replaced_element(row, row_ty, *column, rest, value);
+                    (Some(*column), cell)
+                }
+                _ => (
+                    None,
+                    self.replaced_element(list, &list_ty, *index, rest, value),
+                ),
+            };
+            stores.push(Store {
+                fields,
+                index: *index,
+                column,
+                element,
+            });
         }
-        let (var, state) = (self.var_with(Kind::Word, start), self.state_word());
-        *self.scope.place(local) = Place::Variable {
-            var,
-            state: Some(state),
-        };
-        Some(var)
+        for store in &stores {
+            self.store_element(&mut base, ty, store);
+        }
+        base
+    }
+
+    /// The value at the end of `fields`, and its type.
+    fn along(&mut self, record: Value, ty: &Ty, fields: &[u32]) -> (Value, Ty) {
+        fields.iter().fold((record, ty.clone()), |(value, ty), at| {
+            let Ty::Named(name, args) = ty.bare() else {
+                unreachable!("the path of an update goes only through records");
+            };
+            let field = &self.world.fields(name, 0)[*at as usize].ty;
+            (self.word(Op::Field(value, *at)), field.substituted(args))
+        })
+    }
+
+    /// A plain store if the list is exclusive. Otherwise the runtime gives another list, and the
+    /// records around it are built anew.
+    fn store_element(&mut self, base: &mut Owned, ty: &Ty, store: &Store) {
+        let (list, list_ty) = self.along(base.value, ty, &store.fields);
+        let before = self.state_at(base, &store.fields).unwrap_or(ZERO);
+        let whole = self.var_with(Kind::Word, base.value);
+        let state = self.var_with(Kind::Word, before);
+        let data = |this: &mut Self, list| this.word(Op::Load(list, int(layout::DATA as usize)));
+        self.block(|this, stored| {
+            this.block(|this, shared| {
+                let (mut list, mut state, mut index) = (list, before, store.index);
+                if let Some(column) = store.column {
+                    let has_rows = this.has_rows(state);
+                    this.break_on(has_rows, false, shared);
+                    let rows = data(this, list);
+                    list = this.word(Op::Load(rows, index));
+                    state = this.word(Op::Load(state, index));
+                    index = column;
+                }
+                let is_exclusive = this.binary(Binary::Lt, ZERO, state);
+                this.break_on(is_exclusive, false, shared);
+                if store.column.is_none() && is_grid(&list_ty) {
+                    this.share_row(state, index);
+                }
+                let elements = data(this, list);
+                this.store(elements, index, store.element);
+                this.emit(Stmt::Break(stored));
+            });
+            let (symbol, args) = match store.column {
+                Some(column) => (
+                    "ss_grid_set",
+                    vec![list, store.index, column, store.element],
+                ),
+                None => ("ss_list_set", vec![list, store.index, store.element]),
+            };
+            let (new, after) = this.call_owned(symbol, &args, before);
+            let rebuilt = this.replaced(base.value, ty, &field_steps(&store.fields), new);
+            this.assign(whole, rebuilt);
+            this.assign(state, after);
+        });
+        base.value = Value::Var(whole);
+        base.set_state(&store.fields, Value::Var(state));
     }
 
     pub fn with(&mut self, base: Value, ty: &Ty, update: &'a Update) -> Value {
@@ -160,7 +164,7 @@ impl<'a> Lowerer<'a> {
         self.replaced(base, ty, &path, value)
     }
 
-    pub fn evaluate_update(&mut self, update: &'a Update) -> (Vec<At>, Value) {
+    fn evaluate_update(&mut self, update: &'a Update) -> (Vec<At>, Value) {
         let path = update.path.iter().map(|step| match step {
             Step::Field(position) => At::Field(*position),
             Step::Index(index) => At::Index(self.value(index)),
@@ -194,7 +198,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub fn replaced_element(
+    fn replaced_element(
         &mut self,
         list: Value,
         ty: &Ty,
@@ -206,81 +210,8 @@ impl<'a> Lowerer<'a> {
         let old = self.index(list, index, element);
         self.replaced(old, element, rest, value)
     }
+}
 
-    fn update_in_place(&mut self, var: Var, state: Value, ty: &Ty, form: SelfUpdate<'a>) {
-        match form {
-            SelfUpdate::Append(text) => {
-                let text = self.value(text);
-                self.call_owned("ss_str_concat", var, vec![text], state);
-            }
-            SelfUpdate::Method(call) => {
-                let mut args = self.values(&call.args[1..]);
-                if let (Callee::Builtin { types, .. }, Some(Lower::Call { symbol, .. })) =
-                    (&call.callee, tree::builtin(call).map(|row| row.lower))
-                {
-                    args.extend(types.iter().map(|ty| self.descriptor(ty)));
-                    self.call_owned(symbol, var, args, state);
-                }
-            }
-            SelfUpdate::Elements(updates) => {
-                let mut stores = Vec::new();
-                for update in updates {
-                    let (path, value) = self.evaluate_update(update);
-                    if let [At::Index(index), rest @ ..] = &path[..] {
-                        let list = self.snapshot(var);
-                        stores.push((*index, self.replaced_element(list, ty, *index, rest, value)));
-                    }
-                }
-                stores
-                    .into_iter()
-                    .for_each(|(index, element)| self.store_element(var, state, index, element));
-            }
-        }
-    }
-
-    fn store_element(&mut self, var: Var, state: Value, index: Value, element: Value) {
-        let owned = self.word(Op::Load(state, ZERO));
-        let is_owned = self.binary(Binary::Lt, owned, ZERO);
-        let store = |this: &mut Self| {
-            let data = this.word(Op::Load(Value::Var(var), Value::Int(layout::DATA.into())));
-            this.store(data, index, element);
-        };
-        self.branch(is_owned, store, |this| {
-            this.call_owned("ss_list_set", var, vec![index, element], state)
-        });
-    }
-
-    fn call_owned(&mut self, symbol: &str, var: Var, args: Vec<Value>, state: Value) {
-        let args = [&[Value::Var(var)], &args[..], &[state]].concat();
-        let updated = self.runtime(&format!("{symbol}_owned"), &args);
-        self.assign(var, updated);
-    }
-
-    /// The address of a new state word.
-    pub fn state_word(&mut self) -> Value {
-        let state = self.word(Op::Slot);
-        self.disown(Some(state));
-        state
-    }
-
-    /// Lets a variable that was just given the value of `expr` skip its first copy, if that is a new list.
-    pub fn own_if_fresh(&mut self, local: LocalId, expr: &Expr) {
-        let is_fresh = match &expr.kind {
-            ExprKind::Call(call) => tree::builtin(call).is_some_and(|row| row.fresh),
-            other => matches!(other, ExprKind::Range(..)),
-        };
-        if is_fresh
-            && let Place::Variable {
-                state: Some(state), ..
-            } = *self.scope.place(local)
-        {
-            self.store(state, ZERO, Value::Int(-1));
-        }
-    }
-
-    pub fn disown(&mut self, state: Option<Value>) {
-        state
-            .into_iter()
-            .for_each(|state| self.store(state, ZERO, ZERO));
-    }
+fn field_steps(fields: &[u32]) -> Vec<At> {
+    fields.iter().copied().map(At::Field).collect()
 }

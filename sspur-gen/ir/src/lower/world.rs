@@ -1,6 +1,7 @@
 //! The declarations that lowering can see, and the layouts and conventions that follow from them.
 
 use super::Options;
+use super::ownership::Shapes;
 use crate::code::{Kind, Returns};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -15,6 +16,7 @@ use std::cell::RefCell;
 pub(super) struct World<'a> {
     pub own: &'a Interface,
     pub options: &'a Options<'a>,
+    pub shapes: Shapes,
     dependencies: &'a dyn Interfaces,
     line_starts: Vec<u32>,
     foreign_impls: FxHashMap<&'a Name, Vec<(&'a Head, &'a ImplDef)>>,
@@ -82,6 +84,7 @@ impl<'a> World<'a> {
         World {
             own,
             options,
+            shapes: Shapes::default(),
             dependencies,
             line_starts,
             foreign_impls,

@@ -23,7 +23,7 @@ pub const HELPERS: &[&str] = &[
     "ss_list_data(list: List[A]) -> Address",
     "ss_list_set(list: List[A], index: Int, element: A) -> List[A]",
     "ss_list_set_owned(list: List[A], index: Int, element: A, state: State) -> List[A]",
-    "ss_grid_set_owned(grid: List[A], i: Int, j: Int, cell: B, state: State, rows: Address) -> List[A]",
+    "ss_grid_set_owned(grid: List[A], i: Int, j: Int, cell: B, state: State) -> List[A]",
     // Operators.
     "ss_int_pow(base: Int, exponent: Int) -> Int",
     "ss_str_equal(a: Str, b: Str) -> Bool",
@@ -70,6 +70,8 @@ pub const HELPERS: &[&str] = &[
     "ss_after(frame: Address, statements: A -> A ! e) -> Unit",
     "ss_par(count: Int, closures: Address) -> A ! e",
     "ss_par_each(list: List[A], body: A -> Unit ! e) -> Unit ! e",
+    "ss_share_with_tasks(ty: Type) -> Unit",
+    "ss_closures_are_shared() -> Address",
     // Externs.
     "ss_ffi_call(thunk: Address, arguments: Address) -> A",
     "ss_ffi_text(text: Str) -> Address",

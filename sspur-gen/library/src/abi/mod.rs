@@ -135,3 +135,10 @@ pub mod marker {
     /// Ends the template.
     pub const END: u8 = 0xFF;
 }
+
+/// The values of a state word. One below zero counts the updates in a row of a shared collection.
+pub mod state {
+    /// Nothing else can see the collection. A greater state says so too, of a list of lists: it is
+    /// the address of a state word for each row.
+    pub const EXCLUSIVE: i64 = 1;
+}

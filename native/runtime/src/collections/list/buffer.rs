@@ -134,6 +134,30 @@ impl List {
         self
     }
 
+    /// Drops all but the elements at `from..to`.
+    ///
+    /// # Safety
+    /// The list is flat, nothing else sees it or its elements' slots, and `from <= to <= len`.
+    #[inline]
+    pub(super) unsafe fn narrow_exclusive(self, from: usize, to: usize) {
+        if to - from == self.len() {
+            return;
+        }
+        // SAFETY: neither the header nor the slots are shared. Zeros keep no garbage alive.
+        unsafe {
+            let header = &mut *self.0.cast_mut();
+            let data = header.data.get_mut();
+            for dropped in (0..from).chain(to..header.len) {
+                data.add(dropped).write(0);
+            }
+            (*data, header.len) = (data.add(from), to - from);
+        }
+        if let Some(buffer) = self.buffer() {
+            buffer.front.store(self.edge(End::Front), Relaxed);
+            buffer.back.store(self.edge(End::Back), Relaxed);
+        }
+    }
+
     #[inline(never)]
     fn grow_and_push(self, element: W) -> List {
         let copy = self.copy_with_room(End::Back, self.len().max(8));

@@ -6,6 +6,7 @@
 mod buffer;
 pub mod bytes;
 mod methods;
+mod owned;
 mod random;
 mod search;
 mod trie;
@@ -15,19 +16,16 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub use buffer::Builder;
 use sspur_library::abi::layout;
-pub use {methods::*, random::*, search::*};
+pub use {methods::*, owned::*, random::*, search::*};
 
+use crate::machine::copies;
 use crate::memory;
-use crate::values::{Ownership, W, fields};
+use crate::values::{W, fields};
 use buffer::{Buffer, End};
 use trie::Trie;
 
 /// Up to this length, copying a list is no slower than changing a trie.
 const SHORT: usize = 64;
-/// What one persistent change costs, counted in elements that could be copied in the same time. A
-/// variable gets its own copy of a list once `changes > len / cost`.
-const PUSH_COST: usize = 16;
-const SET_COST: usize = 128;
 
 #[repr(C)]
 struct Header {
@@ -192,6 +190,7 @@ impl List {
     #[cold]
     fn flatten(self) {
         if self.trie().is_some() {
+            copies::note_copy(self.len());
             let flat = List::filled(self.len(), |slots| self.copy_to(slots));
             self.header().data.store(flat.data(), Ordering::Release);
         }
@@ -233,9 +232,11 @@ impl List {
     }
 
     fn set(self, index: usize, element: W) -> List {
+        copies::note_version();
         if self.len() > SHORT {
             return Trie::over(self).set(index as isize, element);
         }
+        copies::note_copy(self.len());
         List::filled(self.len(), |slots| {
             self.copy_to(slots);
             slots[index] = element;
@@ -255,6 +256,7 @@ impl List {
         // one becomes a trie.
         let is_blocked = self.trie().is_some() || self.buffer().is_some() && !self.reaches(end);
         if is_blocked && self.len() > SHORT * added.len() {
+            copies::note_version();
             return match end {
                 End::Back => added.iter().fold(self, |list, &it| {
                     Trie::over(list).set(list.len() as isize, it)
@@ -267,19 +269,10 @@ impl List {
         // The first `+` leaves little room, since most results are never added to.
         let is_growing = !is_blocked && (self.buffer().is_some() || added.len() == 1);
         let room = added.len() + if is_growing { self.len().max(3) } else { 2 };
+        copies::note_copy(self.len());
         self.copy_with_room(end, room)
             .extend_in_place(end, added)
             .expect("the copy has room")
-    }
-
-    /// Counts a write to a variable's shared list. Once `writes > len / cost`, it makes the variable
-    /// exclusive and gives it a copy with `room` spare slots.
-    fn claim(self, ownership: &mut Ownership, cost: usize, room: usize) -> Option<List> {
-        let is_paid_for = ownership.count_write(self.len() / cost);
-        is_paid_for.then(|| {
-            ownership.set_exclusive(true);
-            self.copy_with_room(End::Back, room)
-        })
     }
 }
 
@@ -336,86 +329,9 @@ pub extern "C" fn ss_list_set(list: List, index: usize, element: W) -> List {
     list.set(index, element)
 }
 
-/// # Safety
-/// `ownership` is the state word of the variable that holds `list`, and `index` is in range.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ss_list_set_owned(
-    list: List,
-    index: usize,
-    element: W,
-    ownership: &mut Ownership,
-) -> List {
-    let own = if ownership.is_exclusive() {
-        Some(list)
-    } else {
-        list.claim(ownership, SET_COST, 0)
-    };
-    let Some(own) = own else {
-        return list.set(index, element);
-    };
-    // SAFETY: an exclusive list is flat, nothing else sees it, and the index is in range.
-    unsafe { own.data().add(index).write(element) };
-    own
-}
-
-/// `grid[i][j] := cell`. While the outer list is exclusive, `rows` points to a state word per row.
-///
-/// # Safety
-/// `grid` is a list of lists, and both indexes are in range. `ownership` and `rows` belong to the
-/// variable that holds `grid`, and only this function makes that variable exclusive.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ss_grid_set_owned(
-    grid: List,
-    i: usize,
-    j: usize,
-    cell: W,
-    ownership: &mut Ownership,
-    rows: &mut *mut Ownership,
-) -> List {
-    // SAFETY: the elements of the grid are lists.
-    let row = unsafe { List::from_word(ss_list_at(grid, i)) };
-    if ownership.is_exclusive() {
-        // SAFETY: the call that made the outer list exclusive made a state word for each row.
-        return unsafe {
-            let row = ss_list_set_owned(row, j, cell, &mut *rows.add(i));
-            ss_list_set_owned(grid, i, row.word(), ownership)
-        };
-    }
-    // SAFETY: `ownership` is that of the grid, and `i` is in range.
-    let grid = unsafe { ss_list_set_owned(grid, i, row.set(j, cell).word(), ownership) };
-    if ownership.is_exclusive() {
-        *rows = memory::alloc_zeroed(grid.len()).as_mut_ptr().cast();
-    }
-    grid
-}
-
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_list_push(list: List, element: W) -> List {
     list.extend(End::Back, &[element])
-}
-
-/// # Safety
-/// `ownership` is the state word of the variable that holds `list`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ss_list_push_owned(
-    list: List,
-    element: W,
-    ownership: &mut Ownership,
-) -> List {
-    #[inline(never)]
-    fn shared(list: List, element: W, ownership: &mut Ownership) -> List {
-        match list.claim(ownership, PUSH_COST, list.len().max(4)) {
-            // SAFETY: `claim` gives a new copy.
-            Some(own) => unsafe { own.push_exclusive(element) },
-            None => ss_list_push(list, element),
-        }
-    }
-    if ownership.is_exclusive() {
-        // SAFETY: the state word says that nothing else sees the list.
-        unsafe { list.push_exclusive(element) }
-    } else {
-        shared(list, element, ownership)
-    }
 }
 
 #[unsafe(no_mangle)]

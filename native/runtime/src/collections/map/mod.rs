@@ -23,6 +23,7 @@ pub use methods::*;
 use crate::collections::compare::Order;
 use crate::collections::list::List;
 use crate::collections::sort;
+use crate::machine::copies;
 use crate::memory;
 use crate::values::{Ownership, Type, W, fields};
 use table::{Table, TableMut};
@@ -217,6 +218,7 @@ impl Map {
     /// The layers to make the next version from. They become one tree if the map is to stay
     /// ordered, or if `table.len > 4 * len`, so that removed entries can be collected.
     unsafe fn draft(self, order: Order) -> Layers {
+        copies::note_version();
         let layers = self.layers();
         if layers.table.is_empty() || !self.stays_ordered() && layers.table.len() <= 4 * layers.len
         {
@@ -283,6 +285,7 @@ impl Map {
             return None;
         }
         ownership.set_exclusive(true);
+        copies::note_copy(self.len());
         let layers = Layers {
             len: self.len(),
             // SAFETY: the contract is the same.

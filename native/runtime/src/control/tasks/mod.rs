@@ -8,9 +8,10 @@ mod atomic;
 mod channel;
 mod job;
 mod scheduler;
+mod sharing;
 
 pub use scheduler::{as_first_task, blocking};
-pub use {atomic::*, channel::*, job::*};
+pub use {atomic::*, channel::*, job::*, sharing::*};
 
 use crate::control::handlers;
 use crate::machine;
