@@ -47,7 +47,7 @@ fn copies(ran: &Ran) -> [usize; 2] {
 fn updates_are_in_place_through_fields_closures_calls_and_packages() {
     let (optimised, plain) = (build(""), build("--debug"));
     let idioms = "field nested captured across_packages recursive in_a_tuple folded \
-        read_by_helpers drained under_a_handler";
+        through_folds options_kept read_by_helpers drained under_a_handler";
     for idiom in idioms.split(' ') {
         let (ran, reference) = (run(&optimised, idiom, "1"), run(&plain, idiom, "1"));
         assert_eq!(ran.stdout, reference.stdout, "{idiom}");

@@ -38,6 +38,8 @@ pub(super) struct Frame {
     pub escapes: bool,
     /// Whether it calls a function that is not known until it runs.
     pub calls_unknown: bool,
+    /// Whether it indexes a list.
+    pub reads_elements: bool,
     /// The variables of the frame before that it uses, and its own copy of each.
     pub captures: Vec<(Var, Var)>,
     captured: FxHashMap<Var, Var>,
@@ -93,12 +95,14 @@ impl Lowerer<'_> {
             exit: Exit::Direct,
             escapes: false,
             calls_unknown: false,
+            reads_elements: false,
             captures: Vec::new(),
             captured: FxHashMap::default(),
         });
         self.mark_line(self.span);
         build(self, &values);
         self.emit(Stmt::Unreachable);
+        self.hoist_invariants();
         if self.frame().calls_unknown {
             self.frame().function.overflow = Some(self.overflow_message());
         }

@@ -21,14 +21,19 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         if let Some((inline @ (Inline::Length | Inline::IsEmpty), [list])) = tree::inline_call(expr)
+            && let Some(value) = self.borrow_for_length(list)
         {
-            let value = self.borrow_length(list);
-            self.mark_line(expr.span);
             return self.inline_builtin(inline, &[value], &list.ty);
         }
-        // An `Opt` may point into its receiver, so only `peek` may borrow for one.
-        let borrows = library_kind(&expr.ty) != Some(abi::Kind::Opt);
-        self.call_with(expr, call, borrows.then_some([]))
+        if library_kind(&expr.ty) != Some(abi::Kind::Opt) {
+            return self.call_with(expr, call, Some([]));
+        }
+        // An `Opt` may point into its receiver, so it must be copied or the receiver shared.
+        if tree::builtin(call).is_some_and(|row| row.borrows) && self.has_states(&call.args[0]) {
+            let option = self.call_with(expr, call, Some([]));
+            return self.copy_option(option);
+        }
+        self.call_with(expr, call, None::<[&Expr; 0]>)
     }
 
     /// The value of `expr`, of which the caller keeps at most an `Opt`'s payload, taken before or

@@ -90,6 +90,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn index(&mut self, list: Value, index: Value, element: &Ty) -> Value {
+        self.frame().reads_elements = true;
         self.check_index("ss_trap_index", list, index);
         self.compute(kind(element), Op::Element(list, index))
     }

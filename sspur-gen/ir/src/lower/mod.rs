@@ -21,6 +21,7 @@ mod expr;
 mod foreign;
 mod functions;
 mod handlers;
+mod invariants;
 mod locals;
 mod loops;
 mod operators;

@@ -5,6 +5,7 @@ use super::builder::{ONE, ZERO};
 use super::closures::Applicable;
 use super::conduct::Conduct;
 use super::expr::Dest;
+use super::ownership::Owned;
 use super::streams::{Reach, Stream};
 use super::world::kind;
 use crate::code::{Binary, CheckKind, Kind, Label, Op, Stmt, Value};
@@ -36,7 +37,8 @@ impl<'a> Lowerer<'a> {
                     self.function_conduct(function).max(self.conduct(start)),
                     Reach::End,
                 );
-                let (start, function) = (self.value(start), self.applicable(function));
+                let (start, function) =
+                    (self.fold_start(start, function), self.applicable(function));
                 self.fold(&stream, &expr.ty, start, function)
             }
             (Inline::ListAny | Inline::ListAll, [list, function]) => {
@@ -132,11 +134,11 @@ impl<'a> Lowerer<'a> {
         &mut self,
         stream: &Stream<'a>,
         ty: &Ty,
-        start: Value,
+        start: Owned,
         function: Applicable<'a>,
     ) -> Value {
         if let Applicable::Lambda(&[so_far, next], body) = function
-            && let Some(accumulator) = self.accumulate_in_place(so_far, body, start)
+            && let Some(accumulator) = self.accumulate_in_place(so_far, &start)
         {
             self.run(stream, |this, element, _| {
                 this.bind(next, element);
@@ -144,7 +146,7 @@ impl<'a> Lowerer<'a> {
             });
             return Value::Var(accumulator);
         }
-        self.reduce(stream, ty, start, |this, so_far, element| {
+        self.reduce(stream, ty, start.value, |this, so_far, element| {
             this.apply(function, &[so_far, element])
         })
     }

@@ -128,6 +128,17 @@ pub(super) fn inline_call(expr: &Expr) -> Option<(Inline, &[Expr])> {
     }
 }
 
+/// The list and start, the parameters and the body, if `expr` is a `fold` with a written lambda.
+pub(super) fn fold_with_lambda(expr: &Expr) -> Option<([&Expr; 2], [LocalId; 2], &Expr)> {
+    let (Inline::ListFold, [list, start, function]) = inline_call(expr)? else {
+        return None;
+    };
+    let ExprKind::Lambda { params, body } = &function.kind else {
+        return None;
+    };
+    Some(([list, start], params[..].try_into().ok()?, body))
+}
+
 /// Whether the last argument of this built-in is a function that, if written as a lambda, is
 /// lowered in place and never becomes a closure.
 pub(super) fn takes_function(inline: Inline) -> bool {

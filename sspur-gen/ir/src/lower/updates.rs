@@ -6,7 +6,7 @@ use super::expr::Dest;
 use super::locals::Place;
 use super::ownership::{Owned, Spot, is_grid, leading_fields};
 use crate::code::{Binary, Kind, Op, Stmt, Value, Var};
-use sspur_check::hir::{Expr, LocalId, Step, Update};
+use sspur_check::hir::{Expr, ExprKind, LocalId, Step, Update};
 use sspur_check::ty::Ty;
 use sspur_library::abi::layout;
 
@@ -25,8 +25,8 @@ struct Store {
     /// Leads to the list.
     fields: Vec<u32>,
     index: Value,
-    /// For a cell of a grid, its index in the row.
-    column: Option<Value>,
+    /// For a cell of a grid, its row and its index in that.
+    cell: Option<[Value; 2]>,
     element: Value,
 }
 
@@ -44,17 +44,21 @@ impl<'a> Lowerer<'a> {
         self.write(local, owned);
     }
 
+    /// The start of a `fold`, with its states if the accumulator can use them.
+    pub fn fold_start(&mut self, start: &'a Expr, function: &Expr) -> Owned {
+        match &function.kind {
+            ExprKind::Lambda { params, .. } if self.keeps_states(params[0]) => self.take(start),
+            _ => self.value(start).into(),
+        }
+    }
+
     /// Makes the accumulator of a `fold` a variable with states, if its body moves it.
-    pub fn accumulate_in_place(
-        &mut self,
-        local: LocalId,
-        _body: &Expr,
-        start: Value,
-    ) -> Option<Var> {
+    pub fn accumulate_in_place(&mut self, local: LocalId, start: &Owned) -> Option<Var> {
         self.keeps_states(local).then(|| {
-            let var = self.var_with(Kind::Word, start);
+            let var = self.var_with(Kind::Word, start.value);
             *self.scope.place(local) = Place::Variable(var);
             self.bind_states(local);
+            self.write_states(local, start);
             var
         })
     }
@@ -79,12 +83,12 @@ impl<'a> Lowerer<'a> {
                 continue;
             };
             let (list, list_ty) = self.along(base.value, ty, &fields);
-            let (column, element) = match rest {
+            let (cell, element) = match rest {
                 [At::Index(column), rest @ ..] if is_grid(&list_ty) => {
                     let row_ty = &list_ty.args()[0];
                     let row = self.index(list, *index, row_ty);
                     let cell = self.replaced_element(row, row_ty, *column, rest, value);
-                    (Some(*column), cell)
+                    (Some([row, *column]), cell)
                 }
                 _ => (
                     None,
@@ -94,7 +98,7 @@ impl<'a> Lowerer<'a> {
             stores.push(Store {
                 fields,
                 index: *index,
-                column,
+                cell,
                 element,
             });
         }
@@ -122,29 +126,25 @@ impl<'a> Lowerer<'a> {
         let before = self.state_at(base, &store.fields).unwrap_or(ZERO);
         let whole = self.var_with(Kind::Word, base.value);
         let state = self.var_with(Kind::Word, before);
-        let data = |this: &mut Self, list| this.word(Op::Load(list, int(layout::DATA as usize)));
         self.block(|this, stored| {
             this.block(|this, shared| {
                 let (mut list, mut state, mut index) = (list, before, store.index);
-                if let Some(column) = store.column {
+                if let Some([row, column]) = store.cell {
                     let has_rows = this.has_rows(state);
                     this.break_on(has_rows, false, shared);
-                    let rows = data(this, list);
-                    list = this.word(Op::Load(rows, index));
-                    state = this.word(Op::Load(state, index));
-                    index = column;
+                    (list, state, index) = (row, this.word(Op::Load(state, index)), column);
                 }
                 let is_exclusive = this.binary(Binary::Lt, ZERO, state);
                 this.break_on(is_exclusive, false, shared);
-                if store.column.is_none() && is_grid(&list_ty) {
+                if store.cell.is_none() && is_grid(&list_ty) {
                     this.share_row(state, index);
                 }
-                let elements = data(this, list);
+                let elements = this.word(Op::Load(list, Value::Int(layout::DATA.into())));
                 this.store(elements, index, store.element);
                 this.emit(Stmt::Break(stored));
             });
-            let (symbol, args) = match store.column {
-                Some(column) => (
+            let (symbol, args) = match store.cell {
+                Some([_, column]) => (
                     "ss_grid_set",
                     vec![list, store.index, column, store.element],
                 ),

@@ -68,11 +68,16 @@ impl<'a> Lowerer<'a> {
         self.unshared(expr)
     }
 
-    /// The value of `expr`, of which only the length is read, and that at once.
-    pub fn borrow_length(&mut self, expr: &'a Expr) -> Value {
-        match self.steady(expr, &[]) {
-            Some(_) => self.unshared(expr),
-            None => self.borrow(expr, []),
+    /// The value of `expr`, if it has states, for a use that only reads its length at once.
+    pub fn borrow_for_length(&mut self, expr: &'a Expr) -> Option<Value> {
+        self.steady(expr, &[]).map(|_| self.unshared(expr))
+    }
+
+    /// Whether it matters if `expr` is shared.
+    pub fn has_states(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Index(grid, _) => is_grid(&grid.ty) && self.steady(grid, &[]).is_some(),
+            _ => expr.ty != Ty::Str && self.steady(expr, &[]).is_some(),
         }
     }
 
@@ -111,14 +116,19 @@ impl<'a> Lowerer<'a> {
         let args: Vec<Value> = args.collect();
         self.mark_line(expr.span);
         let result = self.invoke(&call.callee, &args, &expr.ty);
-        if !copies {
-            return result;
+        match copies {
+            true => self.copy_option(result),
+            false => result,
         }
+    }
+
+    /// The same `Opt`, in memory of its own.
+    pub fn copy_option(&mut self, option: Value) -> Value {
         let copy = self.var_with(Kind::Word, ZERO);
-        self.when(result, |this| {
-            let payload = this.word(Op::Load(result, ZERO));
-            let option = this.object(vec![payload]);
-            this.assign(copy, option);
+        self.when(option, |this| {
+            let payload = this.word(Op::Load(option, ZERO));
+            let some = this.object(vec![payload]);
+            this.assign(copy, some);
         });
         Value::Var(copy)
     }

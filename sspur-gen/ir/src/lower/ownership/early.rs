@@ -7,7 +7,7 @@
 use super::forms::Spot;
 use super::parts::is_grid;
 use super::plan::{PartSet, Plan};
-use crate::code::{Binary, CheckKind, Op, Value};
+use crate::code::{Binary, CheckKind, Value};
 use crate::lower::analysis::Usage;
 use crate::lower::builder::ZERO;
 use crate::lower::world::{kind, library_kind};
@@ -90,14 +90,7 @@ impl<'a> Lowerer<'a> {
             let length = self.length(list);
             let element = read.index.map_or(ZERO, |index| {
                 let index = self.wrapping(index, length);
-                let kind = kind(&read.expr.ty);
-                let element = self.var_with(kind, ZERO);
-                let inside = self.binary(Binary::Below, index, length);
-                self.when(inside, |this| {
-                    let found = this.compute(kind, Op::Element(list, index));
-                    this.assign(element, found);
-                });
-                Value::Var(element)
+                self.element_if_inside(kind(&read.expr.ty), [list, index, length])
             });
             self.scope.ownership.plan.early[at].fetched = [length, element];
         }
@@ -108,10 +101,7 @@ impl<'a> Lowerer<'a> {
         match &index.kind {
             ExprKind::Binary(op, left, right) => {
                 let (a, b) = (self.wrapping(left, length), self.wrapping(right, length));
-                match op {
-                    BinaryOp::Add => self.binary(Binary::WrappingAdd, a, b),
-                    _ => self.binary(Binary::WrappingSub, a, b),
-                }
+                self.wrapping_binary(*op == BinaryOp::Add, a, b)
             }
             ExprKind::Call(_) => length,
             _ => self.value(index),

@@ -11,7 +11,7 @@ use crate::lower::tree;
 use crate::lower::world::{World, library_kind};
 use sspur_check::hir::{Arm, BinaryOp, Expr, ExprKind, ForLoop, Local, LocalId, Pattern};
 use sspur_check::hir::{PatternKind, Source, Statement, Update};
-use sspur_library::{Inline, abi::Kind};
+use sspur_library::abi::Kind;
 use std::ops::BitOr;
 
 #[derive(Clone, Copy, Default)]
@@ -164,16 +164,13 @@ impl<'a> Liveness<'a, '_> {
         {
             after = after | self.fused(receiver);
         }
-        if let Some((Inline::ListFold, [.., function])) = tree::inline_call(expr)
-            && let ExprKind::Lambda { params, body } = &function.kind
-        {
-            children.pop();
-            after = self.repeat(after, |this, next| {
+        if let Some(([list, start], [so_far, element], body)) = tree::fold_with_lambda(expr) {
+            let head = self.repeat(after, |this, next| {
                 let before = this.expr(body, next, true);
-                params
-                    .iter()
-                    .rfold(before, |live, it| this.bound(*it, live))
+                this.bound(so_far, this.bound(element, before))
             });
+            let before = self.expr(start, head, self.plan.is_moved(so_far, &[]));
+            return self.expr(list, before, false);
         }
         (children.iter()).rfold(after, |live, child| self.expr(child, live, false))
     }

@@ -167,6 +167,12 @@ impl<'a> Lowerer<'a> {
             if is_fresh(expr) {
                 owned.set_state(&[], Value::Int(state::EXCLUSIVE));
             }
+            if let Some((_, [accumulator, _], _)) = tree::fold_with_lambda(expr) {
+                for (bit, path) in self.moved_parts(accumulator) {
+                    let state = self.state(bit);
+                    owned.set_state(&path, state);
+                }
+            }
             return owned;
         }
         let (value, parts) = (self.var(kind(&expr.ty)), self.world.parts(&expr.ty));

@@ -117,7 +117,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The parts of `local` that need a state.
-    fn moved_parts(&self, local: LocalId) -> Vec<(PartSet, Path)> {
+    pub(super) fn moved_parts(&self, local: LocalId) -> Vec<(PartSet, Path)> {
         let plan = &self.scope.ownership.plan;
         let moved = plan.parts(local).filter(|(bit, _)| plan.moved & bit != 0);
         moved.map(|(bit, part)| (bit, part.path.clone())).collect()
