@@ -407,6 +407,11 @@ pub unsafe extern "C" fn ss_str_concat_owned(a: Str, b: Str, ownership: &mut Own
     if added.is_empty() {
         return a;
     }
+    // A longer text may have room in front of it, and then need not be copied.
+    if added.len() > a.header().len.max(SHORT) {
+        ownership.set_exclusive(false);
+        return a.concat(b);
+    }
     ownership.set_exclusive(true);
     a.append(b, a.header().len.max(SHORT))
 }
