@@ -64,7 +64,7 @@ macro_rules! idioms {
     )*};
 }
 
-idioms!(lists maps text);
+idioms!(lists maps text in_place);
 
 #[test]
 fn quadratic_work_is_noticed() {
