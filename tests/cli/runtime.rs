@@ -81,7 +81,7 @@ fn an_extern_may_call_back_into_its_library_while_other_threads_collect() {
         ("host.c", include_str!("runtime/callback.c")),
     ]) {
         sandbox.sspur("build callback.ssp --lib -o out/").ok();
-        let flags = "host.c -Iout -Lout -lcallback -lm -lpthread -o host";
+        let flags = "-Wall -Wextra -Werror host.c -Iout -Lout -lcallback -lm -lpthread -o host";
         Ran::of(sandbox.program("cc").args(flags.split(' '))).ok();
         let ran = Ran::of(&mut sandbox.program(sandbox.path("host")));
         assert_eq!(ran.ok().stdout, "600 600\n");
