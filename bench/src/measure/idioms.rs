@@ -62,6 +62,8 @@ fn alternate<const N: usize>(
 ) -> Result<[Series; N], Error> {
     let mut all = [(); N].map(|()| Series::default());
     for _ in 0..settings.repetitions {
+        // On a virtual machine, whichever runs first pays for memory that the host has taken back.
+        measure(&mut programs[0])?;
         let first = measure(&mut programs[0])?;
         for (series, program) in all.iter_mut().zip(&mut programs).skip(1) {
             series.push(measure_expecting(program, &first.stdout)?);
