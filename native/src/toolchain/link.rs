@@ -95,6 +95,11 @@ struct Probed {
 }
 
 impl Compiler {
+    /// The linker that [`Compiler::link_line`] will most likely choose. It starts no process.
+    pub fn likely_linker(&self, environment: &Environment) -> Option<PathBuf> {
+        lld::find(self, environment, &mut |path| path.exists())
+    }
+
     /// `trailing` are driver flags that come after the inputs, such as the runtime's libraries.
     pub fn link_line(
         &self,

@@ -122,7 +122,23 @@ fn find(
 ) -> Result<Found, ToolchainError> {
     let (mut observed, mut for_link) = (Observed::default(), Observed::default());
     let compiler = Compiler::find(environment, &mut |path| observed.note(path))?;
+    // Hashing a new tool takes a while, and here that overlaps the front stage. The store keeps the
+    // digests; a tool that cannot be identified is reported by the executor.
+    let store = Store::from_env().ok();
+    let identify = |name: &str, tool: &Tool| {
+        if let Some(store) = &store {
+            let _ = sspur_exec::identify(name, tool, Path::new("/"), store);
+        }
+    };
     let (c, link) = thread::scope(|scope| {
+        // Hashing lld and its libraries takes as long as the probes, so it does not wait for them.
+        if let Some(linker) = compiler.likely_linker(environment) {
+            let tool = Tool {
+                path: Some(linker.to_string_lossy().into()),
+                ..Tool::default()
+            };
+            scope.spawn(move || identify("linker", &tool));
+        }
         let find_c = || find_c(&compiler, environment, settings, executable, &mut observed);
         let c = needs_c.then(|| scope.spawn(find_c));
         let link = compiler.link_line(environment, settings, runtime::LINK_FLAGS, &mut |path| {
@@ -137,12 +153,8 @@ fn find(
     });
     observed.extend(&for_link);
     let tools = Tools { c: c?, link: link? };
-    // Hashing a new compiler takes a while, and here that overlaps the front stage. The store
-    // keeps the identities; a tool that cannot be identified is reported by the executor.
-    if let Ok(store) = Store::from_env() {
-        for (name, tool) in tools.by_name() {
-            let _ = sspur_exec::identify(&name, &tool, Path::new("/"), &store);
-        }
+    for (name, tool) in tools.by_name() {
+        identify(&name, &tool);
     }
     Ok((tools, observed))
 }
