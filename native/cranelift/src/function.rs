@@ -302,7 +302,8 @@ impl Translator<'_, '_, '_> {
     /// A test at the head of the loop is translated twice, before it and at its foot, so that a round
     /// takes one jump and not two.
     fn repeat(&mut self, body: &[Stmt]) -> Result<(), Error> {
-        let (test, rest) = body.split_at(leading_test(body, &self.frame.usage));
+        let (copies, test) = leading_test(body, &self.frame.usage);
+        let (copies, (test, rest)) = (&body[..copies], body.split_at(test));
         self.body(test)?;
         if !self.is_reachable {
             return Ok(());
@@ -311,6 +312,7 @@ impl Translator<'_, '_, '_> {
         self.builder.ins().jump(top, &[]);
         self.builder.switch_to_block(top);
         let outer = std::mem::replace(&mut self.frequency, Frequency::Often);
+        self.body(copies)?;
         self.body(rest)?;
         self.body(test)?;
         self.frequency = outer;
@@ -397,8 +399,17 @@ impl Translator<'_, '_, '_> {
     }
 }
 
-/// How many statements at the start of a loop do nothing but decide whether to leave it.
-fn leading_test(body: &[Stmt], usage: &[Usage]) -> usize {
+/// The lengths of two starts of a loop's body. The first only copies variables that it does not
+/// assign, so it can run again. The second goes on to do nothing but decide whether to leave the loop.
+fn leading_test(whole: &[Stmt], usage: &[Usage]) -> (usize, usize) {
+    let is_copy = |stmt: &&Stmt| match **stmt {
+        Stmt::Let(to, Op::Copy(Value::Var(from))) => {
+            usage[to.0 as usize].writes == 1 && usage[from.0 as usize].writes > 1
+        }
+        _ => false,
+    };
+    let copies = whole.iter().take_while(is_copy).count();
+    let body = &whole[copies..];
     let is_cheap = |stmt: &&Stmt| {
         matches!(
             stmt,
@@ -415,8 +426,8 @@ fn leading_test(body: &[Stmt], usage: &[Usage]) -> usize {
     let is_test = matches!(body.get(lets), Some(Stmt::If(_, then, otherwise))
         if matches!((&then[..], &otherwise[..]), ([Stmt::Break(_)], []) | ([], [Stmt::Break(_)])));
     if is_test && body[..lets].iter().enumerate().all(ends_with_test) {
-        lets + 1
+        (copies, copies + lets + 1)
     } else {
-        0
+        (0, 0)
     }
 }
