@@ -86,7 +86,8 @@ fn unit_name(item: &Item, grouping: Grouping, is_library: bool, counts: Counts) 
     }
 }
 
-fn bucket(item: &Item, count: usize) -> u32 {
+/// Which of the units for `count` items this one goes to.
+pub(super) fn bucket(item: &Item, count: usize) -> u32 {
     let buckets = count.div_ceil(UNIT_TARGET).next_power_of_two() as u32;
     let [a, b, c, d, ..] = *blake3::hash(item.name.as_bytes()).as_bytes();
     u32::from_le_bytes([a, b, c, d]) % buckets

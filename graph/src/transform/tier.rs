@@ -1,7 +1,9 @@
 //! Chooses a code generator for each item, and splits the units whose members differ.
 
-use crate::plan::{ItemKind, Plan, Reason, Repetition, Unit};
+use super::group::bucket;
+use crate::plan::{ItemId, ItemKind, Plan, Reason, Repetition, Unit};
 use smol_str::format_smolstr;
+use std::collections::BTreeMap;
 
 /// What a build asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -28,22 +30,39 @@ pub fn tier(mut plan: Plan, tier: Tier) -> Plan {
             (_, Repetition::Loop) => Reason::Loop,
         });
     }
-    let mut split_off = Vec::new();
+    // For each package, the members that left its units, and how many units those were.
+    let mut left: BTreeMap<u32, (Vec<ItemId>, usize)> = BTreeMap::new();
     for unit in &mut plan.units {
         let members = unit.members.iter();
         let (fast, full): (Vec<_>, Vec<_>) =
             members.partition(|id| plan.items[id.index()].is_fast());
         if !fast.is_empty() && !full.is_empty() {
             unit.members = fast;
-            split_off.push(Unit {
-                name: format_smolstr!("{}-full", unit.name),
-                package: unit.package,
-                members: full,
-            });
+            let (members, units) = left.entry(unit.package).or_default();
+            members.extend(full);
+            *units += 1;
         }
     }
-    plan.units.extend(split_off);
+    for (package, (members, units)) in left {
+        regroup(&mut plan, package, members, units > 1);
+    }
     plan
+}
+
+/// Gathers `members` into units of the usual size, since the C compiler has a cost for each unit.
+fn regroup(plan: &mut Plan, package: u32, mut members: Vec<ItemId>, may_spread: bool) {
+    members.sort_by_key(|&id| (plan[id].package, &plan[id].name));
+    let count = if may_spread { members.len() } else { 1 };
+    let mut units: BTreeMap<u32, Vec<ItemId>> = BTreeMap::new();
+    for id in members {
+        units.entry(bucket(&plan[id], count)).or_default().push(id);
+    }
+    plan.units
+        .extend(units.into_iter().map(|(bucket, members)| Unit {
+            name: format_smolstr!("full-{bucket}"),
+            package,
+            members,
+        }));
 }
 
 #[cfg(test)]
@@ -60,7 +79,7 @@ mod tests {
         plan.add_unit("u", &ids[..3]);
         plan.add_unit("huge", &ids[3..]);
         let plan = tier(plan, asked);
-        let member = |&id: &crate::plan::ItemId| {
+        let member = |&id: &ItemId| {
             format!(
                 " {}{}",
                 plan[id].name,
@@ -82,8 +101,21 @@ mod tests {
         assert_eq!(units(Tier::Fast), ["u: flat joins sums", "huge: huge"]);
         assert_eq!(
             units(Tier::Mixed),
-            ["u: flat joins", "huge: huge", "u-full: sums*"]
+            ["u: flat joins", "huge: huge", "full-0: sums*"]
         );
+    }
+
+    #[test]
+    fn what_leaves_several_units_is_gathered_again() {
+        let mut plan = Plan::sample();
+        for unit in ["a", "b", "c"] {
+            let ids = ["flat", "sums"].map(|name| plan.add(1, &format!("{name}_{unit}"), 1, &[]));
+            plan.items[ids[1].index()].repetition = Repetition::Loop;
+            plan.add_unit(unit, &ids);
+        }
+        let units = tier(plan, Tier::Mixed).units;
+        let sizes: Vec<_> = units.iter().map(|unit| unit.members.len()).collect();
+        assert_eq!(sizes, [1, 1, 1, 3]);
     }
 
     #[test]
