@@ -261,3 +261,20 @@ fn the_fast_generator_is_timed_whatever_the_c_compiler() {
         );
     }
 }
+
+#[test]
+fn only_a_program_that_is_not_kept_is_linked_by_mold() {
+    if !sspur_skip::has_tool("mold") || !sspur_skip::has_tool("clang") {
+        return;
+    }
+    let sandbox = Sandbox::with(&[("a.ssp", crate::sandbox::HELLO), ("hot", "")]);
+    for (words, by_mold) in [
+        ("run --verbose a.ssp", true),
+        ("run --verbose --tier mixed a.ssp", false),
+        ("run --verbose --order hot a.ssp", false),
+        ("build --verbose --tier fast a.ssp", false),
+    ] {
+        let ran = sandbox.sspur(words).ok();
+        assert_eq!(ran.stderr.contains("ld.mold "), by_mold, "{}", ran.stderr);
+    }
+}

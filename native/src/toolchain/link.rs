@@ -94,10 +94,19 @@ struct Probed {
     plug_in: Option<PathBuf>,
 }
 
+const MOLD: &str = "ld.mold";
+
+fn find_mold(environment: &Environment, settings: Settings, look: Look) -> Option<PathBuf> {
+    settings
+        .may_use_mold
+        .then(|| environment.find(MOLD, look))?
+}
+
 impl Compiler {
     /// The linker that [`Compiler::link_line`] will most likely choose. It starts no process.
-    pub fn likely_linker(&self, environment: &Environment) -> Option<PathBuf> {
-        lld::find(self, environment, &mut |path| path.exists())
+    pub fn likely_linker(&self, environment: &Environment, settings: Settings) -> Option<PathBuf> {
+        let look: Look = &mut |path| path.exists();
+        find_mold(environment, settings, look).or_else(|| lld::find(self, environment, look))
     }
 
     /// `trailing` are driver flags that come after the inputs, such as the runtime's libraries.
@@ -108,18 +117,32 @@ impl Compiler {
         trailing: &[&str],
         look: Look,
     ) -> Result<LinkLine, ToolchainError> {
+        // With gcc or another root, the start files may be newer than mold, and only a link would tell.
+        if find_mold(environment, settings, look).is_some()
+            && let Ok(Probed {
+                mut line,
+                clang: Some(_),
+                ..
+            }) = self.probe_link(environment, settings, Some("-fuse-ld=mold"), trailing, look)
+            && line.sysroot.is_none()
+            && line.linker().ends_with(MOLD)
+        {
+            // Mold would otherwise leave a process running after it has written the program.
+            line.words.extend(line.linker_argument("--no-fork"));
+            return Ok(line);
+        }
         let lld = lld::find(self, environment, look);
         let mut against_lld = None;
         if lld.is_some()
             && let Ok(Probed { line, clang, .. }) =
-                self.probe_link(environment, settings, true, trailing, look)
+                self.probe_link(environment, settings, Some("-fuse-ld=lld"), trailing, look)
         {
             against_lld = lld::objection(clang, &line, environment);
             if against_lld.is_none() && line.uses_lld() {
                 return Ok(line);
             }
         }
-        let probed = self.probe_link(environment, settings, false, trailing, look)?;
+        let probed = self.probe_link(environment, settings, None, trailing, look)?;
         match probed.clang.zip(probed.plug_in) {
             Some((version, plug_in)) if !look(&plug_in) => {
                 Err(ToolchainError::NoLinkerForLto(version))
@@ -135,13 +158,13 @@ impl Compiler {
         &self,
         environment: &Environment,
         settings: Settings,
-        use_lld: bool,
+        linker_flag: Option<&'static str>,
         trailing: &[&str],
         look: Look,
     ) -> Result<Probed, ToolchainError> {
-        let probe = |is_clang, use_lld: bool| {
+        let probe = |is_clang, linker_flag: Option<&'static str>| {
             let mut flags = settings.flags(is_clang);
-            flags.extend(use_lld.then_some("-fuse-ld=lld"));
+            flags.extend(linker_flag);
             flags.extend(["-Wl,--gc-sections", "-o", OUTPUT]);
             let arguments = self.arguments(&flags);
             let more = [&["-Xlinker", INPUTS], trailing].concat();
@@ -149,12 +172,12 @@ impl Compiler {
             Ok((arguments, run))
         };
         let (mut arguments, mut run) =
-            probe(true, use_lld).or_else(|_: ToolchainError| probe(false, use_lld))?;
+            probe(true, linker_flag).or_else(|_: ToolchainError| probe(false, linker_flag))?;
         let is_gcc = (run.commands.last()).is_some_and(|command| command[0].ends_with("collect2"));
         // Gcc's link-time optimisation runs in a plug-in that its driver sets up, and lld lacks it.
         let needs_gcc = is_gcc && arguments.iter().any(|flag| flag.starts_with("-flto"));
         if needs_gcc {
-            (arguments, run) = probe(false, false)?;
+            (arguments, run) = probe(false, None)?;
         }
         let command = run.commands.pop().unwrap_or_default();
         let linker = match command.first() {

@@ -1,4 +1,4 @@
-//! Finds lld, the fastest linker to be had, and judges whether it suits the compiler.
+//! Finds lld, and judges whether it suits the compiler.
 
 use super::{Compiler, Environment, LinkLine, Look, major_version};
 use std::path::PathBuf;

@@ -277,6 +277,7 @@ impl BuildFlags {
             optimisation,
             lto,
             keep_frames,
+            ..Settings::default()
         })
     }
 

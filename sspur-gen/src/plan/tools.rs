@@ -69,7 +69,7 @@ enum State {
 
 impl Search {
     pub fn start(session: &Session, request: &Request) -> Search {
-        let (settings, needs_c) = (request.options.settings, request.needs_c());
+        let (settings, needs_c) = (request.settings(), request.needs_c());
         let variables = Variables::current();
         let folder = std::env::current_dir()
             .ok()
@@ -131,8 +131,8 @@ fn find(
         }
     };
     let (c, link) = thread::scope(|scope| {
-        // Hashing lld and its libraries takes as long as the probes, so it does not wait for them.
-        if let Some(linker) = compiler.likely_linker(environment) {
+        // Hashing the linker and its libraries takes as long as the probes, so it does not wait for them.
+        if let Some(linker) = compiler.likely_linker(environment, settings) {
             let tool = Tool {
                 path: Some(linker.to_string_lossy().into()),
                 ..Tool::default()

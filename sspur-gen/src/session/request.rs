@@ -73,6 +73,14 @@ impl Request {
         self.file.as_ref().map(PathBuf::from)
     }
 
+    /// A program that is kept is linked the same way whether or not mold is installed.
+    pub(crate) fn settings(&self) -> Settings {
+        Settings {
+            may_use_mold: !self.needs_c() && !self.goal.is_kept() && self.options.order.is_none(),
+            ..self.options.settings
+        }
+    }
+
     /// Whether the build may compile any C. A library's exports are written in C in every tier.
     pub(crate) fn needs_c(&self) -> bool {
         self.options.tier() != Tier::Fast || matches!(self.goal, Goal::Library { .. })
