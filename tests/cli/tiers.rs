@@ -263,7 +263,7 @@ fn the_fast_generator_is_timed_whatever_the_c_compiler() {
 }
 
 #[test]
-fn only_a_program_that_is_not_kept_is_linked_by_mold() {
+fn only_a_run_in_the_fast_tier_is_linked_by_mold() {
     if !sspur_skip::has_tool("mold") || !sspur_skip::has_tool("clang") {
         return;
     }

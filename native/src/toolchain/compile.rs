@@ -56,7 +56,7 @@ pub struct Settings {
     pub lto: Lto,
     /// Keeps a frame for every call, so that a backtrace can name it.
     pub keep_frames: bool,
-    /// Mold starts and links sooner than lld, but cannot read the script of an order list.
+    /// Mold starts sooner than lld, but cannot read the script of an order list.
     pub may_use_mold: bool,
 }
 

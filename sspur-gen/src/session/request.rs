@@ -73,10 +73,11 @@ impl Request {
         self.file.as_ref().map(PathBuf::from)
     }
 
-    /// A program that is kept is linked the same way whether or not mold is installed.
+    /// Only `run` gains from mold. Lld is quicker on the many objects of tests, and a program that
+    /// is kept should not depend on whether mold is installed.
     pub(crate) fn settings(&self) -> Settings {
         Settings {
-            may_use_mold: !self.needs_c() && !self.goal.is_kept() && self.options.order.is_none(),
+            may_use_mold: !self.needs_c() && self.goal == Goal::Run && self.options.order.is_none(),
             ..self.options.settings
         }
     }
