@@ -120,7 +120,9 @@ impl Generator {
             (Head::Str, 2 | 3) => Expr::Text(vec![old]),
             (Head::Str, 4 | 5) => binary(old, "+", Expr::Str(String::new())),
             (Head::Str, 6 | 7) => binary(Expr::Str(String::new()), "+", old),
-            (Head::Map | Head::HashMap | Head::Set | Head::HashSet, 0..=3) => {
+            (Head::Map | Head::HashMap | Head::Set | Head::HashSet, 0..=3)
+                if ty.arguments[0] == Type::INT =>
+            {
                 old.method("remove", [(-1).into()])
             }
             (Head::Set | Head::HashSet, 4..=7) => old.method("union", [old.clone()]),
