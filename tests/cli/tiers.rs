@@ -267,7 +267,10 @@ fn only_a_run_in_the_fast_tier_is_linked_by_mold() {
     if !sspur_skip::has_tool("mold") || !sspur_skip::has_tool("clang") {
         return;
     }
-    let sandbox = Sandbox::with(&[("a.ssp", crate::sandbox::HELLO), ("hot", "")]);
+    let sandbox = Sandbox::with(&[
+        ("a.ssp", crate::sandbox::HELLO),
+        ("hot", "# sspur order list, version 1\n"),
+    ]);
     for (words, by_mold) in [
         ("run --verbose a.ssp", true),
         ("run --verbose --tier mixed a.ssp", false),
