@@ -21,12 +21,6 @@ use sspur_ir::{Proofs, Unit, primitive};
 use std::ops::Range;
 use std::time::Instant;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Keeps a frame for every call, so that a backtrace can name it.
-    pub keep_frames: bool,
-}
-
 pub struct Generated {
     pub object: Vec<u8>,
     /// When each function was worked on, by symbol and in order.
@@ -49,6 +43,6 @@ pub enum Error {
 }
 
 /// The object for `unit`, without the checks that `proofs` lists. It recurses as deeply as the source nests.
-pub fn generate(unit: &Unit, proofs: &Proofs, options: Options) -> Result<Generated, Error> {
-    unit::compile(&primitive::expand(unit, proofs), options)
+pub fn generate(unit: &Unit, proofs: &Proofs) -> Result<Generated, Error> {
+    unit::compile(&primitive::expand(unit, proofs), unit.keeps_frames)
 }

@@ -2,7 +2,7 @@
 
 use crate::elf::{Address, Constants, Object, Symbol, Visibility, Word};
 use crate::inline::Candidates;
-use crate::{Error, Generated, Options, calls, function, x86_64};
+use crate::{Error, Generated, calls, function, x86_64};
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -38,13 +38,13 @@ pub(crate) struct Unit<'a> {
     undefined: Vec<(Symbol, Body)>,
 }
 
-pub(crate) fn compile(parts: &[Part], options: Options) -> Result<Generated, Error> {
+pub(crate) fn compile(parts: &[Part], keeps_frames: bool) -> Result<Generated, Error> {
     let isa = x86_64::isa()?;
     let unused = |part: &Part| vec![None; part.code.globals.len()];
     let mut unit = Unit {
         parts,
         object: Object::new(&*isa)?,
-        candidates: Candidates::among(if options.keep_frames { &[] } else { parts }),
+        candidates: Candidates::among(if keeps_frames { &[] } else { parts }),
         inlined: Vec::new(),
         addresses: parts.iter().map(unused).collect(),
         constants: vec![None; parts.len()],

@@ -22,9 +22,6 @@ pub struct Emit {
 pub struct Codegen {
     #[command(flatten)]
     files: Emit,
-    /// Inline no call, so that a backtrace can name it
-    #[arg(long)]
-    keep_frames: bool,
     /// Write the time of each function beside the object
     #[arg(long)]
     profile: bool,
@@ -50,7 +47,6 @@ impl Emit {
 impl Codegen {
     pub fn execute(self) -> Outcome {
         self.files.run(Generator::Cranelift {
-            keep_frames: self.keep_frames,
             profile: self.profile,
         })
     }

@@ -1,36 +1,15 @@
 //! The printer, the validator, and expansion to primitive form.
 
-use sspur_check::Package;
-use sspur_check::interface::{Interface, Interfaces};
+mod program;
+
 use sspur_ir::code::{Call, Check, CheckId, CheckKind, Code, Global, GlobalId, Kind, Label};
 use sspur_ir::code::{Op, Returns, Stmt, Value, Var, walk};
 use sspur_ir::{Proofs, Role, Unit, primitive, print, validate};
 
-struct NoPackages;
-
-impl Interfaces for NoPackages {
-    fn get(&self, _: &str) -> Option<&Interface> {
-        None
-    }
-}
-
 /// The code of the function `f`.
 fn lowered(source: &str) -> Code {
-    let package = Package {
-        name: "main",
-        has_manifest: false,
-        dependencies: &[],
-        interfaces: &NoPackages,
-    };
-    let checked = sspur_check::check(&sspur_syntax::parse(source).unwrap(), &package);
-    assert!(checked.diagnostics.is_empty(), "{:?}", checked.diagnostics);
-    let lowered = sspur_ir::lower(
-        &checked.items,
-        &checked.interface,
-        &NoPackages,
-        &Default::default(),
-    );
-    let definition = lowered.definitions.iter().find(|it| it.name == "f");
+    let definitions = program::lower(source, &Default::default());
+    let definition = definitions.iter().find(|it| it.name == "f");
     sspur_ir::decode(&mut &definition.unwrap().code[..]).unwrap()
 }
 

@@ -1,31 +1,14 @@
 //! What instances and scalar replacement leave of a program's calls and allocations.
 
-use sspur_check::Package;
-use sspur_check::interface::{Interface, Interfaces};
+mod program;
+
 use sspur_ir::code::{Global, Stmt, Value};
 use sspur_ir::instances::{Source, instantiate};
 use sspur_ir::{DebugSource, Definition, Options, Role, Unit, primitive};
 
-struct NoPackages;
-
-impl Interfaces for NoPackages {
-    fn get(&self, _: &str) -> Option<&Interface> {
-        None
-    }
-}
-
 /// The definitions of a program, and then its instances.
 fn definitions(source: &str, options: &Options) -> Vec<Definition> {
-    let package = Package {
-        name: "main",
-        has_manifest: false,
-        dependencies: &[],
-        interfaces: &NoPackages,
-    };
-    let checked = sspur_check::check(&sspur_syntax::parse(source).unwrap(), &package);
-    assert!(checked.diagnostics.is_empty(), "{:?}", checked.diagnostics);
-    let lowered = sspur_ir::lower(&checked.items, &checked.interface, &NoPackages, options);
-    let mut definitions = lowered.definitions;
+    let mut definitions = program::lower(source, options);
     let sources = definitions.iter().map(|definition| Source {
         package: "main",
         definition,

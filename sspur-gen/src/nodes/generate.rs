@@ -21,7 +21,7 @@ pub enum Generator {
     /// Writes C.
     C,
     /// Writes an object and, with `profile`, the time of each function beside it.
-    Cranelift { keep_frames: bool, profile: bool },
+    Cranelift { profile: bool },
 }
 
 /// What to do with a unit's IR.
@@ -100,12 +100,8 @@ impl Job {
         };
         let code = match self.generator {
             Generator::C => sspur_native::c::emit(&unit, &proofs).into_bytes(),
-            Generator::Cranelift {
-                keep_frames,
-                profile,
-            } => {
-                let options = sspur_cranelift::Options { keep_frames };
-                let generated = sspur_cranelift::generate(&unit, &proofs, options);
+            Generator::Cranelift { profile } => {
+                let generated = sspur_cranelift::generate(&unit, &proofs);
                 let generated = generated.map_err(|source| GenerateError::Cranelift {
                     path: path.into(),
                     source,

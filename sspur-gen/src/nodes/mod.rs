@@ -31,8 +31,6 @@ pub(crate) struct Nodes<'a> {
     pub definitions: &'a Definitions<'a>,
     pub tools: &'a Tools,
     pub own_tool: Tool,
-    /// Whether no call is inlined, so that a backtrace can name it.
-    pub keep_frames: bool,
     /// The folder of the nodes' files, relative to where the executor runs. It is part of every
     /// key, so builds share results only if they use the same name.
     pub folder: String,

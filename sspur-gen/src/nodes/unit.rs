@@ -98,10 +98,7 @@ impl Nodes<'_> {
         };
         let generator = match c {
             Some(_) => Generator::C,
-            None => Generator::Cranelift {
-                keep_frames: self.keep_frames,
-                profile: false,
-            },
+            None => Generator::Cranelift { profile: false },
         };
         let job = Job { generator, proofs };
         Expanded {
@@ -182,12 +179,6 @@ impl UnitNodes<'_> {
                     .extend(["--proofs".into(), self.path("proofs")]);
                 node.inputs.push(self.path("proofs"));
             }
-        }
-        if let Generator::Cranelift {
-            keep_frames: true, ..
-        } = job.generator
-        {
-            node.command.push("--keep-frames".into());
         }
         node
     }

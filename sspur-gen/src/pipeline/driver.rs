@@ -83,7 +83,6 @@ pub(super) fn with_plan<T>(
         definitions: &definitions,
         tools: &project.tools,
         own_tool: session.own_tool(),
-        keep_frames: options.settings.keep_frames,
         folder: BUILD_FOLDER.into(),
     };
     let store = &session.store.clone();
