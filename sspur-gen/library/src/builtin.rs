@@ -8,6 +8,8 @@ pub struct Builtin {
     pub receiver: Option<&'static str>,
     /// The SSPUR header without `fn` and the receiver, always with parentheses.
     pub signature: &'static str,
+    /// One sentence on what it does, for `sspur doc` and for editors.
+    pub description: &'static str,
     pub lower: Lower,
     /// The runtime also has `SYMBOL_owned`, which may update its receiver in place.
     pub owned: bool,
@@ -113,6 +115,11 @@ impl Builtin {
             .any(|effect| matches!(up_to(effect, &['[']), "e" | "fail" | "log"))
     }
 
+    pub const fn doc(mut self, description: &'static str) -> Self {
+        self.description = description;
+        self
+    }
+
     pub(crate) const fn owned(mut self) -> Self {
         self.owned = true;
         self
@@ -145,6 +152,7 @@ const fn row(receiver: &'static str, signature: &'static str, lower: Lower) -> B
             Some(receiver)
         },
         signature,
+        description: "",
         lower,
         owned: false,
         borrows: false,
