@@ -99,6 +99,14 @@ impl Builtin {
         up_to(self.signature, &['[', '('])
     }
 
+    /// The signature as users are shown it: `fn List[A].take(n: Int) -> List[A]`.
+    pub fn header(&self) -> String {
+        match self.receiver {
+            Some(receiver) => format!("fn {receiver}.{}", self.signature),
+            None => format!("fn {}", self.signature),
+        }
+    }
+
     /// The receiver's type without its arguments.
     pub fn receiver_name(&self) -> Option<&'static str> {
         self.receiver.map(|receiver| up_to(receiver, &['[']))

@@ -5,7 +5,9 @@ mod builtin;
 mod lookup;
 mod names;
 mod rows;
+mod topics;
 
 pub use builtin::{Builtin, Inline, Lower};
 pub use lookup::{BuiltinId, all, function, get, methods};
 pub use names::*;
+pub use topics::{TOPICS, Topic, about};
