@@ -34,6 +34,8 @@ use sspur_syntax::{Diagnostic, ast};
 /// The result of [`check`].
 pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
+    /// The warnings that are off by default, in source order.
+    pub lints: Vec<Diagnostic>,
     /// The number that `sspur check` reports.
     pub definitions: usize,
     pub interface: Interface,
@@ -46,7 +48,7 @@ pub struct Checked {
 /// Checks one package against the interfaces of its dependencies.
 ///
 /// This recurses as deep as the syntax tree is, so run it on a thread with a large stack.
-pub fn check(file: &ast::File, package: &Package) -> Checked {
+pub fn check(_source: &str, file: &ast::File, package: &Package) -> Checked {
     let mut report = reporter::Reporter::default();
     let imported = resolve::import(file, package, &mut report);
     let (mut interface, declared) = declare::declare(file, package, &imported, &mut report);
@@ -63,6 +65,7 @@ pub fn check(file: &ast::File, package: &Package) -> Checked {
         .filter(|item| !matches!(item.kind, ast::ItemKind::Use(_)));
     Checked {
         diagnostics: report.finish(),
+        lints: Vec::new(),
         definitions: own_items.count() + imported.used_packages,
         interface,
         items,

@@ -35,7 +35,7 @@ impl Graph {
             dependencies: &self.dependencies,
             interfaces: self,
         };
-        sspur_check::check(&file, &package)
+        sspur_check::check(source, &file, &package)
     }
 
     /// Adds a package that later ones name as `path`. With a leading `(`, they cannot name it.
