@@ -10,6 +10,7 @@
 
 pub mod ast;
 mod declarations;
+pub mod describe;
 mod diagnostic;
 mod lexer;
 mod parser;
