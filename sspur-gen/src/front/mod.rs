@@ -237,6 +237,16 @@ impl Front {
         notices
     }
 
+    /// The root's lints. With `all`, those of its modules come first.
+    pub fn lints(&self, packages: &Packages, all: bool) -> Vec<Notice> {
+        let own = packages
+            .iter()
+            .filter(|(_, package)| package.is_root() || all && package.role == Role::Module);
+        own.filter_map(|(id, package)| Some(package.locate(&self.summary(id)?.lints)))
+            .flatten()
+            .collect()
+    }
+
     /// Passes `notices` on, and fails if any package has an error.
     pub fn conclude(&self, notices: &[Notice], notify: Notify) -> Result<(), Error> {
         notify(notices);

@@ -22,6 +22,8 @@ pub(crate) struct Cache<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
+    /// The warnings that only `check --lint` shows.
+    pub lints: Vec<Diagnostic>,
     /// The number that `sspur check` reports.
     pub definitions: usize,
     pub externs: Vec<Extern>,
@@ -102,6 +104,7 @@ pub(super) fn process(
     };
     let summary = Summary {
         diagnostics: checked.diagnostics,
+        lints: checked.lints,
         definitions: checked.definitions,
         externs: checked.items.iter().filter_map(extern_of).collect(),
         impure_tests: checked.impure_tests,
@@ -172,7 +175,7 @@ fn parse_and_check<'a>(
     })?;
     let file = sspur_syntax::parse(text)?;
     crate::session::stack::refuse_too_long(&file)?;
-    Ok((text, sspur_check::check(&file, context)))
+    Ok((text, sspur_check::check(text, &file, context)))
 }
 
 fn extern_of(item: &hir::Item) -> Option<Extern> {
