@@ -24,6 +24,7 @@ pub use diagnostic::{
 };
 pub use span::{LineIndex, Span};
 
+use lexer::{Kind, Origin};
 use parser::Parser;
 
 /// How deep expressions, statements, types and patterns may lie inside one another.
@@ -48,14 +49,41 @@ fn parse_all<'a, T>(
     source: &'a str,
     rule: fn(&mut Parser<'a>) -> Parsed<T>,
 ) -> Result<T, Diagnostic> {
-    lexer::lex(source)
+    lexer::lex(source, Origin::Offset(0))
         .and_then(|lexed| Parser::new(lexed).whole(rule))
         .map_err(|boxed| *boxed)
+}
+
+/// The text of a source file.
+pub fn decode(bytes: &[u8]) -> Result<&str, Diagnostic> {
+    std::str::from_utf8(bytes).map_err(|error| {
+        let offset = error.valid_up_to() as u32;
+        let message = format!("invalid UTF-8 at byte offset {offset}");
+        Diagnostic::error("E_LEX_CHAR", Span::new(offset, offset + 1), message)
+            .with_hint("save the file as UTF-8")
+    })
 }
 
 /// Parses a file, or reports its first syntax error.
 pub fn parse(source: &str) -> Result<ast::File, Diagnostic> {
     parse_all(source, Parser::file)
+}
+
+/// Parses a file to a tree that keeps nothing of its layout: no position, and no block around a lone
+/// expression. Two texts are the same program if these trees are equal.
+pub fn parse_without_layout(source: &str) -> Result<ast::File, Diagnostic> {
+    lexer::lex(source, Origin::CopyOf(Span::default()))
+        .and_then(|lexed| Parser::new(lexed).without_layout().whole(Parser::file))
+        .map_err(|boxed| *boxed)
+}
+
+/// Where the tokens of a file are. Between them lie only blanks and comments.
+pub fn token_spans(source: &str) -> Result<Vec<Span>, Diagnostic> {
+    let tokens = lexer::lex(source, Origin::Offset(0))
+        .map_err(|it| *it)?
+        .tokens;
+    let written = (tokens.iter()).filter(|token| !matches!(token.kind, Kind::Break | Kind::End));
+    Ok(written.map(|it| Span::new(it.start, it.end)).collect())
 }
 
 /// Parses a function header with no `fn`, whose name may be a reserved word.

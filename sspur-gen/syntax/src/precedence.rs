@@ -3,7 +3,7 @@
 use crate::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 
 /// Loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Whole,
     Or,

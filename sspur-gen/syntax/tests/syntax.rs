@@ -116,7 +116,7 @@ fn columns_decide_what_a_line_belongs_to() {
         ),
         (
             "catch handle g()\n| op(x) => resume(x)\n| return(v) => v\n| Bad => 0",
-            "catch handle g() | op(x) => resume(x) | return(v) => v | Bad => 0",
+            "catch (handle g() | op(x) => resume(x) | return(v) => v) | Bad => 0",
         ),
         (
             "m(n => do\n  t = g(1,\n2)\n  t\n  )",
@@ -197,7 +197,7 @@ fn a_row_attaches_to_the_nearest_arrow() {
         parse_type("(A,) -> () ! fail[A | B] ! log")
             .unwrap()
             .to_string(),
-        "A -> () ! fail[A, B], log"
+        "A -> () ! fail[A | B], log"
     );
 }
 

@@ -4,6 +4,7 @@ mod layout;
 mod string;
 mod token;
 
+pub use string::is_plain_text;
 pub use token::{Kind, Lexed, Origin, Piece, Token};
 
 use crate::{Diagnostic, LIMIT, MAX_SOURCE, Parsed, Span, error, span};
@@ -13,13 +14,13 @@ use std::collections::HashSet;
 
 const TAB_WIDTH: u32 = 4;
 
-pub fn lex(source: &str) -> Parsed<Lexed<'_>> {
+pub fn lex(source: &str, origin: Origin) -> Parsed<Lexed<'_>> {
     if source.len() > MAX_SOURCE {
         let msg = format!("the file is longer than {MAX_SOURCE} bytes");
         return Err(error(LIMIT, Span::default(), msg));
     }
     let allowance = Cell::new(string::lookahead_allowance(source));
-    let mut lexer = Lexer::new(source, Origin::Offset(0), 0, &allowance);
+    let mut lexer = Lexer::new(source, origin, 0, &allowance);
     lexer.at = span::text_start(source);
     lexer.run()
 }

@@ -194,7 +194,7 @@ impl Lexer<'_, '_> {
 }
 
 /// Whether `content` parses only by accident, as in `"z{2}"` and `"{" + "}"`.
-fn is_plain_text(expr: &Expr, content: &str) -> bool {
+pub fn is_plain_text(expr: &Expr, content: &str) -> bool {
     let is_number = |expr: &Expr| matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_));
     match &expr.kind {
         ExprKind::Unary(UnaryOp::Neg, operand) => is_number(operand),

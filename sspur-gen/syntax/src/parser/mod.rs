@@ -28,6 +28,8 @@ pub struct Parser<'a> {
     /// In a guard or a clause, where the next `=>` outside brackets starts no lambda.
     before_arrow: bool,
     in_refinement: bool,
+    /// Whether an indented block of one expression is read as that expression.
+    drops_lone_blocks: bool,
 }
 
 /// An interpolated expression, with what the parser of its surroundings has to account for.
@@ -58,6 +60,14 @@ impl<'a> Parser<'a> {
             unclaimed: None,
             before_arrow: false,
             in_refinement: false,
+            drops_lone_blocks: false,
+        }
+    }
+
+    pub fn without_layout(self) -> Self {
+        Self {
+            drops_lone_blocks: true,
+            ..self
         }
     }
 

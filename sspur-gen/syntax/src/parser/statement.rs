@@ -55,7 +55,10 @@ impl<'a> Parser<'a> {
         self.bump();
         let statements = self.statements_at(column)?;
         (self.indent, self.before_arrow) = outer;
-        Ok(block_of(statements))
+        Ok(match self.drops_lone_blocks {
+            true => expr_of(statements),
+            false => block_of(statements),
+        })
     }
 
     fn statements_at(&mut self, column: u32) -> Parsed<Vec<Statement>> {
