@@ -199,7 +199,7 @@ fn compile(source: &str) -> usize {
         dependencies: &[],
         interfaces: &NoPackages,
     };
-    let checked = sspur_check::check(&file, &package);
+    let checked = sspur_check::check(source, &file, &package);
     assert!(
         checked.diagnostics.iter().all(lies_within),
         "{:?}",

@@ -20,7 +20,7 @@ pub fn lower(source: &str, options: &Options) -> Vec<Definition> {
         dependencies: &[],
         interfaces: &NoPackages,
     };
-    let checked = sspur_check::check(&sspur_syntax::parse(source).unwrap(), &package);
+    let checked = sspur_check::check(source, &sspur_syntax::parse(source).unwrap(), &package);
     assert!(checked.diagnostics.is_empty(), "{:?}", checked.diagnostics);
     sspur_ir::lower(&checked.items, &checked.interface, &NoPackages, options).definitions
 }
