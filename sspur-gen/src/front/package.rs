@@ -164,15 +164,7 @@ fn parse_and_check<'a>(
     package: &'a Package,
     context: &sspur_check::Package,
 ) -> Result<(&'a str, Checked), Box<Diagnostic>> {
-    let text = std::str::from_utf8(&package.source).map_err(|error| {
-        let offset = error.valid_up_to() as u32;
-        Diagnostic::error(
-            "E_LEX_CHAR",
-            Span::new(offset, offset + 1),
-            format!("invalid UTF-8 at byte offset {offset}"),
-        )
-        .with_hint("save the file as UTF-8")
-    })?;
+    let text = sspur_syntax::decode(&package.source)?;
     let file = sspur_syntax::parse(text)?;
     crate::session::stack::refuse_too_long(&file)?;
     Ok((text, sspur_check::check(text, &file, context)))
