@@ -14,9 +14,7 @@ fn main() -> io::Result<()> {
     let is_in_c = |it: &Signature| {
         matches!(&*it.symbol, "ss_alloc" | "ss_perform") || it.symbol.starts_with("ss_new")
     };
-    let (in_c, mut in_rust): (Vec<_>, Vec<_>) = signatures().into_iter().partition(is_in_c);
-    // `native/regex` defines this one.
-    in_rust.retain(|it| it.symbol != "ss_regex");
+    let (in_c, in_rust): (Vec<_>, Vec<_>) = signatures().into_iter().partition(is_in_c);
     fs::write(out.join("abi.h"), c_header(&in_c))?;
     fs::write(
         out.join("checks.rs"),

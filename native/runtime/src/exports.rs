@@ -6,7 +6,7 @@
 use std::ffi::c_char;
 use std::sync::atomic::AtomicI64;
 
-use sspur_library::abi::{Kind, RegexEngine};
+use sspur_library::abi::Kind;
 
 use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, sort::*};
 use crate::control::{handlers::*, tasks::*, traits::*};
@@ -73,7 +73,6 @@ passes! {
     &mut Ownership: word::State;
     Option<&mut *mut c_char>: word::Address;
     &Frame: word::Address;
-    &RegexEngine: word::Address;
     MethodTable: word::Address;
     Main: word::Address;
     unsafe extern "C" fn(W) -> R: word::Address;

@@ -39,6 +39,8 @@ pub struct Definition {
     pub span: Span,
     /// The symbols of the other definitions that it needs.
     pub references: Vec<SmolStr>,
+    /// The functions of the runtime that it calls, traps aside.
+    pub runtime_calls: Vec<SmolStr>,
     /// In IR instructions.
     pub size: u32,
     /// How many obligations it has.
@@ -118,6 +120,7 @@ impl Definition {
             kind,
             span,
             references: code.references(),
+            runtime_calls: code.runtime_calls(),
             size,
             checks: code.checks,
             inlinable: kind == DefinitionKind::Function && simple && light && !has_flag,
@@ -131,6 +134,16 @@ impl Definition {
 }
 
 impl Code {
+    fn runtime_calls(&self) -> Vec<SmolStr> {
+        let symbols = self.globals.iter().filter_map(|global| match global {
+            Global::Runtime {
+                symbol, returns, ..
+            } if *returns != crate::code::Returns::Never => Some(symbol.clone()),
+            _ => None,
+        });
+        symbols.collect()
+    }
+
     /// The symbols of the definitions that this uses, its own included if it does, sorted.
     pub(crate) fn references(&self) -> Vec<SmolStr> {
         let symbols = self.globals.iter().filter_map(|global| match global {

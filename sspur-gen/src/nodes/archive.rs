@@ -3,12 +3,13 @@
 //! The objects and the runtime become one object, in which only the exports stay visible. So two
 //! libraries never clash, whatever packages or version of the runtime each holds.
 
-use super::link::{provide, provide_runtime, response_file};
+use super::link::{provide, response_file};
 use super::{Inputs, MEGABYTE, NodeKind, Nodes};
 use crate::plan::tools;
 use crate::session::Error;
 use smol_str::format_smolstr;
 use sspur_exec::Observed;
+use sspur_graph::plan::Plan;
 use sspur_graph::{Graph, Node, Text, Tool};
 use sspur_native::c::Library;
 use sspur_native::toolchain::Environment;
@@ -20,6 +21,7 @@ impl Nodes<'_> {
         &self,
         graph: &mut Graph,
         inputs: &mut Inputs,
+        plan: &Plan,
         library: &Library,
         observed: &mut Observed,
     ) -> Result<(), Error> {
@@ -53,10 +55,8 @@ impl Nodes<'_> {
         );
 
         let mut objects = std::mem::replace(&mut graph.targets, vec![archive.clone()]);
-        objects.extend([
-            wrappers.clone(),
-            provide_runtime(graph, inputs, &self.folder),
-        ]);
+        objects.push(wrappers.clone());
+        objects.extend(self.provide_runtime(graph, inputs, plan));
         let roots = library
             .symbols()
             .map(|symbol| format_smolstr!("--undefined={symbol}"));

@@ -5,12 +5,20 @@ use super::{MEGABYTE, NodeKind, Nodes};
 use crate::plan::externs::Linkage;
 use crate::plan::tools;
 use smol_str::format_smolstr;
+use sspur_graph::plan::Plan;
 use sspur_graph::{Digest, Graph, Node, Text};
 use sspur_native::runtime;
 
 impl Nodes<'_> {
     /// Makes the program `name`, linked from the graph's targets, the graph's one target.
-    pub fn link(&self, graph: &mut Graph, inputs: &mut Inputs, name: &str, linkage: &Linkage) {
+    pub fn link(
+        &self,
+        graph: &mut Graph,
+        inputs: &mut Inputs,
+        plan: &Plan,
+        name: &str,
+        linkage: &Linkage,
+    ) {
         let line = &self.tools.link;
         let program = format_smolstr!("{}/bin/{name}", self.folder);
         let objects = std::mem::replace(&mut graph.targets, vec![program.clone()]);
@@ -18,9 +26,10 @@ impl Nodes<'_> {
         // Thousands of objects would not fit in a command that a shell has to take as one word.
         let list_path = format_smolstr!("{}/objects.txt", self.folder);
         provide(graph, inputs, &list_path, response_file(&objects));
-        let archive = provide_runtime(graph, inputs, &self.folder);
+        let runtime = self.provide_runtime(graph, inputs, plan);
 
-        let mut words = vec![format!("@{list_path}"), archive.to_string()];
+        let mut words = vec![format!("@{list_path}")];
+        words.extend(runtime.iter().map(Text::to_string));
         words.extend(
             linkage
                 .arguments
@@ -53,7 +62,8 @@ impl Nodes<'_> {
             size: 10_000 + 50 * objects.len() as u64,
             inputs: objects
                 .into_iter()
-                .chain([list_path, archive])
+                .chain([list_path])
+                .chain(runtime)
                 .chain(script_path)
                 .chain(libraries)
                 .collect(),
@@ -62,6 +72,26 @@ impl Nodes<'_> {
             memory_per_input_byte: 3,
             ..NodeKind::Link.node(name, program)
         });
+    }
+
+    /// Adds the runtime's core and the parts that the plan reaches as inputs, and gives their paths.
+    pub(super) fn provide_runtime(
+        &self,
+        graph: &mut Graph,
+        inputs: &mut Inputs,
+        plan: &Plan,
+    ) -> Vec<Text> {
+        let reached = plan.ids().filter(|&id| plan[id].reached);
+        let calls = reached.flat_map(|id| &self.definitions.get(id).runtime_calls);
+        let provide = |file: &runtime::Embedded| {
+            let path = format_smolstr!("{}/{}", self.folder, file.name);
+            let digest = blake3::Hash::from_bytes(file.digest);
+            graph.digests.insert(path.clone(), digest.into());
+            inputs.add(path.clone(), Provided::Bytes(file.bytes.into()));
+            path
+        };
+        let files = runtime::files(calls.map(|symbol| symbol.as_str()));
+        files.into_iter().map(provide).collect()
     }
 }
 
@@ -77,13 +107,4 @@ pub(super) fn provide(graph: &mut Graph, inputs: &mut Inputs, path: &Text, text:
         .digests
         .insert(path.clone(), Digest::of(text.as_bytes()));
     inputs.add(path.clone(), Provided::Bytes(text.into_bytes().into()));
-}
-
-/// Adds the runtime's archive as an input, and gives its path.
-pub(super) fn provide_runtime(graph: &mut Graph, inputs: &mut Inputs, folder: &str) -> Text {
-    let archive = format_smolstr!("{folder}/runtime.a");
-    let digest = blake3::Hash::from_hex(runtime::DIGEST).expect("the build script writes a digest");
-    graph.digests.insert(archive.clone(), digest.into());
-    inputs.add(archive.clone(), Provided::Bytes(runtime::ARCHIVE.into()));
-    archive
 }

@@ -91,9 +91,15 @@ impl<'a> Nodes<'a> {
         units.sort_by_key(|unit| (&plan.packages[unit.package as usize].name, &unit.name));
         let (mut graph, mut inputs) = session.threads()?.install(|| self.objects(plan, &units));
         if self.definitions.has_entry() {
-            self.link(&mut graph, &mut inputs, name, linkage);
+            self.link(&mut graph, &mut inputs, plan, name, linkage);
         } else if let Some(library) = &self.definitions.library {
-            self.archive(&mut graph, &mut inputs, library, &mut session.observed)?;
+            self.archive(
+                &mut graph,
+                &mut inputs,
+                plan,
+                library,
+                &mut session.observed,
+            )?;
         }
         Ok((graph, inputs))
     }

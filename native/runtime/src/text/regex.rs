@@ -1,9 +1,8 @@
-//! `Regex`. A value is only its pattern's text, and `native/regex` does the searching.
+//! `Regex`. A value is only its pattern's text, and `native/parts/regex` does the searching.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use sspur_library::abi::RegexEngine;
+use sspur_parts::regex as engine;
 
 use crate::collections::list::List;
 use crate::values::{Str, W, object, opt, res};
@@ -11,19 +10,13 @@ use crate::values::{Str, W, object, opt, res};
 /// The groups that a replacement can name: `$0` to `$9`.
 const NAMED_GROUPS: usize = 10;
 
-static ENGINE: OnceLock<&RegexEngine> = OnceLock::new();
-
-fn engine() -> &'static RegexEngine {
-    ENGINE.get().expect("only `ss_regex` makes a `Regex`")
-}
-
 fn find(pattern: Str, text: &str, from: usize) -> Option<Range<usize>> {
-    (engine().find)(pattern.as_str(), text, from)
+    engine::find(pattern.as_str(), text, from)
 }
 
 /// Room for each group, with the whole match.
 fn no_groups(pattern: Str) -> Vec<Range<usize>> {
-    let count = (engine().check)(pattern.as_str());
+    let count = engine::check(pattern.as_str());
     vec![0..0; count.expect("the pattern compiled when the value was made")]
 }
 
@@ -43,16 +36,15 @@ fn part(text: Str, range: Range<usize>) -> W {
     text.part(&text.as_str()[range]).word()
 }
 
-/// The rest of `ss_regex`, which is defined beside the engine.
 #[unsafe(no_mangle)]
-pub extern "C" fn ss_regex_with(pattern: Str, engine: &'static RegexEngine) -> W {
-    let checked = (ENGINE.get_or_init(|| engine).check)(pattern.as_str());
+pub extern "C" fn ss_regex(pattern: Str) -> W {
+    let checked = engine::check(pattern.as_str());
     res(checked.map(|_| pattern.word()).map_err(String::from))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_regex_is_match(pattern: Str, text: Str) -> W {
-    (engine().is_match)(pattern.as_str(), text.as_str()).into()
+    engine::is_match(pattern.as_str(), text.as_str()).into()
 }
 
 #[unsafe(no_mangle)]
@@ -77,7 +69,7 @@ pub extern "C" fn ss_regex_find_all(pattern: Str, text: Str) -> List {
 pub extern "C" fn ss_regex_captures(pattern: Str, text: Str) -> W {
     opt(find(pattern, text.as_str(), 0).map(|found| {
         let mut groups = no_groups(pattern);
-        (engine().groups)(pattern.as_str(), text.as_str(), found, &mut groups);
+        engine::groups(pattern.as_str(), text.as_str(), found, &mut groups);
         let parts = groups.into_iter().map(|range| part(text, range));
         parts.collect::<List>().word()
     }))
@@ -105,7 +97,7 @@ pub extern "C" fn ss_regex_replace(pattern: Str, text: Str, replacement: Str) ->
         match &mut groups[..] {
             [] => {}
             [whole] => *whole = found,
-            groups => (engine().groups)(pattern.as_str(), text, found, groups),
+            groups => engine::groups(pattern.as_str(), text, found, groups),
         }
         let mut rest = replacement.as_str();
         while let Some((before, after)) = rest.split_once('$') {

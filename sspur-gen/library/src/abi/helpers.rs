@@ -77,8 +77,6 @@ pub const HELPERS: &[&str] = &[
     "ss_ffi_text(text: Str) -> Address",
     "ss_ffi_str(text: Address) -> Str",
     "ss_ffi_array(list: List[A], element_bytes: Int, is_float: Bool) -> Address",
-    // Called by the regular expression engine.
-    "ss_regex_with(pattern: Str, engine: Address) -> A",
     // Entries.
     "ss_main(argc: Int, argv: Address, root: Str, code: Address) -> Int",
     "ss_test_main(argc: Int, argv: Address, table: Address) -> Int",

@@ -3,10 +3,8 @@
 
 mod helpers;
 pub mod layout;
-mod regex;
 mod signature;
 
-pub use regex::RegexEngine;
 pub use signature::{Returns, Signature, Word, signature, signatures};
 
 /// The deepest nesting of calls; one more traps with `stack overflow`.

@@ -1,7 +1,5 @@
 //! The engine against a simpler one, on patterns that both read alike.
 
-use crate::ENGINE;
-
 fn random_pattern(random: &mut fastrand::Rng, depth: usize) -> String {
     const ATOMS: &[&str] = &["a", "a", "b", "é", " ", ".", "[ab]", "[^a]", r"\w", r"\W"];
     const PLACES: &[&str] = &["^", "$", r"\b", r"\B"];
@@ -25,11 +23,11 @@ fn random_pattern(random: &mut fastrand::Rng, depth: usize) -> String {
 }
 
 fn groups(pattern: &str, text: &str, from: usize) -> Option<Vec<std::ops::Range<usize>>> {
-    let mut groups = vec![0..0; (ENGINE.check)(pattern).unwrap()];
-    (ENGINE.groups)(
+    let mut groups = vec![0..0; crate::check(pattern).unwrap()];
+    crate::groups(
         pattern,
         text,
-        (ENGINE.find)(pattern, text, from)?,
+        crate::find(pattern, text, from)?,
         &mut groups,
     );
     Some(groups)
@@ -55,7 +53,7 @@ fn matches_and_groups_are_those_of_a_plain_engine() {
                 expected,
                 "/{pattern}/ in {text:?} from {from}"
             );
-            let is_match = (ENGINE.is_match)(&pattern, &text);
+            let is_match = crate::is_match(&pattern, &text);
             assert_eq!(is_match, plain.is_match(&text), "/{pattern}/ in {text:?}");
         }
     }
@@ -63,8 +61,8 @@ fn matches_and_groups_are_those_of_a_plain_engine() {
 
 #[test]
 fn the_first_alternative_wins_though_both_start_alike() {
-    assert_eq!((ENGINE.find)("a?a|a?b", "ab", 0), Some(0..1));
-    assert_eq!((ENGINE.find)("(?:ab|a)b|(?:ab|a)c", "abc", 0), Some(0..2));
+    assert_eq!(crate::find("a?a|a?b", "ab", 0), Some(0..1));
+    assert_eq!(crate::find("(?:ab|a)b|(?:ab|a)c", "abc", 0), Some(0..2));
 }
 
 #[test]
@@ -78,7 +76,7 @@ fn groups_are_found_in_a_match_too_long_to_backtrack_in() {
 fn a_pattern_that_would_unfold_too_far_is_refused() {
     let deep = "(?:".repeat(2000) + &")".repeat(2000);
     for pattern in ["(a{1000}){1000}", "(?:(?:(?:){1000}){1000}){1000}", &deep] {
-        assert_eq!((ENGINE.check)(pattern), Err("regex too large"));
+        assert_eq!(crate::check(pattern), Err("regex too large"));
     }
-    assert_eq!((ENGINE.check)("(a{1000}){10}"), Ok(2));
+    assert_eq!(crate::check("(a{1000}){10}"), Ok(2));
 }
