@@ -27,9 +27,10 @@ pub use resolve::Package;
 pub use types::{Contents, MAX_TYPE_SIZE, ty};
 
 use hir::interface::Interface;
+use hir::trace::Trace;
 use resolve::Names;
 use smol_str::SmolStr;
-use sspur_syntax::{Diagnostic, ast};
+use sspur_syntax::{Diagnostic, Namespace, ast};
 
 /// The result of [`check`].
 pub struct Checked {
@@ -48,8 +49,24 @@ pub struct Checked {
 /// Checks one package against the interfaces of its dependencies.
 ///
 /// This recurses as deep as the syntax tree is, so run it on a thread with a large stack.
-pub fn check(_source: &str, file: &ast::File, package: &Package) -> Checked {
+pub fn check(source: &str, file: &ast::File, package: &Package) -> Checked {
+    check_with(source, file, package, reporter::Reporter::default()).0
+}
+
+/// As [`check`], and adds to `trace` what each name means.
+pub fn trace(source: &str, file: &ast::File, package: &Package, trace: Trace) -> (Checked, Trace) {
     let mut report = reporter::Reporter::default();
+    report.trace = Some(Box::new(trace));
+    let (checked, trace) = check_with(source, file, package, report);
+    (checked, *trace.unwrap_or_default())
+}
+
+fn check_with(
+    _source: &str,
+    file: &ast::File,
+    package: &Package,
+    mut report: reporter::Reporter,
+) -> (Checked, Option<Box<Trace>>) {
     let imported = resolve::import(file, package, &mut report);
     let (mut interface, declared) = declare::declare(file, package, &imported, &mut report);
     let names = Names {
@@ -63,12 +80,22 @@ pub fn check(_source: &str, file: &ast::File, package: &Package) -> Checked {
         .items
         .iter()
         .filter(|item| !matches!(item.kind, ast::ItemKind::Use(_)));
-    Checked {
+    let mut trace = report.trace.take();
+    if let Some(trace) = &mut trace {
+        for (kind, names) in Namespace::ALL.into_iter().zip(&imported.imports) {
+            let names = names
+                .iter()
+                .map(|(name, home)| home.declaration(kind, name));
+            trace.imports.extend(names);
+        }
+    }
+    let checked = Checked {
         diagnostics: report.finish(),
         lints: Vec::new(),
         definitions: own_items.count() + imported.used_packages,
         interface,
         items,
         impure_tests,
-    }
+    };
+    (checked, trace)
 }

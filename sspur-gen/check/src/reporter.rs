@@ -1,7 +1,8 @@
 //! Gathers diagnostics, each under the definition being checked.
 
+use crate::hir::trace::{Meaning, Trace};
 use smol_str::SmolStr;
-use sspur_syntax::{Diagnostic, Severity, Span};
+use sspur_syntax::{Declaration, Diagnostic, Severity, Span};
 
 #[derive(Default)]
 pub(crate) struct Reporter {
@@ -11,6 +12,8 @@ pub(crate) struct Reporter {
     /// How many errors there have been. A check compares this before and after a step, to stay
     /// silent if that step has already failed.
     pub errors: usize,
+    /// Only for an editor.
+    pub trace: Option<Box<Trace>>,
     /// Errors in `use` lines and qualified names, which hide all others.
     package_errors: Vec<Diagnostic>,
     /// Where in `found` the current sorted run starts.
@@ -96,6 +99,15 @@ impl Reporter {
                 span,
                 format!("the {what} '{name}' is not supported by this compiler"),
             );
+        }
+    }
+
+    /// Records, for an editor, the declaration that a name in `span` stands for.
+    pub fn trace_name(&mut self, span: Span, qualified: bool, of: impl FnOnce() -> Declaration) {
+        if let Some(trace) = &mut self.trace {
+            let declaration = of();
+            let name = declaration.name.clone();
+            trace.mention(&name, span, qualified, Meaning::Declared(declaration));
         }
     }
 

@@ -31,7 +31,7 @@ impl<'a> Callable<'a> {
     }
 
     /// `None` for a built-in function.
-    fn declaration(&self) -> Option<Declaration> {
+    pub fn declaration(&self) -> Option<Declaration> {
         Some(match self {
             Callable::Function(name, _) => name.declaration(Namespace::Function),
             Callable::Operation(operation) => operation.name.declaration(Namespace::Operation),
@@ -194,6 +194,7 @@ impl<'a> Checker<'a> {
         receiver: Option<Expr>,
         site: &CallSite,
     ) -> Expr {
+        self.trace_call(&callee, receiver.as_ref(), site);
         let signature = callee.signature();
         let receivers = usize::from(receiver.is_some());
         if signature.params.len() != receivers + site.args.len() {
@@ -271,6 +272,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn callable_value(&mut self, callee: Callable<'a>, site: &CallSite) -> Expr {
+        self.trace_call(&callee, None, site);
         let signature = callee.signature();
         let instance = self.instantiate_at(&callee, site);
         let params: Vec<_> = signature
@@ -353,6 +355,7 @@ impl<'a> Checker<'a> {
             rows,
             written,
         } = instance;
+        self.trace_type_arguments(&callee, &types);
         let explicit = callee.implied_generics()..callee.implied_generics() + written.len();
         // Only decoding needs the refinements of a type argument, and any function of the program
         // may decode.

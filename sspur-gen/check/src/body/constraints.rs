@@ -62,6 +62,7 @@ fn is_ordered(ty: &Ty) -> bool {
 
 impl Checker<'_> {
     pub(super) fn require(&mut self, constraint: Constraint, ty: &Ty, span: Span) {
+        self.trace_constraint(&constraint, ty);
         let is_unbound = |part: &Ty| matches!(part, Ty::Unknown(_)) && !part.is_error();
         let must_defer = match constraint.is_deep() {
             true => self.table.zonk(ty).any(&mut { is_unbound }),

@@ -136,6 +136,7 @@ impl<'a> Checker<'a> {
         let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
         let expr = self.scoped(check);
         self.solve_deferred();
+        self.finish_trace();
         let mut zonker = self.table.final_zonker();
         for each in &mut self.generic_uses[first_use..] {
             zonker.zonk_in_place(&mut each.ty);

@@ -128,6 +128,7 @@ impl<'a> Checker<'a> {
             ..*site
         };
         let CallSite { name, span, .. } = *site;
+        self.trace_member(&receiver, site);
         if self.table.shallow(&receiver.ty).is_error() {
             self.check_for_errors(site.args);
             return error_expr(span);
@@ -219,7 +220,7 @@ impl<'a> Checker<'a> {
             .then(|| Callable::Function(home.name(name), signature))
     }
 
-    fn method(&mut self, ty: &Ty, name: &str) -> Option<Callable<'a>> {
+    pub(super) fn method(&mut self, ty: &Ty, name: &str) -> Option<Callable<'a>> {
         if let Some(method) = self
             .methods_named(name)
             .find(|method| self.has_declared_impl(ty, &method.of_trait))

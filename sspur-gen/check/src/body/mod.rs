@@ -24,6 +24,7 @@ mod record;
 mod record_index;
 mod rule;
 mod tasks;
+mod trace;
 mod traits;
 mod type_arguments;
 mod update;
@@ -223,6 +224,7 @@ impl<'a> Checker<'a> {
 
     /// Makes a local that no name refers to yet.
     fn new_local(&mut self, name: &SmolStr, ty: Ty, mutable: bool, span: Span) -> LocalId {
+        self.trace_binding(name, &ty, mutable, span);
         self.local_spans.truncate(self.locals.len());
         self.local_spans.push(span);
         self.locals.push(Local {

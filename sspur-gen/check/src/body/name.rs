@@ -23,6 +23,7 @@ pub(super) enum Global<'a> {
 impl<'a> Checker<'a> {
     /// Resolves a name that is not a local.
     fn global(&mut self, written: &str, span: Span) -> Global<'a> {
+        self.trace_global(written);
         let kinds: &[Namespace] = match written {
             "none" => &[],
             _ if ast::is_upper(written) => {

@@ -179,10 +179,11 @@ impl<'a> Checker<'a> {
     pub(super) fn known_field(
         &mut self,
         constructor: &Constructor<'a>,
-        ast::Ident { name, span }: &ast::Ident,
+        field @ ast::Ident { name, span }: &ast::Ident,
     ) -> Option<u32> {
         let variant = constructor.variant;
         let at = self.records.field_position(variant, name);
+        self.trace_field(constructor, field, at);
         if at.is_none() {
             let diagnostic = self.report.error(
                 "E_FIELD_UNKNOWN",

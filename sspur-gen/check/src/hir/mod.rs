@@ -1,6 +1,7 @@
 //! The typed tree: bodies with every name resolved, every type inferred and all sugar removed.
 
 pub mod interface;
+pub mod trace;
 pub(crate) mod visit;
 
 use crate::hir::interface::{Head, Signature};

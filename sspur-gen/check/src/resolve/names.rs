@@ -34,6 +34,8 @@ impl Interface {
     ) -> Option<Namespace> {
         let public = |kind: &Namespace| self.is_public(*kind, name) == Some(true);
         if let Some(kind) = kinds.iter().copied().find(public) {
+            let qualified = span.range().len() > name.len();
+            report.trace_name(span, qualified, || self.declaration(kind, name));
             return Some(kind);
         }
         let package = &self.package;
@@ -167,11 +169,9 @@ impl<'a> Names<'a> {
     ) -> Lookup<'a, 'w> {
         let Some((path, name)) = written.rsplit_once('.') else {
             let found = kinds.iter().find_map(|kind| {
-                Some(Lookup::Found(
-                    self.declaring_package(*kind, written)?,
-                    *kind,
-                    written,
-                ))
+                let home = self.declaring_package(*kind, written)?;
+                report.trace_name(span, false, || home.declaration(*kind, written));
+                Some(Lookup::Found(home, *kind, written))
             });
             return found.unwrap_or(Lookup::Absent);
         };
