@@ -111,8 +111,7 @@ impl<'a> Checker<'a> {
         } else if sspur_library::REFUSED_NAMESPACES.contains(&path) {
             self.report
                 .unsupported("library function", &format!("{path}.{name}"), span);
-        } else if path != self.names.own.package
-            && self.names.imported.interfaces.get(path).is_some()
+        } else if path != self.names.own.package && self.names.imported.interfaces.is_reached(path)
         {
             self.names.imported.dependency(path, span, self.report);
         } else {

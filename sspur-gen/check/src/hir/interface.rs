@@ -33,7 +33,13 @@ pub struct Member {
 
 /// The interfaces of the packages that one package reaches, directly or not.
 pub trait Interfaces {
+    /// For a package that a dependency or an interface names.
     fn get(&self, package: &str) -> Option<&Interface>;
+
+    /// For any name. It is asked only on the way to an error, so it may be slow.
+    fn is_reached(&self, package: &str) -> bool {
+        self.get(package).is_some()
+    }
 }
 
 /// A type parameter.
