@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicI64;
 
 use sspur_library::abi::Kind;
 
-use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, sort::*};
+use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, sort::*, view::*};
 use crate::control::{handlers::*, tasks::*, traits::*};
 use crate::formats::{encodings::*, json::*};
 use crate::machine::trap::*;
@@ -61,6 +61,7 @@ values_of! {
     Closure: Function;
     Option<Closure>: Function;
     &Rng: Rng;
+    &Stage: View;
     &Guess: Guess;
     &File: File;
     &AtomicI64: Atomic;

@@ -6,5 +6,5 @@ mod path;
 mod refinements;
 mod unchecked;
 
-use path::{Notation, Path};
-use unchecked::Unchecked;
+pub use path::{Notation, Path};
+pub use unchecked::Unchecked;

@@ -1,5 +1,6 @@
 //! Checks that need all of a package's calls of generic functions at once.
 
+use super::tables::Rules;
 use crate::hir::interface::{Generic, Head, Interface};
 use crate::reporter::Reporter;
 use crate::resolve::Names;
@@ -136,7 +137,7 @@ fn forbid_parameters(ty: &Ty, forbidden: Contents, visit: &mut impl FnMut(u32, C
     }
 }
 
-/// Reports each type that would be encoded or decoded as JSON and cannot be. A type may reach the
+/// Reports each type that would be encoded or decoded and cannot be. A type may reach the
 /// encoder or decoder through any number of generic functions. Returns what each type parameter of
 /// this package must not contain, so that dependents can be held to it.
 pub(crate) fn check_json(
@@ -161,15 +162,7 @@ pub(crate) fn check_json(
     }
     let mut refused = Vec::new();
     while let Some((each, forbidden)) = pending.pop() {
-        let contents = Contents::of(&each.ty, &|name| {
-            names
-                .type_def(name)
-                .map_or(Contents::NOTHING, |definition| definition.contents)
-        });
-        if contents.any_of(forbidden) {
-            refused.push((each, forbidden));
-        }
-        forbid_parameters(&each.ty, forbidden, &mut |index, forbidden| {
+        let mut pass_on = |index, forbidden| {
             let Some(source) = each.source(index, names) else {
                 return;
             };
@@ -179,13 +172,21 @@ pub(crate) fn check_json(
                 *known = *known | forbidden;
                 pending.extend(users.map(|user| (*user, forbidden)));
             }
-        });
+        };
+        let forbid = &mut |ty: &Ty, forbidden| forbid_parameters(ty, forbidden, &mut pass_on);
+        forbid(&each.ty, forbidden.containable());
+        let misfit = Rules { names, forbid }.misfit(&each.ty, forbidden);
+        if misfit.is_some() || names.contents(&each.ty).any_of(forbidden) {
+            refused.push((each, forbidden, misfit));
+        }
     }
-    refused.sort_by_key(|(each, _)| each.span);
-    refused.dedup_by_key(|(each, _)| each.span);
-    for (each, forbidden) in refused {
+    refused.sort_by_key(|(each, ..)| each.span);
+    refused.dedup_by_key(|(each, ..)| each.span);
+    for (each, forbidden, misfit) in refused {
         report.def = Some(each.def.clone());
-        if forbidden.any_of(Contents::NOT_DECODED) {
+        if let Some([code, message, hint]) = misfit {
+            report.error(code, each.span, message).hint(hint);
+        } else if forbidden.any_of(Contents::NOT_DECODED) {
             report.error("E_JSON", each.span, "JSON cannot be decoded into this type").hint(
                 "functions, secrets, Res and Ratio cannot be decoded, and refinements only within records, newtypes, lists and Opt",
             );

@@ -1,6 +1,6 @@
 //! The signatures of the library's functions, parsed from its table.
 
-use super::prelude::slot;
+use super::prelude::{field_type, slot};
 use crate::hir::interface::{Generic, Interface, Interfaces, Signature};
 use crate::reporter::Reporter;
 use crate::resolve::{ImportScope, Names, PRELUDE, TypeResolver};
@@ -14,8 +14,8 @@ pub(crate) struct BuiltinSignature {
     /// A receiver is the first parameter, and the type parameters in it come first.
     pub signature: Signature,
     pub receiver_generics: usize,
-    /// The type parameters whose descriptors the runtime takes.
-    pub passed: Vec<usize>,
+    /// The types whose descriptors the runtime takes.
+    pub passed: Vec<Ty>,
 }
 
 /// Parsed on first use, as a program calls few of the rows.
@@ -25,16 +25,22 @@ pub(crate) fn signature(id: BuiltinId) -> &'static BuiltinSignature {
     PARSED[usize::from(id.0)].get_or_init(|| parse_row(sspur_library::get(id)))
 }
 
+/// The name and type of each read-only field of a library type.
+pub fn library_fields(ty: &Ty) -> impl Iterator<Item = (&'static str, Ty)> {
+    let found = match ty {
+        Ty::Library(name, _) => sspur_library::library_type(name),
+        _ => None,
+    };
+    found.into_iter().flat_map(move |found| {
+        let fields = found.fields.iter();
+        fields.map(move |(name, written)| (*name, field_type(written, found.generics, ty.args())))
+    })
+}
+
 /// The position and type of a read-only field of a library type.
-pub(crate) fn field(type_name: &str, field: &str) -> Option<(u32, Ty)> {
-    let (at, (_, written)) = (0..)
-        .zip(sspur_library::library_type(type_name)?.fields)
-        .find(|(_, (name, _))| *name == field)?;
-    let written = sspur_syntax::parse_type(written).expect("the library's field types parse");
-    Some((
-        at,
-        resolve(TypeScope::default(), |resolver| resolver.ty(&written)),
-    ))
+pub(crate) fn field(ty: &Ty, field: &str) -> Option<(u32, Ty)> {
+    let mut fields = (0..).zip(library_fields(ty));
+    fields.find_map(|(at, (name, ty))| (name == field).then_some((at, ty)))
 }
 
 struct NoPackages;
@@ -84,22 +90,15 @@ fn parse_row(row: &sspur_library::Builtin) -> BuiltinSignature {
         Lower::Call { types, .. } => types,
         Lower::Inline(_) => &[],
     };
-    let position = |name: &&str| {
-        scope
-            .types
-            .iter()
-            .position(|other| other == name)
-            .expect("a row passes its own type parameters")
-    };
-    let passed = passed.iter().map(position).collect();
-    let signature = resolve(scope, |resolver| {
+    let (signature, passed) = resolve(scope, |resolver| {
         let mut signature = resolver.signature(&header, &inherited, true);
+        let mut ty = |written: &str| {
+            resolver.ty(&sspur_syntax::parse_type(written).expect("the library's types parse"))
+        };
         if let Some(receiver) = row.receiver {
-            let receiver =
-                sspur_syntax::parse_type(receiver).expect("the library's receivers parse");
-            signature.params.insert(0, slot(resolver.ty(&receiver)));
+            signature.params.insert(0, slot(ty(receiver)));
         }
-        signature
+        (signature, passed.iter().copied().map(ty).collect())
     });
     BuiltinSignature {
         signature,
@@ -119,26 +118,16 @@ mod tests {
                 "{row:?}"
             );
         }
-        for ty in sspur_library::TYPES {
-            assert!(
-                ty.fields
-                    .iter()
-                    .all(|(name, _)| super::field(ty.name, name).is_some())
-            );
-        }
     }
 
     #[test]
     fn a_row_that_is_told_a_type_and_given_no_value_of_it_is_marked_as_decoding() {
         for (id, row) in sspur_library::all() {
             let parsed = super::signature(id);
-            let is_given = |&at: &usize| {
+            let is_given = |passed: &super::Ty| {
                 let mut params = parsed.signature.params.iter();
-                params.any(|param| {
-                    param
-                        .ty
-                        .any(&mut |part| *part == super::Ty::Param(at as u32))
-                })
+                !matches!(passed, super::Ty::Param(_))
+                    || params.any(|param| param.ty.any(&mut |part| part == passed))
             };
             assert!(row.decodes || parsed.passed.iter().all(is_given), "{row:?}");
         }

@@ -9,7 +9,7 @@ use std::ops::BitOr;
 
 /// A set of the things that a type may contain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Contents(u8);
+pub struct Contents(u16);
 
 impl BitOr for Contents {
     type Output = Contents;
@@ -32,6 +32,22 @@ impl Contents {
     /// All that stands in the way of decoding.
     pub(crate) const UNDECODABLE: Contents =
         Contents(Contents::NOT_JSON.0 | Contents::NOT_DECODED.0);
+
+    // No type contains these. Forbidding one holds a type to a rule of `analyses::tables`.
+    pub(crate) const NOT_CSV_ROW: Contents = Contents(1 << 6);
+    pub(crate) const NOT_CSV_CELL: Contents = Contents(1 << 7);
+    pub(crate) const NOT_CSV_VALUE: Contents = Contents(1 << 8);
+    pub(crate) const NOT_CSV_TEXT: Contents = Contents(1 << 9);
+    pub(crate) const NOT_SQL_ROW: Contents = Contents(1 << 10);
+    pub(crate) const NOT_SQL_CELL: Contents = Contents(1 << 11);
+    pub(crate) const NOT_SQL_VALUE: Contents = Contents(1 << 12);
+    pub(crate) const NOT_SETTINGS: Contents = Contents(1 << 13);
+    pub(crate) const NOT_SETTING: Contents = Contents(1 << 14);
+
+    /// Those of these things that a type can contain.
+    pub(crate) fn containable(self) -> Contents {
+        Contents(self.0 & (Contents::NOT_CSV_ROW.0 - 1))
+    }
 
     pub(crate) fn any_of(self, things: Contents) -> bool {
         self.0 & things.0 != 0
@@ -75,10 +91,11 @@ impl Contents {
                 "List" | "Opt" | "Pii" => inside(args),
                 "Secret" => inside(args) | Contents::SECRET | Contents::NOT_JSON,
                 "Untrusted" => inside(args) | Contents::UNTRUSTED | Contents::NOT_JSON,
-                "Res" | "Guess" | "Regex" | "File" | "Atomic" | "Chan" => {
+                "View" => inside(args) | Contents::FUNCTION | Contents::NOT_JSON,
+                "Res" | "Guess" | "Regex" | "File" | "Atomic" | "Chan" | "Db" | "Proc" | "Zone" => {
                     inside(args) | Contents::NOT_JSON
                 }
-                "Ratio" => Contents::NOT_DECODED,
+                "Ratio" | "Locale" => Contents::NOT_DECODED,
                 _ => inside(args).hiding_refinements(),
             },
             _ => Contents::NOTHING,

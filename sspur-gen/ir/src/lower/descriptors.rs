@@ -4,11 +4,11 @@ use super::Lowerer;
 use super::builder::{ZERO, int};
 use super::locals::TypeArgument;
 use super::traits::is_bound_by_eq;
-use super::world::{World, descriptor_count, library_kind};
+use super::world::{World, builtin_name, descriptor_count, library_kind};
 use crate::code::{Global, Value};
 use crate::symbols;
 use sspur_check::hir::{Item, ItemKind};
-use sspur_check::interface::{Generic, Shape, Slot, TypeDef};
+use sspur_check::interface::{Generic, Head, Shape, Slot, TypeDef};
 use sspur_check::ty::{Effect, Name, Row, Ty};
 use sspur_library::abi::{self, Kind, layout};
 use std::ops::Range;
@@ -102,6 +102,10 @@ impl<'a> Lowerer<'a> {
                 let definition = self.definition_address(name);
                 self.compound(Kind::Named, definition, args)
             }
+            (Ty::Library(name, _), Some(Kind::Named)) => {
+                let definition = self.definition_address(&builtin_name(name));
+                self.compound(Kind::Named, definition, args)
+            }
             (_, Some(kind)) if !kind.has_arguments() => code(kind),
             (_, kind) => self.compound(kind.unwrap_or(Kind::Tuple), ZERO, args),
         }
@@ -165,6 +169,17 @@ impl<'a> Lowerer<'a> {
             }
         });
         descriptors.collect()
+    }
+
+    /// What stands for a type in a table of impls.
+    pub fn impl_key(&mut self, head: &Head) -> Value {
+        match head {
+            Head::Named(name) => self.definition_address(name),
+            Head::Builtin(name) => match Kind::of(name) {
+                Some(Kind::Named) => self.definition_address(&builtin_name(name)),
+                kind => kind.map_or(ZERO, code),
+            },
+        }
     }
 
     pub fn definition_address(&mut self, name: &Name) -> Value {

@@ -24,6 +24,9 @@ pub const HELPERS: &[&str] = &[
     "ss_list_set(list: List[A], index: Int, element: A) -> List[A]",
     "ss_list_set_owned(list: List[A], index: Int, element: A, state: State) -> List[A]",
     "ss_grid_set_owned(grid: List[A], i: Int, j: Int, cell: B, state: State) -> List[A]",
+    // Views.
+    "ss_view_start(view: View[A]) -> Address",
+    "ss_view_next(cursor: Address) -> Opt[A]",
     // Operators.
     "ss_int_pow(base: Int, exponent: Int) -> Int",
     "ss_str_equal(a: Str, b: Str) -> Bool",

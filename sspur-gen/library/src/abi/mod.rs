@@ -1,10 +1,12 @@
 //! What generated code and the runtime must agree on: numbers, the layouts of objects, and the
 //! signature of each function.
 
+mod definitions;
 mod helpers;
 pub mod layout;
 mod signature;
 
+pub use definitions::{LibraryDefinition, definition_symbol, definitions, parts_of};
 pub use signature::{Returns, Signature, Word, signature, signatures};
 
 /// The deepest nesting of calls; one more traps with `stack overflow`.
@@ -48,6 +50,7 @@ pub enum Kind {
     Duration,
     Rng,
     File,
+    Db,
     Tuple,
     Function,
     Atomic,
@@ -64,6 +67,7 @@ pub enum Kind {
     Pii,
     Untrusted,
     Guess,
+    View,
     Named,
     Refined,
     Plain,
@@ -75,7 +79,9 @@ pub enum Kind {
 impl Kind {
     /// The kind of the library type that is written `type_name`.
     pub fn of(type_name: &str) -> Option<Kind> {
-        crate::library_type(type_name).map(|found| found.kind)
+        let data = || crate::data_type(type_name).map(|_| Kind::Named);
+        let found = crate::library_type(type_name);
+        found.map(|found| found.kind).or_else(data)
     }
 
     /// Whether a descriptor of this kind is an address, and not the kind's number.

@@ -93,7 +93,7 @@ fn of_row(row: &Builtin) -> Vec<Signature> {
 }
 
 /// The pieces of `text` around each `separator` that is in no brackets.
-fn outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+pub(super) fn outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     let (mut pieces, mut start, mut depth) = (Vec::new(), 0, 0);
     for (at, character) in text.char_indices() {
         depth += i32::from("([".contains(character)) - i32::from(")]".contains(character));

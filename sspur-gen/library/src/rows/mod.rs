@@ -13,6 +13,7 @@ mod system;
 mod tasks;
 mod text;
 mod time;
+mod views;
 mod wrappers;
 
 pub const SECTIONS: &[&[crate::Builtin]] = &[
@@ -29,5 +30,6 @@ pub const SECTIONS: &[&[crate::Builtin]] = &[
     tasks::ROWS,
     text::ROWS,
     time::ROWS,
+    views::ROWS,
     wrappers::ROWS,
 ];
