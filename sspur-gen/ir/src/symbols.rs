@@ -35,6 +35,9 @@ pub(crate) fn impl_table(package: &str, method: &str) -> SmolStr {
 }
 
 pub(crate) fn type_descriptor(name: &Name) -> SmolStr {
+    if name.package.is_empty() {
+        return sspur_library::abi::definition_symbol(&name.name).into();
+    }
     format_smolstr!("S_{}__{}$type", name.package, name.name)
 }
 

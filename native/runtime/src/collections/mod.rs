@@ -9,3 +9,4 @@ pub mod list;
 pub mod map;
 pub mod sort;
 pub mod typed;
+pub mod view;

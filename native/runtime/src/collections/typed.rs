@@ -37,7 +37,7 @@ pub enum View<'a> {
     Regex(Str),
     Bytes(Bytes),
     Rng(&'static Rng),
-    /// A function, atomic, channel or file. Only its address can be seen.
+    /// A function, view, atomic, channel, file or database. Only its address can be seen.
     Opaque,
     /// What a `Refined`, `Plain`, `Secret`, `Pii` or `Untrusted` holds. It is the same word.
     Wrapper(Typed),
@@ -131,7 +131,9 @@ impl Typed {
                 Kind::Regex => View::Regex(Str::from_word(word)),
                 Kind::Bytes => View::Bytes(Bytes::from_word(word)),
                 Kind::Rng => View::Rng(&*(word as *const Rng)),
-                Kind::Function | Kind::Atomic | Kind::Chan | Kind::File => View::Opaque,
+                Kind::Function | Kind::Atomic | Kind::Chan | Kind::File | Kind::Db | Kind::View => {
+                    View::Opaque
+                }
                 Kind::Refined | Kind::Plain | Kind::Secret | Kind::Pii | Kind::Untrusted => {
                     View::Wrapper(part(word, 0))
                 }

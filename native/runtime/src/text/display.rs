@@ -58,6 +58,8 @@ pub fn write_nested(out: &mut String, value: Typed) {
             Kind::Function => "<fn>",
             Kind::Atomic => "<atomic>",
             Kind::Chan => "<chan>",
+            Kind::View => "<view>",
+            Kind::Db => "<db>",
             _ => "<file>",
         }),
         View::Wrapper(content) => match kind {

@@ -221,6 +221,15 @@ impl<'a> Lowerer<'a> {
                     this.round(each, element);
                 });
             }
+            Source::View => {
+                let view = self.value(&each.source);
+                let cursor = self.runtime("ss_view_start", &[view]);
+                self.repeat(|this, done| {
+                    let next = this.runtime("ss_view_next", &[cursor]);
+                    let element = this.unwrap(next, done);
+                    this.round(each, element);
+                });
+            }
             Source::Generator => self.generator_loop(each),
             Source::Tasks => self.task_loop(each),
         }

@@ -215,12 +215,7 @@ impl<'a> Lowerer<'a> {
     pub fn impl_table(&mut self, of_trait: &Name, method: &str) -> Vec<Value> {
         let mut entries = Vec::new();
         for (head, def) in self.world.foreign_impls(of_trait) {
-            let key = match head {
-                Head::Named(name) => self.definition_address(name),
-                Head::Builtin(name) => {
-                    Value::Int(sspur_library::abi::Kind::of(name).map_or(0, |kind| kind as i64))
-                }
-            };
+            let key = self.impl_key(head);
             entries.push([key, self.declared_thunk(def, method)]);
         }
         table(entries)

@@ -116,6 +116,8 @@ impl<'a> World<'a> {
     fn interface(&self, package: &str) -> &'a Interface {
         if package == self.own.package {
             return self.own;
+        } else if package.is_empty() {
+            return sspur_check::prelude();
         }
         self.dependencies
             .get(package)

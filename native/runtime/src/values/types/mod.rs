@@ -1,6 +1,7 @@
 //! Type descriptors: what generated code tells the runtime about a type.
 
 mod definition;
+mod library;
 
 use std::num::NonZero;
 

@@ -125,7 +125,11 @@ impl World<'_> {
             match &next {
                 Ty::Function(_) => contents.function = true,
                 Ty::Param(_) => contents.type_parameter = true,
-                Ty::Library(..) => contents.library_types.push(next.clone()),
+                Ty::Library(name, _) if name == "View" => contents.function = true,
+                Ty::Library(..) => {
+                    contents.library_types.push(next.clone());
+                    waiting.extend(sspur_check::library_fields(&next).map(|(_, field)| field));
+                }
                 Ty::Named(name, args) => {
                     // A recursive type could double the size of its arguments at each step.
                     let nests = args.iter().any(|arg| nests_deeper(arg, 3));
