@@ -106,7 +106,7 @@ pub fn enter<T>(body: impl FnOnce() -> T) -> Result<T, Trap> {
     let usable = usable.ok_or_else(|| Trap::new("out of memory"))?;
     // SAFETY: the stack is this thread's, and is unused while the thread is not attached. `body`
     // catches every trap.
-    stop_signal::unblocked(|| unsafe {
+    stop_signal::keeping_mask(|| unsafe {
         machine::on_stack(usable.clone(), || memory::attached(usable, body))
     })
 }
@@ -123,8 +123,11 @@ pub fn spawn(body: fn() -> !) -> bool {
         // allocator's would keep free objects alive.
         machine::with_stack_pointer(|top| {
             // SAFETY: the thread is new and runs on this stack. A trap that left `body` would abort.
-            stop_signal::unblocked(|| unsafe {
-                memory::attached(stack.usable().start..top, || body())
+            stop_signal::keeping_mask(|| unsafe {
+                memory::attached(stack.usable().start..top, || {
+                    memory::settle();
+                    body()
+                })
             })
         })
     }

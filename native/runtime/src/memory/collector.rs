@@ -65,6 +65,8 @@ pub fn collections() -> usize {
 /// Drops `resource` once the small object `owner` is garbage. The resource counts as `bytes` allocated.
 pub fn drop_with<T>(owner: &T, resource: Box<dyn Send>, bytes: usize) {
     let mut collector = collector();
+    // Only marks tell which resources are garbage, and a newcomer's objects get none.
+    collector.settle();
     collector
         .finalizers
         .push((std::ptr::from_ref(owner) as usize, resource));
@@ -85,7 +87,7 @@ pub fn collect_now() {
 pub unsafe fn exchange_block(used_up: Option<usize>, class: Class) -> Option<usize> {
     let mut collector = collector();
     if let Some(index) = used_up {
-        collector.blocks[index].owned = false;
+        collector.keep_for_newcomer(index, 1);
     }
     collector.collect_if_needed(|collector| collector.take_small(class))
 }
@@ -102,6 +104,7 @@ pub fn allocate_large(words: usize, leaf: bool) -> Option<usize> {
     let mut collector = collector();
     let untouched = collector.top;
     let first = collector.collect_if_needed(|collector| collector.take_large(span, leaf))?;
+    collector.keep_for_newcomer(first, span);
     // Once the lock is released, only the address itself keeps the object alive.
     let address = std::hint::black_box(SPACE.address_of(first));
     drop(collector);
@@ -114,6 +117,11 @@ pub fn allocate_large(words: usize, leaf: bool) -> Option<usize> {
 }
 
 impl Collector {
+    /// A block that is owned is neither freed nor handed out, whatever its marks say.
+    pub(super) fn set_owned(&mut self, block: usize, owned: bool) {
+        self.blocks[block].owned = owned;
+    }
+
     fn collect_if_needed(&mut self, take: impl Fn(&mut Self) -> Option<usize>) -> Option<usize> {
         if self.budget > 0
             && let Some(taken) = take(self)

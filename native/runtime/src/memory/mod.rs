@@ -15,7 +15,7 @@ use sspur_library::abi::layout::EXACT_WORDS;
 
 pub use collector::{collect_now, collections, drop_with};
 pub use threads::{
-    attached, is_attached, parked, parked_unchecked, set_single_threaded, unpark, unparked,
+    attached, is_attached, parked, parked_unchecked, set_single_threaded, settle, unpark, unparked,
 };
 
 use crate::machine::trap::ss_trap_memory;
@@ -124,15 +124,20 @@ extern "C" fn sspur_allocate_slowly(words: usize, leaf: bool) -> *mut i64 {
 }
 
 fn refill(run: &mut Run, class: Class) {
+    let free_run = |block, from| {
+        // A collection does not stop a newcomer, which would then read marks that are half made.
+        let _lock = threads::is_newcomer().then(collector::collector);
+        SPACE.free_run(block, class, from)
+    };
     let mut owned = (run.limit != 0).then(|| SPACE.index_of(run.limit - 1));
-    let mut free = owned.and_then(|block| SPACE.free_run(block, class, run.limit));
+    let mut free = owned.and_then(|block| free_run(block, run.limit));
     while free.is_none() {
         *run = NO_RUN;
         // SAFETY: the block was that of this run, which is now empty.
         let block =
             unsafe { collector::exchange_block(owned, class) }.unwrap_or_else(|| ss_trap_memory());
         owned = Some(block);
-        free = SPACE.free_run(block, class, SPACE.address_of(block));
+        free = free_run(block, SPACE.address_of(block));
     }
     if let Some(free) = free {
         count_allocated(free.len());

@@ -3,6 +3,11 @@
 //! Generated code never polls, so a running thread is stopped by a signal. A signal would cut a
 //! system call short, so a thread parks before it makes one or calls an extern. A parked thread is
 //! not signalled: the collector scans the frames above the point where it parked.
+//!
+//! A library's host may block the signal at any time, and asking whether it has takes a system call.
+//! So a thread starts each call as a *newcomer*, which is never stopped. It has shared no value with
+//! another thread, so all its values lie in the blocks that it has taken, and those stay its own. It
+//! unblocks the signal and *settles* once it has taken many, or before it starts tasks.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -11,7 +16,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
-use super::collector::collector;
+use super::collector::{Collector, collector};
 use crate::machine::stop_signal::{self, STOP_SIGNAL};
 use crate::machine::{self, SignalHandler, trap};
 
@@ -24,12 +29,18 @@ const PARKED: u8 = 2;
 /// The thread is parked, and must stay so until the collector has scanned its stack.
 const HELD: u8 = 3;
 
+/// How many blocks a newcomer may take. Filling them takes a thousand times as long as a system call.
+const NEWCOMER_BLOCKS: usize = 64;
+
 struct Mutator {
     thread: libc::pthread_t,
     stack: Range<usize>,
     /// Where the live part of the stack starts, while the thread is stopped or parked.
     stack_pointer: AtomicUsize,
     state: AtomicU8,
+    /// How many more blocks it may take as a newcomer, or 0 once it has settled. Only the thread
+    /// itself changes this, under the collector's lock.
+    allowance: AtomicUsize,
 }
 
 impl Mutator {
@@ -38,6 +49,10 @@ impl Mutator {
         self.state
             .compare_exchange(from, to, AcqRel, Acquire)
             .is_ok()
+    }
+
+    fn is_newcomer(&self) -> bool {
+        self.allowance.load(Relaxed) > 0
     }
 
     fn is_parked(&self) -> bool {
@@ -97,7 +112,11 @@ static RESTARTS: AtomicU32 = AtomicU32::new(0);
 static EARLIER_HANDLER: OnceLock<Option<SignalHandler>> = OnceLock::new();
 
 #[derive(Default)]
-pub struct Threads(Vec<&'static Mutator>);
+pub struct Threads {
+    all: Vec<&'static Mutator>,
+    /// The blocks that newcomers have filled.
+    kept: Vec<(libc::pthread_t, usize)>,
+}
 
 impl Threads {
     /// Calls `body` with the live part of each stack. It must not call `malloc`, whose lock a
@@ -107,9 +126,10 @@ impl Threads {
         let signalled = self.stop_all_but(me);
         machine::with_stack_pointer(|pointer| {
             me.stack_pointer.store(pointer, Relaxed);
-            body(&mut self.0.iter().map(|mutator| mutator.live_stack()));
+            let mutators = self.all.iter().filter(|mutator| !mutator.is_newcomer());
+            body(&mut mutators.map(|mutator| mutator.live_stack()));
         });
-        for mutator in &self.0 {
+        for mutator in &self.all {
             mutator.change_state(HELD, PARKED);
         }
         if signalled > 0 {
@@ -121,7 +141,8 @@ impl Threads {
     fn stop_all_but(&self, me: &Mutator) -> u32 {
         STOPPED.store(0, Relaxed);
         let mut signalled = 0;
-        for other in self.0.iter().filter(|it| it.thread != me.thread) {
+        let others = self.all.iter().filter(|it| it.thread != me.thread);
+        for other in others.filter(|it| !it.is_newcomer()) {
             signalled += u32::from(other.stop());
         }
         loop {
@@ -182,6 +203,52 @@ pub fn may_allocate() -> bool {
     CURRENT.get().is_some_and(|me| !me.is_parked())
 }
 
+pub fn is_newcomer() -> bool {
+    current().is_newcomer()
+}
+
+impl Collector {
+    /// Keeps a block that this thread no longer allocates from, if the thread is a newcomer and may
+    /// take `span` more. Otherwise the block lives only if something points into it.
+    pub(super) fn keep_for_newcomer(&mut self, block: usize, span: usize) {
+        let me = current();
+        match me.allowance.load(Relaxed) {
+            0 => return self.set_owned(block, false),
+            allowance if allowance > span => me.allowance.store(allowance - span, Relaxed),
+            _ => {
+                self.set_owned(block, false);
+                return self.settle();
+            }
+        }
+        self.set_owned(block, true);
+        self.threads.kept.push((me.thread, block));
+    }
+
+    pub(super) fn settle(&mut self) {
+        if is_newcomer() {
+            stop_signal::unblock();
+            current().allowance.store(0, Relaxed);
+            self.release_kept();
+        }
+    }
+
+    fn release_kept(&mut self) {
+        let (me, mut kept) = (current().thread, std::mem::take(&mut self.threads.kept));
+        for (_, block) in kept.extract_if(.., |(thread, _)| *thread == me) {
+            self.set_owned(block, false);
+        }
+        self.threads.kept = kept;
+    }
+}
+
+/// Lets collections stop this thread and scan its stack. Call it before another thread gets one of
+/// its values, or it gets one of another's.
+pub fn settle() {
+    if is_newcomer() {
+        collector().settle();
+    }
+}
+
 /// Calls `body`, which may make and hold values, with this thread's stack known to the collector.
 ///
 /// # Safety
@@ -193,16 +260,17 @@ pub unsafe fn attached<T>(stack: Range<usize>, body: impl FnOnce() -> T) -> T {
         stack,
         stack_pointer: AtomicUsize::new(0),
         state: AtomicU8::new(RUNNING),
+        allowance: AtomicUsize::new(NEWCOMER_BLOCKS),
     };
     // SAFETY: both copies of the reference are taken back below, where `body` is sure to return.
     let me: &'static Mutator = unsafe { &*std::ptr::from_ref(&mutator) };
     CURRENT.set(Some(me));
-    collector().threads.0.push(me);
+    collector().threads.all.push(me);
     let result = body();
-    collector()
-        .threads
-        .0
-        .retain(|other| other.thread != me.thread);
+    let mut collector = collector();
+    collector.release_kept();
+    let threads = &mut collector.threads.all;
+    threads.retain(|other| other.thread != me.thread);
     CURRENT.set(None);
     result
 }

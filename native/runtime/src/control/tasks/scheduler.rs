@@ -162,6 +162,7 @@ pub fn wait(mut scheduler: MutexGuard<Scheduler>, waker: &Waker) -> Wake {
 /// Runs a job's tasks, on this thread and on any workers that join, and returns when all have ended.
 pub fn complete(job: &Job) {
     static WATCHDOG: Once = Once::new();
+    memory::settle();
     // Without the watchdog, tasks that wait inside an extern merely take turns.
     WATCHDOG.call_once(|| {
         memory::set_single_threaded(false);
