@@ -16,10 +16,11 @@ mod bytes;
 pub mod exact;
 pub mod guess;
 pub mod numbers;
+mod ownership;
 pub mod random;
 mod string;
 pub mod time;
 mod types;
 mod word;
 
-pub use {bytes::*, string::*, types::*, word::*};
+pub use {bytes::*, ownership::*, string::*, types::*, word::*};

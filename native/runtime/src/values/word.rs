@@ -2,8 +2,6 @@
 
 use std::ptr::NonNull;
 
-use sspur_library::abi::state::EXCLUSIVE;
-
 use crate::memory;
 use crate::values::Str;
 
@@ -151,49 +149,6 @@ impl Closure {
         // SAFETY: the first word of such a function is code of this type.
         let code: extern "C" fn(Closure, W, W) -> R = unsafe { std::mem::transmute(self.0.read()) };
         code(self, a, b)
-    }
-}
-
-/// The state word that generated code keeps beside a collection that it updates in place, as
-/// `abi::state` describes it. Generated code zeroes it whenever something else may see the value.
-#[derive(Default)]
-#[repr(transparent)]
-pub struct Ownership(W);
-
-impl Ownership {
-    /// Whether nothing else can see the value. A grid whose rows have states does not count, since
-    /// only `ss_grid_set_owned` keeps those states right.
-    #[inline]
-    pub fn is_exclusive(&self) -> bool {
-        self.0 == EXCLUSIVE
-    }
-
-    pub fn set_exclusive(&mut self, exclusive: bool) {
-        self.0 = if exclusive { EXCLUSIVE } else { 0 };
-    }
-
-    /// Notes that the value is shared, and keeps any count of writes.
-    pub fn share(&mut self) {
-        self.0 = self.0.min(0);
-    }
-
-    /// Counts a write to a shared value, and says whether the count has passed `enough`: the number
-    /// of writes that cost as much as a private copy.
-    pub fn count_write(&mut self, enough: usize) -> bool {
-        self.0 = self.0.min(0) - 1;
-        -self.0 as usize > enough
-    }
-
-    /// The state word of one row, if nothing else can see the grid.
-    ///
-    /// # Safety
-    /// This is the state of a list of `rows` lists, and `index < rows`.
-    pub unsafe fn row(&mut self, index: usize, rows: usize) -> Option<&mut Ownership> {
-        if self.is_exclusive() {
-            self.0 = memory::alloc_zeroed(rows).as_ptr() as W;
-        }
-        // SAFETY: such a state was made above, and any change of length since would have ended it.
-        (self.0 > EXCLUSIVE).then(|| unsafe { &mut *(self.0 as *mut Ownership).add(index) })
     }
 }
 

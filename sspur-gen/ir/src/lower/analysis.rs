@@ -2,6 +2,8 @@
 
 use super::tree;
 use sspur_check::hir::{Body, Expr, ExprKind, LocalId, Pattern, PatternKind, Source, Statement};
+use sspur_check::interface::Signature;
+use sspur_check::ty::Ty;
 use sspur_library::Inline;
 
 #[derive(Clone, Copy, Default)]
@@ -11,6 +13,10 @@ pub(super) struct Usage {
     pub captured: bool,
     /// It is the accumulator of a `fold`.
     pub accumulates: bool,
+    /// It names a lambda, or a local function that has no clause.
+    names_closure: bool,
+    /// It is mentioned other than to be called.
+    is_value: bool,
     /// Of two locals in one scope, the one that is bound later has the greater number.
     pub order: u32,
     /// But this does not hold for it, as it is in a pattern with lists or alternatives.
@@ -20,6 +26,13 @@ pub(super) struct Usage {
     /// How many closures stand around its declaration.
     depth: u32,
     declared: bool,
+}
+
+impl Usage {
+    /// Whether it names a closure of which every call is in sight.
+    pub fn is_only_called(&self) -> bool {
+        self.names_closure && !self.is_value
+    }
 }
 
 pub(super) fn usages(body: &Body) -> Vec<Usage> {
@@ -46,6 +59,15 @@ fn binds_in_order(pattern: &Pattern) -> bool {
     }
 }
 
+fn has_no_clause(signature: &Signature) -> bool {
+    let is_plain = |ty: &Ty| !matches!(ty, Ty::Refined(_));
+    let mut params = signature.params.iter();
+    signature.pre.is_empty()
+        && signature.post.is_empty()
+        && is_plain(&signature.result)
+        && params.all(|param| param.clause.is_none() && is_plain(&param.ty))
+}
+
 impl Analysis {
     fn declare(&mut self, local: LocalId) {
         self.declared += 1;
@@ -62,6 +84,11 @@ impl Analysis {
     }
 
     fn mention(&mut self, local: LocalId) {
+        self.usages[local.0 as usize].is_value = true;
+        self.mention_callee(local);
+    }
+
+    fn mention_callee(&mut self, local: LocalId) {
         let usage = &mut self.usages[local.0 as usize];
         usage.mentioned = true;
         usage.captured |= usage.depth != self.depth;
@@ -131,6 +158,10 @@ impl Analysis {
                 }
                 return self.closure(|this| this.arm([&each.pattern], &each.body));
             }
+            ExprKind::Apply(function, args) if let ExprKind::Local(local) = function.kind => {
+                self.mention_callee(local);
+                return args.iter().for_each(|arg| self.expr(arg));
+            }
             ExprKind::For(each) => self.pattern(&each.pattern),
             ExprKind::Is(_, pattern) => self.pattern(pattern),
             ExprKind::Match(_, arms) | ExprKind::Catch { arms, .. } => {
@@ -149,6 +180,12 @@ impl Analysis {
     fn block(&mut self, statements: &[Statement]) {
         let outer = self.depth;
         for statement in statements {
+            if let Some((local, ..)) = tree::named_closure(statement) {
+                self.usages[local.0 as usize].names_closure = match statement {
+                    Statement::Function(function) => has_no_clause(&function.signature),
+                    _ => true,
+                };
+            }
             if let Some(operand) = tree::resumed(statement) {
                 self.expr(operand);
                 self.depth += 1;

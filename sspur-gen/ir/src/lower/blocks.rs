@@ -86,7 +86,12 @@ impl<'a> Lowerer<'a> {
                     _,
                 ) => {
                     self.mark_line(value.span);
-                    let subject = self.subject(value, [pattern], []);
+                    let subject = match tree::named_closure(statement) {
+                        Some((local, params, body)) => {
+                            Subject::Whole(self.named_lambda(local, params, body))
+                        }
+                        None => self.subject(value, [pattern], []),
+                    };
                     self.binding(&subject, pattern, otherwise.as_deref(), end, dest);
                 }
                 (Statement::Function(_), _) => {}
@@ -144,16 +149,18 @@ impl<'a> Lowerer<'a> {
                 &mut self.name,
                 self.scope.local(function.local).name.clone(),
             );
-            let params = vec![Kind::Word; function.params.len() + 1];
+            let arity = function.params.len();
+            let params = vec![Kind::Word; 1 + arity + self.state_words_of(function.local)];
             self.span = function.body.span;
             let built = self.build_function(id, params, Returns::Status, |this, params| {
-                this.bind_all(function.params.iter().copied(), &params[1..]);
-                this.guarded_body(
-                    &function.signature,
-                    &params[1..],
-                    &function.clause_captures,
-                    &function.body,
-                );
+                this.with_parameters(function.local, &function.params, &params[1..], |this| {
+                    this.guarded_body(
+                        &function.signature,
+                        &params[1..=arity],
+                        &function.clause_captures,
+                        &function.body,
+                    )
+                });
             });
             self.name = outer_name;
             let words = [built.code]

@@ -21,8 +21,9 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         if let Some((inline @ (Inline::Length | Inline::IsEmpty), [list])) = tree::inline_call(expr)
-            && let Some(value) = self.borrow_for_length(list)
+            && self.has_states(list)
         {
+            let value = self.borrow(list, [], &expr.ty);
             return self.inline_builtin(inline, &[value], &list.ty);
         }
         if library_kind(&expr.ty) != Some(abi::Kind::Opt) {
@@ -39,6 +40,9 @@ impl<'a> Lowerer<'a> {
     /// The value of `expr`, of which the caller keeps at most an `Opt`'s payload, taken before or
     /// between `later`.
     pub fn peek(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
+        if let Some(value) = self.site_value(expr) {
+            return value;
+        }
         match &expr.kind {
             ExprKind::Call(call)
                 if tree::inline_call(expr).is_none() && self.scope.already(expr).is_none() =>
@@ -58,7 +62,7 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.shortcut(expr) {
             return value;
         }
-        if matches!(call.callee, Callee::Function { .. }) {
+        if self.world.signature(&call.callee).is_some() {
             return self.lending_call(expr, call);
         }
         let args = match (call.args.split_first(), borrow_until) {
@@ -66,7 +70,7 @@ impl<'a> Lowerer<'a> {
                 if tree::builtin(call).is_some_and(|row| row.borrows) =>
             {
                 [
-                    vec![self.borrow(receiver, others.iter().chain(later))],
+                    vec![self.borrow(receiver, others.iter().chain(later), &expr.ty)],
                     self.values(others),
                 ]
                 .concat()
@@ -84,15 +88,9 @@ impl<'a> Lowerer<'a> {
     /// Calls `callee`, whose first argument has the type `first`.
     pub fn invoke(&mut self, callee: &'a Callee, args: &[Value], first: &Ty) -> Value {
         match callee {
-            Callee::Function { name, .. } => {
-                let words = self.idle_words(self.world.function(name));
-                self.call_function(callee, args, &words)
+            Callee::Function { .. } | Callee::Method { .. } => {
+                self.call_with_words(callee, args, &[])
             }
-            Callee::Method {
-                of_trait,
-                name,
-                types,
-            } => self.call_method(of_trait, name, types, args),
             Callee::Operation(operation) => self.perform(operation, args),
             Callee::Builtin { id, types } => {
                 let row = sspur_library::get(*id);
@@ -113,15 +111,27 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Calls a top-level function, with the addresses of the state words that it takes.
-    pub fn call_function(&mut self, callee: &'a Callee, args: &[Value], words: &[Value]) -> Value {
-        let Callee::Function {
-            name,
-            types,
-            written_eq,
-        } = callee
-        else {
-            unreachable!("only top-level functions take state words");
+    /// Calls a function or a method. `words` are the addresses of its state words, or none.
+    pub fn call_with_words(
+        &mut self,
+        callee: &'a Callee,
+        args: &[Value],
+        words: &[Value],
+    ) -> Value {
+        let (name, types, written_eq) = match callee {
+            Callee::Function {
+                name,
+                types,
+                written_eq,
+            } => (name, types, written_eq),
+            Callee::Method {
+                of_trait,
+                name,
+                types,
+            } => {
+                return self.call_method(of_trait, name, types, args, words);
+            }
+            _ => unreachable!("built-ins and operations take no state words"),
         };
         let signature = self.world.function(name);
         if self.world.options.verify && !self.scope.at_call {
@@ -136,21 +146,22 @@ impl<'a> Lowerer<'a> {
             self.check_entry(signature, &call, Place::Call);
             self.scope.at_call = false;
         }
-        let mut hidden = self.type_arguments(&signature.generics, types, written_eq);
-        hidden.extend(words);
+        let descriptors = self.type_arguments(&signature.generics, types, written_eq);
         let symbol = symbols::function(&name.package, &name.name);
-        self.call_named(symbol, signature, args, hidden)
+        self.call_named(symbol, signature, args, descriptors, words)
     }
 
-    /// Calls a function of some package. `hidden` is its descriptors and any state words.
+    /// Calls a function of some package. With no `words`, it is passed no states.
     pub fn call_named(
         &mut self,
         symbol: SmolStr,
         signature: &'a Signature,
         args: &[Value],
-        hidden: Vec<Value>,
+        descriptors: Vec<Value>,
+        words: &[Value],
     ) -> Value {
-        let all = [args, &hidden].concat();
+        let idle = self.idle_words(self.world.convention(signature).words() - words.len());
+        let all = [args, &descriptors, words, &idle].concat();
         let mut params = world::parameters(signature);
         params.resize(all.len(), Kind::Word);
         let returns = world::returns(signature);

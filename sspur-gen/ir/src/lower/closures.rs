@@ -50,6 +50,14 @@ impl<'a> Lowerer<'a> {
         closure.value
     }
 
+    /// A lambda that `local` is about to name.
+    pub fn named_lambda(&mut self, local: LocalId, params: &'a [LocalId], body: &'a Expr) -> Value {
+        let closure = self.closure(params.len() + self.state_words_of(local), |this, args| {
+            this.with_parameters(local, params, args, |this| this.put(body, Dest::Return));
+        });
+        closure.value
+    }
+
     /// A named function as a value of type `ty`.
     pub fn callable(&mut self, callee: &'a Callee, ty: &'a Ty) -> Value {
         let closure = self.closure(function_parts(ty).0.len(), |this, args| {
@@ -61,7 +69,15 @@ impl<'a> Lowerer<'a> {
 
     pub fn apply_expr(&mut self, function: &'a Expr, args: &'a [Expr]) -> Value {
         let closure = self.value(function);
-        let args = self.values(args);
+        let mut args = self.values(args);
+        if let ExprKind::Local(local) = function.kind {
+            args.extend(self.idle_words(self.state_words_of(local)));
+        }
+        self.call_closure(function, closure, &args)
+    }
+
+    /// Calls `closure`, which is the value of `function`.
+    pub fn call_closure(&mut self, function: &Expr, closure: Value, args: &[Value]) -> Value {
         if let ExprKind::Local(local) = function.kind
             && let Place::Function(_, id) = *self.scope.place(local)
         {
@@ -70,9 +86,9 @@ impl<'a> Lowerer<'a> {
                 self.frame().calls_unknown = true;
             }
             let code = self.constants.global(Global::Local(id));
-            return self.call(code, [vec![closure], args].concat(), Returns::Status);
+            return self.call(code, [&[closure], args].concat(), Returns::Status);
         }
-        self.apply(Applicable::Value(closure), &args)
+        self.apply(Applicable::Value(closure), args)
     }
 
     /// Evaluates a function argument, which takes no code unless it is computed.

@@ -72,7 +72,8 @@ impl<'a> Lowerer<'a> {
     /// The value of `expr`. It stays the same whatever is assigned later.
     pub fn value(&mut self, expr: &'a Expr) -> Value {
         sspur_counters::count!("lower.expressions");
-        if let Some(value) = self.scope.already(expr).or_else(|| self.fetched(expr)) {
+        let known = self.scope.already(expr).or_else(|| self.fetched(expr));
+        if let Some(value) = known.or_else(|| self.site_value(expr)) {
             return value;
         }
         match &expr.kind {
@@ -90,7 +91,10 @@ impl<'a> Lowerer<'a> {
             ExprKind::List(elements) => self.list(elements),
             ExprKind::Construct { variant, fields } => self.construct(&expr.ty, *variant, fields),
             ExprKind::Field(..) => self.field_value(expr),
-            ExprKind::Index(list, index) => self.element(list, index, &expr.ty),
+            ExprKind::Index(list, index) => {
+                let (list, index) = (self.borrow(list, [&**index], &expr.ty), self.value(index));
+                self.index(list, index, &expr.ty)
+            }
             ExprKind::Range(from, to) => {
                 let bounds = [self.value(from), self.value(to)];
                 self.runtime("ss_range", &bounds)

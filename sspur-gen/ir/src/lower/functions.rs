@@ -13,33 +13,14 @@ use sspur_check::hir::{Body, Expr, ExprKind, LocalId};
 use sspur_check::interface::Signature;
 
 impl<'a> Lowerer<'a> {
-    pub fn top_level_function(
-        &mut self,
-        name: &SmolStr,
-        signature: &'a Signature,
-        body: &'a Body,
-    ) -> FunctionId {
-        let state_words = self.world.convention(signature).words();
-        self.function(name, signature, body, state_words)
-    }
-
-    /// A method of an impl or a trait. It takes no state words, as tables call all of them alike.
+    /// A top-level function, or a method of an impl or a trait.
     pub fn named_function(
         &mut self,
         name: &SmolStr,
         signature: &'a Signature,
         body: &'a Body,
     ) -> FunctionId {
-        self.function(name, signature, body, 0)
-    }
-
-    fn function(
-        &mut self,
-        name: &SmolStr,
-        signature: &'a Signature,
-        body: &'a Body,
-        state_words: usize,
-    ) -> FunctionId {
+        let state_words = self.world.convention(signature).words();
         self.name = name.clone();
         let id = self.reserve_function();
         let mut kinds = world::parameters(signature);

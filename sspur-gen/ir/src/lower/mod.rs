@@ -129,7 +129,7 @@ fn lower_item<'a>(world: &'a World<'a>, item: &'a Item) -> Draft {
     let mut lowerer = Lowerer::new(world, item.span);
     let (name, symbol, kind, function) = match &item.kind {
         ItemKind::Function { name, body } => {
-            let function = lowerer.top_level_function(name, &world.own.functions[name], body);
+            let function = lowerer.named_function(name, &world.own.functions[name], body);
             (
                 name.clone(),
                 symbols::function(package, name),

@@ -133,7 +133,13 @@ impl<'a> Lowerer<'a> {
     /// `a == b`, which uses written impls.
     pub fn equal(&mut self, ty: &Ty, a: Value, b: Value) -> Value {
         if self.world.builtin_impl("Eq", ty).is_some() {
-            return self.call_method(&builtin_name("Eq"), "eq", std::slice::from_ref(ty), &[a, b]);
+            return self.call_method(
+                &builtin_name("Eq"),
+                "eq",
+                std::slice::from_ref(ty),
+                &[a, b],
+                &[],
+            );
         }
         // `none` and a variant without fields are equal to nothing but the same word.
         let is_sum = matches!(ty, Ty::Named(name, _) if self.world.wrapped(name).is_none())

@@ -41,6 +41,9 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.take_subject(expr, &patterns, &guards) {
             return Subject::Whole(value);
         }
+        if let Some(value) = self.lend_to_patterns(expr, &patterns, &guards) {
+            return Subject::Whole(value);
+        }
         if patterns.into_iter().any(binds_whole) || self.scope.already(expr).is_some() {
             return Subject::Whole(self.value(expr));
         }

@@ -31,12 +31,10 @@ impl<'a> Lowerer<'a> {
             }
             (Inline::ListSum, [list]) => self.sum(list),
             (Inline::ListFold, [list, start, function]) => {
-                // The start is evaluated after the earlier stages, even when there are no elements.
-                let stream = self.stream(
-                    list,
-                    self.function_conduct(function).max(self.conduct(start)),
-                    Reach::End,
-                );
+                if let Some(folded) = self.fold_by_name(expr) {
+                    return Some(folded.value);
+                }
+                let stream = self.folded_stream(list, start, function);
                 let (start, function) =
                     (self.fold_start(start, function), self.applicable(function));
                 self.fold(&stream, &expr.ty, start, function)
@@ -52,6 +50,17 @@ impl<'a> Lowerer<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// The start is evaluated after the earlier stages, even when there are no elements.
+    pub fn folded_stream(
+        &mut self,
+        list: &'a Expr,
+        start: &'a Expr,
+        function: &'a Expr,
+    ) -> Stream<'a> {
+        let conduct = self.function_conduct(function).max(self.conduct(start));
+        self.stream(list, conduct, Reach::End)
     }
 
     /// The first element that `function` accepts, breaking to `none` if there is none.

@@ -169,7 +169,7 @@ impl<'a> Lowerer<'a> {
         };
         let end = match (question, words) {
             (Question::Length | Question::IsEmpty, _) => {
-                let map = self.borrow(map, []);
+                let map = self.borrow(map, [], &Ty::Int);
                 let length = self.runtime("ss_map_len", &[map]);
                 return Some(match question {
                     Question::Length => length,
@@ -177,7 +177,7 @@ impl<'a> Lowerer<'a> {
                 });
             }
             (Question::Contains(wanted), [ZERO]) => {
-                let (map, wanted) = (self.borrow(map, [wanted]), self.value(wanted));
+                let (map, wanted) = (self.borrow(map, [wanted], &Ty::Bool), self.value(wanted));
                 let key_type = self.descriptor(&types[0]);
                 return Some(self.runtime("ss_map_has", &[map, wanted, key_type]));
             }
@@ -186,7 +186,7 @@ impl<'a> Lowerer<'a> {
             _ => return None,
         };
         // These give the address of the key, and the value lies after it.
-        let (map, key_type) = (self.borrow(map, []), self.descriptor(&types[0]));
+        let (map, key_type) = (self.borrow(map, [], &list.ty), self.descriptor(&types[0]));
         let entry = self.runtime(end, &[map, key_type]);
         let has_any = self.binary(Binary::Ne, entry, ZERO);
         Some(self.some_if(has_any, |this| {

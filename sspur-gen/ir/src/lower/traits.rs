@@ -50,12 +50,13 @@ impl<'a> Lowerer<'a> {
         name: &str,
         types: &[Ty],
         args: &[Value],
+        words: &[Value],
     ) -> Value {
         let ty = types[0].bare();
         if let Some(head) = Head::of(ty)
             && let Some(found) = self.world.find_impl(of_trait, &head)
         {
-            return self.call_impl(found, &head, name, types, args);
+            return self.call_impl(found, &head, name, types, args, words);
         }
         if of_trait.package.is_empty() {
             return self.natural_method(name, ty, args);
@@ -87,6 +88,7 @@ impl<'a> Lowerer<'a> {
         name: &str,
         types: &[Ty],
         args: &[Value],
+        words: &[Value],
     ) -> Value {
         let of_trait = &found.def.implements.name;
         let Some(signature) = found.method(name) else {
@@ -94,7 +96,7 @@ impl<'a> Lowerer<'a> {
             let signature = self.world.trait_method(of_trait, name);
             let mut descriptors = vec![self.self_of_default(found.def, &types[0])];
             descriptors.extend(self.type_arguments(&signature.generics[1..], &types[1..], &[]));
-            return self.call_named(symbol, signature, args, descriptors);
+            return self.call_named(symbol, signature, args, descriptors, words);
         };
         let mut impl_types = vec![Ty::Unit; found.def.generics.len()];
         for (written, actual) in found.def.target.args().iter().zip(types[0].args()) {
@@ -106,7 +108,7 @@ impl<'a> Lowerer<'a> {
         impl_types.extend_from_slice(&types[types.len() - own..]);
         let descriptors = self.type_arguments(&signature.generics, &impl_types, &[]);
         let symbol = symbols::impl_method(found.package, name, head, of_trait);
-        self.call_named(symbol, signature, args, descriptors)
+        self.call_named(symbol, signature, args, descriptors, words)
     }
 
     /// The descriptor of `Self` for a default method that `def` leaves in place. `==` on it uses
@@ -139,6 +141,7 @@ impl<'a> Lowerer<'a> {
             name,
             std::slice::from_ref(ty),
             args,
+            &[],
         )
     }
 
@@ -257,7 +260,7 @@ impl<'a> Lowerer<'a> {
                 let types: Vec<Ty> = of_impl
                     .chain(in_scope[def.generics.len()..].iter().cloned())
                     .collect();
-                let result = this.call_method(&def.implements.name, method, &types, args);
+                let result = this.call_method(&def.implements.name, method, &types, args, &[]);
                 this.emit(Stmt::Return(result));
             });
         });

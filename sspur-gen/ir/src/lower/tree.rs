@@ -149,6 +149,24 @@ pub(super) fn takes_function(inline: Inline) -> bool {
     ) || matches!(inline, OptMap | OptAndThen | ResMap | ResAndThen)
 }
 
+/// The name, the parameters and the body, if `statement` declares a local function or names a lambda.
+pub(super) fn named_closure(statement: &Statement) -> Option<(LocalId, &[LocalId], &Expr)> {
+    match statement {
+        Statement::Function(it) => Some((it.local, &it.params, &it.body)),
+        Statement::Let {
+            pattern,
+            value,
+            otherwise: None,
+        } => match (&pattern.kind, &value.kind) {
+            (PatternKind::Bind(local), ExprKind::Lambda { params, body }) => {
+                Some((*local, params, body))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// The operand of `resume`, if `statement` is one. The rest of its block then waits.
 pub(super) fn resumed(statement: &Statement) -> Option<&Expr> {
     match statement {

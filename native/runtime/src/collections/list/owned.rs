@@ -1,9 +1,9 @@
 //! The updates of a list that are made in place while nothing else can see it.
 
 use super::buffer::End;
-use super::{List, ss_list_at, ss_list_concat, ss_list_push};
+use super::{List, ss_list_concat, ss_list_push};
 use crate::machine::copies;
-use crate::values::{Ownership, W, object, opt};
+use crate::values::{ElementStates, Ownership, W, object, opt};
 
 /// What one persistent change costs, counted in elements that could be copied in the same time. A
 /// variable gets its own copy of a list once `changes > len / cost`.
@@ -32,6 +32,10 @@ impl List {
     unsafe fn slice_owned(self, from: usize, to: usize, ownership: &mut Ownership) -> List {
         // A list that loses most of its elements at once lets go of their memory.
         if ownership.is_exclusive() && self.len() <= 4 * (to - from) + 16 {
+            if let Some(mut states) = ownership.elements() {
+                states.of(to..self.len()).fill(0);
+                ownership.set_elements(states.starting_at(from));
+            }
             // SAFETY: nothing else sees the list, and the bounds are inside it.
             unsafe { self.narrow_exclusive(from, to) };
             return self;
@@ -41,6 +45,8 @@ impl List {
     }
 }
 
+/// The caller sets any states of the new element.
+///
 /// # Safety
 /// `ownership` is the state word of the variable that holds `list`, and `index` is in range.
 #[unsafe(no_mangle)]
@@ -63,28 +69,27 @@ pub unsafe extern "C" fn ss_list_set_owned(
     own
 }
 
-/// `grid[i][j] := cell`.
+/// Gives the state of `list`, once word `word` of its elements' states is `inner`. It stays without
+/// such states if it is shared, or until they are paid for.
 ///
 /// # Safety
-/// `grid` is a list of lists, `ownership` is its state word, and both indexes are in range.
+/// `state` is that of `list`, each element has `stride` parts, and `inner` is the state of that part.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ss_grid_set_owned(
-    grid: List,
-    i: usize,
-    j: usize,
-    cell: W,
-    ownership: &mut Ownership,
-) -> List {
-    // SAFETY: the elements are lists. A grid whose rows have states is flat, and nothing else sees it.
-    unsafe {
-        let row = List::from_word(ss_list_at(grid, i));
-        let Some(of_row) = ownership.row(i, grid.len()) else {
-            return ss_list_set_owned(grid, i, row.set(j, cell).word(), ownership);
-        };
-        let row = ss_list_set_owned(row, j, cell, of_row);
-        grid.data().add(i).write(row.word());
+pub unsafe extern "C" fn ss_list_note_state(
+    list: List,
+    state: W,
+    stride: usize,
+    word: usize,
+    inner: W,
+) -> W {
+    let mut ownership = Ownership::from(state);
+    if inner != 0 {
+        ownership.count_inner_write(list.len(), stride);
     }
-    grid
+    if let Some(mut states) = ownership.elements() {
+        states.words()[word] = inner;
+    }
+    ownership.into()
 }
 
 /// # Safety
@@ -96,18 +101,28 @@ pub unsafe extern "C" fn ss_list_push_owned(
     ownership: &mut Ownership,
 ) -> List {
     #[inline(never)]
-    fn shared(list: List, element: W, ownership: &mut Ownership) -> List {
+    fn slowly(list: List, element: W, ownership: &mut Ownership) -> List {
+        if let Some(mut states) = ownership.elements() {
+            let len = list.len();
+            if len == states.slots() {
+                let mut larger = ElementStates::new(2 * len + 1, states.stride());
+                larger.of(0..len).copy_from_slice(states.words());
+                ownership.set_elements(larger);
+            }
+            // SAFETY: only the elements of an exclusive list have states.
+            return unsafe { list.push_exclusive(element) };
+        }
         match list.claim(ownership, PUSH_COST, list.len().max(4)) {
             // SAFETY: `claim` gives a new copy.
             Some(own) => unsafe { own.push_exclusive(element) },
             None => ss_list_push(list, element),
         }
     }
-    if ownership.is_exclusive() {
+    if ownership.is_plainly_exclusive() {
         // SAFETY: the state word says that nothing else sees the list.
         unsafe { list.push_exclusive(element) }
     } else {
-        shared(list, element, ownership)
+        slowly(list, element, ownership)
     }
 }
 

@@ -63,9 +63,10 @@ impl TableMut {
         }
     }
 
-    pub unsafe fn delete(&mut self, key: W, order: Order) {
+    /// `moved` is as for [`TableMut::remove`].
+    pub unsafe fn delete(&mut self, key: W, order: Order, moved: impl FnMut(Option<usize>, usize)) {
         // SAFETY: both keys have the type of `order`.
-        unsafe { self.remove(order.hash(key), |stored| order.same(stored, key)) }
+        unsafe { self.remove(order.hash(key), |stored| order.same(stored, key), moved) }
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod key;
 mod methods;
+mod nested;
 mod table;
 mod tree;
 
@@ -18,7 +19,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
 pub use key::Interner;
-pub use methods::*;
+pub use {methods::*, nested::*};
 
 use crate::collections::compare::Order;
 use crate::collections::list::List;
@@ -88,7 +89,7 @@ impl Layers {
         // SAFETY: every layer holds keys of the map.
         unsafe {
             self.removed
-                .for_each(&mut |&[key, _]| table.delete(key, order));
+                .for_each(&mut |&[key, _]| table.delete(key, order, |_, _| {}));
             self.put
                 .for_each(&mut |&[key, value]| *table.get_or_add(key, order) = value);
         }
@@ -314,6 +315,9 @@ impl Map {
     unsafe fn put_owned(self, key: W, value: W, order: Order, ownership: &mut Ownership) -> Map {
         // SAFETY: the contract is the same, and only what `claim` gives is changed.
         unsafe {
+            if ownership.elements().is_some() {
+                return self.put_with_states(key, value, order, &[], ownership);
+            }
             match self.claim(ownership, order) {
                 Some(own) => own.change(
                     #[inline(always)]
@@ -328,7 +332,10 @@ impl Map {
         // SAFETY: the contract is the same, and only what `claim` gives is changed.
         unsafe {
             match self.claim(ownership, order) {
-                Some(own) => own.change(|table| table.delete(key, order)),
+                Some(own) if ownership.elements().is_some() => {
+                    own.remove_with_states(key, order, ownership)
+                }
+                Some(own) => own.change(|table| table.delete(key, order, |_, _| {})),
                 None => self.remove(key, order),
             }
         }

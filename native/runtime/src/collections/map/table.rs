@@ -97,6 +97,24 @@ impl Table {
         (slot.tag != 0).then_some(&slot.entry)
     }
 
+    pub fn capacity(self) -> usize {
+        self.slots.len()
+    }
+
+    /// The number of the slot that `word` lies in.
+    #[inline]
+    pub fn slot_of(self, word: *const W) -> usize {
+        (word as usize - self.slots.addr().get()) / size_of::<Slot>()
+    }
+
+    /// For each key that is in `earlier` too, its slot there and its slot here.
+    pub fn moves_since(self, earlier: Table) -> impl Iterator<Item = (usize, usize)> {
+        earlier.used_slots().filter_map(move |slot| {
+            let now = self.find(|| slot.tag, |key| key == slot.entry[0])?;
+            Some((earlier.slot_of(&slot.entry[0]), self.slot_of(&now[0])))
+        })
+    }
+
     pub fn copy(self) -> TableMut {
         if self.is_empty() {
             TableMut::default()
@@ -171,7 +189,14 @@ impl TableMut {
         &mut slot.entry[1]
     }
 
-    pub fn remove(&mut self, hash: u64, is_wanted: impl Fn(W) -> bool) {
+    /// `moved` is told of each entry that goes from one slot to another and, with no first slot, of
+    /// the slot that ends up vacant. The table may then be resized.
+    pub fn remove(
+        &mut self,
+        hash: u64,
+        is_wanted: impl Fn(W) -> bool,
+        mut moved: impl FnMut(Option<usize>, usize),
+    ) {
         let slots = self.slots_mut();
         let Some(mask) = slots.len().checked_sub(1) else {
             return;
@@ -187,11 +212,13 @@ impl TableMut {
             let from_start = index.wrapping_sub(slots[index].tag as usize) & mask;
             if from_start >= index.wrapping_sub(hole) & mask {
                 slots[hole] = slots[index];
+                moved(Some(index), hole);
                 hole = index;
             }
             index = (index + 1) & mask;
         }
         slots[hole] = VACANT;
+        moved(None, hole);
         self.0.len -= 1;
         let capacity = mask + 1;
         if capacity > FEWEST_SLOTS && 16 * self.len() < capacity {

@@ -1,15 +1,23 @@
 //! Uses of a part that keep no reference to it, and so leave its state alone.
 
 use super::forms::Spot;
-use super::parts::{Contents, is_grid};
+use super::parts::{Contents, Part, Path, is_collection};
 use super::plan::{PartSet, may_run_closures};
 use crate::code::{Kind, Op, Value};
-use crate::lower::Lowerer;
 use crate::lower::builder::ZERO;
 use crate::lower::world::library_kind;
-use sspur_check::hir::{Call, Callee, Expr, ExprKind};
+use crate::lower::{Lowerer, tree};
+use sspur_check::hir::{Call, Callee, Expr, ExprKind, Pattern, PatternKind};
 use sspur_check::ty::{Effect, Ty};
 use sspur_library::abi;
+
+/// How much of a collection a use may keep.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    Nothing,
+    Elements,
+    Whole,
+}
 
 impl<'a> Lowerer<'a> {
     /// The value of a [`Spot`], without a change to any state.
@@ -36,7 +44,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The spot that `expr` is and those of its parts that have states, if `later` leaves them alone.
-    fn steady(&self, expr: &Expr, later: &[&Expr]) -> Option<(Spot, PartSet)> {
+    pub(super) fn steady(&self, expr: &Expr, later: &[&Expr]) -> Option<(Spot, PartSet)> {
         let plan = &self.scope.ownership.plan;
         if plan.moved == 0 || self.scope.already(expr).is_some() {
             return None;
@@ -47,71 +55,128 @@ impl<'a> Lowerer<'a> {
         (parts != 0 && !later.iter().any(disturbs)).then_some((spot, parts))
     }
 
-    /// The value of `expr`, for a use that keeps no reference to it and ends once `later` has run.
-    /// The use may keep elements.
-    pub fn borrow(&mut self, expr: &'a Expr, later: impl IntoIterator<Item = &'a Expr>) -> Value {
-        if self.scope.ownership.plan.moved == 0 {
-            return self.value(expr);
+    /// The parts of a spot or a site that have states, if `later` leaves them alone. With them
+    /// comes all that has states in the local around them.
+    fn held(&self, expr: &'a Expr, later: &[&Expr]) -> Option<(Vec<Part>, PartSet)> {
+        let plan = &self.scope.ownership.plan;
+        if let Some((spot, moved)) = self.steady(expr, later) {
+            let parts = plan.parts(spot.local).filter(|(bit, _)| moved & bit != 0);
+            let inside = parts.map(|(_, part)| Part {
+                path: part.path[spot.path.len()..].to_vec(),
+                ty: part.ty.clone(),
+            });
+            return Some((inside.collect(), moved));
         }
-        let later: Vec<_> = later.into_iter().collect();
-        if let Some(row) = self.borrow_row(expr, &later) {
-            return row;
-        }
-        let Some((_, part)) = self.steady(expr, &later) else {
+        let site = self.steady_site(expr, later)?;
+        let reached = site.reached().map(|(at, rest)| Part {
+            path: site.path_in_value(rest),
+            ty: site.last_hop().parts[at].ty.clone(),
+        });
+        Some((reached.collect(), plan.outermost(&site.spot)))
+    }
+
+    /// The value of `expr`, for a use that ends once `later` has run, and keeps so much of each part.
+    fn lend(
+        &mut self,
+        expr: &'a Expr,
+        later: &[&Expr],
+        sight: impl Fn(&Self, &Part) -> Sight,
+    ) -> Value {
+        let Some((parts, _)) = self.held(expr, later) else {
             return self.value(expr);
         };
-        if is_grid(&expr.ty) {
-            let state = self.state(part);
-            let state = self.without_rows(state);
-            self.set_state(part, state);
+        let sights = parts.iter().map(|part| match sight(self, part) {
+            Sight::Elements if !self.world.is_nested(&part.ty) => Sight::Nothing,
+            sight => sight,
+        });
+        let sights: Vec<_> = sights.collect();
+        let Some(spot) = Spot::of(expr) else {
+            let site = self.steady_site(expr, &[]).expect("it is held");
+            return self.read_site(&site, sights);
+        };
+        for (part, sight) in parts.iter().zip(sights) {
+            let path = [&spot.path[..], &part.path].concat();
+            let part = self.scope.ownership.plan.outermost(&Spot { path, ..spot });
+            match sight {
+                Sight::Nothing => {}
+                Sight::Elements => self.share_elements(part),
+                Sight::Whole => self.share_parts(part),
+            }
         }
         self.unshared(expr)
     }
 
-    /// The value of `expr`, if it has states, for a use that only reads its length at once.
-    pub fn borrow_for_length(&mut self, expr: &'a Expr) -> Option<Value> {
-        self.steady(expr, &[]).map(|_| self.unshared(expr))
+    /// The value of `expr`, for a use that keeps no reference to it and ends once `later` has run.
+    /// The use may keep elements, if its result has room for them.
+    pub fn borrow(
+        &mut self,
+        expr: &'a Expr,
+        later: impl IntoIterator<Item = &'a Expr>,
+        result: &Ty,
+    ) -> Value {
+        if self.scope.ownership.plan.moved == 0 {
+            return self.value(expr);
+        }
+        let sight = match result {
+            Ty::Int | Ty::Bool => Sight::Nothing,
+            _ => Sight::Elements,
+        };
+        self.lend(expr, &Vec::from_iter(later), |_, _| sight)
     }
 
     /// Whether it matters if `expr` is shared.
-    pub fn has_states(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Index(grid, _) => is_grid(&grid.ty) && self.steady(grid, &[]).is_some(),
-            _ => expr.ty != Ty::Str && self.steady(expr, &[]).is_some(),
+    pub fn has_states(&self, expr: &'a Expr) -> bool {
+        expr.ty != Ty::Str && self.held(expr, &[]).is_some()
+    }
+
+    /// The value of `expr`, if it has states, for `patterns` to be tried with `guards` in between.
+    /// It shares only the parts that they bind.
+    pub fn lend_to_patterns(
+        &mut self,
+        expr: &'a Expr,
+        patterns: &[&Pattern],
+        guards: &[&Expr],
+    ) -> Option<Value> {
+        self.held(expr, guards)?;
+        let mut bound = Vec::new();
+        for pattern in patterns {
+            self.bound_paths(pattern, &mut Path::new(), &mut bound);
+        }
+        Some(self.lend(expr, guards, |_, part| {
+            match bound.iter().any(|path| part.path.starts_with(path)) {
+                true => Sight::Whole,
+                false => Sight::Nothing,
+            }
+        }))
+    }
+
+    /// Adds the paths of what `pattern` binds, or binds pieces of.
+    fn bound_paths(&self, pattern: &Pattern, path: &mut Path, bound: &mut Vec<Path>) {
+        let members: Vec<(u32, &Pattern)> = match &pattern.kind {
+            PatternKind::Tuple(members) => (0..).zip(members).collect(),
+            PatternKind::Construct { variant, fields } => (fields.iter())
+                .map(|(at, field)| (self.world.step(&pattern.ty, *variant, *at), field))
+                .collect(),
+            PatternKind::Or(alternatives) => {
+                return (alternatives.iter()).for_each(|it| self.bound_paths(it, path, bound));
+            }
+            _ => return tree::bindings(pattern, &mut |_| bound.push(path.clone())),
+        };
+        for (step, member) in members {
+            path.push(step);
+            self.bound_paths(member, path, bound);
+            path.pop();
         }
     }
 
-    fn borrow_row(&mut self, expr: &'a Expr, later: &[&'a Expr]) -> Option<Value> {
-        let (ExprKind::Index(grid, index), None) = (&expr.kind, self.scope.already(expr)) else {
-            return None;
-        };
-        if !is_grid(&grid.ty) {
-            return None;
-        }
-        self.steady(grid, &[later, &[index]].concat())?;
-        let (grid, index) = (self.unshared(grid), self.value(index));
-        Some(self.index(grid, index, &expr.ty))
-    }
-
-    /// The value of `list[index]`.
-    pub fn element(&mut self, list: &'a Expr, index: &'a Expr, ty: &Ty) -> Value {
-        let grid = is_grid(&list.ty).then(|| self.steady(list, &[index]));
-        let Some((_, part)) = grid.flatten() else {
-            let (list, index) = (self.borrow(list, [index]), self.value(index));
-            return self.index(list, index, ty);
-        };
-        let (grid, index) = (self.unshared(list), self.value(index));
-        let (row, state) = (self.index(grid, index, ty), self.state(part));
-        self.share_row(state, index);
-        row
-    }
-
-    /// The value of a call of a top-level function that passes no state on.
+    /// The value of a call of a named function that passes no state on.
     pub fn lending_call(&mut self, expr: &'a Expr, call: &'a Call) -> Value {
         // An `Opt` may point into an argument. A copy of it does not.
+        let gains =
+            |part: &Part| self.sight(expr, call, part, true) != self.sight(expr, call, part, false);
+        let mut held = call.args.iter().filter_map(|arg| self.held(arg, &[]));
         let copies = library_kind(&expr.ty) == Some(abi::Kind::Opt)
-            && (0..call.args.len())
-                .any(|at| self.lent(expr, call, at, true) != self.lent(expr, call, at, false));
+            && held.any(|(parts, _)| parts.iter().any(gains));
         let args = (0..call.args.len()).map(|at| self.argument(expr, call, at, copies));
         let args: Vec<Value> = args.collect();
         self.mark_line(expr.span);
@@ -133,7 +198,7 @@ impl<'a> Lowerer<'a> {
         Value::Var(copy)
     }
 
-    /// An argument of a top-level function. It shares only the parts that the call may keep.
+    /// An argument of a named function. It shares only the parts that the call may keep.
     pub(super) fn argument(
         &mut self,
         expr: &'a Expr,
@@ -143,37 +208,36 @@ impl<'a> Lowerer<'a> {
     ) -> Value {
         let arg = &call.args[at];
         let later: Vec<_> = call.args[at + 1..].iter().collect();
-        if let ExprKind::Index(grid, _) = &arg.kind
-            && let Some((_, part)) = self.steady(grid, &later)
-            && !self.may_change(expr, part)
-            && !self.may_keep(expr, call, &arg.ty, copies_option)
-            && let Some(row) = self.borrow_row(arg, &later)
-        {
-            return row;
-        }
-        match (self.lent(expr, call, at, copies_option), Spot::of(arg)) {
-            (lent @ 1.., Some(spot)) => {
-                let parts = self.scope.ownership.plan.under(spot.local, &spot.path);
-                self.share_parts(parts & !lent);
-                self.unshared(arg)
+        match self.held(arg, &later) {
+            Some((_, around)) if !self.may_change(expr, around) => {
+                self.lend(arg, &later, |this, part| {
+                    this.sight(expr, call, part, copies_option)
+                })
             }
             _ => self.value(arg),
         }
     }
 
-    /// The parts of an argument that the call only borrows.
-    fn lent(&self, expr: &Expr, call: &Call, at: usize, copies_option: bool) -> PartSet {
-        let later: Vec<_> = call.args[at + 1..].iter().collect();
-        let Some((spot, parts)) = self.steady(&call.args[at], &later) else {
-            return 0;
-        };
-        if self.may_change(expr, parts) {
-            return 0;
+    /// How much a call may keep of a part of an argument.
+    fn sight(&self, expr: &Expr, call: &Call, part: &Part, copies_option: bool) -> Sight {
+        let keeps = |ty: &Ty| self.may_keep(expr, call, ty, copies_option);
+        if keeps(&part.ty) {
+            return Sight::Whole;
         }
-        let all = self.scope.ownership.plan.parts(spot.local);
-        all.filter(|(bit, _)| parts & bit != 0)
-            .filter(|(_, part)| !self.may_keep(expr, call, &part.ty, copies_option))
-            .fold(0, |set, (bit, _)| set | bit)
+        let Some(element) = part
+            .ty
+            .args()
+            .last()
+            .filter(|_| self.world.is_nested(&part.ty))
+        else {
+            return Sight::Nothing;
+        };
+        let contents = self.world.contents(element);
+        let mut inner = contents.library_types.iter().filter(|it| is_collection(it));
+        match contents.function || inner.any(keeps) {
+            true => Sight::Elements,
+            false => Sight::Nothing,
+        }
     }
 
     fn may_change(&self, call: &Expr, parts: PartSet) -> bool {
@@ -184,7 +248,7 @@ impl<'a> Lowerer<'a> {
     /// global variables, so it could get out only in the result, in an effect, or through a
     /// closure or channel among the arguments.
     fn may_keep(&self, expr: &Expr, call: &Call, ty: &Ty, copies_option: bool) -> bool {
-        let Callee::Function { name, types, .. } = &call.callee else {
+        let Some(signature) = self.world.signature(&call.callee) else {
             return true;
         };
         // Appending to text takes bytes of its buffer, even if the result is dropped.
@@ -193,12 +257,9 @@ impl<'a> Lowerer<'a> {
         }
         let opaque = self.scope.ownership.opaque_parameters;
         let is_open = |it: &Contents| it.function || it.type_parameter && !opaque;
-        let row = is_grid(ty).then(|| &ty.args()[0]);
         let refers = |holder: &Ty| {
-            [ty].into_iter().chain(row).any(|held| {
-                let is_opt = library_kind(holder) == Some(abi::Kind::Opt);
-                holder == held || is_opt && held.args().contains(&holder.args()[0])
-            })
+            let is_opt = library_kind(holder) == Some(abi::Kind::Opt);
+            holder == ty || is_opt && ty.args().contains(&holder.args()[0])
         };
         let may_hold = |outer: &Ty| {
             let contents = self.world.contents(outer);
@@ -211,7 +272,10 @@ impl<'a> Lowerer<'a> {
         };
         let leaks = |effect: &Effect| match effect {
             Effect::Log | Effect::System(_) => false,
-            Effect::Fail(error) => may_hold(&error.substituted(types)),
+            Effect::Fail(error) => match &call.callee {
+                Callee::Function { types, .. } => may_hold(&error.substituted(types)),
+                _ => self.world.may_hold_code(error) || may_hold(error),
+            },
             _ => true,
         };
         let result = match copies_option {
@@ -220,6 +284,6 @@ impl<'a> Lowerer<'a> {
         };
         may_hold(result)
             || call.args.iter().any(is_outlet)
-            || self.world.function(name).row.effects.iter().any(leaks)
+            || signature.row.effects.iter().any(leaks)
     }
 }

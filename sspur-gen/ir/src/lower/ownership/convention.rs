@@ -1,23 +1,21 @@
-//! How states cross a call of a top-level function. It follows from the signature alone.
+//! How states cross a call. It follows from the signature alone.
 //!
 //! Where a type of collection is both in the parameters and in the result, the function takes the
 //! addresses of some state words after its descriptors. Word `k` brings in the state of input `k`,
 //! and takes out that of output `k`.
 
-use super::parts::{Part, is_grid};
-use super::states::Owned;
+use super::parts::{MOST_PARTS, Part};
+use super::states::Outputs;
 use crate::code::{Op, Value};
 use crate::lower::builder::ZERO;
 use crate::lower::contracts::is_simple;
 use crate::lower::world::{World, library_kind};
 use crate::lower::{Lowerer, analysis};
-use sspur_check::hir::{Expr, LocalId};
-use sspur_check::interface::Signature;
+use sspur_check::hir::{Callee, Expr, LocalId};
+use sspur_check::interface::{Head, Signature};
 use sspur_check::ty::Ty;
 use sspur_library::abi::Kind;
 use std::rc::Rc;
-
-const MOST_WORDS: usize = 6;
 
 #[derive(Default)]
 pub struct Convention {
@@ -36,28 +34,56 @@ impl Convention {
     }
 }
 
-impl World<'_> {
+impl<'a> World<'a> {
     pub fn convention(&self, signature: &Signature) -> Rc<Convention> {
         let mut known = self.shapes.conventions.borrow_mut();
-        let derive = || {
-            let results = self.parts(&signature.result);
-            let mut inputs = Vec::new();
-            if !results.is_empty() {
-                for (at, param) in signature.params.iter().enumerate() {
-                    let parts = self.parts(&param.ty);
-                    let returned = |part: &&Part| results.iter().any(|it| it.ty == part.ty);
-                    inputs.extend(parts.iter().filter(returned).map(|it| (at, it.clone())));
-                }
-            }
-            inputs.truncate(MOST_WORDS);
-            let given = |part: &&Part| inputs.iter().any(|(_, it)| it.ty == part.ty);
-            let outputs = results.iter().filter(given).take(MOST_WORDS).cloned();
-            Rc::new(Convention {
-                outputs: outputs.collect(),
-                inputs,
-            })
-        };
+        let params = signature.params.iter().map(|param| &param.ty);
+        let derive = || Rc::new(self.convention_of(params, &signature.result));
         known.entry(signature).or_insert_with(derive).clone()
+    }
+
+    pub fn convention_of<'t>(
+        &self,
+        params: impl Iterator<Item = &'t Ty>,
+        result: &Ty,
+    ) -> Convention {
+        let results = self.parts(result);
+        let mut inputs = Vec::new();
+        if !results.is_empty() {
+            for (at, param) in params.enumerate() {
+                let parts = self.parts(param);
+                let returned = |part: &&Part| results.iter().any(|it| it.ty == part.ty);
+                inputs.extend(parts.iter().filter(returned).map(|it| (at, it.clone())));
+            }
+        }
+        inputs.truncate(MOST_PARTS);
+        let given = |part: &&Part| inputs.iter().any(|(_, it)| it.ty == part.ty);
+        Convention {
+            outputs: results.iter().filter(given).cloned().collect(),
+            inputs,
+        }
+    }
+
+    /// The signature of the function or the impl's method that `callee` is known to be.
+    pub fn signature(&self, callee: &Callee) -> Option<&'a Signature> {
+        match callee {
+            Callee::Function { name, .. } => Some(self.function(name)),
+            Callee::Method {
+                of_trait,
+                name,
+                types,
+            } => {
+                let found = self.find_impl(of_trait, &Head::of(types[0].bare())?)?;
+                let default = || self.trait_method(of_trait, name);
+                Some(found.method(name).unwrap_or_else(default))
+            }
+            Callee::Builtin { .. } | Callee::Operation(_) => None,
+        }
+    }
+
+    /// The convention of `callee`, if it takes state words.
+    pub fn passing_states(&self, callee: &Callee) -> Option<Rc<Convention>> {
+        Some(self.convention(self.signature(callee)?)).filter(|it| it.words() > 0)
     }
 
     /// Whether the clauses leave no trace on the collections that they see. One could hand a
@@ -66,29 +92,75 @@ impl World<'_> {
         let on_params = signature.params.iter().filter_map(|it| it.clause.as_ref());
         let mut clauses = on_params.chain(&signature.pre).chain(&signature.post);
         let mut types = (signature.params.iter().map(|it| &it.ty)).chain([&signature.result]);
-        let is_buffer = |part: &Part| library_kind(&part.ty) == Some(Kind::StrBuf);
+        let is_buffer = |ty: &Ty| library_kind(ty) == Some(Kind::StrBuf);
+        let has_buffer = |ty| self.contents(ty).library_types.iter().any(is_buffer);
         clauses.all(|clause| is_simple(&clause.body.expr))
-            || !types.any(|ty| self.may_hold_code(ty) || self.parts(ty).iter().any(is_buffer))
+            || !types.any(|ty| self.may_hold_code(ty) || has_buffer(ty))
     }
 }
 
 impl<'a> Lowerer<'a> {
-    /// Starts a top-level function, given the addresses of its state words. It zeroes those of
-    /// the outputs, so that a way out that writes none is safe.
+    /// Starts a named function, given the addresses of its state words.
     pub fn receive_states(&mut self, signature: &'a Signature, body: &'a Expr, words: &[Value]) {
         let convention = self.world.convention(signature);
         let trusted = !words.is_empty() && self.world.clauses_only_read(signature);
         if trusted && !self.world.debug() {
-            let paths = convention.outputs.iter().map(|part| part.path.clone());
-            self.scope.ownership.outputs = paths.zip(words.iter().copied()).collect();
+            self.scope.ownership.outputs = self.outputs(&convention, words);
         }
         self.plan_moves(body, signature.generics.as_slice());
-        for ((at, part), word) in convention.inputs.iter().zip(words) {
+        self.exchange_states(&convention, words, |at| {
             // A `post` reads the parameter's old value once the body has run.
             let mut posts = signature.post.iter();
-            let is_kept = posts.any(|post| analysis::usages(&post.body)[*at].mentioned);
-            let local = LocalId(*at as u32);
-            if trusted && !is_kept && self.scope.ownership.plan.is_moved(local, &part.path) {
+            let is_kept = posts.any(|post| analysis::usages(&post.body)[at].mentioned);
+            (trusted && !is_kept).then_some(LocalId(at as u32))
+        });
+    }
+
+    /// How many state words the local function or named lambda `local` takes.
+    pub fn state_words_of(&self, local: LocalId) -> usize {
+        let convention = self.scope.ownership.plan.callees.get(&local);
+        convention.map_or(0, |it| it.words())
+    }
+
+    /// Binds the parameters of a local function or named lambda, and builds its `body`. Any state
+    /// words are the last of `args`.
+    pub fn with_parameters(
+        &mut self,
+        local: LocalId,
+        params: &[LocalId],
+        args: &[Value],
+        body: impl FnOnce(&mut Self),
+    ) {
+        let outer = self.scope.ownership.outputs.clone();
+        if let Some(convention) = self.scope.ownership.plan.callees.get(&local).cloned() {
+            let words = &args[params.len()..];
+            self.scope.ownership.outputs = self.outputs(&convention, words);
+            self.exchange_states(&convention, words, |at| Some(params[at]));
+        }
+        self.bind_all(params.iter().copied(), args);
+        body(self);
+        self.scope.ownership.outputs = outer;
+    }
+
+    fn outputs(&self, convention: &Convention, words: &[Value]) -> Outputs {
+        let paths = convention.outputs.iter().map(|part| part.path.clone());
+        Outputs {
+            frames: self.frames.len(),
+            words: paths.zip(words.iter().copied()).collect(),
+        }
+    }
+
+    /// Takes the states of the parameters that `local_of` names. It zeroes those of the outputs, so
+    /// that a way out that writes none is safe.
+    fn exchange_states(
+        &mut self,
+        convention: &Convention,
+        words: &[Value],
+        local_of: impl Fn(usize) -> Option<LocalId>,
+    ) {
+        for ((at, part), word) in convention.inputs.iter().zip(words) {
+            let plan = &self.scope.ownership.plan;
+            if let Some(local) = local_of(*at).filter(|it| plan.is_moved(*it, &part.path)) {
                 let state = self.word(Op::Load(*word, ZERO));
                 let incoming = self.scope.ownership.incoming.entry(local).or_default();
                 incoming.push((part.path.clone(), state));
@@ -105,7 +177,7 @@ impl<'a> Lowerer<'a> {
             return self.value(expr);
         }
         let result = self.take(expr);
-        for (path, word) in self.scope.ownership.outputs.clone() {
+        for (path, word) in self.scope.ownership.outputs.words.clone() {
             if let Some(state) = self.state_at(&result, &path) {
                 self.store(word, ZERO, state);
             }
@@ -114,36 +186,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn returns_states(&self) -> bool {
-        self.frames.len() == 1 && !self.scope.ownership.outputs.is_empty()
-    }
-
-    /// State words for a call that passes no state and wants none back.
-    pub fn idle_words(&mut self, signature: &Signature) -> Vec<Value> {
-        match self.world.convention(signature).words() {
-            0 => Vec::new(),
-            count => vec![self.state_word(ZERO); count],
-        }
-    }
-
-    /// State words for a call with these arguments.
-    pub(super) fn pass_states(
-        &mut self,
-        convention: &Convention,
-        args: &[Owned],
-        written: &[Expr],
-    ) -> Vec<Value> {
-        let mut words = Vec::new();
-        for (at, part) in &convention.inputs {
-            let mut state = self.state_at(&args[*at], &part.path).unwrap_or(ZERO);
-            // To a function of `List[T]` a grid is a plain list, whose rows it may give away.
-            let parts = self.world.parts(&written[*at].ty);
-            let actual = parts.iter().find(|it| it.path == part.path);
-            if matches!(part.ty.args(), [Ty::Param(_)]) && actual.is_none_or(|it| is_grid(&it.ty)) {
-                state = self.without_rows(state);
-            }
-            words.push(self.state_word(state));
-        }
-        words.resize_with(convention.words(), || self.state_word(ZERO));
-        words
+        let outputs = &self.scope.ownership.outputs;
+        self.frames.len() == outputs.frames && !outputs.words.is_empty()
     }
 }

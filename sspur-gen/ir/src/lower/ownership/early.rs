@@ -5,7 +5,6 @@
 //! index is still computed and checked where it is written.
 
 use super::forms::Spot;
-use super::parts::is_grid;
 use super::plan::{PartSet, Plan};
 use crate::code::{Binary, CheckKind, Value};
 use crate::lower::analysis::Usage;
@@ -33,12 +32,15 @@ pub struct EarlyRead<'a> {
 impl<'a> EarlyRead<'a> {
     pub fn of(expr: &'a Expr, plan: &Plan, locals: &[Local], usages: &[Usage]) -> Option<Self> {
         let (list, index) = match (&expr.kind, tree::inline_call(expr)) {
-            (ExprKind::Index(list, index), _) if !is_grid(&list.ty) => (&**list, Some(&**index)),
+            (ExprKind::Index(list, index), _) => (&**list, Some(&**index)),
             (_, Some((Inline::Length | Inline::IsEmpty, [list]))) => (list, None),
             _ => return None,
         };
         let spot = Spot::of(list).filter(|_| library_kind(&list.ty) == Some(abi::Kind::List))?;
-        let part = plan.under(spot.local, &spot.path);
+        if index.is_some() && plan.vacancies.under(spot.local, &spot.path) != 0 {
+            return None;
+        }
+        let part = plan.outermost(&spot);
         let mut mentioned = vec![spot.local];
         let is_steady = |local: &LocalId| {
             let usage = usages[local.0 as usize];
@@ -89,6 +91,9 @@ impl<'a> Lowerer<'a> {
             let list = self.unshared(read.list);
             let length = self.length(list);
             let element = read.index.map_or(ZERO, |index| {
+                if self.world.is_nested(&read.list.ty) {
+                    self.share_elements(read.part);
+                }
                 let index = self.wrapping(index, length);
                 self.element_if_inside(kind(&read.expr.ty), [list, index, length])
             });
@@ -108,10 +113,14 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    pub(super) fn made_early(&self, expr: &Expr) -> Option<EarlyRead<'a>> {
+        let mut early = self.scope.ownership.plan.early.iter().copied();
+        early.find(|it| it.needed && std::ptr::eq(it.expr, expr))
+    }
+
     /// The value of `expr`, if it was fetched early.
     pub fn fetched(&mut self, expr: &Expr) -> Option<Value> {
-        let mut early = self.scope.ownership.plan.early.iter();
-        let read = *early.find(|it| it.needed && std::ptr::eq(it.expr, expr))?;
+        let read = self.made_early(expr)?;
         let [length, element] = read.fetched;
         Some(match (read.index, tree::inline_call(expr)) {
             (Some(index), _) => {

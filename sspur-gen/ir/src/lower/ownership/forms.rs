@@ -2,6 +2,9 @@
 
 use super::convention::Convention;
 use super::parts::Path;
+use super::plan::Plan;
+use super::sites::Site;
+use super::vacancies::put_operands;
 use crate::lower::tree;
 use crate::lower::world::{World, library_kind};
 use sspur_check::hir::{BinaryOp, Call, Callee, Expr, ExprKind, LocalId, Step, Update};
@@ -47,7 +50,8 @@ pub struct Operand<'a> {
 
 pub enum Form<'a> {
     Spot(Spot),
-    /// A tuple, record, `some` or `ok`, with the position of each member.
+    Site(Site<'a>),
+    /// A tuple, record, variant, `some` or `ok`, with the position of each member.
     Group(Vec<(u32, Operand<'a>)>),
     /// A function of the runtime that has an `_owned` form, for its first operand.
     Method {
@@ -57,6 +61,8 @@ pub enum Form<'a> {
     },
     With(&'a Expr, &'a [Update]),
     Call(&'a Call, Rc<Convention>),
+    /// A call of one of [`Plan::callees`].
+    Apply(&'a Expr, &'a [Expr], Rc<Convention>),
     /// A field of something that is not a local.
     Field(&'a Expr, u32),
     /// `.get` on an `Opt`.
@@ -65,20 +71,27 @@ pub enum Form<'a> {
 }
 
 impl<'a> Form<'a> {
-    pub fn of(world: &World, expr: &'a Expr) -> Form<'a> {
+    pub fn of(world: &World, plan: &Plan<'a>, expr: &'a Expr) -> Form<'a> {
         if let Some(spot) = Spot::of(expr) {
             return Form::Spot(spot);
         }
+        if let Some(site) = plan.vacating(world, expr) {
+            return Form::Site(site);
+        }
         let member = |position: u32, member| {
-            let carried = world.has_part_under(&expr.ty, &[position]);
+            let step = world.step(&expr.ty, variant_of(expr), position);
+            let carried = world.has_part_under(&expr.ty, &[step]);
             let expr = member;
             (position, Operand { expr, carried })
         };
+        // The value of a `put` brings its states if it may have been taken from that very place.
+        let puts_back = put_operands(expr).is_some_and(|it| plan.vacancies.filled_by(&it[2]) != 0);
         let method = |symbol, args: &mut dyn Iterator<Item = &'a Expr>, types| Form::Method {
             symbol,
-            operands: operands(args, |at| at == 0),
+            operands: operands(args, |at| at == 0 || at == 2 && puts_back),
             types,
         };
+        let passes_on = |it| !is_chain(it) || plan.vacating(world, it).is_some();
         let kind = library_kind(&expr.ty);
         match &expr.kind {
             ExprKind::Tuple(members) => {
@@ -101,27 +114,47 @@ impl<'a> Form<'a> {
             ExprKind::With(base, updates) if with_moves_base(updates) => Form::With(base, updates),
             ExprKind::Field(base, field) => Form::Field(base, *field),
             ExprKind::Call(call) => match (&call.callee, tree::builtin(call)) {
-                (Callee::Function { name, .. }, _) => {
-                    let convention = world.convention(world.function(name));
-                    match convention.words() {
-                        0 => Form::Other,
-                        _ => Form::Call(call, convention),
-                    }
-                }
                 (Callee::Builtin { types, .. }, Some(row)) => match row.lower {
-                    Lower::Call { symbol, .. } if row.owned && !is_chain(&call.args[0]) => {
+                    Lower::Call { symbol, .. } if row.owned && passes_on(&call.args[0]) => {
                         method(symbol, &mut call.args.iter(), types)
                     }
-                    Lower::Inline(Inline::OptGet) if !is_chain(&call.args[0]) => {
+                    Lower::Inline(Inline::OptGet) if passes_on(&call.args[0]) => {
                         Form::Payload(&call.args[0])
                     }
                     _ => Form::Other,
                 },
-                _ => Form::Other,
+                (callee, _) => match world.passing_states(callee) {
+                    Some(convention) => Form::Call(call, convention),
+                    None => Form::Other,
+                },
+            },
+            ExprKind::Apply(function, args) => match plan.callee(function) {
+                Some(convention) => Form::Apply(function, args, convention),
+                None => Form::Other,
             },
             _ => Form::Other,
         }
     }
+}
+
+pub fn variant_of(group: &Expr) -> u32 {
+    match group.kind {
+        ExprKind::Construct { variant, .. } => variant,
+        _ => 0,
+    }
+}
+
+/// The list, the start and the function, if `expr` is a `fold` by a named function that takes the
+/// states of its first parameter.
+pub fn fold_by_name<'a>(world: &World, expr: &'a Expr) -> Option<(&'a [Expr; 3], Rc<Convention>)> {
+    let (Inline::ListFold, args) = tree::inline_call(expr)? else {
+        return None;
+    };
+    let ExprKind::Callable(callee) = &args.last()?.kind else {
+        return None;
+    };
+    let convention = world.passing_states(callee).filter(|it| it.takes(0))?;
+    Some((args.try_into().ok()?, convention))
 }
 
 /// Whether `expr` is a built-in that passes no state on, and is best lowered with what consumes it.
@@ -164,12 +197,11 @@ fn with_moves_base(updates: &[Update]) -> bool {
         .map(|update| (leading_fields(update), update.path.len()))
         .collect();
     targets.iter().enumerate().all(|(at, (fields, steps))| {
-        let is_indexed = *steps > fields.len();
-        *steps <= fields.len() + 1
-            && targets[..at].iter().all(|earlier| {
-                let overlaps = fields.starts_with(&earlier.0) || earlier.0.starts_with(fields);
-                !overlaps || is_indexed && earlier.0 == *fields && earlier.1 == *steps
-            })
+        let is_element = *steps == fields.len() + 1;
+        targets[..at].iter().all(|earlier| {
+            let overlaps = fields.starts_with(&earlier.0) || earlier.0.starts_with(fields);
+            !overlaps || is_element && earlier.0 == *fields && earlier.1 == *steps
+        })
     })
 }
 

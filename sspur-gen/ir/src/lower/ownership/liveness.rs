@@ -4,14 +4,15 @@
 //! what is live before it. An expression is `wanted` if its states would be kept.
 
 use super::early::EarlyRead;
-use super::forms::{Form, Operand, Spot, leading_fields, operands};
+use super::forms::{Form, Operand, Spot, fold_by_name, leading_fields, operands};
 use super::plan::{PartSet, Plan, may_run_closures, may_unwind};
+use super::sites::Site;
 use crate::lower::analysis::Usage;
 use crate::lower::tree;
 use crate::lower::world::{World, library_kind};
 use sspur_check::hir::{Arm, BinaryOp, Expr, ExprKind, ForLoop, Local, LocalId, Pattern};
-use sspur_check::hir::{PatternKind, Source, Statement, Update};
-use sspur_library::abi::Kind;
+use sspur_check::hir::{PatternKind, Source, Statement, Step, Update};
+use sspur_library::{Inline, abi::Kind};
 use std::ops::BitOr;
 
 #[derive(Clone, Copy, Default)]
@@ -39,11 +40,14 @@ impl Live {
     }
 }
 
-/// A use of a spot whose states are taken only when its form has all its operands.
+/// A use of a spot or a site whose states are taken only when its form has all its operands.
 struct Use<'a> {
     key: &'a Expr,
     local: LocalId,
+    /// What it may move.
     parts: PartSet,
+    /// What it needs besides: for a site, the collections around it and the elements that it may be.
+    around: PartSet,
 }
 
 struct Liveness<'a, 'p> {
@@ -156,6 +160,17 @@ impl<'a> Liveness<'a, '_> {
         if let Some(spot) = Spot::of(expr) {
             return after.with(self.plan.under(spot.local, &spot.path));
         }
+        if let Some(site) = self.plan.vacating(self.world, expr) {
+            let read = self.plan.read_by(&site);
+            let operands = site.operands();
+            let before = operands.rfold(after.with(read), |live, it| self.expr(it, live, false));
+            return before.with(read);
+        }
+        if let Some((Inline::Length | Inline::IsEmpty, [list])) = tree::inline_call(expr)
+            && let Some(spot) = Spot::of(list)
+        {
+            return after.with(self.plan.outermost(&spot));
+        }
         let mut children = Vec::new();
         tree::children(expr, &mut |child| children.push(child));
         if let ExprKind::Call(call) = &expr.kind
@@ -172,6 +187,10 @@ impl<'a> Liveness<'a, '_> {
             let before = self.expr(start, head, self.plan.is_moved(so_far, &[]));
             return self.expr(list, before, false);
         }
+        if let Some(([list, start, _], _)) = fold_by_name(self.world, expr) {
+            let before = self.expr(start, after, true);
+            return self.expr(list, before, false);
+        }
         (children.iter()).rfold(after, |live, child| self.expr(child, live, false))
     }
 
@@ -186,13 +205,21 @@ impl<'a> Liveness<'a, '_> {
     }
 
     fn form(&mut self, expr: &'a Expr, after: Live) -> Live {
-        match Form::of(self.world, expr) {
-            Form::Spot(_) | Form::Group(_) => self.operands(&operands([expr], |_| true), after),
-            Form::Method { operands, .. } => self.operands(&operands, after),
+        match Form::of(self.world, self.plan, expr) {
+            Form::Spot(_) | Form::Site(_) | Form::Group(_) => {
+                self.operands(&operands([expr], |_| true), after)
+            }
+            Form::Method { operands, .. } => match operands[..] {
+                [map, key, value] if value.carried => self.put_back(map, [key, value], after),
+                _ => self.operands(&operands, after),
+            },
             Form::Call(call, convention) => {
                 self.operands(&operands(&call.args, |at| convention.takes(at)), after)
             }
-            Form::With(base, updates) => self.with(base, Spot::of(base), updates, after),
+            Form::Apply(_, args, convention) => {
+                self.operands(&operands(args, |at| convention.takes(at)), after)
+            }
+            Form::With(base, updates) => self.with(base, updates, after),
             Form::Field(inner, _) | Form::Payload(inner) => self.expr(inner, after, true),
             Form::Other => self.plain(expr, after),
         }
@@ -206,7 +233,31 @@ impl<'a> Liveness<'a, '_> {
         self.settle(&uses, &others, after)
     }
 
-    /// Sorts the members of `operand`, through any groups, into spots and the rest.
+    /// A `put` that does without the value that the map had.
+    fn put_back(&mut self, map: Operand<'a>, rest: [Operand<'a>; 2], mut after: Live) -> Live {
+        let (mut uses, mut others) = (Vec::new(), Vec::new());
+        self.gather(map, &mut uses, &mut others, &mut after);
+        let filled = self.plan.vacancies.filled_by(rest[1].expr);
+        for each in &mut uses {
+            each.parts &= !filled;
+            each.around &= !filled;
+        }
+        others.extend(rest);
+        self.settle(&uses, &others, after)
+    }
+
+    fn site_use(&self, key: &'a Expr, site: &Site, updates: &[Update]) -> Use<'a> {
+        let (local, path) = (site.spot.local, self.plan.vacancies.path_of(site));
+        let replaced = self.plan.replaced(local, &path, updates);
+        Use {
+            key,
+            local,
+            parts: self.plan.vacancies.under(local, &path) & !replaced,
+            around: self.plan.read_by(site) & !replaced,
+        }
+    }
+
+    /// Sorts the members of `operand`, through any groups, into spots, sites and the rest.
     fn gather(
         &self,
         operand: Operand<'a>,
@@ -214,12 +265,20 @@ impl<'a> Liveness<'a, '_> {
         others: &mut Vec<Operand<'a>>,
         after: &mut Live,
     ) {
-        match operand.carried.then(|| Form::of(self.world, operand.expr)) {
+        match operand
+            .carried
+            .then(|| Form::of(self.world, self.plan, operand.expr))
+        {
             Some(Form::Spot(Spot { local, path })) => uses.push(Use {
                 key: operand.expr,
                 local,
                 parts: self.plan.under(local, &path),
+                around: 0,
             }),
+            Some(Form::Site(site)) => {
+                uses.push(self.site_use(operand.expr, &site, &[]));
+                others.extend(operands(site.operands(), |_| false));
+            }
             Some(Form::Group(members)) => {
                 *after = self.after_operands(operand.expr, *after);
                 for (_, member) in members {
@@ -233,50 +292,77 @@ impl<'a> Liveness<'a, '_> {
     /// `uses` read their spots before or among `others`, and take their states after them all.
     fn settle(&mut self, uses: &[Use<'a>], others: &[Operand<'a>], after: Live) -> Live {
         let mut live = after;
-        for Use { key, local, parts } in uses.iter().rev() {
+        for Use {
+            key,
+            local,
+            parts,
+            around,
+        } in uses.iter().rev()
+        {
             let dead = parts & !live.parts;
             let is_disturbed = || {
                 let mut others = others.iter();
                 others.any(|it| self.plan.is_disturbed_by(self.world, it.expr, *local, dead))
             };
-            let is_variable = self.locals[local.0 as usize].mutable;
-            if !self.probing && dead != 0 && !(is_variable && is_disturbed()) {
+            let may_vary = self.locals[local.0 as usize].mutable || *around != 0;
+            if !self.probing && dead != 0 && !(may_vary && is_disturbed()) {
                 self.plan.moves.insert(std::ptr::from_ref(*key), dead);
                 self.plan.moved |= dead;
                 for (at, read) in self.plan.early.iter_mut().enumerate() {
                     read.needed |= live.reads >> at & 1 != 0 && read.part & dead != 0;
                 }
             }
-            live.parts |= parts;
+            live.parts |= parts | around;
         }
-        (others.iter()).rfold(live, |live, it| self.expr(it.expr, live, it.carried))
+        // An operand that assigns a variable hides what is live of it, but a use may come first.
+        let read = uses.iter().fold(0, |set, it| set | it.parts | it.around);
+        let before = (others.iter()).rfold(live, |live, it| {
+            self.expr(it.expr, live.with(read), it.carried)
+        });
+        before.with(read)
     }
 
-    /// `base` is the expression that is updated, or an assignment to the whole of `spot`.
-    fn with(
-        &mut self,
-        base: &'a Expr,
-        spot: Option<Spot>,
-        updates: &'a [Update],
-        after: Live,
-    ) -> Live {
-        let ty = match base.kind {
-            ExprKind::Assign(local, _) => &self.locals[local.0 as usize].ty,
-            _ => &base.ty,
+    /// `base` is the expression that is updated, or an assignment to a path in a variable.
+    fn with(&mut self, base: &'a Expr, updates: &'a [Update], after: Live) -> Live {
+        let (ty, spot) = match base.kind {
+            ExprKind::Assign(local, _) => {
+                (&self.locals[local.0 as usize].ty, Some(Spot::whole(local)))
+            }
+            _ => (&base.ty, Spot::of(base)),
         };
-        let mut others = operands(spot.is_none().then_some(base), |_| true);
+        let (used, mut others) = match (spot, self.plan.vacating(self.world, base)) {
+            (Some(spot), _) => {
+                let used = Use {
+                    key: base,
+                    local: spot.local,
+                    parts: self.plan.surviving(&spot, updates),
+                    around: 0,
+                };
+                (Some(used), Vec::new())
+            }
+            (_, Some(site)) => {
+                let used = self.site_use(base, &site, updates);
+                (Some(used), operands(site.operands(), |_| false))
+            }
+            _ => (None, operands([base], |_| true)),
+        };
         for update in updates {
             let fields = leading_fields(update);
-            let carried =
-                fields.len() == update.path.len() && self.world.has_part_under(ty, &fields);
-            others.extend(operands(tree::operands(update), |_| carried));
+            let carried = match fields.len() == update.path.len() {
+                true => self.world.has_part_under(ty, &fields),
+                false => self.plan.vacancies.filled_by(&update.value) != 0,
+            };
+            let value = update.path.len()
+                - update
+                    .path
+                    .iter()
+                    .filter(|it| matches!(it, Step::Field(_)))
+                    .count();
+            others.extend(operands(tree::operands(update), |at| {
+                carried && at == value
+            }));
         }
-        let uses = spot.map(|spot| Use {
-            key: base,
-            local: spot.local,
-            parts: self.plan.surviving(&spot, updates),
-        });
-        self.settle(uses.as_slice(), &others, after)
+        self.settle(used.as_slice(), &others, after)
     }
 
     fn assignment(
@@ -287,13 +373,14 @@ impl<'a> Liveness<'a, '_> {
         mut after: Live,
     ) -> Live {
         let parts = self.plan.under(local, &[]);
+        after = self.rekeyed(local, after);
         after.parts &= !parts;
         after = self.after_operands(expr, after);
         if update.path.is_empty() {
             return self.expr(&update.value, after, parts != 0);
         }
         let updates = std::slice::from_ref(update);
-        self.with(expr, Some(Spot::whole(local)), updates, after)
+        self.with(expr, updates, after)
     }
 
     fn condition(&mut self, expr: &'a Expr, if_true: Live, if_false: Live) -> Live {
@@ -321,13 +408,19 @@ impl<'a> Liveness<'a, '_> {
         self.subject(subject, unless_none, any, self.plan.binds_moved(pattern))
     }
 
-    /// A `pop` that gives `none` has changed nothing, so only its other outcome limits a move.
+    /// A `pop` or a lookup that gives `none` has moved nothing, so only its other outcome limits a move.
     fn subject(&mut self, subject: &'a Expr, unless_none: Live, any: Live, wanted: bool) -> Live {
-        let pops_spot = wanted
+        let moves_only_some = wanted
             && library_kind(&subject.ty) == Some(Kind::Opt)
-            && matches!(Form::of(self.world, subject), Form::Method { operands, .. }
-                if operands.len() == 1 && Spot::of(operands[0].expr).is_some());
-        match pops_spot {
+            && match Form::of(self.world, self.plan, subject) {
+                Form::Method { operands, .. } => {
+                    matches!(operands[..], [only] if Spot::of(only.expr).is_some()
+                        || self.plan.vacating(self.world, only.expr).is_some_and(|it| it.is_plain()))
+                }
+                Form::Site(site) => site.is_optional() && site.is_plain(),
+                _ => false,
+            };
+        match moves_only_some {
             true => self.expr(subject, unless_none, true) | any,
             false => self.expr(subject, any, wanted),
         }
@@ -355,6 +448,13 @@ impl<'a> Liveness<'a, '_> {
         for (from_end, statement) in statements.iter().rev().enumerate() {
             live = match statement {
                 Statement::Expr(expr) => self.expr(expr, live, wanted && from_end == 0),
+                _ if let Some((local, params, body)) = tree::named_closure(statement) => {
+                    let returns = self.plan.callees.contains_key(&local);
+                    let outer = std::mem::replace(&mut self.returns, returns);
+                    let live = self.rounds_of(params, [], body, live, returns);
+                    self.returns = outer;
+                    live
+                }
                 Statement::Let {
                     pattern,
                     value,
@@ -363,7 +463,7 @@ impl<'a> Liveness<'a, '_> {
                     let failed = otherwise.as_ref().map(|it| self.expr(it, after, wanted));
                     self.test(value, pattern, live, failed.unwrap_or_default())
                 }
-                Statement::Function(it) => self.closure(&it.params, [], &it.body, live),
+                Statement::Function(_) => unreachable!("it is a named closure"),
             };
         }
         live
@@ -390,8 +490,19 @@ impl<'a> Liveness<'a, '_> {
         body: &'a Expr,
         after: Live,
     ) -> Live {
+        self.rounds_of(params, patterns, body, after, false)
+    }
+
+    fn rounds_of<'p>(
+        &mut self,
+        params: &[LocalId],
+        patterns: impl IntoIterator<Item = &'p Pattern> + Copy,
+        body: &'a Expr,
+        after: Live,
+        wanted: bool,
+    ) -> Live {
         self.repeat(after, |this, next| {
-            let live = this.expr(body, next.with(this.plan.captured), false);
+            let live = this.expr(body, next.with(this.plan.captured), wanted);
             let live = (patterns.into_iter()).fold(live, |live, it| this.pattern(it, live));
             params.iter().rfold(live, |live, it| this.bound(*it, live))
         })
@@ -427,8 +538,15 @@ impl<'a> Liveness<'a, '_> {
                 live.parts |= read.part;
             }
         }
+        live = self.rekeyed(local, live);
         live.parts &= !self.plan.under(local, &[]) | self.plan.captured;
         live
+    }
+
+    /// What is live before `local` gets a value. A later store at that key is to another element.
+    fn rekeyed(&self, local: LocalId, live: Live) -> Live {
+        let is_live = |holder| live.parts & self.plan.under(holder, &[]) != 0;
+        live.with(self.plan.vacancies.keyed_by(local, is_live))
     }
 
     /// The number of `expr` among the reads that can be made early, if it is one.

@@ -1,8 +1,9 @@
 //! Knows when nothing else can see a collection, so that an update may change it in place.
 //!
-//! A *part* of a value is a collection at a fixed path through its records, tuples and options.
+//! A *part* of a value is a collection at a fixed path through its records, tuples and variants.
 //! Each part of a local may have a *state word*, which says whether anything else can see it (see
-//! `docs/runtime.md`). Code uses a part in one of three ways:
+//! `docs/runtime.md`). The state of a list or map may lead to states for the parts of its elements.
+//! Code uses a part in one of three ways:
 //!
 //! - To *share* it zeroes the state. [`Lowerer::value`] does this, so it is always safe.
 //! - To *borrow* it leaves the state alone. Nothing may change the part until the use has ended.
@@ -13,15 +14,20 @@
 //! [`Lowerer::value`]: super::Lowerer::value
 
 mod borrows;
+mod calls;
 mod convention;
 mod early;
+mod elements;
 mod forms;
 mod liveness;
 mod moves;
 mod parts;
 mod plan;
+mod sites;
 mod states;
+mod stores;
+mod vacancies;
 
 pub(super) use forms::{Spot, leading_fields};
-pub(super) use parts::{Shapes, is_grid};
+pub(super) use parts::Shapes;
 pub(super) use states::{Owned, Ownership};

@@ -1,10 +1,10 @@
 //! Evaluates an expression together with the states of its parts.
 
-use super::forms::{Form, Operand, Spot, is_fresh};
+use super::forms::{Form, Operand, Spot, is_fresh, variant_of};
 use super::parts::Path;
 use super::states::{Owned, State};
 use crate::code::{Kind, Op, Value};
-use crate::lower::builder::ZERO;
+use crate::lower::builder::{ZERO, int};
 use crate::lower::expr::Dest;
 use crate::lower::world::{kind, library_kind};
 use crate::lower::{Lowerer, tree};
@@ -30,16 +30,17 @@ impl<'a> Lowerer<'a> {
     }
 
     /// As [`Self::take`], but the states of spots stay at home until the caller settles them.
-    fn gather(&mut self, expr: &'a Expr) -> Owned {
+    pub(super) fn gather(&mut self, expr: &'a Expr) -> Owned {
         let has_parts = expr.ty == Ty::Str || !self.world.parts(&expr.ty).is_empty();
         if !has_parts || self.scope.already(expr).is_some() {
             return self.value(expr).into();
         }
-        match Form::of(self.world, expr) {
+        match Form::of(self.world, &self.scope.ownership.plan, expr) {
             Form::Spot(spot) => {
                 let value = self.unshared(expr);
                 self.gather_spot(expr, &spot, &[], value)
             }
+            Form::Site(_) => self.gather_site(expr, &[]),
             Form::Group(members) => self.group(expr, &members),
             Form::Method {
                 symbol,
@@ -52,28 +53,23 @@ impl<'a> Lowerer<'a> {
                         let value = self.unshared(base);
                         self.gather_spot(base, &spot, updates, value)
                     }
+                    None if self
+                        .scope
+                        .ownership
+                        .plan
+                        .vacating(self.world, base)
+                        .is_some() =>
+                    {
+                        self.gather_site(base, updates)
+                    }
                     None => self.take(base),
                 };
                 let updated = self.updated(owned, &base.ty, updates);
                 self.settle(updated)
             }
-            Form::Call(call, convention) => {
-                let mut args = Vec::new();
-                for (at, arg) in call.args.iter().enumerate() {
-                    args.push(match convention.takes(at) {
-                        true => self.gather(arg),
-                        false => self.argument(expr, call, at, false).into(),
-                    });
-                }
-                let words = self.pass_states(&convention, &args, &call.args);
-                let args: Vec<Value> = args.iter().map(|arg| arg.value).collect();
-                self.mark_line(expr.span);
-                let mut result = Owned::from(self.call_function(&call.callee, &args, &words));
-                for (part, word) in convention.outputs.iter().zip(words) {
-                    let state = self.word(Op::Load(word, ZERO));
-                    result.set_state(&part.path, state);
-                }
-                result
+            Form::Call(call, convention) => self.moving_call(expr, call, &convention),
+            Form::Apply(function, args, convention) => {
+                self.moving_apply(expr, function, args, &convention)
             }
             Form::Field(base, field) => {
                 let whole = self.take(base);
@@ -108,6 +104,14 @@ impl<'a> Lowerer<'a> {
         Owned { value, states }
     }
 
+    /// The value that an update stores in an element. It has states if it may have come from there.
+    pub fn stored_value(&mut self, value: &'a Expr) -> Owned {
+        match self.scope.ownership.plan.vacancies.filled_by(value) {
+            0 => self.value(value).into(),
+            _ => self.take(value),
+        }
+    }
+
     fn operand(&mut self, operand: &Operand<'a>) -> Owned {
         match operand.carried {
             true => self.gather(operand.expr),
@@ -120,7 +124,8 @@ impl<'a> Lowerer<'a> {
         for (position, member) in members {
             let member = self.operand(member);
             words[*position as usize] = member.value;
-            whole.adopt(&[*position], member);
+            let step = self.world.step(&expr.ty, variant_of(expr), *position);
+            whole.adopt(&[step], member);
         }
         whole.value = match expr.kind {
             ExprKind::Construct { variant, .. } => {
@@ -141,16 +146,44 @@ impl<'a> Lowerer<'a> {
     ) -> Owned {
         let receiver = self.operand(&operands[0]);
         let mut args = vec![receiver.value];
-        args.extend(operands[1..].iter().map(|it| self.value(it.expr)));
+        let mut stored = None;
+        for operand in &operands[1..] {
+            args.push(match operand.carried {
+                true => stored.insert(self.take(operand.expr)).value,
+                false => self.value(operand.expr),
+            });
+        }
         args.extend(types.iter().map(|ty| self.descriptor(ty)));
         let Some(state) = self.state_at(&receiver, &[]) else {
             return self.runtime(symbol, &args).into();
         };
-        let (value, state) = self.call_owned(symbol, &args, state);
+        let (value, state) = match stored {
+            Some(stored) => self.put_with_states(&expr.ty, args, &stored, state),
+            None => self.call_owned(symbol, &args, state),
+        };
         let pops = library_kind(&expr.ty) == Some(abi::Kind::Opt);
         let mut result = Owned::from(value);
         result.set_state(if pops { &REST_OF_POP } else { &[] }, state);
         result
+    }
+
+    /// A `put` into a map of type `ty`, which keeps the states of the value.
+    fn put_with_states(
+        &mut self,
+        ty: &Ty,
+        mut args: Vec<Value>,
+        stored: &Owned,
+        state: Value,
+    ) -> (Value, Value) {
+        let parts = self.world.element_parts(ty);
+        let states = parts
+            .iter()
+            .map(|it| self.state_at(stored, &it.path).unwrap_or(ZERO));
+        let states = states.collect();
+        let word = self.state_word(state);
+        args.extend([int(parts.len()), self.scratch(states), word]);
+        let map = self.runtime("ss_map_put_with_states", &args);
+        (map, self.word(Op::Load(word, ZERO)))
     }
 
     /// Calls the `_owned` form of a function of the runtime. Gives its result and the new state.
@@ -162,6 +195,9 @@ impl<'a> Lowerer<'a> {
 
     fn other(&mut self, expr: &'a Expr) -> Owned {
         use ExprKind::{Block, Catch, If, Match};
+        if let Some(folded) = self.fold_by_name(expr) {
+            return folded;
+        }
         if !matches!(expr.kind, If(..) | Match(..) | Block(_) | Catch { .. }) {
             let mut owned = Owned::from(self.value(expr));
             if is_fresh(expr) {
@@ -234,9 +270,9 @@ impl<'a> Lowerer<'a> {
             }
             PatternKind::Tuple(members) => (0..).zip(members).collect(),
             PatternKind::Construct { variant: 1, .. } if is_res => return,
-            PatternKind::Construct { fields, .. } => {
-                fields.iter().map(|(at, field)| (*at, field)).collect()
-            }
+            PatternKind::Construct { variant, fields } => (fields.iter())
+                .map(|(at, field)| (self.world.step(&pattern.ty, *variant, *at), field))
+                .collect(),
             _ => return,
         };
         for (position, member) in members {

@@ -1,5 +1,6 @@
 //! Where the states of a body's locals are kept, and the code that reads and writes them.
 
+use super::elements::Visit;
 use super::liveness::find_moves;
 use super::parts::Path;
 use super::plan::{PartSet, Plan};
@@ -29,6 +30,8 @@ pub enum State {
     Known(Value),
     /// Whatever this part of a local has when the value is handed on. Until then it may be shared.
     Of(PartSet),
+    /// The same for a part of an element: the number of the [`Visit`] that found it, and its own.
+    Within(usize, usize),
 }
 
 /// A value with the states of its parts. A part that is not listed is shared.
@@ -75,6 +78,14 @@ impl Owned {
     }
 }
 
+#[derive(Clone, Default)]
+pub struct Outputs {
+    /// How many frames there are while the function itself is being built.
+    pub frames: usize,
+    /// The address of a state word for each of these parts of its result.
+    pub words: Vec<(Path, Value)>,
+}
+
 /// What the body being lowered knows of states.
 #[derive(Default)]
 pub struct Ownership<'a> {
@@ -84,7 +95,8 @@ pub struct Ownership<'a> {
     /// The states that locals are about to be bound with.
     pub(super) incoming: FxHashMap<LocalId, Vec<(Path, Value)>>,
     /// Where the states of the function's result go.
-    pub(super) outputs: Vec<(Path, Value)>,
+    pub(super) outputs: Outputs,
+    pub(super) visits: Vec<Visit>,
     /// What each `Dest::Owned` stands for: variables for a value and its states.
     pub(super) joins: Vec<(Var, Vec<(Path, Var)>)>,
     /// Whether no bound lets a value of a type parameter take a collection or give one.
@@ -100,8 +112,8 @@ impl<'a> Lowerer<'a> {
         }
         let (locals, usages) = (self.scope.locals, &self.scope.usages[..]);
         let ownership = &mut self.scope.ownership;
-        let returns = !ownership.outputs.is_empty();
-        let mut plan = Plan::following(self.world, locals, usages, returns);
+        let returns = !ownership.outputs.words.is_empty();
+        let mut plan = Plan::following(self.world, (locals, usages), body, returns);
         if !plan.is_empty() {
             find_moves(self.world, (locals, usages), &mut plan, body, returns);
         }
@@ -224,6 +236,7 @@ impl<'a> Lowerer<'a> {
         match state {
             State::Known(state) => state,
             State::Of(part) => self.state(part),
+            State::Within(visit, part) => self.state_within(visit, part),
         }
     }
 
@@ -234,22 +247,27 @@ impl<'a> Lowerer<'a> {
         word
     }
 
-    /// Whether a grid's state is the address of its rows' states.
-    pub fn has_rows(&mut self, state: Value) -> Value {
-        self.binary(Binary::Lt, Value::Int(state::EXCLUSIVE), state)
+    /// Whether a state is the address of the states of its collection's elements.
+    pub(super) fn has_elements(&mut self, state: Value) -> Value {
+        self.binary(Binary::Lt, Value::Int(state::MOST_PLAIN), state)
     }
 
-    /// Notes that anything may see row `index` of a grid in this state.
-    pub fn share_row(&mut self, state: Value, index: Value) {
-        let has_rows = self.has_rows(state);
-        self.when(has_rows, |this| this.store(state, index, ZERO));
-    }
-
-    /// The state of a grid, once anything may see any of its rows.
-    pub(super) fn without_rows(&mut self, state: Value) -> Value {
-        match self.has_rows(state) {
+    /// The state of a collection, once anything may see any of its elements.
+    pub(super) fn without_elements(&mut self, state: Value) -> Value {
+        match self.has_elements(state) {
             ZERO => state,
-            has_rows => self.word(Op::Select(has_rows, ZERO, state)),
+            has_elements => self.word(Op::Select(
+                has_elements,
+                Value::Int(state::EXCLUSIVE),
+                state,
+            )),
         }
+    }
+
+    /// Notes that anything may now see the elements of one part.
+    pub(super) fn share_elements(&mut self, part: PartSet) {
+        let state = self.state(part);
+        let state = self.without_elements(state);
+        self.set_state(part, state);
     }
 }
