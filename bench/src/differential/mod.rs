@@ -5,6 +5,7 @@ mod fault;
 mod generate;
 mod modes;
 mod oracle;
+mod package;
 mod print;
 mod program;
 mod reduce;

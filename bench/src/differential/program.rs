@@ -1,15 +1,12 @@
-//! One random program with what it has to do, and the package that holds many of them.
+//! One random program with what it has to do.
 
 use super::generate::Generator;
 use super::oracle;
 use super::print::Printer;
-use super::tree::{Expr, PACKAGE, PRELUDE, ROW, Topic, Tree};
+use super::tree::{Expr, Topic, Tree};
 use super::walk::{self, Node};
-use crate::Error;
-use crate::error::write_file;
 use crate::random::Random;
 use std::collections::HashSet;
-use std::path::Path;
 
 /// How many inputs are tried in the interpreter, to keep one for each check that can trap.
 const CANDIDATES: usize = 96;
@@ -169,35 +166,6 @@ fn inputs(random: &mut Random, edges: &[i64]) -> [i64; 3] {
     }
 }
 
-/// Writes a program that takes a seed and three inputs as its arguments.
-///
-/// The programs go in a module, since only a module's functions are grouped by hash.
-pub fn write_package(folder: &Path, programs: &[&Program]) -> Result<(), Error> {
-    let sources: String = programs.iter().map(|program| &*program.source).collect();
-    let arms: String = programs
-        .iter()
-        .map(|Program { seed, .. }| format!("| {seed} => program{seed}(a, b, c)\n"))
-        .collect();
-    let library = format!(
-        "{PRELUDE}\n{sources}fn choose(seed: Int, a: Int, b: Int, c: Int) -> Int {ROW}\n= match seed\n{arms}| _ => 0\n\n\
-         pub fn run(ns: List[Int]) -> Int ! log, fail[Fault], div, conc\n\
-         = handle choose(ns[0], ns[1], ns[2], ns[3])\n| ask(question) => resume(question % 5)\n"
-    );
-    let main = format!(
-        "fn main() -> Unit ! log, env, fail[{PACKAGE}.Fault], div, conc\n= log({PACKAGE}.run(args().map(_.to_int.get)).str)\n"
-    );
-    write_file(&folder.join(PACKAGE).join("lib.ssp"), &library)?;
-    write_file(
-        &folder.join(PACKAGE).join("sspur.toml"),
-        &format!("[package]\nname = \"{PACKAGE}\"\n"),
-    )?;
-    write_file(&folder.join("main.ssp"), &main)?;
-    write_file(
-        &folder.join("sspur.toml"),
-        &format!("[package]\nname = \"runner\"\n\n[deps]\n{PACKAGE} = \"{PACKAGE}\"\n"),
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -260,6 +228,12 @@ mod tests {
             ".put(",
             ".add(",
             "].m",
+            "fn local",
+            "fn look",
+            "var taken",
+            ".alter",
+            ").or(",
+            ": _",
         ] {
             assert!(
                 programs.iter().any(|program| program.source.contains(way)),

@@ -3,7 +3,8 @@
 use super::drawn::Draw;
 use super::fault::{Fault, Kind};
 use super::modes::Mode;
-use super::program::{Behaviour, Ending, Program, write_package};
+use super::package::write_package;
+use super::program::{Behaviour, Ending, Program};
 use crate::Error;
 use std::collections::BTreeSet;
 use std::fs;

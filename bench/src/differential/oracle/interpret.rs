@@ -195,7 +195,14 @@ impl<'a> Machine<'a> {
                     .map(Value::plain)
                     .collect(),
             )),
-            Expr::Name(name) => Ok(scope.find(name).ok_or(Exit::GiveUp)?.borrow().clone()),
+            Expr::Name(name) => match scope.find(name) {
+                Some(variable) => Ok(variable.borrow().clone()),
+                None => {
+                    let mut functions = self.tree.functions.iter();
+                    let function = functions.find(|it| it.name == *name).ok_or(Exit::GiveUp)?;
+                    Ok(Value::Function(function, Scope::of(function, &[])))
+                }
+            },
             Expr::Negate(operand) => {
                 methods::checked(self.value(operand, scope)?.int().checked_neg()).map_err(trap)
             }

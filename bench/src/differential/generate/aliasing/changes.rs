@@ -16,7 +16,7 @@ impl Generator {
         let indirect = match self.random.below(if depth == 0 || !is_structured(ty) {
             1
         } else {
-            16
+            18
         }) {
             1..=4 => self.through_changer(old, ty),
             5 => self.call_local(ty),
@@ -26,6 +26,8 @@ impl Generator {
                 });
                 Some(binary(0, "..", self.random.between(0, 6)).method("fold", [old.clone(), step]))
             }
+            8 => self.through_method(old, ty),
+            9 => self.folded_by_name(old, ty),
             7 => Some(
                 self.now_and_then()
                     .choose(self.any_value(ty, 0), self.changed(old, ty, inner)),
@@ -55,11 +57,17 @@ impl Generator {
             (Head::Map | Head::HashMap, [_, value], 1..=4) if !is_structured(*value) => {
                 old.method("put", [self.number(depth), self.any_value(*value, depth)])
             }
+            (Head::Map | Head::HashMap, [_, value], 1..=3) => {
+                // New keys make the table grow, and move its entries.
+                let (key, default) = (self.plain_number(), self.default_for(*value));
+                let found = old.method("get", [key.clone()]).method("or", [default]);
+                old.method("put", [key, self.replacement(&found, *value, inner)])
+            }
             (Head::Map | Head::HashMap, [_, value], _) => {
                 let key = self.sure_index();
-                let new =
-                    self.replacement(&old.method("get", [key.clone()]).get("get"), *value, inner);
-                old.method("put", [key, new])
+                let read_at = self.same_or_other(&key);
+                let found = self.looked_up(old, ty, read_at);
+                old.method("put", [key, self.replacement(&found, *value, inner)])
             }
             (Head::Set | Head::HashSet, [element], choice) => old.method(
                 if choice < 2 { "remove" } else { "add" },
@@ -143,7 +151,8 @@ impl Generator {
             ),
             _ => {
                 let index = self.index_into(old, 0);
-                let new = self.changed(&old.at(&index), element, inner);
+                let read_at = self.same_or_other(&index);
+                let new = self.changed(&old.at(read_at), element, inner);
                 with(old, Step::Index(index), new)
             }
         }

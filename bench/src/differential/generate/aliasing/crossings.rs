@@ -12,6 +12,11 @@ fn block(statements: Vec<Statement>, result: Expr) -> Expr {
 impl Generator {
     pub(super) fn exposure(&mut self, focus: &Place, depth: usize) -> Vec<Statement> {
         let mut out = Vec::new();
+        match self.random.below(12) {
+            0..=2 if let Some(work) = self.taken_and_put_back(focus) => return vec![work],
+            3 => return self.passed_to_local(focus),
+            _ => {}
+        }
         match self.random.below(if self.effects { 27 } else { 22 }) {
             0 | 1 | 19 => out.push(self.keep(focus)),
             2 | 3 => out.push(self.taken_from_result(focus)),
@@ -62,14 +67,14 @@ impl Generator {
     }
 
     /// Builds the body of a closure, which no handler around its definition protects.
-    fn detached<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn detached<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
         self.nested(|this| {
             this.handled.clear();
             build(this)
         })
     }
 
-    fn closure_type(&self, types: &[Type]) -> Type {
+    pub(super) fn closure_type(&self, types: &[Type]) -> Type {
         if self.effects {
             Head::Closure
         } else {

@@ -1,7 +1,9 @@
 //! Functions that take a value and give it back changed: alone, in a tuple or in an `Opt`; generic, recursive or failing.
 
 use super::Generator;
+use super::others::READER;
 use super::places::Place;
+use crate::differential::generate::Variable;
 use crate::differential::tree::*;
 use crate::differential::types::{Head, Type};
 
@@ -55,7 +57,7 @@ impl Generator {
         self.tree.functions.push(function);
     }
 
-    fn changer_body(
+    pub(super) fn changer_body(
         &mut self,
         given: &[Expr],
         ty: Type,
@@ -78,7 +80,7 @@ impl Generator {
         }
         // Once the parameter is out of the generator's sight, the copy is its last use.
         if self.random.percent(60) {
-            self.scope.remove(0);
+            self.hide(&given[0]);
         }
         let copy = self.copy_of(given[0].clone(), ty, &mut body);
         body.extend(self.then_show(|this| {
@@ -101,6 +103,12 @@ impl Generator {
         }));
         let result = self.wrapped(&copy.read(), ty, result, &self.check());
         Expr::Block(body, Box::new(result))
+    }
+
+    /// Keeps later code from using a variable.
+    pub(super) fn hide(&mut self, name: &Expr) {
+        let is_named = |it: &Variable| matches!(name, Expr::Name(name) if *name == it.name);
+        self.scope.retain(|variable| !is_named(variable));
     }
 
     /// Declares a variable that starts with this value.
@@ -143,6 +151,7 @@ impl Generator {
         let callee = self.function_where(|function| {
             let first = function.parameters[0].1;
             first != Type::T
+                && !function.name.starts_with(READER)
                 && if function.name.starts_with(RISKY) {
                     may_fail
                 } else {

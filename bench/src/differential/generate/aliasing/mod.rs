@@ -6,7 +6,9 @@
 mod arithmetic;
 mod changes;
 mod crossings;
+mod elements;
 mod helpers;
+mod others;
 mod places;
 mod shapes;
 mod values;
@@ -24,6 +26,7 @@ impl Generator {
         for ty in &types {
             self.several(1, 2, |this| this.add_changer(*ty, false));
             self.add_changer(*ty, true);
+            self.add_other_helpers(*ty);
         }
         let entry = self.define(name, Vec::new(), true, &[Type::INT; 3], |this, inputs| {
             this.scope.clear();

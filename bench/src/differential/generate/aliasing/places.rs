@@ -55,14 +55,25 @@ impl Generator {
     }
 
     pub(super) fn read_part(&mut self, whole: Expr, ty: Type, part: usize) -> Expr {
+        let is_seldom = self.random.percent(20);
         match (self.step_to(ty, part), ty.head) {
+            (Some(Step::Index(index)), _) if is_seldom => self.looked_up(&whole, ty, index),
             (Some(step), _) => whole.read(step),
             (_, Head::Opt) => whole.get("get"),
+            (_, Head::Tuple) if is_seldom => {
+                let mut names = vec!["_".to_string(); 2];
+                names[part] = self.fresh("f");
+                let value = Expr::from(&names[part]);
+                Expr::Match(Box::new(whole), vec![(Pattern::Tuple(names), value)])
+            }
             (_, Head::Tuple) => whole.get(["0", "1"][part]),
             (_, Head::Declared(_)) => {
                 self.match_variants(whole, ty, |_, _, fields| fields[0].clone())
             }
-            _ => whole.method("get", [self.sure_index()]).get("get"),
+            _ => {
+                let key = self.sure_index();
+                self.looked_up(&whole, ty, key)
+            }
         }
     }
 

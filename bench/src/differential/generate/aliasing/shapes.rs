@@ -14,7 +14,7 @@ impl Generator {
         } else if self.random.percent(40) {
             types.push(self.flat_collection());
         }
-        for _ in 0..self.random.between(1, 2) {
+        for _ in 0..self.random.weighted(&[(4, 1), (5, 2), (1, 3)]) {
             let around = self.shape_around(&types);
             types.push(around);
         }
@@ -36,15 +36,15 @@ impl Generator {
 
     fn shape_around(&mut self, types: &[Type]) -> Type {
         let (last, other) = (types[types.len() - 1], self.random.pick(types));
-        match self.random.below(16) {
-            0..=2 | 14.. => Head::List.of(&[last]),
-            3 => self
+        match self.random.below(19) {
+            0..=2 | 14 | 15 => Head::List.of(&[last]),
+            3 | 16 | 17 => self
                 .random
                 .pick(&[Head::Map, Head::HashMap])
                 .of(&[Type::INT, last]),
             4 => Head::Tuple.of(&[last, other]),
             5 => Head::Opt.of(&[last]),
-            6 => self
+            6 | 18 => self
                 .add_type(Shape::Sum, &[&[last], &[last, Type::INT]])
                 .alone(),
             7 | 8 => self

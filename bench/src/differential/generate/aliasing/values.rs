@@ -20,6 +20,7 @@ impl Generator {
     pub(super) fn number(&mut self, depth: usize) -> Expr {
         let found = match self.random.below(if depth == 0 { 1 } else { 10 }) {
             1 => self.shared(Type::INT),
+            7 => self.glance(),
             2 => self
                 .variable(|variable| is_structured(variable.ty))
                 .and_then(|variable| {
@@ -97,6 +98,7 @@ impl Generator {
             (Some(old), 0) if depth > 0 => self.changed(&old, ty, depth - 1),
             (Some(old), 1) if depth > 0 => self.disguised(old, ty),
             (Some(old), 2) if depth > 0 => self.call_local(ty).unwrap_or(old),
+            (Some(old), 3) => self.through_reader(ty).unwrap_or(old),
             (Some(old), _) => old,
         }
     }

@@ -119,7 +119,7 @@ impl Generator {
 
     /// An update of an innermost collection, with no call or closure that would keep it from being done in place.
     fn plain_update_of(&mut self, focus: &Place) -> Statement {
-        let mut place = self.inside(focus.clone(), 100, is_structured);
+        let mut place = self.inside(focus.clone(), 95, is_structured);
         if place.ty.head == Head::List && self.random.percent(70) {
             place.path.push(Step::Index(self.sure_index()));
             place.ty = place.ty.arguments[0];
@@ -166,6 +166,11 @@ impl Generator {
                     .filter(|part| is_structured(**part))
                 {
                     (value, ty) = (self.read_part(value, ty, 0), *part);
+                }
+            }
+            7 | 8 => {
+                if let Some(found) = self.holding_elements(&value, ty) {
+                    (value, ty) = found;
                 }
             }
             _ => {}
