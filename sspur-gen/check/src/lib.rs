@@ -13,6 +13,7 @@
 
 #![forbid(unsafe_code)]
 
+mod allow;
 mod analyses;
 mod body;
 mod declare;
@@ -23,7 +24,7 @@ mod types;
 
 pub use analyses::coverage::MAX_PATTERN_STEPS;
 pub use hir::interface;
-pub use resolve::Package;
+pub use resolve::{Package, closest};
 pub use types::{Contents, MAX_TYPE_SIZE, ty};
 
 use hir::interface::Interface;
@@ -35,7 +36,7 @@ use sspur_syntax::{Diagnostic, Namespace, ast};
 /// The result of [`check`].
 pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
-    /// The warnings that are off by default, in source order.
+    /// The warnings that are off by default, in source order. A file with errors has none.
     pub lints: Vec<Diagnostic>,
     /// The number that `sspur check` reports.
     pub definitions: usize,
@@ -46,7 +47,7 @@ pub struct Checked {
     pub impure_tests: Vec<SmolStr>,
 }
 
-/// Checks one package against the interfaces of its dependencies.
+/// Checks one package against the interfaces of its dependencies. `file` was parsed from `source`.
 ///
 /// This recurses as deep as the syntax tree is, so run it on a thread with a large stack.
 pub fn check(source: &str, file: &ast::File, package: &Package) -> Checked {
@@ -62,7 +63,7 @@ pub fn trace(source: &str, file: &ast::File, package: &Package, trace: Trace) ->
 }
 
 fn check_with(
-    _source: &str,
+    source: &str,
     file: &ast::File,
     package: &Package,
     mut report: reporter::Reporter,
@@ -75,7 +76,14 @@ fn check_with(
     };
     body::check_derives(&declared, names, &mut report);
     report.end_sorted_run();
-    let (items, impure_tests) = body::check_all(&declared, &mut interface, &imported, &mut report);
+    let (items, impure_tests) =
+        body::check_all(source, &declared, &mut interface, &imported, &mut report);
+    let mut lints = Vec::new();
+    if report.errors == 0 {
+        analyses::unused::report_unused(file, &imported, &mut report);
+        lints = std::mem::take(&mut report.lints);
+        lints.sort_by_key(|lint| lint.span.start);
+    }
     let own_items = file
         .items
         .iter()
@@ -89,9 +97,11 @@ fn check_with(
             trace.imports.extend(names);
         }
     }
+    let mut diagnostics = report.finish();
+    allow::drop_allowed(source, [&mut diagnostics, &mut lints]);
     let checked = Checked {
-        diagnostics: report.finish(),
-        lints: Vec::new(),
+        diagnostics,
+        lints,
         definitions: own_items.count() + imported.used_packages,
         interface,
         items,

@@ -4,7 +4,8 @@ use super::constraints::Constraint;
 use super::control::Join;
 use super::local_function::Hoisted;
 use super::{Checker, Expectation, Tail, error_expr, typed};
-use crate::hir::{Expr, ExprKind, ForLoop, Source, Statement};
+use crate::hir::{Expr, ExprKind, ForLoop, LocalId, Source, Statement};
+use crate::reporter::Cause;
 use crate::types::{ERROR, Effect, Ty};
 use sspur_syntax::{Span, ast};
 
@@ -28,6 +29,7 @@ impl Checker<'_> {
         let mut join = self.join(expect);
         let mut checked = Vec::with_capacity(statements.len());
         let mut left = statements.len();
+        let start = self.next_local();
         for run in statements.split_inclusive(is_guard) {
             let mut hoisted = self.hoist(run);
             for statement in run {
@@ -36,7 +38,7 @@ impl Checker<'_> {
                     ast::StatementKind::Expr(value) if left == 0 => {
                         Some(Statement::Expr(self.branch(&mut join, value)))
                     }
-                    _ => self.statement(statement, &mut join, &mut hoisted),
+                    _ => self.statement(statement, &mut join, &mut hoisted, start),
                 });
             }
         }
@@ -52,15 +54,17 @@ impl Checker<'_> {
                 },
             );
         }
+        self.suspect_dead_code(&checked, statements);
         typed(ExprKind::Block(checked), self.joined(join), span)
     }
 
-    /// Any statement but the block's last expression.
+    /// Any statement but the block's last expression. `start` is the block's first local.
     fn statement(
         &mut self,
         statement: &ast::Statement,
         join: &mut Join,
         hoisted: &mut Hoisted,
+        start: LocalId,
     ) -> Option<Statement> {
         let span = statement.span;
         Some(match &statement.kind {
@@ -70,6 +74,7 @@ impl Checker<'_> {
                 if matches!(value.kind, ExprKind::Call(_)) && self.actions == actions {
                     self.require(Constraint::Discarded, &value.ty, span);
                 }
+                self.suspect_idle(&value, self.actions > actions);
                 Statement::Expr(value)
             }
             ast::StatementKind::Let {
@@ -92,7 +97,11 @@ impl Checker<'_> {
             | ast::StatementKind::Var { pattern, ty, value } => {
                 let value = self.statement_value(value, ty.as_deref(), &mut join.tail);
                 let mutable = matches!(statement.kind, ast::StatementKind::Var { .. });
+                let mark = self.shadowed.len();
                 let (pattern, can_fail) = self.irrefutable(pattern, &value.ty, mutable);
+                if !mutable {
+                    self.note_rebindings(mark, value.span, start);
+                }
                 if can_fail {
                     self.report
                         .error(
@@ -162,16 +171,15 @@ impl Checker<'_> {
     ) -> Expr {
         self.actions += 1;
         let Some(&local) = self.visible.get(name) else {
-            self.report
-                .error("E_UNKNOWN_NAME", *at, format!("unknown variable '{name}'"))
-                .hint(format!("declare it with 'var {name} = ...'"));
+            self.unknown_variable(name, *at);
             self.update(&ERROR, path, value, None);
             return error_expr(span);
         };
         let declared = self.local_spans[local.0 as usize];
         if !self.locals[local.0 as usize].mutable {
             self.report
-                .error(
+                .error_once(
+                    Cause::Immutable(name.clone()),
                     "E_ASSIGN_IMMUTABLE",
                     *at,
                     format!("'{name}' cannot be assigned"),
@@ -188,7 +196,10 @@ impl Checker<'_> {
                 .hint("give the value as the task's result, or use an atomic or a channel")
                 .label(declared, "declared here");
         }
+        let read_at = self.usage(local).read_at;
         let target = self.local(local, *at);
+        let usage = self.usage(local);
+        (usage.read_at, usage.is_assigned) = (read_at, true);
         typed(
             ExprKind::Assign(
                 local,

@@ -230,16 +230,22 @@ impl<'a> Checker<'a> {
         }
         let bounded_early = usize::from(matches!(callee, Callable::Method(_)));
         self.require_bounds(signature, &instance, 0..bounded_early, site.span);
-        let result = substitution.apply(&signature.result);
+        let mut result = substitution.apply(&signature.result);
         if let Some(expected) = site.expect.ty.filter(|_| !instance.types.is_empty()) {
             self.table.unify_shapes(&result, expected);
         }
+        let (errors, first) = (self.report.errors, self.report.found.len());
         for (arg, param) in written.zip(params) {
             let origin = || {
                 let parameter = callee.declaration()?.slot(args.len());
                 Some((parameter.into(), "the parameter is declared here"))
             };
             args.push(self.check_labelled(arg, &param, Tail::No, origin));
+        }
+        if self.report.errors > errors {
+            result = self
+                .after_bad_arguments(&callee, &instance, &args, first, site)
+                .unwrap_or(result);
         }
         self.require_bounds(
             signature,
@@ -369,6 +375,7 @@ impl<'a> Checker<'a> {
         let rows = rows.into_iter().rev().map(Ty::Row);
         match callee {
             Callable::Function(name, _) => {
+                self.report.mention(&name.name);
                 self.note_arguments(&GenericOwner::Function(name.clone()), 0, &types, span);
                 let written_eq = types[explicit]
                     .iter()
@@ -382,6 +389,8 @@ impl<'a> Checker<'a> {
                 }
             }
             Callable::Method(method) => {
+                self.report.mention(&method.of_trait.name);
+                self.report.mention(method.name);
                 self.note_method_arguments(&method, &types, span);
                 types.extend(rows);
                 Callee::Method {
@@ -390,10 +399,13 @@ impl<'a> Checker<'a> {
                     types,
                 }
             }
-            Callable::Operation(operation) => Callee::Operation(Operation {
-                name: operation.name,
-                types,
-            }),
+            Callable::Operation(operation) => {
+                self.report.mention(&operation.effect.name);
+                Callee::Operation(Operation {
+                    name: operation.name,
+                    types,
+                })
+            }
             Callable::Builtin(id) => {
                 let row = sspur_library::get(id);
                 match (row.name(), &types[..]) {

@@ -285,14 +285,21 @@ impl Checker<'_> {
             match self.implements(ty, &wanted, span) {
                 Ok(()) => return,
                 Err((lacking, of_trait)) if self.has_declared_impl(ty, &wanted.name) => {
-                    return self.missing_impl(&lacking, &of_trait, span);
+                    self.missing_impl(&lacking, &of_trait, span);
+                    return;
                 }
                 Err(_) => {}
             }
         }
         let shown = self.show(ty);
         let message = format!("'{symbol}' is not defined on {shown}");
-        let error = self.report.error("E_OPERATOR", span, message);
+        let cause = self.cause_of_missing_impl(ty, &message);
+        let error = match (ty, of_trait) {
+            (Ty::Param(_) | Ty::Named(..), Some(_)) => {
+                self.report.error_once(cause, "E_OPERATOR", span, message)
+            }
+            _ => self.report.error("E_OPERATOR", span, message),
+        };
         match (ty, of_trait) {
             (Ty::Param(_), Some(name)) => {
                 error.hint(format!("add the bound, as in '[{shown}: {name}]'"))
@@ -300,6 +307,12 @@ impl Checker<'_> {
             (Ty::Named(ty, _), Some(name)) => error
                 .hint(format!("the type needs the trait {name}"))
                 .label(ty.declaration(Namespace::Type), "the type is declared here"),
+            _ if ty.args_of("Opt").is_some() => {
+                error.hint("take the value out with 'match' or '.or(default)'")
+            }
+            (Ty::Function(function), _) if function.params.is_empty() && symbol != "==" => {
+                error.hint("naming a function does not call it; add the parentheses")
+            }
             _ if symbol.starts_with(['<', '>']) && has_builtin_impl(ty, "Ord") => {
                 error.hint("use '.cmp'")
             }

@@ -2,6 +2,7 @@
 
 use super::constraints::Constraint;
 use super::effects::Performed;
+use super::mismatch::has_general_hint;
 use super::{Checker, Expectation, Returns, Tail, typed};
 use crate::hir::{Arm, BinaryOp, Expr, ExprKind};
 use crate::types::{ERROR, Effect, Ty};
@@ -50,7 +51,13 @@ impl Checker<'_> {
                 return self.check_in(branch, ty, join.tail);
             }
             let origin = || Some((join.first?.into(), "must have the same type as this"));
-            return self.check_labelled(branch, ty, join.tail, origin);
+            let errors = self.report.errors;
+            let checked = self.check_labelled(branch, ty, join.tail, origin);
+            // There is no telling whether this branch is wrong or the first one.
+            if join.first.is_some() && self.report.errors > errors {
+                join.ty = Some(ERROR);
+            }
+            return checked;
         }
         let first = self.expr(
             branch,
@@ -169,7 +176,11 @@ impl Checker<'_> {
             let checked = this.branch(&mut join, then);
             if otherwise.is_none() {
                 for mismatch in this.mismatches_of(then, first) {
-                    mismatch.hint("discard the value with '_ = ...', or give the 'if' an 'else'");
+                    if has_general_hint(mismatch) {
+                        mismatch
+                            .hint("discard the value with '_ = ...', or give the 'if' an 'else'");
+                    }
+                    join.ty = Some(ERROR);
                 }
             }
             (condition, checked)
@@ -348,9 +359,11 @@ impl Checker<'_> {
                     .as_ref()
                     .is_none_or(|caught| self.table.zonk_effect(effect) == *caught)
         };
-        let may_raise = raised
-            .iter()
-            .any(|effect| is_caught(effect) || matches!(effect, Effect::Param(_)));
+        let may_raise = raised.iter().any(|effect| {
+            is_caught(effect)
+                || matches!(effect, Effect::Param(_))
+                || *effect == Effect::Fail(ERROR)
+        });
         performed.retain(|(effect, _)| !(complete && is_caught(effect)));
         if !may_raise && self.report.errors == errors {
             let what = error

@@ -1,5 +1,6 @@
 //! The entry points: a function's body, a test, a clause.
 
+use super::mismatch::has_general_hint;
 use super::{Checker, Context, Expectation, Returns, Tail};
 use crate::analyses::generic_calls::GenericOwner;
 use crate::hir::interface::{Generic, Shape, Signature, TypeDef};
@@ -9,6 +10,9 @@ use crate::types::{Effect, Ty, TypeScope, Zonker};
 use smol_str::SmolStr;
 use sspur_syntax::{Span, ast};
 use std::iter::repeat;
+
+/// The label of a mismatch with a result type that is left out.
+pub(super) const NO_RESULT_TYPE: &str = "declared with no result type";
 
 /// What follows a function's header.
 #[derive(Clone, Copy)]
@@ -134,9 +138,11 @@ impl<'a> Checker<'a> {
     fn body(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Body {
         self.table.clear();
         let (first_diagnostic, first_use) = (self.report.found.len(), self.generic_uses.len());
+        let errors = self.report.errors;
         let expr = self.scoped(check);
         self.solve_deferred();
         self.finish_trace();
+        self.report_suspicions(self.report.errors == errors);
         let mut zonker = self.table.final_zonker();
         for each in &mut self.generic_uses[first_use..] {
             zonker.zonk_in_place(&mut each.ty);
@@ -186,31 +192,54 @@ impl<'a> Checker<'a> {
         signature: &Signature,
         code: FunctionBody,
     ) -> (Expr, Vec<(Effect, Span)>) {
-        let result = signature.result.unrefined();
-        let origin = match &header.result {
-            Some(written) => (written.span, "the result type is declared here"),
-            None => (header.name.span, "declared with no result type"),
+        let (result, origin) = match &header.result {
+            Some(written) => (
+                signature.result.unrefined(),
+                (written.span, "the result type is declared here"),
+            ),
+            None => (Ty::Unit, (header.name.span, NO_RESULT_TYPE)),
         };
+        // A trait fixes the parameters of its methods, and a contract or a rule's table has uses for
+        // them that are not in the body.
+        let is_free = matches!(self.owner, Some(GenericOwner::Function(_)))
+            && matches!(code, FunctionBody::Body(_))
+            && header.pres.is_empty()
+            && header.posts.is_empty();
         self.within(
             self.returning(Returns::Function(result.clone(), Some(origin))),
             |this| {
+                let first = this.next_local();
                 this.bind_parameters(signature, header.params.iter().map(|param| param.name.span));
+                if is_free {
+                    this.expect_use(first, "parameter");
+                }
                 this.collect_effects(|this| match code {
                     FunctionBody::Body(body) if header.result.is_none() => {
-let first = this.report.found.len();
-let checked = this.check(body, &result);
-for mismatch in this.mismatches_of(body, first) {
-mismatch.hint("declare a result type with '->', or discard the value with '_ = ...'").label(origin.0, origin.1);
-}
-checked
-}
-FunctionBody::Body(body) => this.check_labelled(body, &result, Tail::No, || {
-                        Some((origin.0.into(), origin.1))
-                    }),
+                        this.check_without_result(body, origin.0)
+                    }
+
+                    FunctionBody::Body(body) => {
+                        this.check_labelled(body, &result, Tail::No, || {
+                            Some((origin.0.into(), origin.1))
+                        })
+                    }
                     FunctionBody::Table(rows) => this.rule(header, rows, &result),
                 })
             },
         )
+    }
+
+    fn check_without_result(&mut self, body: &ast::Expr, name: Span) -> Expr {
+        let first = self.report.found.len();
+        let checked = self.check(body, &Ty::Unit);
+        for mismatch in self.mismatches_of(body, first) {
+            if has_general_hint(mismatch) {
+                mismatch
+                    .hint("declare a result type with '->', or discard the value with '_ = ...'");
+            }
+            mismatch.label(name, NO_RESULT_TYPE);
+        }
+        checked
     }
 
     fn bind_parameters(&mut self, signature: &Signature, spans: impl Iterator<Item = Span>) {

@@ -1,11 +1,20 @@
 //! Tracks what code performs, and compares that with what its function declares.
 
 use super::Checker;
+use crate::resolve::{SYSTEM_EFFECTS, closest};
 use crate::types::{Effect, Row, Ty};
 use sspur_syntax::{Fix, Span, ast};
 
 /// Effects, each with the first place that performs it.
 pub(super) type Performed = Vec<(Effect, Span)>;
+
+/// The name of an effect that a signature declares and nothing defines.
+fn unknown_name(effect: &Effect) -> Option<&str> {
+    match effect {
+        Effect::System(name) if !SYSTEM_EFFECTS.contains(&name.as_str()) => Some(name),
+        _ => None,
+    }
+}
 
 impl Checker<'_> {
     pub(super) fn perform(&mut self, effect: Effect, span: Span) {
@@ -81,25 +90,51 @@ impl Checker<'_> {
     ) {
         let name = &header.name.name;
         let mut used = vec![false; declared.effects.len()];
+        let mut performs_unknown = false;
         for (effect, span) in self.sealed(performed) {
             if let Some(at) = self.table.find_effect(&effect, &declared.effects) {
                 used[at] = true;
             } else if !effect.args().iter().any(Ty::is_error) {
+                let is_unknown = unknown_name(&effect).is_some();
                 let effect = self.show_effect(&effect);
+                let is_meant = |written: &str| {
+                    effect.split('[').next().is_some_and(|full| {
+                        full.rsplit('.').next() == Some(written)
+                            || closest(written, [full]).is_some()
+                    })
+                };
+                let misspelt = (0..).zip(&declared.effects).find_map(|(at, other)| {
+                    Some((at, unknown_name(other).filter(|it| is_meant(it))?))
+                });
+                let hint = match misspelt {
+                    Some((at, written)) => {
+                        used[at] = true;
+                        format!(
+                            "'{written}' in the signature is not an effect; did you mean '{effect}'?"
+                        )
+                    }
+                    None => format!("add '{effect}' to the effect row of {name}"),
+                };
                 self.report
                     .error(
                         "E_EFFECT_MISSING",
                         span,
                         format!("performs '{effect}' but the signature does not declare it"),
                     )
-                    .hint(format!("add '{effect}' to the effect row of {name}"))
+                    .hint(hint)
                     .label(header.span, "the signature")
                     .fix
                     .push(Fix::refine_effect(name.clone(), format!("+{effect}")));
+                // The mistake is in the signature of the function that is called.
+                if is_unknown {
+                    self.report.make_consequence();
+                    performs_unknown = true;
+                }
             }
         }
         for (effect, used) in declared.effects.iter().zip(used) {
             if warn_unused
+                && !performs_unknown
                 && !used
                 && !matches!(effect, Effect::Param(_))
                 && !effect.args().iter().any(Ty::is_error)

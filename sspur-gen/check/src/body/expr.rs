@@ -38,7 +38,12 @@ impl Checker<'_> {
             ast::ExprKind::Int(value) => typed(ExprKind::Int(*value), Ty::Int, span),
             ast::ExprKind::Float(value) => typed(ExprKind::Float(*value), Ty::F64, span),
             ast::ExprKind::Bool(value) => typed(ExprKind::Bool(*value), Ty::Bool, span),
-            ast::ExprKind::Str(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
+            ast::ExprKind::Str(text) => {
+                if text.contains('{') {
+                    self.suspect_format_specs(span, &[]);
+                }
+                typed(ExprKind::Str(text.clone()), Ty::Str, span)
+            }
             ast::ExprKind::Interpolation(segments) => self.interpolation(segments, span),
             ast::ExprKind::Name(name) => self.name(name, expect, span),
             ast::ExprKind::Subject => self.underscore(self.context.subject, span),
@@ -109,6 +114,12 @@ impl Checker<'_> {
     }
 
     fn interpolation(&mut self, segments: &[ast::Segment], span: Span) -> Expr {
+        if segments
+            .iter()
+            .any(|it| matches!(it, ast::Segment::Text(text) if text.contains('{')))
+        {
+            self.suspect_format_specs(span, segments);
+        }
         let part = |segment: &ast::Segment| match segment {
             ast::Segment::Text(text) => typed(ExprKind::Str(text.clone()), Ty::Str, span),
             ast::Segment::Value(value) => {
@@ -185,8 +196,13 @@ impl Checker<'_> {
             );
         }
         let operand = self.infer(operand);
-        let ty = operand.ty.clone();
-        self.require(Constraint::Negated, &ty, span);
+        let errors = self.report.errors;
+        self.require(Constraint::Negated, &operand.ty, span);
+        let ty = if self.report.errors > errors {
+            ERROR
+        } else {
+            operand.ty.clone()
+        };
         typed(ExprKind::Negate(Box::new(operand)), ty, span)
     }
 
@@ -236,29 +252,76 @@ impl Checker<'_> {
             }
             _ => self.infer(left),
         };
-        let right = self.check(
-            right,
-            if operator == BinaryOp::Or {
-                &Ty::Bool
-            } else {
-                &left.ty
-            },
-        );
-        match operator {
-            BinaryOp::Or => {}
-            BinaryOp::Eq | BinaryOp::Ne => self.require(Constraint::Compared, &left.ty, span),
-            _ => self.require(Constraint::Operator(written), &left.ty, span),
-        }
-        let ty = if is_arithmetic {
-            left.ty.clone()
-        } else {
-            Ty::Bool
+        let (right, is_sound) = self.right_operand(written, &left, right, span);
+        let ty = match (is_arithmetic, is_sound) {
+            (true, true) => left.ty.clone(),
+            (true, false) => ERROR,
+            (false, _) => Ty::Bool,
         };
         typed(
             ExprKind::Binary(operator, Box::new(left), Box::new(right)),
             ty,
             span,
         )
+    }
+
+    /// Checks the right operand, and that the operator applies. Also returns whether all is well.
+    fn right_operand(
+        &mut self,
+        operator: ast::BinaryOp,
+        left: &Expr,
+        right: &ast::Expr,
+        span: Span,
+    ) -> (Expr, bool) {
+        let constraint = match operator {
+            ast::BinaryOp::Or => return (self.check(right, &Ty::Bool), true),
+            ast::BinaryOp::Eq | ast::BinaryOp::Ne => Constraint::Compared,
+            _ => Constraint::Operator(operator),
+        };
+        if matches!(
+            left.kind,
+            ExprKind::Binary(
+                BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge,
+                ..
+            )
+        ) && matches!(
+            operator,
+            ast::BinaryOp::Lt | ast::BinaryOp::Le | ast::BinaryOp::Gt | ast::BinaryOp::Ge
+        ) {
+            self.report
+                .error("E_TYPE_MISMATCH", span, "comparisons do not chain")
+                .hint("write 'a < b and b < c'");
+            return (self.check(right, &ERROR), false);
+        }
+        let errors = self.report.errors;
+        // If the left operand lacks the operator, that is the mistake, whatever the right one is.
+        let mut later = Some(constraint);
+        if let Some(constraint) = later
+            .take_if(|it| matches!(it, Constraint::Operator(_)) && !self.table.is_unbound(&left.ty))
+        {
+            self.require(constraint, &left.ty, span);
+        }
+        let expected = if self.report.errors > errors {
+            &ERROR
+        } else {
+            &left.ty
+        };
+        let right = self.check(right, expected);
+        if let Some(constraint) = later {
+            self.require(constraint, &left.ty, span);
+        }
+        // After `var total = 0` and `total + 1.5`, the likely mistake is the type of `total`.
+        if let ExprKind::Local(local) = left.kind
+            && self.report.errors > errors
+            && self.locals[local.0 as usize].mutable
+            && matches!(
+                (self.table.shallow(&left.ty), self.table.shallow(&right.ty)),
+                (Ty::Int, Ty::F64)
+            )
+        {
+            self.locals[local.0 as usize].ty = ERROR;
+        }
+        (right, self.report.errors == errors)
     }
 
     fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Expr {
@@ -334,6 +397,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let count = params.map_or(1, <[_]>::len);
+        let not_a_function = self
+            .expected(expect)
+            .filter(|ty| !matches!(ty, Ty::Function(_)) && !ty.is_error());
         let (expected, is_error) = match self.expected(expect) {
             Some(Ty::Function(function)) if function.params.len() == count => {
                 (Some(function), false)
@@ -350,7 +416,7 @@ impl Checker<'_> {
                 }
                 (None, true)
             }
-            other => (None, other.is_some_and(|ty| ty.is_error())),
+            other => (None, other.is_some()),
         };
         let context = Context {
             resume: None,
@@ -412,7 +478,12 @@ impl Checker<'_> {
             .map(|local| self.locals[local.0 as usize].ty.clone())
             .collect();
         let ty = match (is_error, excess) {
-            (true, _) => ERROR,
+            (true, _) => {
+                if let Some(expected) = not_a_function {
+                    self.mismatch(&Ty::function(param_types, result, row), &expected, span);
+                }
+                ERROR
+            }
             (false, Some(_)) => Ty::function(param_types, result, Row::default()),
             (false, None) => Ty::function(param_types, result, row),
         };
@@ -437,7 +508,11 @@ impl Checker<'_> {
             .map(|ty| self.type_resolver().ty(ty).unrefined());
         let ty = annotated.or(given).unwrap_or_else(|| self.table.fresh());
         match written {
-            Some(param) => self.bind(&param.name.name, ty, param.name.span),
+            Some(param) => {
+                let local = self.bind(&param.name.name, ty, param.name.span);
+                self.expect_use(local, "parameter");
+                local
+            }
             None => {
                 let local = self.new_local(&"_".into(), ty, false, span);
                 self.context.placeholder = Some(local);

@@ -3,9 +3,10 @@
 use super::call::CallSite;
 use super::effects::Performed;
 use super::{Checker, Context, Expectation, Returns, Tail, error_expr, typed};
+use crate::analyses::flow::{self, Resumes};
 use crate::hir::interface::{Interface, Signature};
 use crate::hir::{Expr, ExprKind, Handler, HandlerArm, Operation, Pattern};
-use crate::resolve::{Lookup, PRELUDE};
+use crate::resolve::{Lookup, PRELUDE, Unknown};
 use crate::types::{ERROR, Effect, Name, Substitution, Ty, TypeFolder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_syntax::{Declaration, Namespace, Span, ast, counted};
@@ -32,6 +33,13 @@ impl<'a> FoundOperation<'a> {
             signature,
         })
     }
+}
+
+/// An effect that a `handle` serves.
+struct Handled {
+    types: Vec<Ty>,
+    /// Whether the body may perform it.
+    is_used: bool,
 }
 
 fn is_return_arm(arm: &ast::HandlerArm) -> bool {
@@ -63,22 +71,34 @@ impl<'a> Checker<'a> {
             .filter(|arm| !is_return_arm(arm))
             .map(|arm| (*arm, self.arm_operation(&arm.operation)))
             .collect();
-        let mut instances: FxHashMap<Name, Vec<Ty>> = FxHashMap::default();
+        let mut instances: FxHashMap<Name, Handled> = FxHashMap::default();
         let handled: FxHashSet<_> = found
             .iter()
             .filter_map(|(_, operation)| Some(&operation.as_ref()?.name))
             .collect();
+        // An arm with a misspelt name was meant for one of the operations that seem unhandled.
+        let all_known = found.iter().all(|(_, operation)| operation.is_some());
         for (arm, operation) in &found {
             if let Some(operation) = operation
                 .as_ref()
                 .filter(|operation| !instances.contains_key(&operation.effect))
             {
-                self.require_all_operations(&operation.effect, &handled, span);
-                let types =
+                self.report.mention(&operation.effect.name);
+                if all_known {
+                    self.require_all_operations(&operation.effect, &handled, span);
+                }
+                let taken =
                     self.take_handled(operation, &mut performed, arm.operation.span, errors);
-                instances.insert(operation.effect.clone(), types);
+                instances.insert(operation.effect.clone(), taken);
             }
         }
+        performed.retain(|(effect, _)| {
+            all_known
+                || matches!(
+                    effect,
+                    Effect::Fail(_) | Effect::System(_) | Effect::Param(_)
+                )
+        });
         self.perform_all(performed);
 
         let context = Context {
@@ -95,11 +115,9 @@ impl<'a> Checker<'a> {
         });
         let ty = self.joined(join);
         let arm = |(arm, operation): &(&ast::HandlerArm, Option<FoundOperation>)| {
-            let types = operation
-                .as_ref()
-                .map_or(&[][..], |operation| &instances[&operation.effect]);
+            let handled = operation.as_ref().map(|it| &instances[&it.effect]);
             self.within(context.clone(), |this| {
-                this.handler_arm(arm, operation.as_ref(), types, &ty)
+                this.handler_arm(arm, operation.as_ref(), handled, &ty)
             })
         };
         let arms = found.iter().filter_map(arm).collect();
@@ -140,13 +158,15 @@ impl<'a> Checker<'a> {
         {
             Lookup::Found(home, _, name) => FoundOperation::of(home, name),
             Lookup::Absent => FoundOperation::of(&PRELUDE, name).or_else(|| {
-                self.report
-                    .error(
-                        "E_UNKNOWN_OP",
-                        *span,
-                        format!("'{name}' is not an operation of any effect"),
-                    )
-                    .hint("to handle a dependency's effect, import the effect with 'use'");
+                let unknown = Unknown {
+                    code: "E_UNKNOWN_OP",
+                    name,
+                    span: *span,
+                    message: format!("'{name}' is not an operation of any effect"),
+                    kinds: &[Namespace::Operation],
+                };
+                self.names
+                    .report_unknown(unknown, std::iter::empty(), self.report);
                 None
             }),
             Lookup::Reported => None,
@@ -179,14 +199,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Takes the operation's effect out of `performed`, and gives its type arguments.
+    /// Takes the operation's effect out of `performed`.
     fn take_handled(
         &mut self,
         operation: &FoundOperation,
         performed: &mut Performed,
         span: Span,
         errors: usize,
-    ) -> Vec<Ty> {
+    ) -> Handled {
+        let mut is_used = false;
         let types: Vec<_> = operation
             .signature
             .generics
@@ -201,6 +222,7 @@ impl<'a> Checker<'a> {
                 || performed
                     .iter()
                     .any(|(effect, _)| matches!(effect, Effect::Param(_)));
+            is_used |= used;
             if !used && self.report.errors == errors {
                 self.report.warning(
                     "W_HANDLE_UNUSED",
@@ -212,7 +234,7 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        types
+        Handled { types, is_used }
     }
 
     /// Takes every instance of an effect out of `performed`. They must all be the same as `effect`.
@@ -246,9 +268,10 @@ impl<'a> Checker<'a> {
         &mut self,
         arm: &ast::HandlerArm,
         operation: Option<&FoundOperation>,
-        types: &[Ty],
+        handled: Option<&Handled>,
         ty: &Ty,
     ) -> Option<HandlerArm> {
+        let types = handled.map_or(&[][..], |it| &it.types);
         let mut substitution = Substitution::of(types);
         let (params, result) = match operation {
             Some(FoundOperation { signature, .. }) => (
@@ -262,8 +285,18 @@ impl<'a> Checker<'a> {
             None => (vec![ERROR; arm.params.len()], ERROR),
         };
         let params = self.arm_params(arm, operation, &params);
-        self.context.resume = Some((result, ty.clone()));
+        self.context.resume = Some((result.clone(), ty.clone()));
+        let first = self.report.found.len();
         let body = self.check_in(&arm.body, ty, Tail::Arm);
+        if handled.is_some_and(|it| it.is_used) {
+            self.suspect_no_resume(&arm.operation, &body, &result);
+        }
+        if self.report.found.len() > first && flow::resumes(&body) != Resumes::Midway {
+            let resume = self.resume_call(&result);
+            for mismatch in self.mismatches_of(&arm.body, first) {
+                mismatch.hint(format!("end the arm with '{resume}' to go on; an arm that does not resume gives the value of the whole 'handle'"));
+            }
+        }
         Some(HandlerArm {
             operation: Operation {
                 name: operation?.name.clone(),

@@ -1,16 +1,17 @@
 //! Checks the code of every definition, in source order, and completes the interface with its clauses.
 
 use super::Checker;
-use super::definition::{Clauses, FunctionBody};
+use super::definition::{Clauses, FunctionBody, NO_RESULT_TYPE};
 use crate::analyses::generic_calls::{self, GenericOwner};
 use crate::declare::{Declared, ItemDetail};
 use crate::hir::interface::{Head, Interface, Shape, Signature};
 use crate::hir::{Contract, Item, ItemKind};
 use crate::reporter::Reporter;
 use crate::resolve::{ImportScope, Names};
-use crate::types::{Name, TypeScope};
+use crate::types::{ERROR, Name, TypeScope};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use sspur_syntax::ast;
+use sspur_syntax::{Place, ast};
 
 /// Checked clauses, and where they belong in the interface. They are stored there last, because the
 /// interface is borrowed while bodies are checked.
@@ -32,7 +33,7 @@ struct Definitions<'a, 'f> {
 
 /// Checks that the fields of each type have the traits that it derives.
 pub(crate) fn check_derives(declared: &[Declared], names: Names, report: &mut Reporter) {
-    let mut checker = Checker::new(names, report);
+    let mut checker = Checker::new("", names, report);
     for Declared { item, .. } in declared {
         let ast::ItemKind::Type(definition) = &item.kind else {
             continue;
@@ -50,6 +51,50 @@ pub(crate) fn check_derives(declared: &[Declared], names: Names, report: &mut Re
 
 /// Gives the typed items, and the names of the tests that reach outside the program.
 pub(crate) fn check_all(
+    source: &str,
+    declared: &[Declared],
+    own: &mut Interface,
+    imported: &ImportScope,
+    report: &mut Reporter,
+) -> (Vec<Item>, Vec<SmolStr>) {
+    let mut again = report.clone();
+    let checked = check_each(source, declared, own, imported, report);
+    // A function that forgets its result type would also give an error at each call, and calls may
+    // come first. So the errors are found again, with the results of such functions left open.
+    if open_forgotten_results(declared, own, report) {
+        check_each(source, declared, own, imported, &mut again);
+        if again.errors > 0 {
+            *report = again;
+        }
+    }
+    checked
+}
+
+/// Returns whether any function gives a value and declares no result type.
+fn open_forgotten_results(declared: &[Declared], own: &mut Interface, report: &Reporter) -> bool {
+    let labels = report
+        .found
+        .iter()
+        .filter_map(|found| found.label.as_deref());
+    let names: FxHashSet<_> = labels
+        .filter_map(|label| match label.place {
+            Place::Span(name) if label.text == NO_RESULT_TYPE => Some(name),
+            _ => None,
+        })
+        .collect();
+    for Declared { item, .. } in declared.iter().filter(|_| !names.is_empty()) {
+        if let ast::ItemKind::Function(ast::Function { header, .. }) = &item.kind
+            && names.contains(&header.name.span)
+            && let Some(signature) = own.functions.get_mut(&header.name.name)
+        {
+            signature.result = ERROR;
+        }
+    }
+    !names.is_empty()
+}
+
+fn check_each(
+    source: &str,
     declared: &[Declared],
     own: &mut Interface,
     imported: &ImportScope,
@@ -58,7 +103,7 @@ pub(crate) fn check_all(
     let names = Names { own, imported };
     let mut definitions = Definitions {
         names,
-        checker: Checker::new(names, report),
+        checker: Checker::new(source, names, report),
         items: Vec::new(),
         impure_tests: Vec::new(),
         pending: Vec::new(),

@@ -59,10 +59,10 @@ impl Checker<'_> {
         }
         // If two functions have the same name, the name means the first until the second is
         // declared.
-        hoisted
-            .iter()
-            .rev()
-            .for_each(|(local, _)| self.bring_into_scope(*local));
+        for (local, _) in hoisted.iter().rev() {
+            self.bring_into_scope(*local);
+            self.usage(*local).noun = Some("function");
+        }
         hoisted
     }
 

@@ -4,17 +4,18 @@ use super::call::{CallSite, Callable};
 use super::constraints::Constraint;
 use super::name::Global;
 use super::record_index::RecordScope;
+use super::unknown::builtin_names;
 use super::{Checker, Expectation, error_expr, typed};
 use crate::hir::interface::{Interface, Shape};
 use crate::hir::{Expr, ExprKind};
-use crate::resolve::{builtins, has_builtin_impl, suggestions};
+use crate::resolve::{builtins, has_builtin_impl};
 use crate::types::{Substitution, Ty, TypeFolder};
-use sspur_syntax::{Namespace, Span, ast, counted};
+use sspur_syntax::{Namespace, Span, ast};
 
 /// The most parts that the path of a module can have, which keeps long chains of members cheap.
 const MAX_MODULE_PATH: usize = 8;
 
-fn library_name(ty: &Ty) -> Option<&str> {
+pub(super) fn library_name(ty: &Ty) -> Option<&str> {
     Some(match ty {
         Ty::Int => "Int",
         Ty::F64 => "F64",
@@ -103,11 +104,16 @@ impl<'a> Checker<'a> {
             return None;
         }
         if sspur_library::NAMESPACES.contains(&path) {
-            self.report.error(
-                "E_UNKNOWN_METHOD",
-                span,
-                format!("'{path}' has no function '{name}'"),
-            );
+            let functions =
+                builtin_names(None).filter_map(|full| full.strip_prefix(path)?.strip_prefix('.'));
+            let meant = self.report.closest(name, functions);
+            self.report
+                .error(
+                    "E_UNKNOWN_METHOD",
+                    span,
+                    format!("'{path}' has no function '{name}'"),
+                )
+                .did_you_mean(meant);
         } else if sspur_library::REFUSED_NAMESPACES.contains(&path) {
             self.report
                 .unsupported("library function", &format!("{path}.{name}"), span);
@@ -185,7 +191,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The position and type of a tuple's part, a record's field, or what a newtype wraps.
-    fn field(&mut self, ty: &Ty, name: &str) -> Option<(u32, Ty)> {
+    pub(super) fn field(&mut self, ty: &Ty, name: &str) -> Option<(u32, Ty)> {
         match self.table.shallow(ty) {
             Ty::Tuple(parts) => name
                 .parse()
@@ -256,66 +262,5 @@ impl<'a> Checker<'a> {
         self.methods_named(name)
             .find(is_builtin)
             .map(Callable::Method)
-    }
-
-    fn no_member(&mut self, ty: &Ty, site: &CallSite) {
-        let CallSite { name, span, .. } = *site;
-        let (head, shown) = (self.shallow(ty), self.show(ty));
-        let trait_method = self.methods_named(name).next();
-        if let Ty::Tuple(parts) = &head
-            && name.starts_with(|first: char| first.is_ascii_digit())
-        {
-            self.report.error(
-                "E_TUPLE_INDEX",
-                span,
-                format!(
-                    "a tuple of {} has no position {name}",
-                    counted(parts.len(), "part")
-                ),
-            );
-        } else if let Ty::Unknown(_) = head {
-            self.report
-                .error(
-                    "E_INFER",
-                    span,
-                    format!(
-                        "the type of this value is not known yet, so '.{name}' cannot be resolved"
-                    ),
-                )
-                .hint("give it a type, as in '(x: Str) => ...' or 'var xs: List[Int] = []'");
-        } else if let Some(library_type) =
-            library_name(&head).filter(|of| sspur_library::REFUSED_METHODS.contains(&(of, name)))
-        {
-            self.report
-                .unsupported("method", &format!("{library_type}.{name}"), span);
-        } else if let Some(method) = trait_method {
-            self.missing_impl(ty, &method.of_trait, span);
-        } else if let Some(ours) = suggestions::method(name)
-            .filter(|ours| *ours == "str" || self.method(ty, ours).is_some())
-        {
-            self.report
-                .error(
-                    "N_FOREIGN",
-                    span,
-                    format!("{shown} has no '{name}' in SSPUR"),
-                )
-                .hint(format!("use '.{ours}'"));
-        } else {
-            let is_sum = matches!(self.shape_of(ty), Some(Shape::Sum(_)));
-            let diagnostic = self.report.error(
-                "E_UNKNOWN_METHOD",
-                span,
-                format!("{shown} has no field or method '{name}'"),
-            );
-            if let Ty::Named(name, _) = &head {
-                diagnostic.label(
-                    name.declaration(Namespace::Type),
-                    "the type is declared here",
-                );
-            }
-            if is_sum {
-                diagnostic.hint("the fields of a variant are reached with 'match'");
-            }
-        }
     }
 }

@@ -1,16 +1,32 @@
 //! Reports that a type is not the expected one, and points to where the expectation came from.
 
+use super::call::{CallSite, Callable, Instance};
 use super::{Checker, Tail};
-use crate::hir::Expr;
-use crate::types::Ty;
+use crate::hir::{BinaryOp, Expr, ExprKind};
+use crate::types::{ERROR, Ty, TypeFolder};
 use rustc_hash::FxHashSet;
 use sspur_syntax::{Diagnostic, Place, Span, ast};
 
 const MISMATCH: &str = "E_TYPE_MISMATCH";
+const DISCARD: &str = "discard the value with '_ = ...'";
+
+/// Whether the hint of a mismatch with `Unit` is the general one, which its context may improve.
+pub(super) fn has_general_hint(mismatch: &Diagnostic) -> bool {
+    mismatch.hint.as_deref() == Some(DISCARD)
+}
 
 impl Checker<'_> {
     #[cold]
-    pub(super) fn mismatch(&mut self, actual: &Ty, expected: &Ty, span: Span) {
+    pub(super) fn wrong_value(&mut self, value: &Expr, expected: &Ty) {
+        let is_statement = *self.table.shallow(expected) == Ty::Unit;
+        let error = self.mismatch(&value.ty, expected, value.span);
+        if is_statement && matches!(value.kind, ExprKind::Binary(BinaryOp::Eq, ..)) {
+            error.hint("'==' only compares; to assign, write ':='");
+        }
+    }
+
+    #[cold]
+    pub(super) fn mismatch(&mut self, actual: &Ty, expected: &Ty, span: Span) -> &mut Diagnostic {
         let message = format!(
             "expected {}, found {}",
             self.show(expected),
@@ -23,14 +39,67 @@ impl Checker<'_> {
                 error.hint("convert with '.round', '.floor', '.ceil' or '.trunc'")
             }
             (Ty::Str, Ty::Int | Ty::F64 | Ty::Bool) => error.hint("convert with '.str'"),
-            (Ty::Unit, _) => error.hint("discard the value with '_ = ...'"),
+            (expected, Ty::Function(function))
+                if function.params.is_empty() && function.result == *expected =>
+            {
+                error.hint("naming a function does not call it; add the parentheses")
+            }
+            (Ty::Unit, _) => error.hint(DISCARD),
             (expected, actual)
                 if actual.args_of("Opt").is_some() && expected.args_of("Opt").is_none() =>
             {
                 error.hint("take the value out with 'match' or '.or(default)'")
             }
             _ => error,
-        };
+        }
+    }
+
+    /// Keeps the errors in a call's arguments, from the `first` diagnostic on, from causing others.
+    /// Gives a type to replace that of the call, if it cannot be trusted.
+    #[cold]
+    pub(super) fn after_bad_arguments(
+        &mut self,
+        callee: &Callable,
+        instance: &Instance,
+        args: &[Expr],
+        first: usize,
+        site: &CallSite,
+    ) -> Option<Ty> {
+        let params = callee
+            .signature()
+            .params
+            .iter()
+            .map(|param| instance.substitution().apply(&param.ty));
+        let wrong: Vec<_> = args
+            .iter()
+            .zip(params)
+            .filter(|(arg, param)| !self.table.could_unify(&arg.ty, param))
+            .collect();
+        let is_list_add = site.name == "add" && args[0].ty.args_of("List").is_some();
+        match (&wrong[..], &mut self.report.found[first..]) {
+            ([(a, for_a), (b, for_b)], [earlier, _])
+                if self.table.could_unify(&a.ty, for_b) && self.table.could_unify(&b.ty, for_a) =>
+            {
+                earlier.hint("two arguments seem to be in the wrong order");
+                self.report.found.pop();
+            }
+            ([_], [only]) if is_list_add && matches!(callee, Callable::Method(_)) => {
+                only.hint("'add' joins two lists; 'push' adds one element");
+            }
+            _ => {}
+        }
+        for ty in &instance.types {
+            if self.table.is_unbound(ty) {
+                self.table.unify(ty, &ERROR);
+            }
+        }
+        // With a `_` that belongs further out, the call was meant to be a function.
+        let mut written = site.args.iter().rev().zip(args.iter().rev());
+        written
+            .any(|(written, arg)| {
+                matches!(written.kind, ast::ExprKind::Section(_)) && arg.ty.is_error()
+            })
+            .then_some(ERROR)
     }
 
     /// Checks `expr` against `ty`. A mismatch gets a label at `origin`, where that type comes from.

@@ -27,7 +27,9 @@ mod tasks;
 mod trace;
 mod traits;
 mod type_arguments;
+mod unknown;
 mod update;
+mod warnings;
 
 pub(crate) use items::{check_all, check_derives};
 
@@ -42,6 +44,7 @@ use smol_str::SmolStr;
 use sspur_syntax::{Span, ast};
 
 struct Checker<'a> {
+    source: &'a str,
     names: Names<'a>,
     report: &'a mut Reporter,
     records: record_index::RecordIndex<'a>,
@@ -57,6 +60,8 @@ struct Checker<'a> {
     locals: Vec<Local>,
     /// Where each local is declared. For one that has no name in the source, this is where it is used.
     local_spans: Vec<Span>,
+    usages: Vec<warnings::Usage>,
+    suspicions: warnings::Suspicions,
     visible: FxHashMap<SmolStr, LocalId>,
     /// For each name in scope, the local that it shadows, so that leaving the scope can restore it.
     shadowed: Vec<(SmolStr, Option<LocalId>)>,
@@ -133,8 +138,9 @@ fn error_expr(span: Span) -> Expr {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(names: Names<'a>, report: &'a mut Reporter) -> Self {
+    pub fn new(source: &'a str, names: Names<'a>, report: &'a mut Reporter) -> Self {
         Checker {
+            source,
             names,
             report,
             records: record_index::RecordIndex::default(),
@@ -145,6 +151,8 @@ impl<'a> Checker<'a> {
             table: InferenceTable::default(),
             locals: Vec::new(),
             local_spans: Vec::new(),
+            usages: Vec::new(),
+            suspicions: warnings::Suspicions::default(),
             visible: FxHashMap::default(),
             shadowed: Vec::new(),
             performed: Vec::new(),
@@ -200,7 +208,9 @@ impl<'a> Checker<'a> {
 
     fn check_in(&mut self, expr: &ast::Expr, ty: &Ty, tail: Tail) -> Expr {
         let checked = self.expr(expr, Expectation { ty: Some(ty), tail });
-        self.subtype(&checked.ty, ty, checked.span);
+        if !self.table.subtype(&checked.ty, ty) {
+            self.wrong_value(&checked, ty);
+        }
         checked
     }
 
@@ -227,6 +237,8 @@ impl<'a> Checker<'a> {
         self.trace_binding(name, &ty, mutable, span);
         self.local_spans.truncate(self.locals.len());
         self.local_spans.push(span);
+        self.usages.truncate(self.locals.len());
+        self.usages.push(warnings::Usage::default());
         self.locals.push(Local {
             name: name.clone(),
             ty,

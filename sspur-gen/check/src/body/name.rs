@@ -5,7 +5,7 @@ use super::handler::FoundOperation;
 use super::{Checker, Expectation, error_expr, typed};
 use crate::hir::interface::{Interface, Shape};
 use crate::hir::{Expr, ExprKind, LocalId};
-use crate::resolve::{Lookup, PRELUDE, suggestions};
+use crate::resolve::{Lookup, PRELUDE};
 use crate::types::{Row, Substitution, Ty, TypeFolder};
 use sspur_syntax::{Namespace, Span, ast};
 
@@ -33,9 +33,10 @@ impl<'a> Checker<'a> {
         };
         match self.names.find(written, kinds, span, self.report) {
             Lookup::Found(home, kind, name) => self.declared(home, kind, name, span),
-            Lookup::Absent => self
-                .builtin_value(written)
-                .unwrap_or_else(|| self.unknown_name(written, span)),
+            Lookup::Absent => self.builtin_value(written).unwrap_or_else(|| {
+                self.unknown_name(written, span);
+                Global::Error
+            }),
             Lookup::Reported => Global::Error,
         }
     }
@@ -105,23 +106,6 @@ impl<'a> Checker<'a> {
             .or_else(operation)
             .or_else(method)
             .map(Global::Callable)
-    }
-
-    fn unknown_name(&mut self, name: &str, span: Span) -> Global<'a> {
-        if !suggestions::refuse_name(name, span, self.report) {
-            let is_method = ["List", "Str", "Int", "F64", "Opt", "Map"]
-                .iter()
-                .any(|ty| !sspur_library::methods(ty, name).is_empty());
-            let diagnostic =
-                self.report
-                    .error("E_UNKNOWN_NAME", span, format!("unknown name '{name}'"));
-            if is_method {
-                diagnostic.hint(format!(
-                    "'{name}' is a built-in method; call it on a value, as in 'x.{name}'"
-                ));
-            }
-        }
-        Global::Error
     }
 
     /// For `row.ID`, where `row` is a local: that local, and the rest.

@@ -5,6 +5,7 @@ use super::local_function::Renumber;
 use crate::analyses::coverage::{self, Constructors, Coverage, MAX_PATTERN_STEPS};
 use crate::hir::visit::Visitor;
 use crate::hir::{Expr, ExprKind, LocalId, Pattern, PatternKind};
+use crate::reporter::Cause;
 use crate::types::{ERROR, Substitution, Ty, TypeFolder};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -49,10 +50,10 @@ impl<'a> Checker<'a> {
             mutable,
         };
         let pattern = self.subpattern(pattern, ty, &mut bindings);
-        bindings
-            .locals
-            .into_iter()
-            .for_each(|local| self.bring_into_scope(local));
+        for local in bindings.locals {
+            self.bring_into_scope(local);
+            self.usage(local).noun = Some("variable");
+        }
         pattern
     }
 
@@ -142,7 +143,8 @@ impl<'a> Checker<'a> {
                 self.show(own),
                 self.show(ty)
             );
-            self.report.error("E_PATTERN_TYPE", span, message);
+            self.report
+                .error_once(Cause::same_as(&message), "E_PATTERN_TYPE", span, message);
         }
         pattern_fits
     }
@@ -285,11 +287,14 @@ impl<'a> Checker<'a> {
                     .label(found.declaration(), "declared here")
                     .hint(format!("match its fields by name, as in '{name}{{field}}'"));
             } else if !ast::is_upper(name) {
-                self.report.error(
-                    "E_UNKNOWN_CTOR",
-                    span,
-                    format!("unknown constructor '{name}'"),
-                );
+                let meant = self.report.closest(name, ["some", "ok", "err"]);
+                self.report
+                    .error(
+                        "E_UNKNOWN_CTOR",
+                        span,
+                        format!("unknown constructor '{name}'"),
+                    )
+                    .did_you_mean(meant);
             }
             return self.recover(args, bindings);
         };

@@ -4,9 +4,10 @@ use super::record_index::{RecordScope, sorted};
 use super::{Checker, Expectation, Tail, error_expr, typed};
 use crate::hir::interface::{Interface, Shape, TypeDef, Variant};
 use crate::hir::{Expr, ExprKind};
-use crate::reporter::Reporter;
-use crate::resolve::{Lookup, suggestions};
+use crate::reporter::{Cause, Reporter};
+use crate::resolve::{Lookup, Unknown, suggestions};
 use crate::types::{ERROR, Name, Substitution, Ty, TypeFolder};
+use smol_str::SmolStr;
 use sspur_syntax::{Declaration, Namespace, Place, Span, ast};
 use std::sync::Arc;
 
@@ -47,6 +48,7 @@ impl<'a> Checker<'a> {
         let TypeDef {
             generics, shape, ..
         } = &home.types[name];
+        self.report.mention(name);
         let args: Vec<_> = generics.iter().map(|_| self.table.fresh()).collect();
         match shape {
             Shape::Alias { target, .. } => {
@@ -123,12 +125,19 @@ impl<'a> Checker<'a> {
                 record
             }
             Lookup::Absent => {
-                if !suggestions::refuse_name(written, span, self.report) {
-                    self.report.error(
-                        "E_UNKNOWN_CTOR",
+                let kinds = &[Namespace::Variant, Namespace::Type];
+                if self.names.unimported(written, kinds).is_some()
+                    || !suggestions::refuse_name(written, span, self.report)
+                {
+                    let unknown = Unknown {
+                        code: "E_UNKNOWN_CTOR",
+                        name: written,
                         span,
-                        format!("unknown record or variant '{written}'"),
-                    );
+                        message: format!("unknown record or variant '{written}'"),
+                        kinds,
+                    };
+                    self.names
+                        .report_unknown(unknown, std::iter::empty(), self.report);
                 }
                 None
             }
@@ -185,6 +194,9 @@ impl<'a> Checker<'a> {
         let at = self.records.field_position(variant, name);
         self.trace_field(constructor, field, at);
         if at.is_none() {
+            let meant = self
+                .report
+                .closest(name, variant.fields.iter().map(|field| field.name.as_str()));
             let diagnostic = self.report.error(
                 "E_FIELD_UNKNOWN",
                 *span,
@@ -202,6 +214,11 @@ impl<'a> Checker<'a> {
                         .join(", ")
                 ));
             }
+            diagnostic.did_you_mean(meant);
+            // A pattern `{raduis}` was meant to bind `radius`.
+            meant
+                .into_iter()
+                .for_each(|name| self.report.explain(Cause::Name(name.into())));
         }
         at
     }
@@ -246,6 +263,37 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// One of the sorted `fields` that keeps them from being those of a record, with the field that
+    /// it resembles and the name of that record.
+    fn misspelt_field<'f>(&self, fields: &'f [SmolStr]) -> Option<(&'f str, &str, &'a str)> {
+        self.report.has_advice_left().then_some(())?;
+        let records = &self
+            .records
+            .scope(RecordScope::OwnAndImported, self.names)
+            .with_exactly;
+        let of_that_size = records
+            .iter()
+            .filter(|(others, _)| others.len() == fields.len());
+        of_that_size
+            .filter_map(|(others, named)| {
+                let mut extra = fields
+                    .iter()
+                    .filter(|name| others.binary_search(name).is_err());
+                let (Some(written), None) = (extra.next(), extra.next()) else {
+                    return None;
+                };
+                let lacking = others
+                    .iter()
+                    .find(|name| fields.binary_search(name).is_err())?;
+                Some((
+                    written.as_str(),
+                    self.report.closest(written, [lacking.as_str()])?,
+                    named.first()?.1,
+                ))
+            })
+            .min()
+    }
+
     fn unnamed_record(
         &mut self,
         fields: &[ast::FieldValue],
@@ -283,9 +331,15 @@ impl<'a> Checker<'a> {
             }
             None => "no record type has exactly these fields".to_owned(),
         };
+        let hint = match self.misspelt_field(&key) {
+            Some((written, meant, record)) => {
+                format!("{record} has no field '{written}'; did you mean '{meant}'?")
+            }
+            None => "write the name of the type before the '{'".to_owned(),
+        };
         self.report
             .error("E_AMBIGUOUS_RECORD", span, message)
-            .hint("write the name of the type before the '{'");
+            .hint(hint);
         None
     }
 
@@ -348,7 +402,12 @@ impl<'a> Checker<'a> {
                 None => missing.push(declared.name.as_str()),
             }
         }
-        if let Some(first) = written_at.iter().position(Option::is_none) {
+        // Each field that is unknown or repeated was meant to be one of the missing ones.
+        if let Some(first) = written_at
+            .iter()
+            .position(Option::is_none)
+            .filter(|_| fields.len() < variant.fields.len())
+        {
             self.report
                 .error(
                     "E_FIELD_MISSING",

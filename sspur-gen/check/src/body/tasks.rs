@@ -58,6 +58,7 @@ impl Checker<'_> {
     pub(super) fn local(&mut self, local: LocalId, span: Span) -> Expr {
         self.trace_local(local, span);
         let ty = self.locals[local.0 as usize].ty.clone();
+        self.usage(local).read_at = Some(span.start);
         if self.is_outside_task(local) {
             self.require(Constraint::Shared, &ty, span);
         }

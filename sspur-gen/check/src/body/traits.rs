@@ -5,11 +5,12 @@ use super::call::Instance;
 use super::constraints::Constraint;
 use crate::analyses::generic_calls::{GenericOwner, GenericTarget};
 use crate::hir::interface::{Head, ImplDef, Interface, Signature, TraitRef, TypeDef};
+use crate::reporter::Cause;
 use crate::resolve::{DERIVABLE, PRELUDE, has_builtin_impl};
 use crate::types::{Contents, ERROR, Name, Row, Substitution, Ty, TypeFolder, TypeScope};
 use smol_str::SmolStr;
 use sspur_counters::count;
-use sspur_syntax::{Namespace, Span, ast};
+use sspur_syntax::{Diagnostic, Namespace, Span, ast};
 
 pub(super) struct FoundMethod<'a> {
     pub of_trait: Name,
@@ -336,12 +337,34 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub(super) fn missing_impl(&mut self, ty: &Ty, of_trait: &Name, span: Span) {
+    /// Why `ty` lacks a trait or a method: an error in its impls or bounds, if there was one.
+    pub(super) fn cause_of_missing_impl(&self, ty: &Ty, message: &str) -> Cause {
+        let broken = match self.table.shallow(ty) {
+            Ty::Param(at) => self
+                .scope
+                .types
+                .get(*at as usize)
+                .cloned()
+                .map(Cause::Bound),
+            other => Head::of(other)
+                .map(|(Head::Builtin(name) | Head::Named(Name { name, .. }))| Cause::Impl(name)),
+        };
+        broken
+            .filter(|cause| self.report.is_explained(cause))
+            .unwrap_or_else(|| Cause::same_as(message))
+    }
+
+    pub(super) fn missing_impl(&mut self, ty: &Ty, of_trait: &Name, span: Span) -> &mut Diagnostic {
         let (shown, name) = (self.show(ty), self.printer().name(of_trait));
         let written = Head::of(self.table.shallow(ty))
             .and_then(|head| self.names.written_impl(of_trait, &head));
         let message = format!("{shown} does not implement {name}");
-        let error = self.report.error("E_TRAIT_MISSING", span, message);
+        let cause = Some(Cause::Impl(of_trait.name.clone()))
+            .filter(|cause| self.report.is_explained(cause))
+            .unwrap_or_else(|| self.cause_of_missing_impl(ty, &message));
+        let error = self
+            .report
+            .error_once(cause, "E_TRAIT_MISSING", span, message);
         match (self.table.shallow(ty), written) {
             (_, Some((_, false))) => {
                 error.hint("its impl is private to another package; mark it 'pub' there")
@@ -356,7 +379,7 @@ impl<'a> Checker<'a> {
                 .hint(format!("add 'derive {name}' to the type, or write an impl"))
                 .label(ty.declaration(Namespace::Type), "the type is declared here"),
             _ => error,
-        };
+        }
     }
 
     pub fn check_derive(

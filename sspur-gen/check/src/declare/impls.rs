@@ -2,7 +2,7 @@
 
 use super::{Declarer, ItemDetail};
 use crate::hir::interface::{Head, ImplDef, Signature, TraitRef};
-use crate::reporter::Reporter;
+use crate::reporter::{Cause, Reporter};
 use crate::resolve::{Names, has_builtin_impl};
 use crate::types::{
     InferenceTable, Name, Row, Substitution, Ty, TypeFolder, TypePrinter, TypeScope,
@@ -35,8 +35,19 @@ impl Declarer<'_> {
         let implements = self
             .type_resolver(&scope)
             .trait_ref(&block.of_trait)
-            .filter(|_| self.report.errors == errors)?;
-        let head = self.impl_head(block, &implements.name, &target, generics.len())?;
+            .filter(|_| self.report.errors == errors);
+        let head = implements
+            .as_ref()
+            .and_then(|of| self.impl_head(block, &of.name, &target, generics.len()));
+        let (Some(implements), Some(head)) = (implements, head) else {
+            // Only one of the two may be what was meant.
+            let of = match target.is_error() {
+                true => block.of_trait.name.name.as_str(),
+                false => target_name,
+            };
+            self.report.explain(Cause::Impl(of.into()));
+            return None;
+        };
 
         let names = Names {
             own: &self.own,
@@ -149,6 +160,12 @@ impl Declarer<'_> {
             return;
         };
         let mut given = FxHashMap::default();
+        let written: FxHashSet<_> = definition.methods.iter().map(|(name, _)| name).collect();
+        let mut lacking: Vec<_> = trait_def
+            .methods
+            .iter()
+            .filter(|method| !written.contains(&method.name))
+            .collect();
         for ((name, signature), ast::Function { header, .. }) in
             definition.methods.iter().zip(&block.methods)
         {
@@ -182,6 +199,12 @@ impl Declarer<'_> {
                     self.report,
                 );
             } else {
+                let meant = self
+                    .report
+                    .closest(name, lacking.iter().map(|method| method.name.as_str()));
+                if let Some(meant) = meant {
+                    lacking.retain(|method| method.name != meant);
+                }
                 self.report
                     .error(
                         "E_IMPL_EXTRA",
@@ -191,14 +214,11 @@ impl Declarer<'_> {
                     .label(
                         of_trait.declaration(Namespace::Trait),
                         "the trait is declared here",
-                    );
+                    )
+                    .did_you_mean(meant);
             }
         }
-        for method in trait_def
-            .methods
-            .iter()
-            .filter(|method| !method.has_default && !given.contains_key(&method.name))
-        {
+        for method in lacking.iter().filter(|method| !method.has_default) {
             self.report
                 .error(
                     "E_IMPL_MISSING",

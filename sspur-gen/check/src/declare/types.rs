@@ -2,6 +2,7 @@
 
 use super::Declarer;
 use crate::hir::interface::{Shape, Variant};
+use crate::reporter::Cause;
 use crate::resolve::{DERIVABLE, unchecked_clause};
 use crate::types::{ERROR, TypeScope};
 use rustc_hash::FxHashMap;
@@ -226,13 +227,17 @@ impl Declarer<'_> {
                     format!("an alias cannot derive {name}: it has the traits of its target"),
                 );
             } else if !DERIVABLE.contains(&name.as_str()) {
+                let meant = self.report.closest(name, DERIVABLE);
                 self.report
                     .error(
                         "E_DERIVE_UNKNOWN",
                         *span,
-                        format!("{name} cannot be derived"),
+                        format!("'{name}' cannot be derived"),
                     )
-                    .hint("derive accepts Eq, Ord, Show, Hash and Json");
+                    .hint("derive accepts Eq, Ord, Show, Hash and Json")
+                    .did_you_mean(meant);
+                self.report
+                    .explain(Cause::Impl(definition.name.name.clone()));
             } else if derives.contains(name) {
                 self.report
                     .error("E_IMPL_DUP", *span, format!("{name} is derived twice"));

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use sspur_library::BuiltinId;
 use sspur_syntax::{Declaration, Span};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// In the order of checking, which renaming does not change. A name may be here twice.
     pub mentions: Vec<Mention>,
@@ -46,7 +46,7 @@ pub enum Meaning {
     Other,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Binding {
     pub name: SmolStr,
     /// Of its name. The names that a `pre` or `post` is given have the span of the clause.
@@ -63,7 +63,7 @@ pub enum Form {
     Json,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Choices {
     /// The probe stands as a value, and these are the locals in scope.
     Value(Vec<(SmolStr, Meaning)>),
@@ -72,7 +72,7 @@ pub enum Choices {
 }
 
 /// What waits for a type.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Pending {
     Binding(usize),
     /// The mention of a member, which waits for the type of its receiver.

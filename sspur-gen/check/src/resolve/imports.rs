@@ -32,26 +32,7 @@ pub(crate) fn import<'a>(
         let ast::ItemKind::Use(line) = &item.kind else {
             continue;
         };
-        let joined = |path: &[ast::Ident]| {
-            path.iter()
-                .map(|part| part.name.as_str())
-                .collect::<Vec<_>>()
-                .join(".")
-        };
-        let (path, names) = match &line.names {
-            Some(names) => (joined(&line.path), &names[..]),
-            None if line.path.len() < 2
-                || imported
-                    .dependencies
-                    .contains_key(joined(&line.path).as_str()) =>
-            {
-                (joined(&line.path), &[][..])
-            }
-            None => {
-                let (path, name) = line.path.split_at(line.path.len() - 1);
-                (joined(path), name)
-            }
-        };
+        let (path, names) = imported.names_in(line);
         if let Some(home) = imported.dependency(&path, item.span, report) {
             for name in names {
                 if home
@@ -66,6 +47,30 @@ pub(crate) fn import<'a>(
     }
     imported.used_packages = used.len();
     imported
+}
+
+impl ImportScope<'_> {
+    /// The dependency that a `use` line names, and the names that it takes from there.
+    pub fn names_in<'l>(&self, line: &'l ast::Use) -> (String, &'l [ast::Ident]) {
+        let joined = |path: &[ast::Ident]| {
+            path.iter()
+                .map(|part| part.name.as_str())
+                .collect::<Vec<_>>()
+                .join(".")
+        };
+        match &line.names {
+            Some(names) => (joined(&line.path), &names[..]),
+            None if line.path.len() < 2
+                || self.dependencies.contains_key(joined(&line.path).as_str()) =>
+            {
+                (joined(&line.path), &[][..])
+            }
+            None => {
+                let (path, name) = line.path.split_at(line.path.len() - 1);
+                (joined(path), name)
+            }
+        }
+    }
 }
 
 /// Imports all that is public under `name`, with its variants, operations or methods.

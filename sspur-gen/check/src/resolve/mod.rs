@@ -4,6 +4,7 @@ pub(crate) mod builtins;
 mod imports;
 mod names;
 mod prelude;
+mod spelling;
 pub(crate) mod suggestions;
 mod types;
 
@@ -11,4 +12,6 @@ pub use imports::Package;
 pub(crate) use imports::import;
 pub(crate) use names::{ImportScope, Lookup, Names};
 pub(crate) use prelude::{C_WIDTHS, DERIVABLE, PRELUDE, SYSTEM_EFFECTS, has_builtin_impl};
+pub(crate) use spelling::Unknown;
+pub use spelling::closest;
 pub(crate) use types::{TypeResolver, unchecked_clause};

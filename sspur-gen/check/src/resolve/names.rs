@@ -32,14 +32,13 @@ impl Interface {
         span: Span,
         report: &mut Reporter,
     ) -> Option<Namespace> {
-        let public = |kind: &Namespace| self.is_public(*kind, name) == Some(true);
-        if let Some(kind) = kinds.iter().copied().find(public) {
+        if let Some(kind) = self.exports(name, kinds) {
             let qualified = span.range().len() > name.len();
             report.trace_name(span, qualified, || self.declaration(kind, name));
             return Some(kind);
         }
         let package = &self.package;
-        if let Some(other) = Namespace::ALL.into_iter().find(public) {
+        if let Some(other) = self.exports(name, &Namespace::ALL) {
             report
                 .package_error(
                     "E_PKG_KIND",
@@ -64,11 +63,17 @@ impl Interface {
                 .hint("mark its definition 'pub' to use it from other packages")
                 .label(self.declaration(kind, name), "declared here, without 'pub'");
         } else {
-            report.package_error(
-                "E_PKG_NAME",
-                span,
-                format!("package {package} has no '{name}'"),
-            );
+            let public = self
+                .names_of(kinds)
+                .filter(|other| self.exports(other, kinds).is_some());
+            let meant = report.closest(name, public);
+            report
+                .package_error(
+                    "E_PKG_NAME",
+                    span,
+                    format!("package {package} has no '{name}'"),
+                )
+                .did_you_mean(meant);
         }
         None
     }
@@ -114,9 +119,11 @@ impl<'a> ImportScope<'a> {
     ) -> Option<&'a Interface> {
         let found = self.dependencies.get(path).copied();
         if found.is_none() {
+            let meant = report.closest(path, self.dependencies.keys().copied());
             report
                 .package_error("E_PKG_UNKNOWN", span, format!("'{path}' is not a dependency of this package"))
-                .hint("list it under [deps] in sspur.toml; a dependency's module must also be marked public there");
+                .hint("list it under [deps] in sspur.toml; a dependency's module must also be marked public there")
+.did_you_mean(meant);
         }
         found
     }
@@ -173,6 +180,7 @@ impl<'a> Names<'a> {
                 report.trace_name(span, false, || home.declaration(*kind, written));
                 Some(Lookup::Found(home, *kind, written))
             });
+            found.iter().for_each(|_| report.mention(written));
             return found.unwrap_or(Lookup::Absent);
         };
         count!("check.name_lookups");

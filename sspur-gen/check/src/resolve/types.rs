@@ -2,8 +2,8 @@
 
 use crate::hir::interface::{Generic, Interface, Shape, Signature, Slot, TraitRef, TypeDef};
 use crate::hir::{Body, Contract, Expr, ExprKind};
-use crate::reporter::Reporter;
-use crate::resolve::{C_WIDTHS, Lookup, Names, PRELUDE, SYSTEM_EFFECTS, suggestions};
+use crate::reporter::{Cause, Reporter};
+use crate::resolve::{C_WIDTHS, Lookup, Names, PRELUDE, SYSTEM_EFFECTS, Unknown, suggestions};
 use crate::types::{ERROR, Effect, RefinedTy, Row, Substitution, Ty, TypeFolder, TypeScope};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -157,9 +157,19 @@ impl<'r> TypeResolver<'r> {
         } else if sspur_library::REFUSED_TYPES.contains(&name) {
             self.report.unsupported("type", name, span);
         } else {
-            let diagnostic =
-                self.report
-                    .error("E_UNKNOWN_TYPE", span, format!("unknown type '{name}'"));
+            let unknown = Unknown {
+                code: "E_UNKNOWN_TYPE",
+                name,
+                span,
+                message: format!("unknown type '{name}'"),
+                kinds: &[Namespace::Type],
+            };
+            let library = sspur_library::TYPES.iter().map(|ty| ty.name);
+            let others = self.scope.types.iter().map(SmolStr::as_str).chain(library);
+            let diagnostic = self.names.report_unknown(unknown, others, self.report);
+            if name.len() == 1 && ast::is_upper(name) && diagnostic.hint.is_none() {
+                diagnostic.hint(format!("declare a type parameter after the definition's name, as in 'fn f[{name}](...)'"));
+            }
             if let Some(ours) = suggestions::type_name(name) {
                 diagnostic.hint(format!("write '{ours}'"));
             }
@@ -243,17 +253,19 @@ impl<'r> TypeResolver<'r> {
             }
             "log" => Effect::Log,
             "fail" | "yield" => {
+                let effect = if name == "fail" {
+                    Effect::Fail
+                } else {
+                    Effect::Yield
+                };
                 if (name == "fail" && !named.args.is_empty())
                     || self.takes("E_EFFECT_ARGS", named, 1)
                 {
-                    let effect = if name == "fail" {
-                        Effect::Fail
-                    } else {
-                        Effect::Yield
-                    };
                     self.plain_types(&named.args)
                         .into_iter()
                         .for_each(|ty| row.add(effect(ty)));
+                } else {
+                    row.add(effect(ERROR));
                 }
                 return;
             }
@@ -310,11 +322,15 @@ impl<'r> TypeResolver<'r> {
                     return None;
                 }
                 Lookup::Absent => {
-                    self.report.error(
-                        "E_TRAIT_UNKNOWN",
-                        named.span,
-                        format!("'{written}' is not a trait"),
-                    );
+                    let unknown = Unknown {
+                        code: "E_TRAIT_UNKNOWN",
+                        name: written,
+                        span: named.span,
+                        message: format!("'{written}' is not a trait"),
+                        kinds: &[Namespace::Trait],
+                    };
+                    self.names
+                        .report_unknown(unknown, std::iter::empty(), self.report);
                     return None;
                 }
                 Lookup::Reported => return None,
@@ -339,14 +355,24 @@ impl<'r> TypeResolver<'r> {
             .iter()
             .filter(|generic| ast::is_upper(&generic.name.name));
         types
-            .map(|generic| Generic {
-                bounds: generic
-                    .bounds
-                    .iter()
-                    .filter_map(|bound| self.trait_ref(bound))
-                    .collect(),
-                ..Generic::unbounded(&generic.name.name)
-            })
+            .map(
+                |ast::Generic {
+                     name,
+                     bounds: written,
+                 }| {
+                    let bounds: Vec<_> = written
+                        .iter()
+                        .filter_map(|bound| self.trait_ref(bound))
+                        .collect();
+                    if bounds.len() < written.len() {
+                        self.report.explain(Cause::Bound(name.name.clone()));
+                    }
+                    Generic {
+                        bounds,
+                        ..Generic::unbounded(&name.name)
+                    }
+                },
+            )
             .collect()
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A case is a line `=== what it shows: CODE CODE` and then a program, which must give just those
 //! codes. Text before the first case is added to every program, apart from sections that start
-//! with `--- NAME`, which are packages that the programs depend on.
+//! with `--- NAME`, which are packages that the programs depend on. The lints count too in a
+//! file that starts with `// With --lint`.
 //!
 //! After changing a message, run with `INSTA_UPDATE=always` and read the difference in `git diff`.
 
@@ -44,6 +45,7 @@ fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
 
 /// Checks the codes of each case, and gives the text of all the diagnostics.
 fn run(file: &str) -> String {
+    let with_lints = file.starts_with("// With --lint");
     let mut cases = file.split("\n=== ");
     let mut sections = cases.next().unwrap().split("\n--- ");
     let shared = sections.next().unwrap();
@@ -58,7 +60,11 @@ fn run(file: &str) -> String {
         let source = format!("{source}\n{shared}");
         let source = source.trim_end();
         let diagnostics = match sspur_syntax::parse(source) {
-            Ok(_) => graph.check("main", source).diagnostics,
+            Ok(_) => {
+                let checked = graph.check("main", source);
+                let lints = checked.lints.into_iter().filter(|_| with_lints);
+                checked.diagnostics.into_iter().chain(lints).collect()
+            }
             Err(error) => vec![error],
         };
         let mut sources = dependencies.clone();
@@ -92,7 +98,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(syntax declarations expressions patterns effects handlers tasks traits json guarded packages out_of_scope labels);
+topics!(syntax declarations expressions patterns effects handlers tasks traits json guarded packages out_of_scope labels mistakes warnings lints);
 
 /// One flag says whether a pigeon is in a hole. The arms cover every value, since a pigeon has no
 /// hole or two share one, and splitting on flags takes exponential time to show that.

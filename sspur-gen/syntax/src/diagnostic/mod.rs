@@ -11,6 +11,8 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use smol_str::SmolStr;
 
+const DID_YOU_MEAN: &str = "did you mean '";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -125,6 +127,24 @@ impl Diagnostic {
     pub fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// Names what may have been meant by the last name that the message quotes.
+    pub fn did_you_mean(&mut self, meant: Option<&str>) -> &mut Self {
+        match meant {
+            Some(meant) => self.hint(format!("did you mean '{meant}'?")),
+            None => self,
+        }
+    }
+
+    /// The misspelt name and what to write in its place, if the hint offers that.
+    pub fn suggestion(&self) -> Option<(&str, &str)> {
+        let (meant, _) = self
+            .hint
+            .as_ref()?
+            .strip_prefix(DID_YOU_MEAN)?
+            .split_once("'?")?;
+        Some((self.msg.rsplit('\'').nth(1)?, meant))
     }
 
     /// Adds a second place to a diagnostic that is already reported.
