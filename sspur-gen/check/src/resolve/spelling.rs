@@ -142,7 +142,9 @@ impl<'a> Names<'a> {
         }
         let cause = Cause::Name(name.into());
         // The `map` shortens the candidates' lifetime to that of the others.
-        let candidates = self.in_scope(kinds).chain(others.map(|other| &other[..]));
+        let candidates = self
+            .in_scope(kinds)
+            .chain(others.map(|other| -> &str { other }));
         let meant = (!report.is_explained(&cause)).then(|| report.closest(name, candidates));
         report
             .error_once(cause, code, span, message)
