@@ -216,3 +216,18 @@ test later = true
         assert!(sandbox.text("r.xml").contains(r#"failures="2""#));
     }
 }
+
+#[test]
+fn list_names_the_tests_in_running_order_and_compiles_nothing() {
+    let sandbox = package();
+    let list = |flags: &str| sandbox.stats("app", &format!("test --list {flags}"));
+    assert_eq!(list("").ok().stdout, "talks\nsums\n");
+    let all = list("--all").ok();
+    assert_eq!(all.stdout, "talks\nsums\ncore.two.ex1\ncore.wrong\n");
+    assert_eq!(all.count("nodes.run"), 0);
+    assert_eq!(list("--all --filter wr").ok().stdout, "core.wrong\n");
+    let sspur = |words| sandbox.sspur_in("app", words);
+    sspur("test --list --filter wr").fails(1, "no test has 'wr' in its name");
+    sandbox.write("app/lib.ssp", "test broken = missing\n");
+    assert_eq!(sspur("test --list").fails(1, "E_UNKNOWN_NAME").stdout, "");
+}

@@ -4,6 +4,7 @@ use crate::failure::Outcome;
 use crate::flags::SourceFlags;
 use crate::output;
 use crate::verify::Z3_ADVICE;
+use crate::warnings::Warnings;
 use crate::watch::Watch;
 use sspur_gen::Session;
 use sspur_gen::front::{self, Depth};
@@ -16,6 +17,11 @@ pub struct Check {
     /// Also report the warnings of every module, and count its definitions
     #[arg(long)]
     all: bool,
+    /// Also report unused names, and code that is doubtful but may be meant
+    #[arg(long)]
+    lint: bool,
+    #[command(flatten)]
+    warnings: Warnings,
     #[command(flatten)]
     watch: Watch,
     /// Accepted from scripts for other compilers. This one never fills holes.
@@ -33,10 +39,15 @@ impl Check {
         session.reuse &= std::env::var_os("SSPUR_NO_CHECK_CACHE").is_none();
         let packages = packages::load(session, self.source.file.as_deref())?;
         let front = front::check(session, &packages, Depth::Conversions { all: self.all })?;
-        let notices = front.notices(&packages, self.all, !self.source.json);
+        let mut notices = front.notices(&packages, self.all, !self.source.json);
+        if self.lint {
+            notices.extend(front.lints(&packages, self.all));
+        }
         front.conclude(&notices, &mut self.source.notify())?;
         let conversions = sspur_gen::run::verify::conversions(session, &packages, &front)?;
         self.source.notify()(&conversions.warnings);
+        self.warnings
+            .judge(notices.iter().chain(&conversions.warnings))?;
         if self.source.json {
             return Ok(());
         }

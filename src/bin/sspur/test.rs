@@ -2,10 +2,12 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
+use crate::warnings::Warnings;
 use crate::watch::Watch;
 use crate::{junit, output};
 use sspur_gen::Goal;
 use sspur_gen::run::tests::{self, TestResult};
+use sspur_gen::session::TestCase;
 use sspur_syntax::counted;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,6 +23,9 @@ pub struct Test {
     /// Run only the tests whose name or module holds TEXT
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
+    /// Print the names of the tests, one a line, and run none
+    #[arg(long, conflicts_with = "junit")]
+    list: bool,
     /// Show what each test logs
     #[arg(long)]
     show_logs: bool,
@@ -31,6 +36,8 @@ pub struct Test {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     #[command(flatten)]
+    warnings: Warnings,
+    #[command(flatten)]
     watch: Watch,
     #[command(flatten)]
     flags: BuildFlags,
@@ -40,6 +47,11 @@ impl Test {
     pub fn execute(self) -> Outcome {
         let goal = Goal::Test { all: self.all };
         self.watch.instead_of_build(&self.flags, goal.clone())?;
+        self.warnings
+            .before_building(&self.flags.source, self.all)?;
+        if self.list {
+            return self.print_list(goal);
+        }
         let (ran, untested) = self.flags.with_session(|session| {
             let built = self.flags.build(session, goal)?;
             let settings = tests::Settings {
@@ -51,8 +63,7 @@ impl Test {
                 session.refuse_input_for_report(report)?;
             }
             let untested = built.product.untested_modules.clone();
-            let filter = self.filter.as_deref().unwrap_or_default();
-            let ran = tests::run(built, &settings, &|test| test.label().contains(filter))?;
+            let ran = tests::run(built, &settings, &|test| self.chooses(test))?;
             Ok((ran, untested))
         })?;
         self.report(&ran)?;
@@ -63,13 +74,37 @@ impl Test {
                 "note: the tests of {count} were left out ({names}); add --all to run them\n"
             ));
         }
+        self.require_a_match(results.len())?;
+        match results.iter().any(|it| it.failure.is_some()) {
+            true => Err(Failure::silent(1)),
+            false => Ok(()),
+        }
+    }
+
+    fn chooses(&self, test: &TestCase) -> bool {
+        test.label()
+            .contains(self.filter.as_deref().unwrap_or_default())
+    }
+
+    fn require_a_match(&self, chosen: usize) -> Outcome {
         match &self.filter {
-            Some(text) if results.is_empty() => {
+            Some(text) if chosen == 0 => {
                 Err(Failure::new(format!("no test has '{text}' in its name")))
             }
-            _ if results.iter().any(|it| it.failure.is_some()) => Err(Failure::silent(1)),
             _ => Ok(()),
         }
+    }
+
+    fn print_list(&self, goal: Goal) -> Outcome {
+        let (request, notify) = (self.flags.request(goal)?, &mut self.flags.source.notify());
+        let mut listed = self
+            .flags
+            .with_session(|session| Ok(tests::list(session, &request, notify)?))?;
+        listed.retain(|test| self.chooses(test));
+        output::print(String::from_iter(
+            listed.iter().map(|test| test.label() + "\n"),
+        ))?;
+        self.require_a_match(listed.len())
     }
 
     /// Prints the results and their totals, and writes the JUnit file.

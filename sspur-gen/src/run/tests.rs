@@ -1,6 +1,7 @@
 //! Runs the tests of a built program: pure ones on all cores, the others one after another.
 
-use crate::session::{Built, Error, Program, TestCase};
+use crate::plan::{Definitions, Project};
+use crate::session::{Built, Error, Notify, Program, Request, Session, TestCase};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::retry_on_intr;
@@ -69,6 +70,17 @@ struct Runner<'a> {
     tests: &'a [TestCase],
     settings: &'a Settings,
     signals: Signals,
+}
+
+/// The tests of a request in their running order. It checks the source, and compiles nothing.
+pub fn list(
+    session: &mut Session,
+    request: &Request,
+    notify: Notify,
+) -> Result<Vec<TestCase>, Error> {
+    let project = Project::load(session, request, notify)?;
+    let plan = || Definitions::plan(&project, &request.goal, false).0.tests;
+    Ok(session.threads()?.install(plan))
 }
 
 /// Runs the tests for which `is_chosen` holds.
