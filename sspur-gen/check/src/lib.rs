@@ -24,7 +24,7 @@ mod types;
 
 pub use analyses::coverage::MAX_PATTERN_STEPS;
 pub use hir::interface;
-pub use resolve::{Package, closest};
+pub use resolve::{Package, closest, library_fields, prelude};
 pub use types::{Contents, MAX_TYPE_SIZE, ty};
 
 use hir::interface::Interface;

@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn every_receiver_is_a_library_type() {
         for name in all().filter_map(|(_, row)| row.receiver_name()) {
-            assert!(crate::library_type(name).is_some(), "{name}");
+            assert!(crate::abi::Kind::of(name).is_some(), "{name}");
         }
     }
 

@@ -6,4 +6,5 @@ pub(crate) mod flow;
 pub(crate) mod format_specs;
 pub(crate) mod generic_calls;
 pub(crate) mod rule_table;
+pub(crate) mod tables;
 pub(crate) mod unused;

@@ -254,13 +254,18 @@ impl Checker<'_> {
         let (source, mut performed) = self.collect_effects(|this| this.infer(source));
         let (ty, span) = (self.shallow(&source.ty), source.span);
         let mut yielded = None;
-        if ty.args_of("List").or(ty.args_of("Chan")).is_none() {
+        if ["List", "View", "Chan"]
+            .iter()
+            .all(|name| ty.args_of(name).is_none())
+        {
             performed = self.sealed(performed);
             yielded = self.take_yield(&mut performed, span);
         }
         self.perform_all(performed);
         if let Some(element) = yielded {
             return (source, Source::Generator, element);
+        } else if let Some([element]) = ty.args_of("View") {
+            return (source, Source::View, element.clone());
         } else if let Some([element]) = ty.args_of("Chan") {
             self.perform(Effect::system("conc"), span);
             return (source, Source::Channel, element.clone());

@@ -3,12 +3,13 @@
 use super::constraints::Constraint;
 use super::handler::FoundOperation;
 use super::traits::FoundMethod;
-use super::{Checker, Expectation, Tail, error_expr, typed};
+use super::{Checker, Expectation, Tail, error_expr, library, typed};
 use crate::analyses::generic_calls::{GenericOwner, GenericTarget};
+use crate::analyses::tables;
 use crate::hir::interface::{Signature, TraitRef};
 use crate::hir::{Call, Callee, Expr, ExprKind, Operation};
 use crate::resolve::builtins;
-use crate::types::{Contents, Name, Row, Substitution, Ty, TypeFolder};
+use crate::types::{Name, Row, Substitution, Ty, TypeFolder};
 use sspur_library::BuiltinId;
 use sspur_syntax::{Declaration, Namespace, Severity, Span, ast, counted};
 
@@ -236,6 +237,10 @@ impl<'a> Checker<'a> {
         }
         let (errors, first) = (self.report.errors, self.report.found.len());
         for (arg, param) in written.zip(params) {
+            if matches!(callee, Callable::Builtin(id) if library::converts(id, args.len())) {
+                args.push(self.converted(arg, &param));
+                continue;
+            }
             let origin = || {
                 let parameter = callee.declaration()?.slot(args.len());
                 Some((parameter.into(), "the parameter is declared here"))
@@ -263,6 +268,7 @@ impl<'a> Checker<'a> {
         self.perform_row(&row, site.span);
         if let Callable::Builtin(id) = callee {
             self.check_reason(id, &args, site.span);
+            self.check_error_names(id, site.span);
         }
         let method = (site.is_member && site.has_parentheses).then(|| site.name.into());
         let callee = self.resolved(callee, instance, site.span);
@@ -414,7 +420,7 @@ impl<'a> Checker<'a> {
                     }
                     ("json.encode", [value]) => self.require(Constraint::Encoded, value, span),
                     (_, [value, ..]) if row.decodes => {
-                        self.note_use(GenericTarget::Builtin(Contents::UNDECODABLE), value, span)
+                        self.note_use(GenericTarget::Builtin(tables::demand_of(row)), value, span)
                     }
                     _ => {}
                 }
@@ -423,7 +429,7 @@ impl<'a> Checker<'a> {
                     types: builtins::signature(id)
                         .passed
                         .iter()
-                        .map(|at| types[*at].clone())
+                        .map(|passed| Substitution::of(&types).apply(passed))
                         .collect(),
                 }
             }

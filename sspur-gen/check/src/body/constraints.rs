@@ -155,11 +155,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn contents(&self, ty: &Ty) -> Contents {
-        Contents::of(&self.table.zonk(ty), &|name| {
-            self.names
-                .type_def(name)
-                .map_or(Contents::NOTHING, |definition| definition.contents)
-        })
+        self.names.contents(&self.table.zonk(ty))
     }
 
     fn solve(&mut self, constraint: Constraint, ty: &Ty, span: Span) {
@@ -202,7 +198,9 @@ impl Checker<'_> {
                 );
                 self.report.warning("W_UNUSED_RESULT", span, message).hint("values never change in place; keep the result with ':=' or '=', or write '_ = ...'");
             }
-            Constraint::Compared if matches!(head, Ty::Function(_)) => {
+            Constraint::Compared
+                if matches!(head, Ty::Function(_)) || head.args_of("View").is_some() =>
+            {
                 self.require_operator("==", None, &head, span)
             }
             Constraint::Compared if self.compares_secret(&self.table.zonk(ty)) => {

@@ -22,6 +22,7 @@ pub(super) fn library_name(ty: &Ty) -> Option<&str> {
         Ty::Str => "Str",
         Ty::Bool => "Bool",
         Ty::Library(name, _) => name,
+        Ty::Named(name, _) if name.package.is_empty() => &name.name,
         _ => return None,
     })
 }
@@ -103,7 +104,10 @@ impl<'a> Checker<'a> {
         {
             return None;
         }
-        if sspur_library::NAMESPACES.contains(&path) {
+        if sspur_library::REFUSED_FUNCTIONS.contains(&format!("{path}.{name}").as_str()) {
+            self.report
+                .unsupported("library function", &format!("{path}.{name}"), span);
+        } else if sspur_library::NAMESPACES.contains(&path) {
             let functions =
                 builtin_names(None).filter_map(|full| full.strip_prefix(path)?.strip_prefix('.'));
             let meant = self.report.closest(name, functions);
@@ -114,9 +118,6 @@ impl<'a> Checker<'a> {
                     format!("'{path}' has no function '{name}'"),
                 )
                 .did_you_mean(meant);
-        } else if sspur_library::REFUSED_NAMESPACES.contains(&path) {
-            self.report
-                .unsupported("library function", &format!("{path}.{name}"), span);
         } else if path != self.names.own.package && self.names.imported.interfaces.is_reached(path)
         {
             self.names.imported.dependency(path, span, self.report);
@@ -197,9 +198,7 @@ impl<'a> Checker<'a> {
                 .parse()
                 .ok()
                 .and_then(|at: u32| Some((at, parts.get(at as usize)?.clone()))),
-            Ty::Library(library_type, args) if args.is_empty() => {
-                builtins::field(library_type, name)
-            }
+            library @ Ty::Library(..) => builtins::field(library, name),
             Ty::Named(_, args) => match self.shape_of(ty).filter(|_| name == "raw") {
                 Some(Shape::Newtype(wrapped)) => Some((0, Substitution::of(args).apply(wrapped))),
                 _ => self.record_field(ty, name),

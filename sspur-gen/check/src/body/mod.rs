@@ -15,6 +15,7 @@ mod expr;
 
 mod handler;
 mod items;
+mod library;
 mod local_function;
 mod member;
 mod mismatch;

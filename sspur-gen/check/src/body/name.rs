@@ -99,7 +99,11 @@ impl<'a> Checker<'a> {
                 None => Global::Constant(ty, variant),
             });
         }
-        let builtin = sspur_library::function(name).map(Callable::Builtin);
+        let gives_way =
+            sspur_library::WEAK_NAMES.contains(&name) && self.methods_named(name).next().is_some();
+        let builtin = sspur_library::function(name)
+            .filter(|_| !gives_way)
+            .map(Callable::Builtin);
         let operation = || FoundOperation::of(&PRELUDE, name).map(Callable::Operation);
         let method = || self.methods_named(name).next().map(Callable::Method);
         builtin

@@ -1,7 +1,7 @@
 //! Record and variant literals, and the fields of records.
 
 use super::record_index::{RecordScope, sorted};
-use super::{Checker, Expectation, Tail, error_expr, typed};
+use super::{Checker, Expectation, Tail, error_expr, library, typed};
 use crate::hir::interface::{Interface, Shape, TypeDef, Variant};
 use crate::hir::{Expr, ExprKind};
 use crate::reporter::{Cause, Reporter};
@@ -329,6 +329,7 @@ impl<'a> Checker<'a> {
                     names.join(", ")
                 )
             }
+            None if let Some(ty) = library::record_with_fields(&key) => return self.record_of(&ty),
             None => "no record type has exactly these fields".to_owned(),
         };
         let hint = match self.misspelt_field(&key) {
@@ -399,6 +400,9 @@ impl<'a> Checker<'a> {
                     let origin = || Some(constructor.field_origin(at));
                     values.push((at, self.check_labelled(value, &ty, Tail::No, origin)));
                 }
+                None if let Some(empty) = library::omitted_field(&ty, declared, span) => {
+                    values.push((at, empty))
+                }
                 None => missing.push(declared.name.as_str()),
             }
         }
@@ -406,7 +410,7 @@ impl<'a> Checker<'a> {
         if let Some(first) = written_at
             .iter()
             .position(Option::is_none)
-            .filter(|_| fields.len() < variant.fields.len())
+            .filter(|_| missing.len() > fields.len() - written_at.iter().flatten().count())
         {
             self.report
                 .error(

@@ -90,11 +90,6 @@ impl Checker<'_> {
                 .error("E_INFER", span, message)
                 .hint("give it a type, as in '(x: Str) => ...' or 'var xs: List[Int] = []'");
             self.table.unify(ty, &ERROR);
-        } else if let Some(library_type) =
-            library_name(&head).filter(|of| sspur_library::REFUSED_METHODS.contains(&(of, name)))
-        {
-            self.report
-                .unsupported("method", &format!("{library_type}.{name}"), span);
         } else if let Some(method) = trait_method {
             let meant = library_name(&head).and_then(|of| suggestions::synonym(of, name));
             self.missing_impl(ty, &method.of_trait, span)

@@ -5,6 +5,7 @@ use crate::hir::interface::{EffectDef, Generic, Member, Shape, TraitDef, TypeDef
 use crate::resolve::{C_WIDTHS, SYSTEM_EFFECTS};
 use crate::types::{Contents, ERROR};
 use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_library::WEAK_NAMES;
 use sspur_syntax::{Diagnostic, Namespace, ast};
 
 /// The built-in types that a program's type cannot hide.
@@ -206,7 +207,7 @@ impl Declarer<'_> {
                     .generics
                     .iter()
                     .any(|generic| generic.name.name == name)
-                || sspur_library::library_type(name).is_some()
+                || sspur_library::library_type(name).is_some() && !WEAK_NAMES.contains(&name)
                 || C_WIDTHS.contains(&name))
     }
 
@@ -254,7 +255,7 @@ impl Declarer<'_> {
                         continue;
                     } else if functions.contains(text) {
                         self.clash(name, Namespace::Function, "is already a function");
-                    } else if sspur_library::function(text).is_some()
+                    } else if sspur_library::function(text).is_some() && !WEAK_NAMES.contains(&text)
                         || matches!(text, "some" | "ok" | "err" | "yield")
                     {
                         self.duplicate(name, "is a built-in function");

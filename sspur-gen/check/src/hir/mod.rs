@@ -295,6 +295,7 @@ pub struct ForLoop {
 pub enum Source {
     /// A list or a range.
     List,
+    View,
     Channel,
     /// It yields values of the pattern's type.
     Generator,

@@ -8,9 +8,11 @@ mod spelling;
 pub(crate) mod suggestions;
 mod types;
 
+pub use builtins::library_fields;
 pub use imports::Package;
 pub(crate) use imports::import;
 pub(crate) use names::{ImportScope, Lookup, Names};
+pub use prelude::prelude;
 pub(crate) use prelude::{C_WIDTHS, DERIVABLE, PRELUDE, SYSTEM_EFFECTS, has_builtin_impl};
 pub(crate) use spelling::Unknown;
 pub use spelling::closest;

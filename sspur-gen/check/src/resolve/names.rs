@@ -3,7 +3,7 @@
 use crate::hir::interface::{Head, ImplDef, Interface, Interfaces, TraitDef, TypeDef};
 use crate::reporter::Reporter;
 use crate::resolve::PRELUDE;
-use crate::types::{Contents, Name};
+use crate::types::{Contents, Name, Ty};
 use rustc_hash::FxHashMap;
 use sspur_counters::count;
 use sspur_syntax::{Declaration, Namespace, Span};
@@ -181,7 +181,18 @@ impl<'a> Names<'a> {
                 Some(Lookup::Found(home, *kind, written))
             });
             found.iter().for_each(|_| report.mention(written));
-            return found.unwrap_or(Lookup::Absent);
+            let of_library = || {
+                let is_data = |kind: &&Namespace| {
+                    matches!(kind, Namespace::Type | Namespace::Variant)
+                        && PRELUDE.is_public(**kind, written).is_some()
+                };
+                Some(Lookup::Found(
+                    &PRELUDE,
+                    *kinds.iter().find(is_data)?,
+                    written,
+                ))
+            };
+            return found.or_else(of_library).unwrap_or(Lookup::Absent);
         };
         count!("check.name_lookups");
         let home = self.imported.dependency(path, span, report);
@@ -207,6 +218,13 @@ impl<'a> Names<'a> {
 
     pub fn type_def(&self, name: &Name) -> Option<&'a TypeDef> {
         self.package(&name.package)?.types.get(&name.name)
+    }
+
+    pub fn contents(&self, ty: &Ty) -> Contents {
+        Contents::of(ty, &|name| {
+            self.type_def(name)
+                .map_or(Contents::NOTHING, |definition| definition.contents)
+        })
     }
 
     pub fn trait_def(&self, name: &Name) -> Option<&'a TraitDef> {

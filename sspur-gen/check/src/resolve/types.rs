@@ -143,7 +143,7 @@ impl<'r> TypeResolver<'r> {
     fn builtin(&mut self, named: &ast::Named) -> Ty {
         let (name, span) = (named.name.name.as_str(), named.name.span);
         if let Some(found) = sspur_library::library_type(name) {
-            if self.takes("E_TYPE_ARITY", named, found.arity) {
+            if self.takes("E_TYPE_ARITY", named, found.generics.len()) {
                 return Ty::Library(SmolStr::new_static(found.name), self.parts(&named.args));
             }
         } else if C_WIDTHS.contains(&name) {
