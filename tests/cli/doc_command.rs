@@ -63,6 +63,10 @@ fn a_built_in_is_found_with_or_without_its_type_and_outside_any_package() {
     );
     assert!(doc("log").starts_with("fn log(") && doc("log").contains("effect log\n"));
     assert!(doc("Ratio").contains("Ratio.num: BigInt") && doc("Int.str") == doc("str"));
+    assert!(
+        doc("Response").contains("Response.status: Int")
+            && doc("HttpErr").contains(&doc("Timeout"))
+    );
     assert!(doc("").contains("read_file") && doc("").starts_with("Built-in types:\n    Int F64"));
 }
 

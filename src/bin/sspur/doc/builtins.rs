@@ -1,7 +1,7 @@
 //! What `sspur doc` says of the built-in names.
 
 use super::{entry, name_list};
-use sspur_library::{Builtin, TOPICS};
+use sspur_library::{Builtin, DATA_TYPES, DataType, TOPICS, TYPES};
 
 fn rows() -> impl Iterator<Item = &'static Builtin> {
     sspur_library::all().map(|(_, row)| row)
@@ -15,9 +15,40 @@ fn full_name(row: &Builtin) -> String {
     }
 }
 
+/// The fields and variants of the library's types: the type's name, the part's, and its entry.
+fn parts() -> Vec<(&'static str, &'static str, String)> {
+    let (records, sums): (Vec<&DataType>, Vec<_>) =
+        DATA_TYPES.iter().partition(|ty| ty.is_record());
+    let records = records.iter().map(|ty| (ty.name, ty.variants[0].1));
+    let mut parts = Vec::new();
+    for (owner, fields) in TYPES.iter().map(|ty| (ty.name, ty.fields)).chain(records) {
+        for (field, ty) in fields {
+            parts.push((owner, *field, format!("field {owner}.{field}: {ty}\n")));
+        }
+    }
+    for sum in sums {
+        for (variant, fields) in sum.variants {
+            let fields = Vec::from_iter(fields.iter().map(|(field, ty)| format!("{field}: {ty}")));
+            let signature = match fields.is_empty() {
+                true => variant.to_string(),
+                false => format!("{variant}{{{}}}", fields.join(", ")),
+            };
+            parts.push((
+                sum.name,
+                *variant,
+                entry(&signature, &format!("A variant of {}.", sum.name)),
+            ));
+        }
+    }
+    parts
+}
+
 pub fn full_names() -> Vec<String> {
     let topics = TOPICS.iter().map(|topic| topic.name().to_owned());
-    rows().map(full_name).chain(topics).collect()
+    let parts = parts()
+        .into_iter()
+        .map(|(owner, part, _)| format!("{owner}.{part}"));
+    rows().map(full_name).chain(topics).chain(parts).collect()
 }
 
 /// Everything of that name. A type is followed by its methods, and a namespace by its functions.
@@ -35,12 +66,9 @@ pub fn entries(name: &str) -> Vec<String> {
     }
     let topics = TOPICS.iter().filter(|topic| topic.name() == name);
     named.extend(topics.map(|topic| entry(topic.header, topic.description)));
-    for ty in sspur_library::TYPES {
-        for (field, of) in ty.fields {
-            let full = format!("{}.{field}", ty.name);
-            if [ty.name, field, &full].contains(&name) {
-                named.push(entry(&format!("{full}: {of}"), "A field."));
-            }
+    for (owner, part, text) in parts() {
+        if name == owner || name == part || name.split_once('.') == Some((owner, part)) {
+            named.push(text);
         }
     }
     // `Int.str` and `Str.cmp` are methods that many types share.
