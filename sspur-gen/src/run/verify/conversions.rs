@@ -1,8 +1,8 @@
 //! Finds the conversions of a float to an integer that may trap.
 
 use super::solver;
-use crate::front::Front;
-use crate::packages::Packages;
+use crate::front::{Code, Front};
+use crate::packages::{PackageId, Packages};
 use crate::session::{Error, Notice, Session};
 use sspur_ir::{Claim, Definition, Subject};
 use sspur_syntax::Diagnostic;
@@ -21,9 +21,46 @@ pub fn conversions(
     packages: &Packages,
     front: &Front,
 ) -> Result<Conversions, Error> {
+    let lowered = (packages.iter()).filter_map(|(id, _)| Some((id, front.code(id)?)));
+    let (open, were_checked) = unproved(session, lowered)?;
+    if !were_checked {
+        return Ok(Conversions {
+            warnings: Vec::new(),
+            unchecked: open.values().map(BTreeMap::len).sum(),
+        });
+    }
+    let warnings = open
+        .iter()
+        .flat_map(|(&id, warnings)| packages[id].locate(warnings.values()))
+        .collect();
+    Ok(Conversions {
+        warnings,
+        unchecked: 0,
+    })
+}
+
+/// Whether [`conversion_warnings`] has anything to look at.
+pub fn has_conversions(code: &Code) -> bool {
+    (code.definitions.iter()).any(|each| claims(each).next().is_some())
+}
+
+/// The warnings of one package.
+pub fn conversion_warnings(session: &Session, code: &Code) -> Result<Vec<Diagnostic>, Error> {
+    let (open, were_checked) = unproved(session, std::iter::once((PackageId(0), code)))?;
+    let warnings = open.into_values().flat_map(BTreeMap::into_values);
+    Ok(warnings.filter(|_| were_checked).collect())
+}
+
+/// A warning for each conversion, by package and position.
+type Unproved = BTreeMap<PackageId, BTreeMap<(u32, u32), Diagnostic>>;
+
+/// Also says whether there was a Z3 to ask.
+fn unproved<'a>(
+    session: &Session,
+    lowered: impl Iterator<Item = (PackageId, &'a Code)>,
+) -> Result<(Unproved, bool), Error> {
     let mut converting = Vec::new();
-    for (id, _) in packages.iter().filter(|_| !sspur_smt::switched_off()) {
-        let Some(code) = front.code(id) else { continue };
+    for (id, code) in lowered.filter(|_| !sspur_smt::switched_off()) {
         let definitions = code
             .definitions
             .iter()
@@ -33,7 +70,7 @@ pub fn conversions(
             .extend(definitions.map(|(index, definition)| (id, definition, code.bytes(index))));
     }
     if converting.is_empty() {
-        return Ok(Conversions::default());
+        return Ok((Unproved::new(), true));
     }
     let worker = sspur_smt::worker();
     let proofs = match &worker {
@@ -61,20 +98,7 @@ pub fn conversions(
             );
         }
     }
-    if worker.is_none() {
-        return Ok(Conversions {
-            warnings: Vec::new(),
-            unchecked: open.values().map(BTreeMap::len).sum(),
-        });
-    }
-    let warnings = open
-        .iter()
-        .flat_map(|(&id, warnings)| packages[id].locate(warnings.values()))
-        .collect();
-    Ok(Conversions {
-        warnings,
-        unchecked: 0,
-    })
+    Ok((open, worker.is_some()))
 }
 
 fn claims(definition: &Definition) -> impl Iterator<Item = &Claim> {

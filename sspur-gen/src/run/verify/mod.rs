@@ -6,7 +6,7 @@ mod replay;
 mod scope;
 mod solver;
 
-pub use conversions::{Conversions, conversions};
+pub use conversions::{Conversions, conversion_warnings, conversions, has_conversions};
 
 use crate::front::{self, Depth};
 use crate::packages::{self, Role};
