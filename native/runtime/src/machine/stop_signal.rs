@@ -1,7 +1,7 @@
 //! The signal that stops a thread for a collection, which a library's host may have blocked.
 //!
-//! Reading a thread's mask takes a system call. So it is read on the thread's first call, and after
-//! that only if the signal was blocked, or when the thread has to wait anyway.
+//! Reading a thread's mask takes a system call. So a call of a library reads it only when it stops
+//! being a newcomer (see `memory/threads.rs`), or when it has to wait anyway.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -10,10 +10,10 @@ use std::ffi::c_int;
 pub const STOP_SIGNAL: c_int = libc::SIGURG;
 
 thread_local! {
-    /// Whether the thread is inside `unblocked`.
+    /// Whether the thread is inside `keeping_mask`.
     static INSIDE: Cell<bool> = const { Cell::new(false) };
-    /// Whether the signal is taken to be blocked outside `unblocked`.
-    static WAS_BLOCKED: Cell<bool> = const { Cell::new(true) };
+    /// Whether the signal is to be blocked again when the thread leaves.
+    static WAS_BLOCKED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Blocks or unblocks the signal, and says whether it was blocked.
@@ -29,20 +29,17 @@ fn change_mask(how: c_int) -> bool {
 }
 
 /// Calls `body`, which no trap leaves, and then gives the thread back its mask.
-pub fn unblocked<T>(body: impl FnOnce() -> T) -> T {
+pub fn keeping_mask<T>(body: impl FnOnce() -> T) -> T {
     INSIDE.set(true);
-    if WAS_BLOCKED.replace(false) {
-        unblock();
-    }
     let result = body();
     INSIDE.set(false);
-    if WAS_BLOCKED.get() {
+    if WAS_BLOCKED.replace(false) {
         change_mask(libc::SIG_BLOCK);
     }
     result
 }
 
-/// Makes sure that a thread inside `unblocked` gets the signal. Call it before waiting for another.
+/// Makes sure that a thread inside `keeping_mask` gets the signal. Call it before waiting for another.
 #[cold]
 pub fn unblock() {
     if INSIDE.get() && change_mask(libc::SIG_UNBLOCK) {
