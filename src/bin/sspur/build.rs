@@ -3,6 +3,7 @@
 use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::output;
+use crate::warnings::Warnings;
 use crate::watch::Watch;
 use sspur_gen::session::{Product, Program};
 use sspur_gen::{Goal, Session, deliver, pipeline};
@@ -22,6 +23,8 @@ pub struct Build {
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     #[command(flatten)]
+    warnings: Warnings,
+    #[command(flatten)]
     watch: Watch,
     #[command(flatten)]
     flags: BuildFlags,
@@ -30,6 +33,7 @@ pub struct Build {
 impl Build {
     pub fn execute(self) -> Outcome {
         self.watch.instead_of_build(&self.flags, self.goal())?;
+        self.warnings.before_building(&self.flags.source, false)?;
         self.flags.with_session(|session| self.build(session))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doctor, generate, graph, insights, new, order, output, run,
+    build, cache, check, deps, doc, doctor, generate, graph, insights, new, order, output, run,
     scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
@@ -75,6 +75,9 @@ pub enum Command {
     /// Prove contracts for all inputs, or find a run that breaks one
     #[command(after_help = "Example:\n  sspur verify shares.ssp")]
     Verify(verify::Verify),
+    /// Show the signature and description of a built-in or a definition
+    #[command(after_help = "Example:\n  sspur doc Str.split")]
+    Doc(doc::Doc),
     /// Show where the last build's time went
     #[command(
         after_help = "Example:\n  sspur build --insights && sspur insights --html build.html"
@@ -160,6 +163,7 @@ impl Command {
             Command::Test(command) => apart(test::Test::execute, command),
             Command::Build(command) => apart(build::Build::execute, command),
             Command::Verify(command) => apart(verify::Verify::execute, command),
+            Command::Doc(command) => apart(doc::Doc::execute, command),
             Command::Insights(command) => apart(insights::Insights::execute, command),
             Command::Graph(command) => apart(graph::Graph::execute, command),
             Command::Cache(command) => apart(cache::Cache::execute, command),

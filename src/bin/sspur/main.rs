@@ -6,6 +6,7 @@ mod check;
 mod cli;
 mod deps;
 mod diagnostics;
+mod doc;
 mod doctor;
 mod export;
 mod failure;
@@ -24,6 +25,7 @@ mod run;
 mod scale_test;
 mod test;
 mod verify;
+mod warnings;
 mod watch;
 mod why;
 

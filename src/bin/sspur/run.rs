@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
+use crate::warnings::Warnings;
 use crate::watch::Watch;
 use clap::Args;
 use sspur_gen::Goal;
@@ -15,6 +16,8 @@ pub struct Run {
     #[command(flatten)]
     flags: BuildFlags,
     #[command(flatten)]
+    warnings: Warnings,
+    #[command(flatten)]
     watch: Watch,
     /// What `args()` returns. After FILE, only a word that starts with `--` needs the `--` before it
     #[arg(last = true, value_name = "ARG")]
@@ -25,6 +28,7 @@ impl Run {
     /// Returns only on failure: the program takes this process's place.
     pub fn execute(self) -> Outcome {
         self.watch.instead_of_build(&self.flags, Goal::Run)?;
+        self.warnings.before_building(&self.flags.source, false)?;
         let built = self
             .flags
             .with_session(|session| self.flags.build(session, Goal::Run))?;
