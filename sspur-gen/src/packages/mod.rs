@@ -5,11 +5,13 @@ pub mod deps;
 mod error;
 mod git;
 pub mod manifest;
+mod own;
 mod pins;
 mod resolve;
 mod root;
 mod unknown_keys;
 
+pub use own::own_packages;
 pub use resolve::load;
 
 use crate::session::Notice;

@@ -23,6 +23,21 @@ pub fn replace_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Gives a user's file new contents. It keeps its permissions and its owner, and links to it stay.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize()?;
+    // Opening it for writing is what refuses a read-only file.
+    let old = File::options().write(true).open(&path)?.metadata()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(bytes)?;
+    // Only root may give a file away, so for anyone else it becomes their own.
+    let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
+    file.as_file().set_permissions(old.permissions())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
 pub(crate) fn replace_with_mode(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
