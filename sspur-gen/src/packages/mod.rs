@@ -2,6 +2,7 @@
 
 mod checkouts;
 pub mod deps;
+mod edited;
 mod error;
 mod git;
 pub mod manifest;
@@ -11,6 +12,7 @@ mod resolve;
 mod root;
 mod unknown_keys;
 
+pub use edited::load_around;
 pub use own::own_packages;
 pub use resolve::load;
 

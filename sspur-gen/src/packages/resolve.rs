@@ -46,9 +46,16 @@ impl GitDependencies {
 
 /// Reads `file`, or else the package around the current folder, and all that it depends on.
 pub fn load(session: &mut Session, file: Option<&Path>) -> Result<Packages, Error> {
-    let (packages, git) = resolve(session, file, GitPolicy::Pinned)?;
-    git.save_pins()?;
-    Ok(packages)
+    let root = open_root(file, &mut session.observed)?;
+    load_from(session, root)
+}
+
+/// Like [`load`], for a root that has been read.
+pub(super) fn load_from(session: &mut Session, root: Pending) -> Result<Packages, Error> {
+    let checkouts = session.store.folder().join("git");
+    let resolver = Resolver::run(root, &checkouts, GitPolicy::Pinned, &mut session.observed)?;
+    resolver.git.save_pins()?;
+    Ok(Packages(resolver.done))
 }
 
 /// Like [`load`], but saves no pins.

@@ -22,20 +22,24 @@ impl Pending {
     fn lone(folder: PathBuf, path: PathBuf, source: Vec<u8>) -> Result<Pending, PackageError> {
         Ok(Pending {
             identity: file_id(&folder).map_err(PackageError::opening(&folder))?,
-            package: Package {
-                name: "main".into(),
-                version: "0.0.0".into(),
-                folder,
-                path,
-                source,
-                role: Role::LoneFile,
-                origin: None,
-                commit: None,
-                dependencies: Vec::new(),
-                warnings: Vec::new(),
-            },
+            package: Pending::lone_package(folder, path, source),
             requirements: Vec::new(),
         })
+    }
+
+    pub fn lone_package(folder: PathBuf, path: PathBuf, source: Vec<u8>) -> Package {
+        Package {
+            name: "main".into(),
+            version: "0.0.0".into(),
+            folder,
+            path,
+            source,
+            role: Role::LoneFile,
+            origin: None,
+            commit: None,
+            dependencies: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Records the package that the next requirement came to.
@@ -53,7 +57,7 @@ pub(super) fn read(observed: &mut Observed, path: &Path) -> std::io::Result<Vec<
 }
 
 /// The folder of the nearest manifest in `folder` or above it.
-fn nearest_manifest(folder: &Path, observed: &mut Observed) -> Option<PathBuf> {
+pub(super) fn nearest_manifest(folder: &Path, observed: &mut Observed) -> Option<PathBuf> {
     let mut folders = folder.ancestors();
     folders
         .find(|folder| observed.exists(&folder.join(MANIFEST)))
