@@ -1,6 +1,9 @@
 //! Turns the signatures of `sspur_library::abi` into checks of the runtime's definitions, and
 //! compiles its one C file.
 
+#[path = "build/definitions.rs"]
+mod definitions;
+
 use std::path::PathBuf;
 use std::{env, fs, io};
 
@@ -15,6 +18,7 @@ fn main() -> io::Result<()> {
         matches!(&*it.symbol, "ss_alloc" | "ss_perform") || it.symbol.starts_with("ss_new")
     };
     let (in_c, in_rust): (Vec<_>, Vec<_>) = signatures().into_iter().partition(is_in_c);
+    fs::write(out.join("definitions.rs"), definitions::rust())?;
     fs::write(out.join("abi.h"), c_header(&in_c))?;
     fs::write(
         out.join("checks.rs"),

@@ -34,7 +34,7 @@ pub const LINK_FLAGS: &[&str] = &["-lm", "-lpthread", "-ldl"];
 #[cfg(test)]
 mod tests {
     use super::{CORE, PARTS, files};
-    use sspur_library::abi::{layout, signatures};
+    use sspur_library::abi::{definition_symbol, definitions, layout, signatures};
     use std::collections::HashSet;
 
     /// The names in the archive's index, which follows the magic number and a member's header.
@@ -50,7 +50,11 @@ mod tests {
     #[test]
     fn the_archive_exports_exactly_what_the_abi_declares() {
         let functions = signatures().into_iter().map(|found| found.symbol);
-        let declared: HashSet<_> = functions.chain([layout::DEPTH_COUNTER.into()]).collect();
+        let types = definitions().map(|found| definition_symbol(found.name));
+        let declared: HashSet<_> = functions
+            .chain(types)
+            .chain([layout::DEPTH_COUNTER.into()])
+            .collect();
         let exported = exported().into_iter().map(String::from_utf8_lossy);
         let exported: HashSet<_> = exported.map(String::from).collect();
         let differing: Vec<_> = declared.symmetric_difference(&exported).collect();
