@@ -2,7 +2,6 @@
 
 use crate::packages::Packages;
 use crate::session::Notice;
-use crate::session::stack::Stacks;
 use rustc_hash::FxHashMap;
 use sspur_syntax::{Declarations, Excerpt, LineIndex};
 
@@ -50,8 +49,5 @@ fn declarations_in(source: &str) -> Option<Declarations> {
             .ok()
             .map(|file| Declarations::of(&file))
     };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(Stacks::for_jobs(1).bytes);
-        thread.spawn_scoped(scope, parse).ok()?.join().ok()?
-    })
+    super::on_deep_stack(parse).ok()?
 }

@@ -2,21 +2,24 @@
 
 mod code;
 mod declarations;
+mod live;
 mod package;
+mod scheduler;
 
 pub use code::Code;
+pub use live::{Live, on_deep_stack};
 pub use package::{Extern, Summary};
+pub use scheduler::Done;
 
 use crate::packages::{Package, PackageId, Packages, Role};
 use crate::session::{Error, Notice, Notify, Session};
 use declarations::locate_declarations;
 use package::Cache;
-use rustc_hash::FxHashMap;
-use sspur_check::interface::{Interface, Interfaces};
-use sspur_graph::{Digest, binary};
+use scheduler::Work;
+use sspur_check::interface::Interface;
+use sspur_graph::binary;
 use sspur_syntax::Severity;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
 
 /// How many errors of a dependency outside the package are shown.
 const DEPENDENCY_ERRORS: usize = 8;
@@ -63,25 +66,6 @@ pub struct Front {
     results: Vec<Option<package::Output>>,
 }
 
-/// A finished package, as its dependents see it.
-struct Done {
-    result: package::Output,
-    /// Covers its interface and those of all that it reaches.
-    closure: Digest,
-    /// Decoded only if a dependent has to be checked and asks for it.
-    interface: OnceLock<Option<Interface>>,
-}
-
-struct Scheduler<'a> {
-    packages: &'a Packages,
-    depth: Depth,
-    cache: &'a Cache<'a>,
-    ids: FxHashMap<&'a str, PackageId>,
-    dependents: Vec<Vec<PackageId>>,
-    waiting_for: Vec<AtomicUsize>,
-    done: Vec<OnceLock<Done>>,
-}
-
 /// Checks every package, and lowers it if `depth` says so. Errors in the source are in the result.
 pub fn check(session: &mut Session, packages: &Packages, depth: Depth) -> Result<Front, Error> {
     let (store, sspur) = (&*session.store, session.own_tool());
@@ -91,7 +75,19 @@ pub fn check(session: &mut Session, packages: &Packages, depth: Depth) -> Result
         compiler,
         reuse: session.reuse,
     };
-    let front = session.threads()?.install(|| run(packages, depth, &cache));
+    let work = Work {
+        packages,
+        depth: &|package| depth.for_package(package),
+        cache: Some(&cache),
+        earlier: &[],
+        is_wanted: &|_| true,
+    };
+    let done = session.threads()?.install(|| work.run()).into_iter();
+    let front = Front {
+        results: done
+            .map(|done| Some(Arc::into_inner(done?)?.result))
+            .collect(),
+    };
     let checked = front.results.iter().flatten().filter(|it| !it.was_cached);
     session.count("packages.checked", checked.count());
     session.count("packages.total", packages.iter().len());
@@ -103,82 +99,6 @@ pub fn errors(session: &mut Session, packages: &Packages) -> Result<Vec<Notice>,
     let mut notices = check(session, packages, Depth::Check)?.notices(packages, false, false);
     notices.retain(|notice| notice.diagnostic.is_error());
     Ok(notices)
-}
-
-/// Runs on the current thread pool, whose stacks must be large.
-fn run(packages: &Packages, depth: Depth, cache: &Cache) -> Front {
-    let mut dependents = vec![Vec::new(); packages.iter().len()];
-    for (id, package) in packages.iter() {
-        package
-            .dependencies
-            .iter()
-            .for_each(|dependency| dependents[dependency.package.index()].push(id));
-    }
-    let scheduler = Scheduler {
-        packages,
-        depth,
-        cache,
-        ids: packages
-            .iter()
-            .map(|(id, package)| (package.name.as_str(), id))
-            .collect(),
-        dependents,
-        waiting_for: packages
-            .iter()
-            .map(|(_, package)| package.dependencies.len().into())
-            .collect(),
-        done: packages.iter().map(|_| OnceLock::new()).collect(),
-    };
-    rayon::scope(|scope| {
-        for (id, _) in packages
-            .iter()
-            .filter(|(_, package)| package.dependencies.is_empty())
-        {
-            scheduler.start(id, scope);
-        }
-    });
-    let done = scheduler.done.into_iter().map(OnceLock::into_inner);
-    Front {
-        results: done.map(|done| Some(done?.result)).collect(),
-    }
-}
-
-impl Scheduler<'_> {
-    fn start<'s>(&'s self, id: PackageId, scope: &rayon::Scope<'s>) {
-        scope.spawn(move |scope| {
-            let dependencies = self.packages[id].dependencies.iter();
-            let finished =
-                dependencies.filter_map(|dependency| self.done[dependency.package.index()].get());
-            let reached = Digest::of_parts(finished.map(|done| done.closure.0));
-            let depth = self.depth.for_package(&self.packages[id]);
-            let result = package::process(self.packages, id, reached, depth, self, self.cache);
-            let closure = Digest::of_parts([reached.0, Digest::of(&result.interface).0]);
-            let done = self.done[id.index()].get_or_init(|| Done {
-                result,
-                closure,
-                interface: OnceLock::new(),
-            });
-            if done.result.summary.has_errors() {
-                return;
-            }
-            for &dependent in &self.dependents[id.index()] {
-                if self.waiting_for[dependent.index()].fetch_sub(1, Ordering::AcqRel) == 1 {
-                    self.start(dependent, scope);
-                }
-            }
-        });
-    }
-}
-
-impl Interfaces for Scheduler<'_> {
-    fn get(&self, package: &str) -> Option<&Interface> {
-        let done = self.done[self.ids.get(package)?.index()].get()?;
-        let decode = || {
-            sspur_counters::count!("front.interfaces_decoded");
-            binary::decode(&done.result.interface).ok()
-        };
-        done.interface.get_or_init(decode).as_ref()
-    }
 }
 
 impl Front {

@@ -60,7 +60,7 @@ pub(super) fn process(
     reached: Digest,
     depth: Depth,
     interfaces: &dyn Interfaces,
-    cache: &Cache,
+    cache: Option<&Cache>,
 ) -> Output {
     let package = &packages[id];
     let visible = packages.visible_from(id);
@@ -71,17 +71,21 @@ pub(super) fn process(
         interfaces,
     };
     let debug_path = (depth == Depth::Debug).then(|| debug_path(packages, package));
-    let checking = (
-        cache.compiler,
-        context.name,
-        context.has_manifest,
-        &visible,
-        reached,
-    );
-    let check_key = Digest::of_parts([&binary::encode(&checking), &package.source]);
-    let code_key = (depth != Depth::Check)
-        .then(|| Digest::of(&binary::encode(&(check_key, depth, &debug_path))));
-    if cache.reuse
+    let entries = cache.map(|cache| {
+        let checking = (
+            cache.compiler,
+            context.name,
+            context.has_manifest,
+            &visible,
+            reached,
+        );
+        let check_key = Digest::of_parts([&binary::encode(&checking), &package.source]);
+        let code_key = (depth != Depth::Check)
+            .then(|| Digest::of(&binary::encode(&(check_key, depth, &debug_path))));
+        (cache, check_key, code_key)
+    });
+    if let Some((cache, check_key, code_key)) = entries
+        && cache.reuse
         && let Some(output) = recall(cache.store, check_key, code_key)
     {
         return output;
@@ -110,17 +114,14 @@ pub(super) fn process(
         impure_tests: checked.impure_tests,
     };
     let interface = binary::encode(&checked.interface);
-    let encoded_summary = binary::encode(&summary);
-    cache.store.put(
-        check_key,
-        &[
-            &(encoded_summary.len() as u64).to_le_bytes()[..],
-            &encoded_summary,
-            &interface,
-        ]
-        .concat(),
-    );
-    let code = code_key.filter(|_| !summary.has_errors()).map(|key| {
+    if let Some((cache, key, _)) = entries {
+        let summary = binary::encode(&summary);
+        let length = (summary.len() as u64).to_le_bytes();
+        cache
+            .store
+            .put(key, &[&length[..], &summary, &interface].concat());
+    }
+    let code = (depth != Depth::Check && !summary.has_errors()).then(|| {
         let debug = debug_path.map(|path| sspur_ir::DebugSource { path, text });
         let options = sspur_ir::Options {
             debug,
@@ -132,7 +133,9 @@ pub(super) fn process(
             interfaces,
             &options,
         ));
-        cache.store.put(key, code.stored());
+        if let Some((cache, _, Some(key))) = entries {
+            cache.store.put(key, code.stored());
+        }
         code
     });
     Output {
