@@ -8,7 +8,7 @@ use std::fmt;
 pub struct Digest(pub [u8; 32]);
 
 /// All that a key says of a file besides its path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
 pub struct Content {
     pub digest: Digest,
     pub executable: bool,

@@ -8,6 +8,7 @@
 //! | `folder` | what the build folder's files hold, and whether they have changed |
 //! | `tool` | the identity of the program that a command starts |
 //! | `report` | reasons, events, and the printers that a caller may pass in |
+//! | `footprint` | what an observed command read and wrote, and who may use its result |
 //! | `engine` | budgets, the scheduler, worker threads, and the record of a build |
 //! | `results` | the store, the result cache and remote servers |
 //! | `graph` | decides what is dirty in a graph; start at [`Executor`] |
@@ -15,6 +16,7 @@
 
 mod engine;
 mod folder;
+mod footprint;
 mod graph;
 pub mod ninja;
 pub mod process;
@@ -29,7 +31,8 @@ pub use folder::stamp::{self, Stamp};
 pub use folder::{Freshness, Observed, STATE_DIR, depfile, renewal};
 pub use graph::{Error, Executor, Host, Options, find_file, identify, take_shortcut};
 pub use report::{
-    CommandInfo, Event, FailedCommand, NinjaPrinter, Observer, PrintOptions, Printer, Reason,
+    CommandInfo, Difference, Event, FailedCommand, NinjaPrinter, Observer, PrintOptions, Printer,
+    Reason,
 };
 pub use results::remote;
 pub use results::store::{self, Store};

@@ -2,8 +2,16 @@
 
 use std::path::Path;
 
-const FOLDERS: [&str; 8] = [
-    "process", "folder", "tool", "report", "engine", "results", "graph", "ninja",
+const FOLDERS: [&str; 9] = [
+    "process",
+    "folder",
+    "tool",
+    "report",
+    "footprint",
+    "engine",
+    "results",
+    "graph",
+    "ninja",
 ];
 
 #[test]

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-const MAGIC: &[u8] = b"sspur build record 2\n";
+const MAGIC: &[u8] = b"sspur build record 3\n";
 const LAST: &str = "last-build";
 const REUSED: &str = "reused";
 const PREVIOUS: &str = "previous-build";

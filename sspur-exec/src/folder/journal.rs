@@ -19,6 +19,7 @@ pub mod table {
     pub const FILES: u8 = 0;
     pub const NODES: u8 = 1;
     pub const TOOLS: u8 = 2;
+    pub const PAGES: u8 = 3;
 }
 
 struct Entry<'a> {

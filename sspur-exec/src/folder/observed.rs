@@ -1,7 +1,7 @@
 //! Answers "has this file changed?". It notes how files looked when some work read them, and checks
 //! that later, mostly by `stat` alone.
 
-use super::{Snapshot, Stamp, digest_and_size};
+use super::{FileTime, Snapshot, Stamp, digest_and_size};
 use serde::{Deserialize, Serialize};
 use sspur_graph::Digest;
 use std::collections::BTreeSet;
@@ -29,6 +29,26 @@ pub(super) enum Observation {
     /// Written in the clock's current tick, so that its stamp could survive another write.
     /// Its contents decide.
     Recent(Stamp, Digest),
+    /// What is at the path itself, even if that is a link. See [`entry_stamp`].
+    Entry(Option<Stamp>),
+    /// A folder whose names matter.
+    Listing(Stamp),
+}
+
+/// A stamp from `lstat`, of which for a folder only the type is left.
+pub(super) fn entry_stamp(stamp: Stamp) -> Stamp {
+    let (modified, changed) = (FileTime(0), FileTime(0));
+    match stamp.is_dir() {
+        true => Stamp {
+            modified,
+            changed,
+            inode: 0,
+            size: 0,
+            mode: libc::S_IFDIR,
+            links: 0,
+        },
+        false => stamp,
+    }
 }
 
 impl From<&Snapshot> for Observation {
@@ -45,9 +65,10 @@ impl Observation {
     pub(super) fn holds(self, now: Option<Stamp>, open: impl FnOnce() -> io::Result<File>) -> bool {
         match (self, now) {
             (Self::Missing, now) => now.is_none(),
+            (Self::Entry(stamp), now) => stamp == now.map(entry_stamp),
             (Self::Unknown, _) | (_, None) => false,
             (Self::Folder { inode }, Some(now)) => now.is_dir() && now.inode == inode,
-            (Self::File(stamp), Some(now)) => stamp == now,
+            (Self::File(stamp) | Self::Listing(stamp), Some(now)) => stamp == now,
             (Self::Recent(stamp, digest), Some(now)) => {
                 stamp == now
                     && open()
@@ -57,13 +78,25 @@ impl Observation {
         }
     }
 
+    fn holds_at(self, path: &Path) -> bool {
+        let now = match self {
+            Self::Entry(_) => rustix::fs::lstat(path).ok().map(Stamp::from),
+            _ => Stamp::of(path),
+        };
+        self.holds(now, || File::open(path))
+    }
+
+    /// The stamp of a file that was there.
     fn stamp(self) -> Option<Stamp> {
         match self {
+            Self::Entry(stamp) => stamp.filter(Stamp::is_file),
             Self::File(stamp) | Self::Recent(stamp, _) => Some(stamp),
             _ => None,
         }
     }
 }
+
+pub(super) type Stamped<'a> = (&'a Path, Option<Stamp>);
 
 /// Whether observations still hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,17 +185,35 @@ impl Observed {
         ));
     }
 
+    /// Notes what `lstat` gave, which must be settled unless it is of a folder.
+    pub(crate) fn add_entry(&mut self, path: PathBuf, stamp: Option<Stamp>) {
+        (self.paths).push((path.into(), Observation::Entry(stamp.map(entry_stamp))));
+    }
+
+    /// Notes the settled stamp of a folder that was listed.
+    pub(crate) fn add_listing(&mut self, path: PathBuf, stamp: Stamp) {
+        self.paths.push((path.into(), Observation::Listing(stamp)));
+    }
+
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.paths.iter().map(|(path, _)| path.as_ref())
     }
 
-    /// Each path with its stamp, if stamps alone are enough to tell that nothing has changed.
-    pub(super) fn stamps(&self) -> Option<Vec<(&Path, Option<Stamp>)>> {
-        let stamps = self.paths.iter().map(|(path, seen)| {
-            matches!(seen, Observation::Missing | Observation::File(_))
-                .then(|| (path.as_ref(), seen.stamp()))
-        });
-        stamps.collect()
+    /// Each path with its stamp, if stamps alone are enough to tell that nothing has changed. Those
+    /// that follow links come first, and then those from [`entry_stamp`].
+    pub(super) fn stamps(&self) -> Option<[Vec<Stamped<'_>>; 2]> {
+        let (mut followed, mut entries) = (Vec::new(), Vec::new());
+        for (path, seen) in &self.paths {
+            match *seen {
+                Observation::Missing => followed.push((path.as_ref(), None)),
+                Observation::File(stamp) | Observation::Listing(stamp) => {
+                    followed.push((path.as_ref(), Some(stamp)))
+                }
+                Observation::Entry(stamp) => entries.push((path.as_ref(), stamp)),
+                _ => return None,
+            }
+        }
+        Some([followed, entries])
     }
 
     /// The first of the files that were there whose stamp is now different.
@@ -180,8 +231,7 @@ impl Observed {
 
     /// Whether nothing has changed.
     pub fn holds(&self) -> bool {
-        (self.paths.iter())
-            .all(|(path, seen)| seen.holds(Stamp::of(path.as_ref()), || File::open(path)))
+        (self.paths.iter()).all(|(path, seen)| seen.holds_at(path.as_ref()))
     }
 
     pub fn extend(&mut self, other: &Observed) {
@@ -239,7 +289,7 @@ impl Observed {
             {
                 (*seen, freshness) = (Observation::File(stamp), Freshness::Settled);
             }
-            if !before.holds(Stamp::of(path.as_ref()), || File::open(&*path)) {
+            if !before.holds_at(path.as_ref()) {
                 return Freshness::Changed;
             }
         }

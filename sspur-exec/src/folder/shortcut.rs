@@ -3,9 +3,11 @@
 //! The record lists every file that the build depended on or made, in groups, each with one digest
 //! of its files' stamps.
 
+use super::observed::{Stamped, entry_stamp};
 use super::snapshot::stamp_bytes;
 use super::{Folder, FolderLock, Observed, Stamp, renewal};
 use rayon::prelude::*;
+use rustix::fs::{AtFlags, statat};
 use sspur_graph::{Digest, binary};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -15,8 +17,9 @@ use std::{fs, io};
 const FILE: &str = "shortcut";
 const FILES_PER_GROUP: usize = 128;
 
-/// The number of nodes, and each group's paths, with a NUL between them, and its digest.
-type Record<'a> = (usize, Vec<(&'a [u8], Digest)>);
+/// The number of nodes, and for each group its paths, with a NUL between them, its digest, and whether
+/// its stamps follow links.
+type Record<'a> = (usize, Vec<(&'a [u8], Digest, bool)>);
 
 /// The record starts with this, so that a record of another request, folder or executor is not read.
 fn magic(request: Digest, folder: &Folder) -> [u8; 32] {
@@ -51,11 +54,17 @@ pub(crate) fn take(
     let bytes = fs::read(state_dir.join(FILE)).ok()?;
     let (nodes, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
     let _lock = FolderLock::acquire(state_dir, on_wait).ok()?;
-    let holds = |&(paths, expected): &(&[u8], Digest)| {
+    let holds = |&(paths, expected, follows_links): &(&[u8], Digest, bool)| {
+        let stamp = |path| match follows_links {
+            true => folder.stamp(path).ok().flatten(),
+            false => (statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok())
+                .map(|stat| entry_stamp(stat.into())),
+        };
         digest(
             paths
                 .split(|&byte| byte == 0)
-                .map(|path| folder.stamp(OsStr::from_bytes(path)).ok().flatten()),
+                .map(OsStr::from_bytes)
+                .map(stamp),
         ) == expected
     };
     let unchanged = if groups.len() > 2 {
@@ -77,7 +86,7 @@ pub(crate) fn leave(
     let Some(stamps) = observed.stamps() else {
         return Ok(());
     };
-    let group = |files: &[(&Path, Option<Stamp>)]| {
+    let group = |files: &[Stamped], follows_links: bool| {
         let paths = files.iter().map(|&(path, _)| {
             let inside = path.strip_prefix(folder.path()).ok();
             inside
@@ -89,9 +98,17 @@ pub(crate) fn leave(
         (
             Vec::from_iter(paths).join(&0),
             digest(files.iter().map(|file| file.1)),
+            follows_links,
         )
     };
-    let groups: Vec<_> = stamps.chunks(FILES_PER_GROUP).map(group).collect();
+    let mut groups = Vec::new();
+    for (stamps, follows_links) in stamps.iter().zip([true, false]) {
+        groups.extend(
+            stamps
+                .chunks(FILES_PER_GROUP)
+                .map(|files| group(files, follows_links)),
+        );
+    }
     fs::write(
         state_dir.join(FILE),
         binary::seal(&magic(request, folder), &(nodes, groups)),

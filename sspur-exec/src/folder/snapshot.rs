@@ -72,7 +72,7 @@ impl Snapshot {
         }
     }
 
-    fn recall(path: &Path, stamp: Stamp, journal: &Journal) -> Option<Self> {
+    pub(crate) fn recall(path: &Path, stamp: Stamp, journal: &Journal) -> Option<Self> {
         let entry = journal.get(table::FILES, path.as_os_str().as_bytes())?;
         let digest = entry
             .strip_prefix(stamp_bytes(&stamp).as_flattened())?

@@ -79,6 +79,10 @@ impl Stamp {
         FileType::from_raw_mode(self.mode).is_dir()
     }
 
+    pub fn is_link(&self) -> bool {
+        FileType::from_raw_mode(self.mode).is_symlink()
+    }
+
     pub fn is_executable(&self) -> bool {
         self.mode & 0o111 != 0
     }

@@ -21,7 +21,7 @@ pub(super) enum RemoteDone {
     LookedUp(Vec<Option<RemoteResult>>),
     /// The outputs that are now in place.
     Downloaded(Vec<(FileId, Snapshot)>),
-    Executed(Option<RemoteResult>),
+    Executed(Option<Box<RemoteResult>>),
 }
 
 impl Worker<'_> {
@@ -31,7 +31,9 @@ impl Worker<'_> {
         match job {
             RemoteJob::LookUp(queries) => RemoteDone::LookedUp(remote.look_up(&queries, local)),
             RemoteJob::Download(files) => RemoteDone::Downloaded(self.fetch(remote, files, local)),
-            RemoteJob::Execute(task) => RemoteDone::Executed(remote.execute(&task, local)),
+            RemoteJob::Execute(task) => {
+                RemoteDone::Executed(remote.execute(&task, local).map(Box::new))
+            }
         }
     }
 

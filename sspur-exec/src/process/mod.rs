@@ -4,6 +4,7 @@ mod attempt;
 pub(crate) mod cgroup;
 mod group;
 pub(crate) mod jobserver;
+pub mod observe;
 mod signals;
 mod transcript;
 pub(crate) mod tree;

@@ -9,5 +9,5 @@ mod terminal;
 pub use event::{CommandInfo, Event, FailedCommand, Observer};
 pub use ninja_printer::NinjaPrinter;
 pub use printer::{PrintOptions, Printer};
-pub use reason::Reason;
 pub(crate) use reason::abridge;
+pub use reason::{Difference, Reason};

@@ -17,6 +17,10 @@ pub enum Reason {
     /// In a dry run: this input's producer would run first.
     InputPending(Text),
     PrintedTextLost,
+    /// A path that its command was observed to use, and what has happened there.
+    Observed(Text, Difference),
+    /// Its last run was not observed, or the record of that is lost.
+    NotObserved,
     // Only a Ninja step has the reasons from here on.
     Unfinished,
     CommandChanged,
@@ -30,6 +34,15 @@ pub enum Reason {
     InputNewer(Text),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Difference {
+    Changed,
+    Appeared,
+    Vanished,
+    Link,
+    Listing,
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -41,6 +54,18 @@ impl fmt::Display for Reason {
             Self::CacheOff => f.write_str("the cache is switched off"),
             Self::InputPending(path) => write!(f, "input `{path}` would be rebuilt"),
             Self::PrintedTextLost => f.write_str("the text that it printed is lost"),
+            Self::Observed(path, difference) => match difference {
+                Difference::Changed => write!(f, "observed input `{path}` changed"),
+                Difference::Appeared => {
+                    write!(f, "`{path}`, which it looked for in vain, is now there")
+                }
+                Difference::Vanished => write!(f, "observed input `{path}` is gone"),
+                Difference::Link => write!(f, "link `{path}`, which it followed, changed"),
+                Difference::Listing => {
+                    write!(f, "folder `{path}`, which it listed, has other names")
+                }
+            },
+            Self::NotObserved => f.write_str("there is no record of what it read"),
             Self::Unfinished => f.write_str("its last run failed or was cut short"),
             Self::CommandChanged => f.write_str("the command line changed"),
             Self::OutputListChanged => f.write_str("its list of outputs changed"),

@@ -4,7 +4,7 @@
 mod driver;
 
 use crate::folder::{Observed, Stamp};
-use object::elf::FileHeader64;
+use object::elf::{ELFCLASS32, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, ReadCache};
 use rayon::prelude::*;
@@ -182,7 +182,7 @@ impl Scan<'_> {
             .read_to_end(&mut head)
             .map_err(unreadable)?;
         let mut files = vec![path.to_owned()];
-        if let Some(loader) = elf_loader(&file) {
+        if let Some(loader) = elf_loader::<FileHeader64<_>>(&file) {
             files.extend(self.libraries(&loader, path).map_err(unreadable)?);
         }
         for file in files {
@@ -326,12 +326,24 @@ fn script_interpreters(head: &[u8]) -> Vec<&OsStr> {
         .collect()
 }
 
-/// The dynamic loader that a 64-bit little-endian ELF program asks for in its `PT_INTERP` header.
-fn elf_loader(file: &File) -> Option<PathBuf> {
+/// The dynamic loader that a little-endian ELF program asks for in its `PT_INTERP` header.
+fn elf_loader<Header: FileHeader<Endian = LittleEndian>>(file: &File) -> Option<PathBuf> {
     let data = &ReadCache::new(file);
-    let header = FileHeader64::<LittleEndian>::parse(data).ok()?;
+    let header = Header::parse(data).ok()?;
     let endian = header.endian().ok()?;
     let mut segments = header.program_headers(endian, data).ok()?.iter();
     let name = segments.find_map(|segment| segment.interpreter(endian, data).ok()?)?;
     Some(OsStr::from_bytes(name).into())
+}
+
+/// The interpreter or loader that the kernel starts in order to run `program`.
+pub(crate) fn started_by_kernel(program: &Path) -> Option<Vec<u8>> {
+    let (file, mut head) = (File::open(program).ok()?, [0; 256]);
+    let length = file.read_at(&mut head, 0).ok()?;
+    let path = match &head[..length] {
+        [0x7f, b'E', b'L', b'F', ELFCLASS32, ..] => elf_loader::<FileHeader32<_>>(&file)?,
+        [0x7f, b'E', b'L', b'F', ..] => elf_loader::<FileHeader64<_>>(&file)?,
+        head => script_interpreters(head).first()?.into(),
+    };
+    Some(path.into_os_string().into_encoded_bytes())
 }

@@ -294,7 +294,7 @@ impl<'a> GraphDecider<'a, '_> {
     pub(super) fn finish_remote(&mut self, nodes: Vec<NodeId>, done: RemoteDone) {
         let (found, executed, placed) = match done {
             RemoteDone::LookedUp(found) => (found, false, Vec::new()),
-            RemoteDone::Executed(found) => (vec![found], true, Vec::new()),
+            RemoteDone::Executed(found) => (vec![found.map(|found| *found)], true, Vec::new()),
             RemoteDone::Downloaded(placed) => (Vec::new(), false, placed),
         };
         self.count_remote("remote.downloads", placed.len());
@@ -366,6 +366,7 @@ impl<'a> GraphDecider<'a, '_> {
         let printed = remote::shareable_text(printed.reader().ok()?).ok()?;
         (result.restorable && query.is_cacheable()).then(|| Upload {
             printed,
+            footprint: None,
             was_cached: node_state.is_none() && store.get(mark).is_some(),
             query,
             result,

@@ -20,7 +20,7 @@ pub(super) struct Action {
 }
 
 /// Whether `path` stays inside the folder that it is relative to, and has one spelling.
-pub(super) fn is_inside(path: &str) -> bool {
+pub(crate) fn is_inside(path: &str) -> bool {
     path.split('/').all(|name| !matches!(name, "" | "." | ".."))
 }
 

@@ -4,7 +4,7 @@ use super::action::{self, Action, Tree};
 use super::api::{self, action_cache_client::ActionCacheClient};
 use super::blobs::Blob;
 use super::server::{Client, MAX_MESSAGE, within};
-use super::summary::{RemoteResult, Summary};
+use super::summary::{RemoteResult, Summary, all_paths};
 use super::{CacheQuery, Storage, Upload};
 use futures_util::future::try_join_all;
 use tonic::transport::Channel;
@@ -143,8 +143,9 @@ impl Client<'_> {
         action: &Action,
         summary: &Blob,
     ) -> Result<Option<&'q CacheQuery<'q>>, Status> {
+        let paths = all_paths(&entry.query.outputs, entry.summary.footprint.as_ref());
         let file = |position: usize| api::OutputFile {
-            path: entry.query.outputs[position].into(),
+            path: paths[position].into(),
             digest: Some(entry.outputs[position].digest.clone()),
             is_executable: entry.summary.outputs[position].content.executable,
             ..Default::default()

@@ -17,6 +17,7 @@ mod summary;
 mod warnings;
 mod worker;
 
+use crate::results::observed::Portable;
 use crate::results::{Artifact, NodeResult};
 use crate::tool::Identity;
 use batches::in_groups;
@@ -33,6 +34,7 @@ use summary::Summary;
 use tokio::runtime::{self, Runtime};
 use warnings::{Topic, Warnings};
 
+pub(crate) use action::is_inside;
 pub(crate) use cluster::Task;
 pub use config::{Config, ConfigError, RemoteFlags};
 pub(crate) use summary::{RemoteResult, shareable_text};
@@ -72,6 +74,7 @@ pub(crate) struct Input<'a> {
 pub(crate) struct Upload<'a> {
     pub query: CacheQuery<'a>,
     pub result: NodeResult,
+    pub footprint: Option<Portable>,
     pub printed: Vec<u8>,
     /// An earlier build gave it to this cache, or found it there.
     pub was_cached: bool,
@@ -303,7 +306,7 @@ impl Remote {
                     let outputs: Option<_> = outputs.into_iter().collect();
                     entries.extend(outputs.map(|outputs| Entry {
                         query: &upload.query,
-                        summary: Summary::of(&upload.result, &upload.printed),
+                        summary: Summary::of(upload),
                         outputs,
                     }));
                 }
@@ -319,7 +322,8 @@ impl Remote {
 
 impl Upload<'_> {
     fn files(&self) -> impl Iterator<Item = Input<'_>> {
-        let outputs = self.query.outputs.iter().zip(&self.result.outputs);
+        let paths = summary::all_paths(&self.query.outputs, self.footprint.as_ref());
+        let outputs = paths.into_iter().zip(&self.result.outputs);
         outputs.enumerate().map(|(position, (path, output))| Input {
             path,
             content: output.content,

@@ -4,7 +4,8 @@
 //! is a summary that has them, and a chain of results is followed without downloading any file.
 
 use super::server::Client;
-use super::{Storage, api};
+use super::{Storage, Upload, api};
+use crate::results::observed::Portable;
 use crate::results::{Artifact, Cost, NodeResult, Printed};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use std::io::{self, Read};
 use tonic::Status;
 
 /// Salts every action. It changes whenever a summary or a worker's request would be read differently.
-pub(super) const FORMAT: &str = "sspur-exec remote 1";
+pub(super) const FORMAT: &str = "sspur-exec remote 2";
 
 /// A summary is held in memory, so the result of a command that prints more is not shared.
 const MAX_PRINTED: u64 = 1 << 20;
@@ -38,6 +39,8 @@ pub(super) struct Summary {
     pub micros: u64,
     /// The node's `size`, for which it took that time.
     pub size: u64,
+    /// Present if the command was observed.
+    pub footprint: Option<Portable>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,13 +54,15 @@ pub(super) struct Item {
 /// A result whose outputs are on a server.
 pub(crate) struct RemoteResult {
     pub result: NodeResult,
+    pub footprint: Option<Portable>,
     pub(super) storage: Storage,
     /// The server's names for the outputs.
     pub(super) blobs: Vec<api::Digest>,
 }
 
 impl Summary {
-    pub fn of(result: &NodeResult, printed: &[u8]) -> Self {
+    pub fn of(upload: &Upload) -> Self {
+        let result = &upload.result;
         let item = |output: &Artifact| Item {
             content: output.content,
             size: output.size,
@@ -65,7 +70,8 @@ impl Summary {
         };
         Self {
             outputs: result.outputs.iter().map(item).collect(),
-            printed: printed.into(),
+            printed: upload.printed.clone(),
+            footprint: upload.footprint.clone(),
             discovered: result.discovered.clone(),
             micros: result.cost.micros,
             size: result.cost.size,
@@ -99,6 +105,16 @@ impl Summary {
             restorable: true,
         }
     }
+}
+
+/// The paths of a result's files: its outputs, and then its side files.
+pub(super) fn all_paths<'p>(outputs: &[&'p str], footprint: Option<&'p Portable>) -> Vec<&'p str> {
+    let side_files = footprint.iter().flat_map(|footprint| &footprint.side_files);
+    outputs
+        .iter()
+        .copied()
+        .chain(side_files.map(Text::as_str))
+        .collect()
 }
 
 /// The blobs of `paths`, if the result has those files and nothing else.
@@ -157,15 +173,20 @@ impl Client<'_> {
         summary: &[u8],
         paths: &[&str],
     ) -> Result<RemoteResult, &'static str> {
-        let blobs = output_blobs(result, paths).ok_or("names other files than the outputs")?;
         let is_whole = (result.stdout_digest.as_ref())
             .is_none_or(|digest| *digest == self.connection.function.digest(summary));
+        let summary = serde_json::from_slice::<Summary>(summary).ok();
+        let footprint = summary
+            .as_ref()
+            .and_then(|summary| summary.footprint.as_ref());
+        let blobs = output_blobs(result, &all_paths(paths, footprint));
+        let blobs = blobs.ok_or("names other files than the outputs")?;
         let sizes = blobs.iter().map(|blob| blob.size_bytes as u64);
-        let summary = serde_json::from_slice::<Summary>(summary)
-            .ok()
+        let mut summary = summary
             .filter(|summary| is_whole && summary.outputs.iter().map(|item| item.size).eq(sizes))
             .ok_or("is damaged")?;
         Ok(RemoteResult {
+            footprint: summary.footprint.take(),
             result: summary.into_result(),
             storage,
             blobs,

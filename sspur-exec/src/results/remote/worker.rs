@@ -137,6 +137,7 @@ impl WorkerRequest {
             printed,
             discovered: Vec::new(),
             size: 0,
+            footprint: None,
         })
     }
 }

@@ -1,0 +1,325 @@
+//! Works out, once a command has ended, what it depended on, what it left, and who may share its result.
+
+use super::contents::{Mentions, Scanned, is_encoded};
+use super::programs::{Role, is_library};
+use super::roots::{as_path, inside, relative};
+use super::walk::{Change, End, Entry, FROM_BUILD, FROM_SOURCE, FROM_TOP, look_at, read_link};
+use super::{Binding, Contents, Declared, Decline, Fact, Findings, State, Trace};
+use crate::folder::depfile::spell;
+use crate::folder::{STATE_DIR, Stamp};
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+use std::os::unix::ffi::OsStrExt;
+
+/// The folders above `path`, the nearest first.
+fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr::memrchr_iter(b'/', path).map(|slash| &path[..slash])
+}
+
+impl Trace<'_> {
+    /// Call this before anything removes the command's scratch files.
+    pub fn finish(mut self, declared: &Declared) -> Findings {
+        let contents = self.paths.contents;
+        let used_root_name = self.paths.used_root_name;
+        let mut resolve = |path: &[u8], follow| {
+            let start = match path.starts_with(b"/") {
+                true => (Vec::new(), FROM_TOP),
+                false => (contents.roots.build.clone(), FROM_BUILD),
+            };
+            match self.paths.walk(std::process::id(), start, path, follow) {
+                End::Entry(position) => Some(position),
+                _ => None,
+            }
+        };
+        let mut positions = |paths: &[&str]| -> FxHashSet<_> {
+            (paths
+                .iter()
+                .filter_map(|path| resolve(path.as_bytes(), false)))
+            .collect()
+        };
+        let (outputs, scratch) = (positions(declared.outputs), positions(declared.scratch));
+        let ignored = declared.ignored.iter();
+        let ignored =
+            ignored.map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.clone()));
+        let ignored: Vec<_> = ignored.collect();
+
+        let entries = &self.paths.entries;
+        let changed = |entry: &Entry| entry.change != Change::None;
+        let looks = entries
+            .iter()
+            .map(|entry| (entry.looked || changed(entry)).then(|| look_at(&entry.path))?);
+        let now: Vec<_> = looks.collect();
+        let is_temporary = |&position: &usize| {
+            changed(&entries[position])
+                && entries[position].first.is_none()
+                && now[position].is_none()
+        };
+        let path = |position: usize| &entries[position].path[..];
+        let declared_files = || outputs.iter().chain(&scratch).copied();
+        let mut judge = Judge {
+            contents,
+            declared,
+            findings: std::mem::take(&mut self.findings),
+            temporary: (0..entries.len()).filter(is_temporary).map(path).collect(),
+            prepared: declared_files().map(path).flat_map(ancestors).collect(),
+            own: declared_files().map(path).collect(),
+            has_compiled: self.roles & Role::Compiler.bit() != 0,
+            has_interpreted: self.roles & Role::Interpreter.bit() != 0,
+            used_root_name,
+        };
+        judge.command();
+        let is_ignored = |entry: &Entry| {
+            (ignored.iter())
+                .any(|folder| inside(&entry.path, folder.as_os_str().as_bytes()).is_some())
+        };
+        let mut found = Vec::new();
+        for (position, (entry, &now)) in entries.iter().zip(&now).enumerate() {
+            if outputs.contains(&position) {
+                judge.output(entry);
+            } else if scratch.contains(&position) || is_ignored(entry) {
+            } else if !changed(entry) || is_as_it_was(entry, now) {
+                found.extend(entry.looked.then_some((entry, now)));
+            } else {
+                judge.written(entry, now);
+            }
+        }
+        // This comes last, as a listing leaves out the files that the command has written.
+        for (entry, now) in found {
+            judge.input(entry, now);
+        }
+        if let Some(position) = self.reworked.filter(|_| judge.has_compiled) {
+            let name = contents.roots.show(path(position));
+            judge.findings.sharing.bind(Binding::Encoded(name));
+        }
+        let mut findings = judge.findings;
+        findings.facts.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        findings.setuid.dedup();
+        findings
+    }
+}
+
+/// Whether a file that the command tried to change is the same after all.
+fn is_as_it_was(entry: &Entry, now: Option<Stamp>) -> bool {
+    entry.change != Change::MadeFolder
+        && now.is_some()
+        && now == entry.first
+        && entry.recent.is_none()
+}
+
+struct Judge<'a> {
+    contents: &'a Contents<'a>,
+    declared: &'a Declared<'a>,
+    findings: Findings,
+    /// What it made and removed again.
+    temporary: FxHashSet<&'a [u8]>,
+    /// The folders of its outputs, which the executor makes.
+    prepared: FxHashSet<&'a [u8]>,
+    /// The files and folders that a run or a restoring of it makes.
+    own: Vec<&'a [u8]>,
+    has_compiled: bool,
+    has_interpreted: bool,
+    used_root_name: bool,
+}
+
+impl<'a> Judge<'a> {
+    fn command(&mut self) {
+        let (text, sharing) = (self.declared.text, &mut self.findings.sharing);
+        let mut mentions = Mentions::default();
+        mentions.add(text, false, &self.contents.roots);
+        if mentions.root && !self.declared.roots_hidden {
+            sharing.bind(Binding::Command);
+        }
+        if mentions.working_folder && self.has_interpreted {
+            sharing.bind(Binding::Asked("its command line".into()));
+        }
+        if self.has_compiled && memmem::find(text, b"=native").is_some() {
+            sharing.bind(Binding::Native);
+        }
+        if self.has_compiled && mentions.date {
+            sharing.decline(Decline::Clock("its command line".into()));
+        }
+    }
+
+    fn output(&mut self, entry: &Entry) {
+        // A compiler opens its old output only to remove it, or to leave it alone if it would be the same.
+        let is_reused = entry.readers & !Role::Compiler.bit() != 0
+            || entry.change != Change::Replaced && entry.readers == 0;
+        if is_reused && entry.first.is_some_and(|first| first.size > 0) {
+            let name = self.contents.roots.show(&entry.path);
+            self.findings.sharing.decline(Decline::Reused(name));
+        }
+        self.search_result(entry);
+    }
+
+    /// Looks for the folder's name in a file that the command has made.
+    fn search_result(&mut self, entry: &Entry) -> Option<Scanned> {
+        let (path, name) = (as_path(&entry.path), || {
+            self.contents.roots.show(&entry.path)
+        });
+        let scanned = self.contents.scan(path).ok()?;
+        if scanned.mentions.root {
+            self.findings.sharing.bind(Binding::Named(name()));
+        } else if self.has_compiled && is_encoded(path) {
+            self.findings.sharing.bind(Binding::Encoded(name()));
+        }
+        Some(scanned)
+    }
+
+    fn written(&mut self, entry: &'a Entry, now: Option<Stamp>) {
+        let (roots, path) = (&self.contents.roots, &entry.path[..]);
+        let is_folder = entry.change == Change::MadeFolder && now.is_some_and(|now| now.is_dir());
+        let in_build =
+            inside(path, &roots.build).filter(|rest| inside(rest, STATE_DIR.as_bytes()).is_none());
+        if self.temporary.contains(path) {
+            return self.own.push(path);
+        }
+        if is_folder && (in_build.is_some() || entry.first.is_some()) {
+            if let Some(name @ [_, ..]) = in_build {
+                self.findings.folders.push(spell(name));
+                self.own.push(path);
+            }
+            if entry.first.is_some() && (in_build.is_none() || entry.listing.is_some()) {
+                self.input(entry, now);
+            }
+            return;
+        }
+        let was_read = entry.first.is_some() && entry.opens > 0;
+        if let Some(name) = in_build.and_then(|name| str::from_utf8(name).ok())
+            && entry.change == Change::Replaced
+            && now.is_some_and(|now| now.is_file())
+            && entry.first.is_none_or(|first| first.is_file())
+            && !was_read
+            && !(self.declared.is_claimed)(name)
+            && let Some(scanned) = self.search_result(entry)
+        {
+            self.own.push(path);
+            self.findings
+                .side_files
+                .push((name.into(), scanned.snapshot));
+            if entry.looked {
+                self.add(
+                    entry,
+                    entry.first.map_or(State::Missing, |_| State::Present),
+                );
+            }
+            return;
+        }
+        self.findings
+            .sharing
+            .decline(Decline::Wrote(roots.show(path)));
+        self.findings.writes.push(roots.show(path));
+        // If the user changes a file that it read and wrote, it has to run again. Outside the roots,
+        // such a file is a tool's own state, which every use changes.
+        if entry.opens > 0 && roots.contain(path) {
+            let state = match now {
+                None => State::Missing,
+                Some(now) if now.is_file() => {
+                    State::File(self.contents.snapshot(as_path(path), now).content)
+                }
+                Some(_) => return,
+            };
+            self.add(entry, state);
+        }
+    }
+
+    fn input(&mut self, entry: &Entry, now: Option<Stamp>) {
+        let (roots, path) = (&self.contents.roots, &entry.path[..]);
+        if !self.temporary.is_empty() && ancestors(path).any(|above| self.temporary.contains(above))
+        {
+            return;
+        }
+        let (state, is_steady) = match (entry.first, &entry.listing) {
+            (None, _) => (State::Missing, now.is_none()),
+            (Some(first), None) if first.is_dir() => {
+                if roots.lie_in(path) || self.prepared.contains(path) {
+                    return;
+                }
+                (State::Folder, now.is_some_and(|now| now.is_dir()))
+            }
+            (Some(first), Some(listing)) if first.is_dir() => {
+                let own = self.own.iter().filter_map(|own| inside(own, path));
+                (State::Listed(listing.digest_without(own)), true)
+            }
+            (Some(first), _) if first.is_link() => (
+                State::Link(roots.link_text(&entry.target)),
+                now == entry.first || read_link(path).as_ref() == Some(&entry.target),
+            ),
+            (Some(first), _) if first.is_file() => self.file(entry, first, now),
+            _ => (State::Special, true),
+        };
+        if !is_steady {
+            self.findings.unsteady = Some(roots.show(path));
+        }
+        self.add(entry, state);
+    }
+
+    /// What a file held, and whether it has held that since the command first came to it.
+    fn file(&mut self, entry: &Entry, first: Stamp, now: Option<Stamp>) -> (State, bool) {
+        let (roots, path) = (&self.contents.roots, &entry.path[..]);
+        let Some(now) = now.filter(Stamp::is_file) else {
+            return (State::Present, false);
+        };
+        let Scanned {
+            snapshot,
+            mentions,
+            is_binary,
+        } = self.contents.scan_input(path, now);
+        let (sharing, name) = (&mut self.findings.sharing, || roots.show(path));
+        if mentions.date && entry.readers & Role::Compiler.bit() != 0 {
+            sharing.decline(Decline::Clock(name()));
+        }
+        // A path that such a file names is the same for every checkout.
+        if mentions.root && self.used_root_name && entry.opens > 0 {
+            sharing.bind(Binding::Named(name()));
+        }
+        let is_code = match is_binary {
+            true => {
+                entry.opens > 0
+                    && first.is_executable()
+                    && !path.starts_with(b"/usr/")
+                    && self.has_interpreted
+            }
+            false => entry.readers & Role::Interpreter.bit() != 0,
+        };
+        let is_known = || Role::of(name().rsplit('/').next().unwrap_or_default()) != Role::Other;
+        if mentions.working_folder && is_code && !is_library(path) && !(is_binary && is_known()) {
+            sharing.bind(Binding::Asked(name()));
+        }
+        if entry.opens > 1 {
+            self.findings.reopened.push(name());
+        }
+        // Making a hard link moves the change time without writing.
+        let is_linked = entry.linked || snapshot.stamp.links != first.links;
+        let Stamp { changed, links, .. } = if is_linked { first } else { snapshot.stamp };
+        let is_steady = first
+            == Stamp {
+                changed,
+                links,
+                ..snapshot.stamp
+            }
+            && entry
+                .recent
+                .is_none_or(|digest| digest == snapshot.content.digest);
+        (State::File(snapshot.content), is_steady)
+    }
+
+    /// Adds a fact for each place from which the command reached the path.
+    fn add(&mut self, entry: &Entry, state: State) {
+        let (roots, path) = (&self.contents.roots, &entry.path[..]);
+        for anchor in [FROM_TOP, FROM_BUILD, FROM_SOURCE] {
+            let spelling = match (anchor & entry.anchors, &roots.source) {
+                (FROM_TOP, _) => spell(as_path(path).as_os_str().as_bytes()),
+                (FROM_BUILD, _) => spell(&relative(path, &roots.build)),
+                (FROM_SOURCE, Some(source)) => {
+                    spell(&[b"//", &relative(path, source)[..]].concat())
+                }
+                _ => continue,
+            };
+            self.findings.facts.push(Fact {
+                path: spelling,
+                state: state.clone(),
+                opened: entry.opens > 0,
+            });
+        }
+    }
+}

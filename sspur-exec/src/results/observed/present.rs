@@ -1,0 +1,165 @@
+//! What is at each path now, looked up once until a command or a restoring may have changed it.
+
+use crate::folder::{Folder, Journal, Observed, Snapshot, Stamp};
+use crate::footprint::{Contents, Listing, State};
+use rustc_hash::FxHashMap;
+use rustix::fs::AtFlags;
+use sspur_graph::{Digest, Text};
+use std::path::Path;
+
+struct Seen {
+    /// The count of changes when it was last looked at.
+    when: u64,
+    stamp: Option<Stamp>,
+    state: State,
+    /// Any change will show in the stamp.
+    is_settled: bool,
+    listing: Option<Listing>,
+}
+
+pub(super) struct Present<'a> {
+    folder: &'a Folder,
+    seen: FxHashMap<Text, Seen>,
+    /// Goes up whenever files may have changed.
+    pub changes: u64,
+    /// Its value when files outside the build folder last may have.
+    last_change_anywhere: u64,
+}
+
+impl<'a> Present<'a> {
+    pub fn new(folder: &'a Folder) -> Self {
+        Self {
+            folder,
+            seen: FxHashMap::default(),
+            changes: 1,
+            last_change_anywhere: 1,
+        }
+    }
+
+    pub fn note_change(&mut self, only_in_build_folder: bool) {
+        self.changes += 1;
+        if !only_in_build_folder {
+            self.last_change_anywhere = self.changes;
+        }
+    }
+
+    pub fn state(
+        &mut self,
+        path: &Text,
+        contents: &Contents,
+        journal: Option<&mut Journal>,
+    ) -> &State {
+        let valid_from = match path.starts_with('/') {
+            true => self.last_change_anywhere,
+            false => self.changes,
+        };
+        if self
+            .seen
+            .get(path)
+            .is_none_or(|seen| seen.when < valid_from)
+        {
+            self.look(path, contents, journal);
+        }
+        &self.seen[path].state
+    }
+
+    fn look(&mut self, path: &Text, contents: &Contents, journal: Option<&mut Journal>) {
+        let file = contents.roots.locate(path);
+        let stat = rustix::fs::statat(self.folder, &*file, AtFlags::SYMLINK_NOFOLLOW);
+        let mut stamp = stat.ok().map(Stamp::from);
+        if let Some(seen) =
+            (self.seen.get_mut(path)).filter(|seen| seen.is_settled && seen.stamp == stamp)
+        {
+            return seen.when = self.changes;
+        }
+        let mut is_settled = stamp.is_none_or(|stamp| stamp.is_settled());
+        let state = match stamp {
+            None => State::Missing,
+            Some(found) if found.is_dir() => State::Folder,
+            Some(found) if found.is_link() => {
+                let target = rustix::fs::readlinkat(self.folder, &*file, Vec::new());
+                State::Link(
+                    contents
+                        .roots
+                        .link_text(target.unwrap_or_default().as_bytes()),
+                )
+            }
+            Some(found) if found.is_file() => {
+                let snapshot = self.snapshot(&file, found, contents, journal);
+                (stamp, is_settled) = (Some(snapshot.stamp), snapshot.settled);
+                State::File(snapshot.content)
+            }
+            Some(_) => State::Special,
+        };
+        let seen = Seen {
+            when: self.changes,
+            stamp,
+            state,
+            is_settled,
+            listing: None,
+        };
+        self.seen.insert(path.clone(), seen);
+    }
+
+    fn snapshot(
+        &self,
+        file: &Path,
+        stamp: Stamp,
+        contents: &Contents,
+        journal: Option<&mut Journal>,
+    ) -> Snapshot {
+        let known = journal
+            .as_ref()
+            .and_then(|journal| Snapshot::recall(file, stamp, journal));
+        let snapshot =
+            known.unwrap_or_else(|| contents.snapshot(&self.folder.path().join(file), stamp));
+        if let Some(journal) = journal.filter(|_| snapshot.settled) {
+            snapshot.remember(file, journal);
+        }
+        snapshot
+    }
+
+    /// The digest of the names in a folder, less those of the files in `own`.
+    pub fn listing(&mut self, path: &Text, own: &[&str], contents: &Contents) -> Option<Digest> {
+        self.look(path, contents, None);
+        let seen = self
+            .seen
+            .get_mut(path)
+            .filter(|seen| seen.state == State::Folder)?;
+        let folder = self.folder.path().join(contents.roots.locate(path));
+        let listing = seen.listing.get_or_insert_with(|| Listing::of(&folder));
+        let names = own.iter().filter_map(|file| {
+            let (parent, name) = file.rsplit_once('/').unwrap_or((".", file));
+            (parent == path).then_some(name.as_bytes())
+        });
+        Some(listing.digest_without(names))
+    }
+
+    /// Waits until every file that has been seen can be judged by its stamp, and has all looked at again.
+    pub fn settle(&mut self) {
+        let recent = self.seen.values().filter(|seen| !seen.is_settled);
+        if let Some(latest) = recent.filter_map(|seen| Some(seen.stamp?.changed)).max() {
+            latest.wait_until_past();
+            self.note_change(false);
+        }
+    }
+
+    /// Notes the paths that have been looked at since the last change.
+    pub fn report(&self, contents: &Contents, observed: &mut Observed) {
+        for (path, seen) in self
+            .seen
+            .iter()
+            .filter(|(_, seen)| seen.when >= self.last_change_anywhere)
+        {
+            let path = self.folder.path().join(contents.roots.locate(path));
+            match seen.stamp {
+                Some(stamp) if stamp.is_dir() && seen.listing.is_none() => {
+                    observed.add_entry(path, Some(stamp))
+                }
+                _ if !seen.is_settled => observed.note_unknown(&path),
+                Some(stamp) if stamp.is_dir() => observed.add_listing(path, stamp),
+                stamp => observed.add_entry(path, stamp),
+            }
+        }
+    }
+}

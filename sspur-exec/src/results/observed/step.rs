@@ -1,0 +1,136 @@
+//! Restores or publishes a whole result in one call, for a decider that keeps every output on disk.
+
+use super::{Hints, ObservedCache, ObservedResult};
+use crate::folder::depfile::{path_of, spell};
+use crate::folder::{FileStatus, outputs};
+use crate::footprint::{Binding, Declared, Decline, Findings, Sharing};
+use crate::process::Transcript;
+use crate::report::Reason;
+use crate::results::remote::{is_inside, shareable_text};
+use crate::results::{Artifact, Cost, NodeResult, Printed};
+use sspur_graph::{Content, Key, Text};
+
+/// Why no result was restored.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Miss {
+    #[error("the cache has no result of this command for this folder")]
+    Unknown,
+    /// How the latest result's footprint differs.
+    #[error("{0}")]
+    Differs(Reason),
+    #[error("the store has no good copy of `{0}`")]
+    Lost(Text),
+    #[error("restoring it would replace `{0}`")]
+    InTheWay(Text),
+}
+
+pub(crate) struct Restored {
+    pub printed: Transcript,
+    pub cost: Cost,
+    /// The inputs that its depfile named.
+    pub discovered: Vec<Vec<u8>>,
+}
+
+impl ObservedCache<'_> {
+    /// Puts in place the outputs and side files of a result of `key` whose footprint holds.
+    pub fn restore(&self, key: Key, declared: &Declared) -> Result<Restored, Miss> {
+        let mut miss = Miss::Unknown;
+        for entry in self.candidates(key) {
+            let (journal, state) = (None, &mut |_: &_| None);
+            match self
+                .changes(&entry.footprint, declared, &mut Hints { journal, state })
+                .as_deref()
+            {
+                Some([]) if entry.result.outputs.len() == declared.outputs.len() => {
+                    let restored = self.unpack(&entry, declared)?;
+                    self.offer(key, declared, entry);
+                    return Ok(restored);
+                }
+                Some([(fact, now), ..]) if miss == Miss::Unknown => {
+                    miss = Miss::Differs(fact.reason(now))
+                }
+                _ => {}
+            }
+        }
+        Err(miss)
+    }
+
+    fn unpack(&self, entry: &ObservedResult, declared: &Declared) -> Result<Restored, Miss> {
+        let (store, roots, result) = (self.results.store, self.roots(), &entry.result);
+        let printed = result.printed.open(store, || None, ".".as_ref());
+        let mut printed = printed.ok_or_else(|| Miss::Lost("what it printed".into()))?;
+        if let Ok(text) = printed.reader().and_then(shareable_text) {
+            printed = roots.reveal(&text).into();
+        }
+        let lacking = self.lacking_side_files(&entry.footprint, declared);
+        let lacking = lacking.map_err(|path| Miss::InTheWay(path.clone()))?;
+        self.restore_side_files(&lacking)
+            .map_err(|path| Miss::Lost(path.clone()))?;
+        let mut outputs = declared.outputs.iter().zip(&result.outputs);
+        let lost = outputs.find(|(path, output)| self.results.restore(path, output).is_none());
+        let stays_inside = declared.outputs.iter().all(|path| is_inside(path));
+        self.shared().present.note_change(stays_inside);
+        if let Some((path, _)) = lost {
+            return Err(Miss::Lost(Text::new(path)));
+        }
+        let reveal =
+            |(path, _): &(Text, _)| roots.reveal(path_of(path).as_os_str().as_encoded_bytes());
+        Ok(Restored {
+            printed,
+            cost: result.cost,
+            discovered: result.discovered.iter().map(reveal).collect(),
+        })
+    }
+
+    /// Stores the result of a command that has just succeeded, or says why not.
+    pub fn publish(
+        &self,
+        key: Key,
+        declared: &Declared,
+        findings: &Findings,
+        printed: &Transcript,
+        cost: Cost,
+        discovered: &[Vec<u8>],
+    ) -> Result<(), Decline> {
+        let (folder, store, roots) = (self.results.folder, self.results.store, self.roots());
+        if let Sharing::Never(why) = &findings.sharing {
+            return Err(why.clone());
+        } else if let Some(path) = &findings.unsteady {
+            return Err(Decline::Unsteady(path.clone()));
+        }
+        let describe = |path: &&str| match folder.observe_afresh(path) {
+            Ok(FileStatus::File(file)) if !outputs::is_link(folder, path) => {
+                Ok(Artifact::from(&file))
+            }
+            _ => Err(Decline::NotAFile(Text::new(path))),
+        };
+        let outputs: Vec<_> = declared
+            .outputs
+            .iter()
+            .map(describe)
+            .collect::<Result<_, _>>()?;
+        for (path, output) in declared.outputs.iter().zip(&outputs) {
+            self.results.put_file(path, output);
+        }
+        self.put_side_files(findings);
+        let mut footprint = self.footprint(findings);
+        let hidden = printed.reader().and_then(shareable_text).ok();
+        let hidden = hidden.map(|text| Transcript::from(roots.hide(&text)));
+        if roots.may_be_named_in(hidden.as_ref().unwrap_or(printed)) {
+            footprint.sharing.bind(Binding::Printed);
+        }
+        // The footprint has what these files held.
+        let hide = |path: &Vec<u8>| (spell(&roots.hide(path)), Content::default());
+        let result = NodeResult {
+            cost,
+            outputs,
+            printed: Printed::keep(hidden.as_ref().unwrap_or(printed), Some(store), None),
+            discovered: discovered.iter().map(hide).collect(),
+            restorable: true,
+        };
+        let entry = ObservedResult { result, footprint };
+        self.file(key, &entry);
+        self.offer(key, declared, entry);
+        Ok(())
+    }
+}
