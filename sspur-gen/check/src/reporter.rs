@@ -16,6 +16,8 @@ pub(crate) enum Cause {
     Bound(SmolStr),
     /// Whatever gives this message.
     Message(SmolStr),
+    /// A name that resembles a declared one. The slip may be in the declaration.
+    Spelling(SmolStr),
     /// This `use` line is missing.
     Import(SmolStr),
     /// An impl or a `derive` of this type or trait could not be declared.
@@ -106,10 +108,20 @@ impl Reporter {
         self.causes.contains(&self.confined(cause.clone()))
     }
 
+    /// The cause for a name that is not found: an earlier misspelling of it, or else `otherwise`.
+    pub fn cause_of_unknown(&self, name: &str, otherwise: Cause) -> Cause {
+        let spelling = Cause::Spelling(name.into());
+        if self.is_explained(&spelling) {
+            spelling
+        } else {
+            otherwise
+        }
+    }
+
     /// Most causes count anew in each definition, so that each has its own errors.
     fn confined(&self, cause: Cause) -> (Option<SmolStr>, Cause) {
         match cause {
-            Cause::Import(_) | Cause::Impl(_) => (None, cause),
+            Cause::Spelling(_) | Cause::Import(_) | Cause::Impl(_) => (None, cause),
             _ => (self.def.clone(), cause),
         }
     }

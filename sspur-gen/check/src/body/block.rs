@@ -2,6 +2,7 @@
 
 use super::constraints::Constraint;
 use super::control::Join;
+use super::effects::unknown_name;
 use super::local_function::Hoisted;
 use super::{Checker, Expectation, Tail, error_expr, typed};
 use crate::hir::{Expr, ExprKind, ForLoop, LocalId, Source, Statement};
@@ -261,6 +262,9 @@ impl Checker<'_> {
             performed = self.sealed(performed);
             yielded = self.take_yield(&mut performed, span);
         }
+        let may_be_a_generator = performed
+            .iter()
+            .any(|(effect, _)| unknown_name(effect).is_some());
         self.perform_all(performed);
         if let Some(element) = yielded {
             return (source, Source::Generator, element);
@@ -278,6 +282,10 @@ impl Checker<'_> {
             self.report
                 .error("E_TYPE_MISMATCH", span, message)
                 .hint("loop over '.items' of a map or set, or '.chars' of a string");
+            // Its signature may have misspelt `yield`.
+            if may_be_a_generator {
+                self.report.make_consequence();
+            }
             ERROR
         });
         (source, Source::List, element)

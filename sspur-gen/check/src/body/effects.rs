@@ -9,7 +9,7 @@ use sspur_syntax::{Fix, Span, ast};
 pub(super) type Performed = Vec<(Effect, Span)>;
 
 /// The name of an effect that a signature declares and nothing defines.
-fn unknown_name(effect: &Effect) -> Option<&str> {
+pub(super) fn unknown_name(effect: &Effect) -> Option<&str> {
     match effect {
         Effect::System(name) if !SYSTEM_EFFECTS.contains(&name.as_str()) => Some(name),
         _ => None,

@@ -351,7 +351,13 @@ impl Checker<'_> {
         }
 
         let message = format!("{} cannot be indexed", self.show(&base.ty));
-        let error = self.report.error("E_OPERATOR", span, message);
+        let cause = self.cause_of_missing_impl(&base.ty, &message);
+        let error = match self.table.shallow(&base.ty) {
+            Ty::Named(..) | Ty::Param(_) => {
+                self.report.error_once(cause, "E_OPERATOR", span, message)
+            }
+            _ => self.report.error("E_OPERATOR", span, message),
+        };
         match self.table.shallow(&base.ty) {
             Ty::Named(..) | Ty::Param(_) => {
                 error.hint("indexing a program's own type takes an impl of Index")

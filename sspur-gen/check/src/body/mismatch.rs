@@ -88,11 +88,7 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        for ty in &instance.types {
-            if self.table.is_unbound(ty) {
-                self.table.unify(ty, &ERROR);
-            }
-        }
+        self.give_up_on(&instance.types);
         // With a `_` that belongs further out, the call was meant to be a function.
         let mut written = site.args.iter().rev().zip(args.iter().rev());
         written
@@ -100,6 +96,15 @@ impl Checker<'_> {
                 matches!(written.kind, ast::ExprKind::Section(_)) && arg.ty.is_error()
             })
             .then_some(ERROR)
+    }
+
+    /// After an error, keeps those of `types` that it has left unknown from causing more.
+    pub(super) fn give_up_on(&mut self, types: &[Ty]) {
+        for ty in types {
+            if self.table.is_unbound(ty) {
+                self.table.unify(ty, &ERROR);
+            }
+        }
     }
 
     /// Checks `expr` against `ty`. A mismatch gets a label at `origin`, where that type comes from.

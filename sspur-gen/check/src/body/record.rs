@@ -197,11 +197,14 @@ impl<'a> Checker<'a> {
             let meant = self
                 .report
                 .closest(name, variant.fields.iter().map(|field| field.name.as_str()));
-            let diagnostic = self.report.error(
-                "E_FIELD_UNKNOWN",
-                *span,
-                format!("{} has no field '{name}'", variant.name),
-            );
+            let message = format!("{} has no field '{name}'", variant.name);
+            let cause = match meant {
+                Some(_) => Cause::Spelling(name.clone()),
+                None => Cause::same_as(&message),
+            };
+            let diagnostic = self
+                .report
+                .error_once(cause, "E_FIELD_UNKNOWN", *span, message);
             diagnostic.label(constructor.declaration(), "declared here");
             if (1..=16).contains(&variant.fields.len()) {
                 diagnostic.hint(format!(
@@ -419,6 +422,9 @@ impl<'a> Checker<'a> {
                     format!("{} needs a value for: {}", variant.name, missing.join(", ")),
                 )
                 .label(constructor.declaration().slot(first), "declared here");
+        }
+        if values.len() < variant.fields.len() {
+            self.give_up_on(ty.args());
         }
         values.sort_by_key(|(at, _)| written_at[*at as usize]);
         typed(

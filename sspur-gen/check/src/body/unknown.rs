@@ -108,7 +108,9 @@ impl Checker<'_> {
 
     fn unknown_member(&mut self, ty: &Ty, name: &str, span: Span) {
         let message = format!("{} has no field or method '{name}'", self.show(ty));
-        let cause = self.cause_of_missing_impl(ty, &message);
+        let cause = self
+            .report
+            .cause_of_unknown(name, self.cause_of_missing_impl(ty, &message));
         let advice = match self.report.is_explained(&cause) {
             true => None,
             false => self.member_advice(ty, name),
@@ -122,6 +124,15 @@ impl Checker<'_> {
                 name.declaration(Namespace::Type),
                 "the type is declared here",
             );
+        }
+        let is_builtin = |meant| {
+            library_name(ty).is_some_and(|of| !sspur_library::methods(of, meant).is_empty())
+        };
+        if diagnostic
+            .suggestion()
+            .is_some_and(|(_, meant)| meant != "str" && !is_builtin(meant))
+        {
+            self.report.explain(Cause::Spelling(name.into()));
         }
     }
 

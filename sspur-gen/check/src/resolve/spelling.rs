@@ -140,15 +140,25 @@ impl<'a> Names<'a> {
             let cause = Cause::Import(line.into());
             return report.error_once(cause, code, span, message).hint(hint);
         }
-        let cause = Cause::Name(name.into());
+        let cause = report.cause_of_unknown(name, Cause::Name(name.into()));
         // The `map` shortens the candidates' lifetime to that of the others.
         let candidates = self
             .in_scope(kinds)
             .chain(others.map(|other| -> &str { other }));
         let meant = (!report.is_explained(&cause)).then(|| report.closest(name, candidates));
+        let meant = meant.flatten();
+        let is_declared = |meant| {
+            kinds
+                .iter()
+                .any(|kind| self.own.is_public(*kind, meant).is_some())
+        };
+        let cause = match meant.is_some_and(is_declared) {
+            true => Cause::Spelling(name.into()),
+            false => cause,
+        };
         report
             .error_once(cause, code, span, message)
-            .did_you_mean(meant.flatten())
+            .did_you_mean(meant)
     }
 }
 
