@@ -15,6 +15,7 @@ mod explaining;
 mod export;
 mod externs;
 mod flags;
+mod fmt;
 mod git;
 mod growth;
 mod incremental;

@@ -2,8 +2,8 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doc, doctor, generate, graph, insights, new, order, output, run,
-    scale_test, test, verify,
+    build, cache, check, deps, doc, doctor, fmt, generate, graph, insights, new, order, output,
+    run, scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
@@ -34,7 +34,6 @@ const REFUSED: &[&str] = &[
     "export-c",
     "fill",
     "fix",
-    "fmt",
     "fuzz",
     "gpu",
     "hash",
@@ -72,6 +71,9 @@ pub enum Command {
     /// Write a program or, without a `main`, compile every function
     #[command(after_help = "Example:\n  sspur build hello.ssp -o hello")]
     Build(build::Build),
+    /// Lay out source code in the standard way
+    #[command(after_help = "Example:\n  sspur fmt --all --write")]
+    Fmt(fmt::Fmt),
     /// Prove contracts for all inputs, or find a run that breaks one
     #[command(after_help = "Example:\n  sspur verify shares.ssp")]
     Verify(verify::Verify),
@@ -162,6 +164,7 @@ impl Command {
             Command::Run(command) => apart(run::Run::execute, command),
             Command::Test(command) => apart(test::Test::execute, command),
             Command::Build(command) => apart(build::Build::execute, command),
+            Command::Fmt(command) => apart(fmt::Fmt::execute, command),
             Command::Verify(command) => apart(verify::Verify::execute, command),
             Command::Doc(command) => apart(doc::Doc::execute, command),
             Command::Insights(command) => apart(insights::Insights::execute, command),

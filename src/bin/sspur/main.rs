@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod failure;
 mod flags;
+mod fmt;
 mod generate;
 mod graph;
 mod insights;
