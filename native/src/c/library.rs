@@ -4,7 +4,7 @@ use super::globals::{c_type, parameter_list, result_type};
 use super::literal;
 use sspur_ir::code::{Kind, Returns};
 use sspur_ir::exports::{Exported, Exports, Scalar};
-use sspur_library::abi::HostStatus;
+use sspur_library::abi::{self, HostStatus, layout};
 use std::fmt::Write;
 
 const PRELUDE: &str = "\
@@ -13,10 +13,10 @@ typedef long int64_t;
 #if __STDC_VERSION__<202311L
 typedef _Bool bool;
 #endif
-int ss_host_call(const W*,R(*)(void*),void*,char**);
-W ss_host_argument(const char*,const W*);
-char*ss_host_result(W,const W*);
 ";
+
+/// The runtime's functions that a library's unit calls.
+const HOST_FUNCTIONS: [&str; 3] = ["ss_host_call", "ss_host_argument", "ss_host_result"];
 
 const CONVENTION: &str = "\
 /* Any thread may call these functions. Each returns a status. With SSPUR_OK it stores its result,
@@ -57,12 +57,13 @@ fn parameters(function: &Exported, name: impl Fn(usize, &str) -> String) -> Vec<
 }
 
 fn static_string(text: &str) -> String {
-    format!(
-        "{{{},(W){},{},0}}",
-        text.len(),
-        literal::string(text.as_bytes()),
-        text.chars().count()
-    )
+    let words = layout::Text {
+        len: text.len().to_string(),
+        data: format!("(W){}", literal::string(text.as_bytes())),
+        characters: text.chars().count().to_string(),
+        buffer: "0".into(),
+    };
+    format!("{{{}}}", words.words().join(","))
 }
 
 impl Library {
@@ -114,6 +115,10 @@ impl Library {
             "{PRELUDE}static const W Root[]={};\n",
             static_string(&self.exports.package)
         );
+        for signature in HOST_FUNCTIONS.into_iter().filter_map(abi::signature) {
+            let params = parameter_list(signature.params.iter().map(|_| "W"));
+            let _ = writeln!(text, "W {}{params};", signature.symbol);
+        }
         for (function, symbol) in self.exports.functions.iter().zip(self.symbols()) {
             define(function, &symbol, &mut text);
         }
@@ -159,7 +164,7 @@ fn define(function: &Exported, symbol: &str, out: &mut String) {
                 let what = static_string(&format!("argument {name} of {}", function.name));
                 writeln!(
                     out,
-                    "static const W N{argument}[]={what};W {argument}=ss_host_argument(f->{argument},N{argument});"
+                    "static const W N{argument}[]={what};W {argument}=ss_host_argument((W)f->{argument},(W)N{argument});"
                 )
             }
             _ => writeln!(out, "{} {argument}=f->{argument};", c_type(kind(*scalar))),
@@ -179,7 +184,7 @@ fn define(function: &Exported, symbol: &str, out: &mut String) {
             let what = static_string(&format!("result of {}", function.name));
             writeln!(
                 out,
-                "static const W N[]={what};if(f->result)*f->result=ss_host_result(v.w,N);"
+                "static const W N[]={what};if(f->result)*f->result=(char*)ss_host_result(v.w,(W)N);"
             )
         }
     };
@@ -195,5 +200,8 @@ fn define(function: &Exported, symbol: &str, out: &mut String) {
         out,
         "return(R){{0,0}};}}\nint {symbol}{declared}{{struct {symbol}$frame f={{0{packed}}};"
     );
-    let _ = writeln!(out, "return ss_host_call(Root,{symbol}$body,&f,message);}}");
+    let _ = writeln!(
+        out,
+        "return(int)ss_host_call((W)Root,(W){symbol}$body,(W)&f,(W)message);}}"
+    );
 }
