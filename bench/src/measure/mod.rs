@@ -1,6 +1,8 @@
 //! The benchmarks. Each section alternates our runs with its peer's, checks their results, and gives Markdown tables.
 
 mod builds;
+mod c_projects;
+mod ccache;
 mod executor;
 mod go;
 mod huge;
@@ -13,6 +15,7 @@ mod scheduler;
 mod table;
 mod trial;
 
+pub use c_projects::CProject;
 pub use idioms::{IDIOMS, Idiom};
 pub use programs::{PROGRAMS, Twins};
 pub use table::Table;
@@ -35,6 +38,8 @@ pub enum Section {
     Tiers,
     /// sspur-exec against Ninja
     Executor,
+    /// sspur-exec --cache against Ninja with ccache, on real C projects
+    Ccache,
     /// The scheduler on the big package's recorded times, simulated at 2 to 256 jobs
     Scheduler,
     /// The four groupings
@@ -87,6 +92,9 @@ pub struct Settings {
     /// Time only these programs in the sections idioms and tiers
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(idioms::names()))]
     pub programs: Vec<String>,
+    /// Build only these projects in the section ccache
+    #[arg(long, value_delimiter = ',')]
+    pub projects: Vec<CProject>,
 }
 
 pub fn positive() -> RangedU64ValueParser<usize> {
@@ -102,6 +110,7 @@ impl Section {
             Section::Idioms => idioms::against_go(settings),
             Section::Tiers => idioms::tiers(settings),
             Section::Executor => executor::against_ninja(settings),
+            Section::Ccache => ccache::against_ninja_and_ccache(settings),
             Section::Scheduler => scheduler::simulated(settings),
             Section::Groupings => builds::groupings(settings),
             Section::Switches => builds::switches(settings),
