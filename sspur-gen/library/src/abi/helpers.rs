@@ -23,10 +23,10 @@ pub const HELPERS: &[&str] = &[
     "ss_list_data(list: List[A]) -> Address",
     "ss_list_set(list: List[A], index: Int, element: A) -> List[A]",
     "ss_list_set_owned(list: List[A], index: Int, element: A, state: State) -> List[A]",
-    "ss_grid_set_owned(grid: List[A], i: Int, j: Int, cell: B, state: State) -> List[A]",
-    // Views.
-    "ss_view_start(view: View[A]) -> Address",
-    "ss_view_next(cursor: Address) -> Opt[A]",
+    // The states of elements.
+    "ss_list_note_state(list: List[A], state: Int, stride: Int, word: Int, inner: Int) -> Int",
+    "ss_map_slot(map: Map[K, V], found: Opt[V]) -> Int",
+    "ss_map_put_with_states(map: Map[K, V], key: K, value: V, ty: Type, stride: Int, inner: Address, state: State) -> Map[K, V]",
     // Operators.
     "ss_int_pow(base: Int, exponent: Int) -> Int",
     "ss_str_equal(a: Str, b: Str) -> Bool",

@@ -14,6 +14,28 @@ const _: () = assert!(
     offset_of!(Text<u8>, len) as u32 == LENGTH && offset_of!(Text<u8>, data) as u32 == DATA
 );
 
+/// The `Opt` that is not an object.
+pub const NONE: i64 = 0;
+/// The word that holds the payload of a `some`.
+pub const PAYLOAD: u32 = offset_of!(Present<u8>, payload) as u32;
+
+/// The word that holds the index of a `Res`'s or a sum's variant.
+pub const TAG: u32 = offset_of!(Tagged<u8>, tag) as u32;
+/// How many words come before the fields of a variant that has a tag.
+pub const TAG_WORDS: u32 = size_of::<Tagged<u8>>() as u32;
+/// The tags of a `Res`. Generated code tests for `ERR` by testing for a word that is not 0.
+pub const OK: i64 = 0;
+pub const ERR: i64 = 1;
+/// The word that holds the payload of an `ok` or an `err`.
+pub const OUTCOME: u32 = offset_of!(Outcome<u8>, payload) as u32;
+
+const _: () = assert!(offset_of!(Outcome<u8>, tag) as u32 == TAG && OUTCOME == TAG_WORDS);
+
+/// The word that holds the address of a closure's code.
+pub const CODE: u32 = offset_of!(Closure<u8>, code) as u32;
+/// The word that holds the first thing that a closure has captured.
+pub const FIRST_CAPTURE: u32 = size_of::<Closure<u8>>() as u32;
+
 /// `ss_new1` to `ss_new6` allocate an object and fill it. A larger one comes from `ss_alloc`.
 pub const MAX_FILLED_WORDS: usize = 6;
 /// Up to this many words, each size of object is a size class of its own.
@@ -58,6 +80,39 @@ layouts! {
         data,
         /// The runtime's own. It is 0 in a literal.
         form,
+    }
+
+    /// A `some`. It may lie inside a list or a map.
+    Present {
+        payload,
+    }
+
+    /// A `Res`.
+    Outcome {
+        /// `OK` or `ERR`.
+        tag,
+        payload,
+    }
+
+    /// A value of a sum in which several variants have fields. Its fields follow.
+    Tagged {
+        /// The position of its variant in the declaration.
+        tag,
+    }
+
+    /// A function value. What it has captured follows.
+    Closure {
+        code,
+    }
+
+    /// The impls of a type or of a method. That many entries follow.
+    MethodTable {
+        count,
+    }
+
+    MethodEntry {
+        key,
+        code,
     }
 
     /// The descriptor of a type with arguments. Their descriptors follow.

@@ -142,7 +142,8 @@ pub mod marker {
 
 /// The values of a state word. One below zero counts the updates in a row of a shared collection.
 pub mod state {
-    /// Nothing else can see the collection. A greater state says so too, of a list of lists: it is
-    /// the address of a state word for each row.
+    /// Nothing else can see the collection. Every greater state says so too.
     pub const EXCLUSIVE: i64 = 1;
+    /// A state above this is the address of the states of the parts of the collection's elements.
+    pub const MOST_PLAIN: i64 = i32::MAX as i64;
 }
