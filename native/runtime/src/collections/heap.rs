@@ -8,7 +8,7 @@ use crate::collections::list::List;
 use crate::collections::sort::ss_list_sort;
 use crate::machine::copies;
 use crate::memory;
-use crate::values::{Ownership, Type, W, object, opt, opt_within};
+use crate::values::{NONE, Ownership, Type, W, object, opt, opt_within, some_pair};
 
 /// A variable gets nodes of its own once `writes > FEWEST_WRITES + len / NODES_PER_WRITE`.
 const NODES_PER_WRITE: usize = 8;
@@ -184,10 +184,10 @@ pub unsafe extern "C" fn ss_heap_pop_owned(heap: Heap, ty: Type, ownership: &mut
         let Some(own) = heap.claim(ownership) else {
             return ss_heap_pop(heap, ty);
         };
-        opt(own.node().map(|node| {
+        own.node().map_or(NONE, |node| {
             let rest = node.left.merge_exclusive(node.right, Order::of(ty));
-            object([node.least, rest.word()])
-        }))
+            some_pair(node.least, rest.word())
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use crate::collections::list::List;
 use crate::collections::map::Map;
 use crate::values::exact::{Big, Dec, Ratio};
 use crate::values::guess::Guess;
-use crate::values::{Bytes, F64, Field, Rng, Str, Type, Variant, W, field, fields, payload};
+use crate::values::{Bytes, F64, Field, Rng, Str, Type, Variant, W, fields, outcome, payload};
 
 /// A word that is a value of the type `ty`.
 #[derive(Clone, Copy)]
@@ -140,9 +140,9 @@ impl Typed {
                 Kind::Named => View::Record(self.as_record().expect("it has that kind")),
                 Kind::Tuple => View::Tuple(self.as_tuple().expect("it has that kind")),
                 Kind::Opt => View::Opt(payload(word).map(|payload| part(payload, 0))),
-                Kind::Res => View::Res(match field(word, 0) {
-                    0 => Ok(part(field(word, 1), 0)),
-                    _ => Err(part(field(word, 1), 1)),
+                Kind::Res => View::Res(match outcome(word) {
+                    Ok(payload) => Ok(part(payload, 0)),
+                    Err(payload) => Err(part(payload, 1)),
                 }),
                 Kind::Guess => {
                     let guess = &*(word as *const Guess);

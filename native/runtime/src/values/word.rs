@@ -2,6 +2,8 @@
 
 use std::ptr::NonNull;
 
+use sspur_library::abi::layout;
+
 use crate::memory;
 use crate::values::Str;
 
@@ -89,10 +91,21 @@ pub unsafe fn fields(value: W, first: usize, count: usize) -> &'static [W] {
     unsafe { std::slice::from_raw_parts((value as *const W).add(first), count) }
 }
 
-pub const NONE: W = 0;
+pub const NONE: W = layout::NONE;
+
+// Any word that holds a value can serve as a `some` of it.
+const _: () = assert!(size_of::<layout::Present<W>>() == size_of::<W>());
 
 pub fn some(payload: W) -> W {
-    object([payload])
+    std::ptr::from_mut(memory::boxed(layout::Present { payload })) as W
+}
+
+/// `some((first, second))`, as one object.
+#[inline]
+pub fn some_pair(first: W, second: W) -> W {
+    let words = memory::boxed([0, first, second]);
+    words[0] = words[1..].as_ptr() as W;
+    words.as_ptr() as W
 }
 
 pub fn opt(payload: Option<W>) -> W {
@@ -110,44 +123,66 @@ pub fn opt_within(payload: Option<&'static W>) -> W {
 /// `opt` is an `Opt`.
 pub unsafe fn payload(opt: W) -> Option<W> {
     // SAFETY: an `Opt` other than `none` points to its payload.
-    (opt != NONE).then(|| unsafe { field(opt, 0) })
+    (opt != NONE).then(|| unsafe { field(opt, layout::PAYLOAD as usize) })
 }
 
 /// A `Res` whose error is text.
 pub fn res(outcome: Result<W, String>) -> W {
-    match outcome {
-        Ok(payload) => object([0, payload]),
-        Err(message) => object([1, Str::new(&message).word()]),
+    let (tag, payload) = match outcome {
+        Ok(payload) => (layout::OK, payload),
+        Err(message) => (layout::ERR, Str::new(&message).word()),
+    };
+    std::ptr::from_mut(memory::boxed(layout::Outcome { tag, payload })) as W
+}
+
+/// The payload of a `Res`.
+///
+/// # Safety
+/// `res` is a `Res`.
+#[inline]
+pub unsafe fn outcome(res: W) -> Result<W, W> {
+    // SAFETY: a `Res` points to these words.
+    match unsafe { &*(res as *const layout::Outcome<W>) } {
+        &layout::Outcome {
+            tag: layout::OK,
+            payload,
+        } => Ok(payload),
+        other => Err(other.payload),
     }
 }
 
 /// A function value: its code, followed by what it captured.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Closure(NonNull<*const ()>);
+pub struct Closure(NonNull<layout::Closure<*const ()>>);
 
 impl Closure {
+    fn code(self) -> *const () {
+        // SAFETY: a function value points to these words.
+        unsafe { self.0.as_ref() }.code
+    }
+
     /// # Safety
     /// The function takes no argument.
     pub unsafe fn call0(self) -> R {
-        // SAFETY: the first word of such a function is code of this type.
-        let code: extern "C" fn(Closure) -> R = unsafe { std::mem::transmute(self.0.read()) };
+        // SAFETY: the code of such a function has this type.
+        let code: extern "C" fn(Closure) -> R = unsafe { std::mem::transmute(self.code()) };
         code(self)
     }
 
     /// # Safety
     /// The function takes one argument, and `a` has its type.
     pub unsafe fn call1(self, a: W) -> R {
-        // SAFETY: the first word of such a function is code of this type.
-        let code: extern "C" fn(Closure, W) -> R = unsafe { std::mem::transmute(self.0.read()) };
+        // SAFETY: the code of such a function has this type.
+        let code: extern "C" fn(Closure, W) -> R = unsafe { std::mem::transmute(self.code()) };
         code(self, a)
     }
 
     /// # Safety
     /// The function takes two arguments, and `a` and `b` have their types.
     pub unsafe fn call2(self, a: W, b: W) -> R {
-        // SAFETY: the first word of such a function is code of this type.
-        let code: extern "C" fn(Closure, W, W) -> R = unsafe { std::mem::transmute(self.0.read()) };
+        // SAFETY: the code of such a function has this type.
+        let code: extern "C" fn(Closure, W, W) -> R = unsafe { std::mem::transmute(self.code()) };
         code(self, a, b)
     }
 }

@@ -192,8 +192,11 @@ fn thunk<'a>(
     table: &[Value],
     is_key: impl Fn(Value) -> bool,
 ) -> Option<&'a Function> {
-    let entries = table.get(1..)?.as_chunks().0;
-    let [_, address] = entries.iter().find(|[key, _]| is_key(*key))?;
+    type Entry = layout::MethodEntry<u8>;
+    let entries = table.get(size_of::<layout::MethodTable<u8>>()..)?;
+    let mut entries = entries.chunks_exact(size_of::<Entry>());
+    let entry = entries.find(|entry| is_key(entry[offset_of!(Entry, key)]))?;
+    let address = entry[offset_of!(Entry, code)];
     match address.global(&code.globals)? {
         Global::Local(id) => code.functions.get(id.0 as usize),
         _ => None,

@@ -7,6 +7,7 @@ use super::patterns::Subject;
 use super::{Lowerer, tree};
 use crate::code::{Kind, Label, Op, Returns, Stmt, Value};
 use sspur_check::hir::{Expr, LocalFunction, Pattern, Statement};
+use sspur_library::abi::layout;
 
 fn local_function(statement: &Statement) -> Option<&LocalFunction> {
     match statement {
@@ -163,15 +164,16 @@ impl<'a> Lowerer<'a> {
                 });
             });
             self.name = outer_name;
-            let words = [built.code]
+            let words = layout::Closure { code: built.code }
+                .words()
                 .into_iter()
                 .chain(built.captures.iter().map(|_| ZERO));
             self.emit(Stmt::Let(closure, Op::New(words.collect())));
             environments.push((closure, built.captures));
         }
         for (closure, captures) in environments {
-            for (position, capture) in captures.into_iter().enumerate() {
-                self.store(Value::Var(closure), int(position + 1), capture);
+            for (word, capture) in (layout::FIRST_CAPTURE as usize..).zip(captures) {
+                self.store(Value::Var(closure), int(word), capture);
             }
         }
     }

@@ -108,7 +108,7 @@ impl Lowerer<'_> {
         }
         let mut frame = self.frames.pop().expect("pushed above");
         let environment = Value::Var(Var(0));
-        let loads = (1..)
+        let loads = (sspur_library::abi::layout::FIRST_CAPTURE..)
             .zip(&frame.captures)
             .map(|(word, (_, own))| Stmt::Let(*own, Op::Field(environment, word)));
         frame.function.body.splice(0..0, loads);

@@ -7,6 +7,7 @@ use super::locals::Place;
 use crate::code::{Global, Kind, Op, Returns, Stmt, Value};
 use sspur_check::hir::{Callee, Expr, ExprKind, LocalId};
 use sspur_check::ty::Ty;
+use sspur_library::abi::layout;
 
 pub(super) struct Closure {
     pub value: Value,
@@ -35,7 +36,8 @@ impl<'a> Lowerer<'a> {
                 build(this, &params[1..]);
             },
         );
-        let value = self.object([vec![built.code], built.captures].concat());
+        let value =
+            self.object([layout::Closure { code: built.code }.words(), built.captures].concat());
         Closure {
             value,
             escapes: built.escapes,
@@ -112,7 +114,7 @@ impl<'a> Lowerer<'a> {
             }
             Applicable::Value(closure) => {
                 self.frame().calls_unknown = true;
-                let code = self.word(Op::Field(closure, 0));
+                let code = self.word(Op::Field(closure, layout::CODE));
                 self.call(code, [&[closure], args].concat(), Returns::Status)
             }
         }

@@ -2,11 +2,12 @@
 
 use super::Lowerer;
 use super::builder::{ONE, ZERO, int, is_constant};
+use super::options::PAYLOAD;
 use super::world::{kind, library_kind};
 use crate::code::{Binary, CheckKind, Global, Op, Returns, Value};
 use sspur_check::hir::{Expr, ExprKind};
 use sspur_check::ty::{Name, Ty};
-use sspur_library::abi;
+use sspur_library::abi::{self, layout};
 
 /// From this length on, the refinements in a constant list are checked by a loop.
 const TABLE_LENGTH: usize = 4;
@@ -44,7 +45,7 @@ impl<'a> Lowerer<'a> {
             _ => library_kind(ty) == Some(abi::Kind::Res),
         };
         if tagged {
-            fields.insert(0, index);
+            fields.splice(0..0, layout::Tagged { tag: index }.words());
         }
         self.object(fields)
     }
@@ -67,8 +68,8 @@ impl<'a> Lowerer<'a> {
                 return value;
             }
             // An `Opt` may point into a collection that is later updated in place.
-            (_, Some(abi::Kind::Opt)) => Op::Load(object, ZERO),
-            (_, Some(abi::Kind::Res)) => Op::Field(object, 1),
+            (_, Some(abi::Kind::Opt)) => Op::Load(object, PAYLOAD),
+            (_, Some(abi::Kind::Res)) => Op::Field(object, layout::OUTCOME),
             _ => Op::Field(object, position),
         };
         self.compute(kind(field_ty), read)

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::builder::{ONE, UNIT, ZERO, int};
+use super::options::PAYLOAD;
 use super::template::Template;
 use super::world;
 use crate::code::{self, Binary, CheckKind, FunctionId, Global, Kind, Op, Returns, Stmt, Value};
@@ -120,7 +121,7 @@ impl Lowerer<'_> {
             }
             CType::Str => self.c_string(&argument, value),
             CType::OptStr => self.if_present(value, |this| {
-                let text = this.word(Op::Load(value, ZERO));
+                let text = this.word(Op::Load(value, PAYLOAD));
                 this.c_string(&argument, text)
             }),
             CType::List(name) => {
@@ -198,7 +199,7 @@ impl Lowerer<'_> {
             }
             CType::OptStr => self.if_present(value, |this| {
                 let text = copied(this);
-                this.object(vec![text])
+                this.some(text)
             }),
             CType::Scalar(name) if name == "Unit" => UNIT,
             CType::Scalar(name) if name == "U64" => {

@@ -7,7 +7,13 @@ use super::{Lowerer, tree};
 use crate::code::{Binary, CheckKind, Kind, Label, Op, Stmt, Value};
 use sspur_check::hir::{Expr, ExprKind};
 use sspur_check::ty::Ty;
-use sspur_library::Inline;
+use sspur_library::{Inline, abi::layout};
+
+pub(super) const NONE: Value = Value::Int(layout::NONE);
+/// The index of the payload in a `some`.
+pub(super) const PAYLOAD: Value = Value::Int(layout::PAYLOAD as i64);
+const OK: Value = Value::Int(layout::OK);
+const ERR: Value = Value::Int(layout::ERR);
 
 impl<'a> Lowerer<'a> {
     /// The value of `expr`, if it calls one of these methods.
@@ -31,10 +37,10 @@ impl<'a> Lowerer<'a> {
                 ZERO
             }),
             (Inline::OptMap | Inline::OptAndThen | Inline::ListFind, _) => {
-                let result = self.var_with(Kind::Word, ZERO);
+                let result = self.var_with(Kind::Word, NONE);
                 self.block(|this, none| {
                     let payload = this.payload(expr, none);
-                    let option = this.object(vec![payload]);
+                    let option = this.some(payload);
                     this.assign(result, option);
                 });
                 Value::Var(result)
@@ -45,11 +51,11 @@ impl<'a> Lowerer<'a> {
             }
             (Inline::IsOk | Inline::IsErr, [result]) => {
                 let result = self.value(result);
-                let tag = self.word(Op::Field(result, 0));
+                let tag = self.word(Op::Field(result, layout::TAG));
                 self.binary(
                     Binary::Eq,
                     tag,
-                    if inline == Inline::IsOk { ZERO } else { ONE },
+                    if inline == Inline::IsOk { OK } else { ERR },
                 )
             }
             (Inline::ResOr | Inline::ResGet | Inline::ResMap | Inline::ResAndThen, _) => {
@@ -92,16 +98,20 @@ impl<'a> Lowerer<'a> {
 
     /// The payload of an `Opt`, trapping if it has none.
     pub fn payload_of_some(&mut self, option: Value, ty: &Ty) -> Value {
-        let is_some = self.binary(Binary::Ne, option, ZERO);
+        let is_some = self.binary(Binary::Ne, option, NONE);
         self.check(CheckKind::Other, is_some, |this| {
             this.runtime_trap("ss_trap_none", &[])
         });
-        self.compute(kind(ty), Op::Load(option, ZERO))
+        self.compute(kind(ty), Op::Load(option, PAYLOAD))
+    }
+
+    pub fn some(&mut self, payload: Value) -> Value {
+        self.object(layout::Present { payload }.words())
     }
 
     pub fn unwrap(&mut self, option: Value, none: Label) -> Value {
         self.break_on(option, false, none);
-        self.word(Op::Load(option, ZERO))
+        self.word(Op::Load(option, PAYLOAD))
     }
 
     /// The payload, or else what `fallback` makes of `argument`, which is evaluated either way.
@@ -145,8 +155,8 @@ impl<'a> Lowerer<'a> {
         let receiver = &args[0];
         let whole = self.value(receiver);
         let (is_err, content) = (
-            self.word(Op::Field(whole, 0)),
-            self.word(Op::Field(whole, 1)),
+            self.word(Op::Field(whole, layout::TAG)),
+            self.word(Op::Field(whole, layout::OUTCOME)),
         );
         match inline {
             Inline::ResOr => {
@@ -163,7 +173,13 @@ impl<'a> Lowerer<'a> {
                 let on_ok = |this: &mut Self| {
                     let mapped = this.apply(function, &[content]);
                     let mapped = if inline == Inline::ResMap {
-                        this.object(vec![ZERO, mapped])
+                        this.object(
+                            layout::Outcome {
+                                tag: OK,
+                                payload: mapped,
+                            }
+                            .words(),
+                        )
                     } else {
                         mapped
                     };

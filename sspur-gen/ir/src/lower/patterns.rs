@@ -145,7 +145,7 @@ impl<'a> Lowerer<'a> {
         let Ty::Named(name, _) = ty else {
             let is_second = match library_kind(ty) {
                 Some(abi::Kind::Opt) => value,
-                _ => self.word(Op::Field(value, 0)),
+                _ => self.word(Op::Field(value, abi::layout::TAG)),
             };
             return self.break_on(is_second, variant == 0, fail);
         };
@@ -158,7 +158,7 @@ impl<'a> Lowerer<'a> {
             self.break_on(is_bare, true, fail);
         }
         if layout.tagged() {
-            let tag = self.word(Op::Field(value, 0));
+            let tag = self.word(Op::Field(value, abi::layout::TAG));
             self.demand(Some(fail), |this| this.binary(Binary::Eq, tag, index));
         }
     }
@@ -273,7 +273,7 @@ impl<'a> Lowerer<'a> {
         let is_boxed = self.binary(Binary::Eq, is_bare, ZERO);
         self.when(is_boxed, |this| {
             let tag = if layout.tagged() {
-                Op::Field(value, 0)
+                Op::Field(value, abi::layout::TAG)
             } else {
                 Op::Copy(int(first_boxed))
             };

@@ -3,6 +3,7 @@
 
 use super::builder::{ONE, ZERO};
 use super::conduct::Conduct;
+use super::options::NONE;
 use super::streams::Reach;
 use super::{Lowerer, tree};
 use crate::code::{Binary, Kind, Label, Op, Stmt, Value};
@@ -144,10 +145,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn some_if(&mut self, condition: Value, payload: impl FnOnce(&mut Self) -> Value) -> Value {
-        let option = self.var_with(Kind::Word, ZERO);
+        let option = self.var_with(Kind::Word, NONE);
         self.when(condition, |this| {
             let payload = payload(this);
-            let some = this.object(vec![payload]);
+            let some = this.some(payload);
             this.assign(option, some);
         });
         Value::Var(option)

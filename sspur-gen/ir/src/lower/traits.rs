@@ -9,7 +9,7 @@ use crate::symbols;
 use sspur_check::hir::BinaryOp;
 use sspur_check::interface::{Generic, Head, ImplDef, TraitRef};
 use sspur_check::ty::{Name, Ty};
-use sspur_library::abi::{FIRST_ARGUMENT, Method};
+use sspur_library::abi::{FIRST_ARGUMENT, Method, layout};
 
 /// The methods of the built-in traits: name, key in a type's table, and number of parameters.
 const BUILTIN_METHODS: [(&str, Method, usize); 11] = [
@@ -269,8 +269,11 @@ impl<'a> Lowerer<'a> {
 }
 
 fn table(entries: Vec<[Value; 2]>) -> Vec<Value> {
-    [int(entries.len())]
+    let head = layout::MethodTable {
+        count: int(entries.len()),
+    };
+    let entries = entries
         .into_iter()
-        .chain(entries.into_iter().flatten())
-        .collect()
+        .flat_map(|[key, code]| layout::MethodEntry { key, code }.words());
+    head.words().into_iter().chain(entries).collect()
 }

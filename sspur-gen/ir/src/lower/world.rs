@@ -38,7 +38,12 @@ impl Layout {
     }
 
     pub fn word_of(self, field: u32) -> u32 {
-        field + u32::from(self.tagged())
+        field
+            + if self.tagged() {
+                abi::layout::TAG_WORDS
+            } else {
+                0
+            }
     }
 }
 

@@ -138,7 +138,7 @@ impl List {
     ///
     /// # Safety
     /// The list is flat, nothing else sees it or its elements' slots, and `from <= to <= len`.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn narrow_exclusive(self, from: usize, to: usize) {
         if to - from == self.len() {
             return;

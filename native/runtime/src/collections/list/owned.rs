@@ -3,7 +3,7 @@
 use super::buffer::End;
 use super::{List, ss_list_concat, ss_list_push};
 use crate::machine::copies;
-use crate::values::{ElementStates, Ownership, W, object, opt};
+use crate::values::{ElementStates, NONE, Ownership, W, some_pair};
 
 /// What one persistent change costs, counted in elements that could be copied in the same time. A
 /// variable gets its own copy of a list once `changes > len / cost`.
@@ -28,7 +28,7 @@ impl List {
     ///
     /// # Safety
     /// `ownership` is this list's state word.
-    #[inline]
+    #[inline(always)]
     unsafe fn slice_owned(self, from: usize, to: usize, ownership: &mut Ownership) -> List {
         // A list that loses most of its elements at once lets go of their memory.
         if ownership.is_exclusive() && self.len() <= 4 * (to - from) + 16 {
@@ -170,11 +170,11 @@ pub unsafe extern "C" fn ss_list_drop_owned(
 /// `ownership` is the state word of `list`. It becomes that of the rest.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_list_pop_front_owned(list: List, ownership: &mut Ownership) -> W {
-    opt(list.get(0).copied().map(|first| {
+    list.get(0).copied().map_or(NONE, |first| {
         // SAFETY: the contract is the same.
         let rest = unsafe { list.slice_owned(1, list.len(), ownership) };
-        object([first, rest.word()])
-    }))
+        some_pair(first, rest.word())
+    })
 }
 
 /// # Safety
@@ -182,9 +182,9 @@ pub unsafe extern "C" fn ss_list_pop_front_owned(list: List, ownership: &mut Own
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_list_pop_back_owned(list: List, ownership: &mut Ownership) -> W {
     let kept = list.len().wrapping_sub(1);
-    opt(list.get(kept).copied().map(|last| {
+    list.get(kept).copied().map_or(NONE, |last| {
         // SAFETY: the contract is the same.
         let rest = unsafe { list.slice_owned(0, kept, ownership) };
-        object([last, rest.word()])
-    }))
+        some_pair(last, rest.word())
+    })
 }

@@ -123,7 +123,10 @@ impl Type {
             Shape::Sum => match definition.sole_variant_with_fields() {
                 Some(index) => (index, 0),
                 // SAFETY: such a value points to its index.
-                None => (unsafe { field(value, 0) } as usize, 1),
+                None => (
+                    unsafe { field(value, layout::TAG as usize) } as usize,
+                    layout::TAG_WORDS as usize,
+                ),
             },
         };
         let variant = self.variant(index);
@@ -189,7 +192,7 @@ impl Clause {
     }
 }
 
-/// The address of `[count, key, code, key, code...]`, or 0 for an empty table.
+/// The address of a `layout::MethodTable`, or 0 for an empty table.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct MethodTable(W);
@@ -201,8 +204,12 @@ impl MethodTable {
             return None;
         }
         // SAFETY: only generated code makes a table, and it has this layout.
-        let words = unsafe { fields(self.0, 1, 2 * field(self.0, 0) as usize) };
-        let mut entries = words.as_chunks().0.iter();
-        entries.find_map(|&[stored, code]| (stored == key).then_some(code))
+        let entries: &[layout::MethodEntry<W>] = unsafe {
+            let table = &*(self.0 as *const layout::MethodTable<W>);
+            following(table, table.count as usize)
+        };
+        entries
+            .iter()
+            .find_map(|entry| (entry.key == key).then_some(entry.code))
     }
 }

@@ -4,7 +4,7 @@ use super::forms::Spot;
 use super::parts::{Contents, Part, Path, is_collection};
 use super::plan::{PartSet, may_run_closures};
 use crate::code::{Kind, Op, Value};
-use crate::lower::builder::ZERO;
+use crate::lower::options::{NONE, PAYLOAD};
 use crate::lower::world::library_kind;
 use crate::lower::{Lowerer, tree};
 use sspur_check::hir::{Call, Callee, Expr, ExprKind, Pattern, PatternKind};
@@ -189,10 +189,10 @@ impl<'a> Lowerer<'a> {
 
     /// The same `Opt`, in memory of its own.
     pub fn copy_option(&mut self, option: Value) -> Value {
-        let copy = self.var_with(Kind::Word, ZERO);
+        let copy = self.var_with(Kind::Word, NONE);
         self.when(option, |this| {
-            let payload = this.word(Op::Load(option, ZERO));
-            let some = this.object(vec![payload]);
+            let payload = this.word(Op::Load(option, PAYLOAD));
+            let some = this.some(payload);
             this.assign(copy, some);
         });
         Value::Var(copy)
