@@ -230,6 +230,7 @@ mod tests {
             "].m",
             "fn local",
             "fn look",
+            "fn mix",
             "var taken",
             ".alter",
             ").or(",

@@ -8,6 +8,7 @@ use crate::differential::types::{Head, Impl, Trait, Type};
 
 /// A function with a name that starts so gives a part of its argument.
 pub const READER: &str = "look";
+const MIXER: &str = "mix";
 const METHOD: &str = "alter";
 
 impl Generator {
@@ -22,9 +23,42 @@ impl Generator {
             });
             self.tree.functions.push(reader);
         }
+        if matches!(ty.head, Head::List | Head::Map | Head::HashMap) {
+            self.add_mixer(ty.head);
+        }
         if self.tree.declaration(ty).is_some() && ty.arguments.is_empty() {
             self.add_method(ty);
         }
+    }
+
+    /// A generic function that makes two elements of a list or a map the same.
+    fn add_mixer(&mut self, head: Head) {
+        let arguments = [Type::INT, Type::T];
+        let ty = head.of(&arguments[usize::from(head == Head::List)..]);
+        let name = self.global(MIXER);
+        let mixer = self.define(&name, vec![Vec::new()], false, &[ty], |this, given| {
+            let (whole, from) = (&given[0], Expr::Int(this.random.between(1, 2)));
+            let mixed = match head {
+                Head::List => Expr::With(
+                    Box::new(whole.clone()),
+                    vec![Step::Index(0.into())],
+                    Box::new(whole.at(from)),
+                ),
+                _ => whole.method("put", [0.into(), whole.method("get", [from]).get("get")]),
+            };
+            (mixed, ty)
+        });
+        self.tree.functions.push(mixer);
+    }
+
+    pub(super) fn mixed_up(&mut self, old: &Expr, ty: Type) -> Expr {
+        let mixer =
+            self.function_where(|it| it.name.starts_with(MIXER) && it.result.head == ty.head);
+        let element = Vec::from_iter(ty.arguments.last().copied());
+        mixer.map_or_else(
+            || old.clone(),
+            |it| instance(&it.name, element, false, vec![old.clone()]),
+        )
     }
 
     /// A trait whose method changes a value, with its impl for `ty`.

@@ -220,6 +220,11 @@ impl Generator {
         else {
             return out;
         };
+        if self.random.percent(50)
+            && let Some(work) = self.work_on_elements(Place::of(root.clone()))
+        {
+            return work;
+        }
         let focus = self.inside(Place::of(root), 60, is_structured);
         if self.random.percent(60) {
             let ty = self.random.pick(&[focus.ty, Head::List.of(&[focus.ty])]);
