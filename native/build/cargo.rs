@@ -5,6 +5,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+/// The language's SQLite has the math functions and loads no extensions. FTS3, which FTS5 has
+/// replaced, would only lengthen the build. The calls for large files, which are the same as the
+/// plain ones on a 64-bit machine, would tie programs to a recent glibc.
+const SQLITE_FLAGS: &str = "-DSQLITE_ENABLE_MATH_FUNCTIONS -DSQLITE_OMIT_LOAD_EXTENSION \
+    -USQLITE_ENABLE_FTS3 -USQLITE_ENABLE_FTS3_PARENTHESIS -DSQLITE_DISABLE_LFS -DSQLITE_DEFAULT_MEMSTATUS=0";
+
 pub struct Build {
     cargo: Child,
     libraries: PathBuf,
@@ -33,6 +39,7 @@ impl Build {
             "CARGO_ENCODED_RUSTFLAGS",
             format!("--remap-path-prefix={home}="),
         );
+        cargo.env("LIBSQLITE3_FLAGS", SQLITE_FLAGS);
         Ok(Build {
             cargo: cargo.spawn()?,
             libraries: folder.join(target).join(profile),

@@ -37,6 +37,7 @@ mod runtime;
 mod sandbox;
 mod saved;
 mod scale;
+mod services;
 mod shortcut;
 mod streams;
 mod test_command;

@@ -12,6 +12,7 @@ use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, s
 use crate::control::{handlers::*, tasks::*, traits::*};
 use crate::formats::{encodings::*, json::*};
 use crate::machine::trap::*;
+use crate::system::{db::*, http::*};
 use crate::system::{
     entry::*, ffi::*, file::*, harness::*, host::*, output::*, paths::*, process::*,
 };
@@ -66,6 +67,11 @@ values_of! {
     &File: File;
     &AtomicI64: Atomic;
     &Channel: Chan;
+    Db: Db;
+    &Request: Named;
+    &mut Request: Named;
+    &Response: Named;
+    &Server: Named;
 }
 
 passes! {

@@ -38,4 +38,6 @@ macro_rules! part {
     };
 }
 
+pub mod db;
+pub mod http;
 pub mod regex;

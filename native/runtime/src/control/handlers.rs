@@ -76,6 +76,12 @@ pub fn without_any<T>(body: impl FnOnce() -> T) -> Result<T, Trap> {
     with_innermost(None, || trap::catch(body))
 }
 
+/// Whether a handler for the operation is in force.
+pub fn is_handled(operation: W) -> bool {
+    let mut frames = std::iter::successors(innermost().get(), |frame| frame.outer);
+    frames.any(|frame| frame.arms().iter().any(|arm| arm.operation == operation))
+}
+
 /// Performs an operation, unless nothing handles it.
 ///
 /// # Safety

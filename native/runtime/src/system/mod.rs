@@ -1,11 +1,13 @@
 //! The edges of a program: how it starts, its output, externs, files and processes. This file holds
 //! the wording of the errors that system calls give.
 
+pub mod db;
 pub mod entry;
 pub mod ffi;
 pub mod file;
 pub mod harness;
 pub mod host;
+pub mod http;
 pub mod output;
 pub mod paths;
 pub mod process;

@@ -1,14 +1,16 @@
 //! Standard output and error. `log` writes through the C library's buffer, so that its lines keep
 //! their order with what externs print.
 
+use std::cell::RefCell;
 use std::io::{self, ErrorKind, Write};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use sspur_library::abi::LOG;
 
 use crate::control::handlers;
 use crate::formats::json;
+use crate::machine::lock;
 use crate::memory;
 use crate::system::{entry, harness, process};
 use crate::values::{R, Str, W, time};
@@ -18,6 +20,10 @@ const DEFAULT_LEVEL: usize = 1;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
+    fn flockfile(file: *mut libc::FILE);
+    fn funlockfile(file: *mut libc::FILE);
+    fn fwrite_unlocked(data: *const u8, size: usize, count: usize, file: *mut libc::FILE) -> usize;
+    fn fputc_unlocked(byte: libc::c_int, file: *mut libc::FILE) -> libc::c_int;
 }
 
 /// Whether a logged line may still be in the buffer.
@@ -83,8 +89,12 @@ fn print_line(line: &str) {
     }
     // SAFETY: the C library keeps `stdout` valid, and reads only the line's bytes.
     let written = memory::parked(move || unsafe {
-        libc::fwrite(line.as_ptr().cast(), 1, line.len(), stdout) == line.len()
-            && libc::fputc(b'\n'.into(), stdout) >= 0
+        // One lock for both, so that the lines of a server's threads do not mingle.
+        flockfile(stdout);
+        let written = fwrite_unlocked(line.as_ptr(), 1, line.len(), stdout) == line.len()
+            && fputc_unlocked(b'\n'.into(), stdout) >= 0;
+        funlockfile(stdout);
+        written
     });
     if !written {
         cannot_write();
@@ -124,15 +134,42 @@ fn as_json(level: &str, message: &str) -> String {
     out + &message.trim()[1..].replace(['\n', '\r'], " ")
 }
 
+pub fn logs_json() -> bool {
+    SETTINGS.as_json
+}
+
+/// Lines that another thread will log.
+pub type Relay = Arc<Mutex<Vec<String>>>;
+
+thread_local! {
+    static RELAY: RefCell<Option<Relay>> = const { RefCell::new(None) };
+}
+
+/// Calls `body`, which must not trap. The lines that nothing in it handles go to `relay`, if there is one.
+pub fn relaying<T>(relay: Option<Relay>, body: impl FnOnce() -> T) -> T {
+    let before = RELAY.replace(relay);
+    let result = body();
+    RELAY.set(before);
+    result
+}
+
+/// Logs a line that no handler has taken. It makes no value, so a parked thread may call it.
+pub fn log_unhandled(line: &str) {
+    if let Some(relay) = RELAY.with_borrow(Option::clone) {
+        return lock(&relay).push(line.into());
+    }
+    match split_level(line) {
+        (level, _) if level < SETTINGS.lowest_level => {}
+        (level, message) if SETTINGS.as_json => print_line(&as_json(LEVELS[level], message)),
+        _ => print_line(line),
+    }
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_log(line: Str) -> R {
     // SAFETY: the one argument of `log` is a `Str`.
     unsafe { handlers::perform(LOG, None, &line.word()) }.unwrap_or_else(|| {
-        match split_level(line.as_str()) {
-            (level, _) if level < SETTINGS.lowest_level => {}
-            (level, message) if SETTINGS.as_json => print_line(&as_json(LEVELS[level], message)),
-            _ => print_line(line.as_str()),
-        }
+        log_unhandled(line.as_str());
         R::normal(0)
     })
 }

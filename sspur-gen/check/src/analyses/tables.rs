@@ -43,6 +43,11 @@ const SQL_MISFIT: Misfit = [
     "this type cannot be a row of a query",
     "use Int, F64, Str, Bool, Bytes, Time, Dec, a newtype of one, an Opt of those, or a record or tuple of them",
 ];
+const PARAMETER_MISFIT: Misfit = [
+    "E_SQL_PARAM",
+    "this type cannot be a parameter of SQL",
+    "use Int, F64, Str, Bool, Bytes, Time, Dec, a newtype of one, or an Opt of those",
+];
 const CONFIG_MISFIT: Misfit = [
     "E_CONFIG_TYPE",
     "settings cannot be loaded into this type",
@@ -62,6 +67,7 @@ impl Rules<'_> {
             (CSV.into_iter().chain([Contents::NOT_CSV_TEXT])).map(|rule| (rule, CSV_MISFIT));
         rules
             .chain(SQL.map(|rule| (rule, SQL_MISFIT)))
+            .chain([(Contents::NOT_SQL_PARAMETER, PARAMETER_MISFIT)])
             .chain(
                 [Contents::NOT_SETTINGS, Contents::NOT_SETTING].map(|rule| (rule, CONFIG_MISFIT)),
             )
@@ -70,6 +76,11 @@ impl Rules<'_> {
     }
 
     fn keeps(&mut self, ty: &Ty, rule: Contents, depth: u32) -> bool {
+        if rule == Contents::NOT_SQL_PARAMETER && !matches!(ty.bare(), Ty::Param(_)) {
+            // A bare `none`, whose content nothing fixes, has become an `Opt[Unit]`.
+            let is_none = ty.args_of("Opt").is_some_and(|args| args[0] == Ty::Unit);
+            return is_none || self.keeps(ty, Contents::NOT_SQL_CELL, depth);
+        }
         let (ty, is_sql) = (ty.bare(), SQL.contains(&rule));
         let [row, cell, value] = if is_sql { SQL } else { CSV };
         let shape = match ty {

@@ -3,7 +3,7 @@
 use super::constraints::Constraint;
 use super::handler::FoundOperation;
 use super::traits::FoundMethod;
-use super::{Checker, Expectation, Tail, error_expr, library, typed};
+use super::{Checker, Expectation, Tail, error_expr, library, services, typed};
 use crate::analyses::generic_calls::{GenericOwner, GenericTarget};
 use crate::analyses::tables;
 use crate::hir::interface::{Signature, TraitRef};
@@ -198,7 +198,9 @@ impl<'a> Checker<'a> {
         self.trace_call(&callee, receiver.as_ref(), site);
         let signature = callee.signature();
         let receivers = usize::from(receiver.is_some());
-        if signature.params.len() != receivers + site.args.len() {
+        let omits_last = matches!(callee, Callable::Builtin(id) if services::takes_sql_parameters(id))
+            && site.args.len() + 1 == signature.params.len();
+        if signature.params.len() != receivers + site.args.len() && !omits_last {
             return self.wrong_arity(
                 site,
                 signature.params.len(),
@@ -236,7 +238,14 @@ impl<'a> Checker<'a> {
             self.table.unify_shapes(&result, expected);
         }
         let (errors, first) = (self.report.errors, self.report.found.len());
-        for (arg, param) in written.zip(params) {
+        for (arg, param) in written.zip(&mut params) {
+            if let Callable::Builtin(id) = callee
+                && args.len() + 1 == signature.params.len()
+                && let Some(special) = self.service_argument(id, arg, &param)
+            {
+                args.push(special);
+                continue;
+            }
             if matches!(callee, Callable::Builtin(id) if library::converts(id, args.len())) {
                 args.push(self.converted(arg, &param));
                 continue;
@@ -247,6 +256,7 @@ impl<'a> Checker<'a> {
             };
             args.push(self.check_labelled(arg, &param, Tail::No, origin));
         }
+        args.extend(params.map(|omitted| self.no_sql_parameters(&omitted, site.span)));
         if self.report.errors > errors {
             result = self
                 .after_bad_arguments(&callee, &instance, &args, first, site)
@@ -285,6 +295,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn callable_value(&mut self, callee: Callable<'a>, site: &CallSite) -> Expr {
         self.trace_call(&callee, None, site);
+        if let Callable::Builtin(id) = callee {
+            self.refuse_server_as_value(id, site.span);
+        }
         let signature = callee.signature();
         let instance = self.instantiate_at(&callee, site);
         let params: Vec<_> = signature
@@ -418,7 +431,9 @@ impl<'a> Checker<'a> {
                     ("sum", [element]) if row.receiver_name() == Some("List") => {
                         self.require(Constraint::Summed, element, span)
                     }
-                    ("json.encode", [value]) => self.require(Constraint::Encoded, value, span),
+                    ("json.encode" | "http.json", [value]) => {
+                        self.require(Constraint::Encoded, value, span)
+                    }
                     (_, [value, ..]) if row.decodes => {
                         self.note_use(GenericTarget::Builtin(tables::demand_of(row)), value, span)
                     }

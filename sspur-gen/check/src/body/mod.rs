@@ -24,6 +24,7 @@ mod pattern;
 mod record;
 mod record_index;
 mod rule;
+mod services;
 mod tasks;
 mod trace;
 mod traits;

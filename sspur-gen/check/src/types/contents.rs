@@ -43,6 +43,7 @@ impl Contents {
     pub(crate) const NOT_SQL_VALUE: Contents = Contents(1 << 12);
     pub(crate) const NOT_SETTINGS: Contents = Contents(1 << 13);
     pub(crate) const NOT_SETTING: Contents = Contents(1 << 14);
+    pub(crate) const NOT_SQL_PARAMETER: Contents = Contents(1 << 15);
 
     /// Those of these things that a type can contain.
     pub(crate) fn containable(self) -> Contents {

@@ -2,8 +2,10 @@
 
 mod bytes;
 mod collections;
+mod db;
 mod exact;
 mod formats;
+mod http;
 mod lists;
 mod numbers;
 mod output;
@@ -19,8 +21,10 @@ mod wrappers;
 pub const SECTIONS: &[&[crate::Builtin]] = &[
     bytes::ROWS,
     collections::ROWS,
+    db::ROWS,
     exact::ROWS,
     formats::ROWS,
+    http::ROWS,
     lists::ROWS,
     numbers::ROWS,
     output::ROWS,
