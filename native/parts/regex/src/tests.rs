@@ -1,7 +1,9 @@
 //! The engine against a simpler one, on patterns that both read alike.
 
 fn random_pattern(random: &mut fastrand::Rng, depth: usize) -> String {
-    const ATOMS: &[&str] = &["a", "a", "b", "é", " ", ".", "[ab]", "[^a]", r"\w", r"\W"];
+    const ATOMS: &[&str] = &[
+        "a", "a", "b", "ab", "ba", "é", " ", ".", "[ab]", "[^a]", r"\w", r"\W",
+    ];
     const PLACES: &[&str] = &["^", "$", r"\b", r"\B"];
     const REPEATS: &[&str] = &["", "", "", "?", "*", "+", "??", "+?", "{2}", "{0,2}"];
     let mut pattern = String::new();
@@ -40,7 +42,7 @@ fn matches_and_groups_are_those_of_a_plain_engine() {
         let pattern = random_pattern(&mut random, 2);
         let plain = regex_lite::Regex::new(&pattern).unwrap();
         for _ in 0..8 {
-            let text: String = (0..random.usize(0..8))
+            let text: String = (0..random.usize(0..12))
                 .map(|_| random.choice(['a', 'a', 'b', 'é', ' ', '\n']).unwrap())
                 .collect();
             let from = text.floor_char_boundary(random.usize(0..3));
