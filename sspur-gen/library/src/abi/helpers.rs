@@ -27,6 +27,9 @@ pub const HELPERS: &[&str] = &[
     "ss_list_note_state(list: List[A], state: Int, stride: Int, word: Int, inner: Int) -> Int",
     "ss_map_slot(map: Map[K, V], found: Opt[V]) -> Int",
     "ss_map_put_with_states(map: Map[K, V], key: K, value: V, ty: Type, stride: Int, inner: Address, state: State) -> Map[K, V]",
+    // Views.
+    "ss_view_start(view: View[A]) -> Address",
+    "ss_view_next(cursor: Address) -> Opt[A]",
     // Operators.
     "ss_int_pow(base: Int, exponent: Int) -> Int",
     "ss_str_equal(a: Str, b: Str) -> Bool",
