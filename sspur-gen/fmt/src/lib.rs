@@ -13,8 +13,8 @@ use breaks::Layout;
 use comments::{Comment, Source};
 use sspur_syntax::{Diagnostic, Span, ast, parse, parse_without_layout, print};
 
-/// A comment that had to move may ask for another break where it then stands, and so may the
-/// formatted text. This many rounds are more than any file has been seen to need.
+/// A comment that had to move may ask for another break where it then stands. So the text is
+/// formatted until it stays the same, at most this many times.
 const ROUNDS: usize = 5;
 
 /// The formatted text, with line feeds and no byte order mark, or the first syntax error.
@@ -32,7 +32,7 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
 
 fn failure() -> Box<Diagnostic> {
     let message = "the formatter found no layout that keeps this program as it is";
-    Diagnostic::error("E_FORMAT", Span::default(), message).into()
+    Diagnostic::error("E_UNSUPPORTED", Span::default(), message).into()
 }
 
 fn format_once(text: &str) -> Result<String, Box<Diagnostic>> {
@@ -66,7 +66,9 @@ fn lay_out_carefully(source: &Source, item: &ast::Item) -> String {
         .map(|layout| lay_out(source, item, layout))
         .find(|text| tree.is_some() && parse_without_layout(text).ok() == tree)
         .unwrap_or_else(|| {
+            let indent = &written[..written.len() - item.span.range().len()];
             let lines = written.lines().map(str::trim_end);
+            let lines = lines.map(|line| line.strip_prefix(indent).unwrap_or(line));
             lines.collect::<Vec<_>>().join("\n")
         })
 }

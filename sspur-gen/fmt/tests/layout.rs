@@ -235,6 +235,10 @@ fn a_definition_that_no_layout_keeps_stays_as_it_was_written() {
         "test  a = (row).ID // kept  \r\ntest  b = 1",
         "test  a = (row).ID // kept\n\ntest b = 1",
     );
+    becomes(
+        "  trait T\n  test  a = do\n    (row).ID",
+        "trait T\n\ntest  a = do\n  (row).ID",
+    );
 }
 
 #[test]
