@@ -12,6 +12,7 @@ mod probe;
 mod programs;
 mod remote;
 mod scheduler;
+mod serving;
 mod table;
 mod trial;
 
@@ -34,6 +35,8 @@ pub enum Section {
     RunTime,
     /// Twelve programs in the language's natural style against Go
     Idioms,
+    /// The HTTP server under load against Go's, and its memory; needs wrk and curl
+    Serving,
     /// The run time of all those programs under fast and mixed, over full
     Tiers,
     /// sspur-exec against Ninja
@@ -86,6 +89,9 @@ pub struct Settings {
     /// Records in the table
     #[arg(long, default_value_t = 10_000, value_parser = positive())]
     pub records: usize,
+    /// Requests over which the server's memory is watched
+    #[arg(long, default_value_t = 1_000_000, value_parser = positive())]
+    pub requests: usize,
     /// The argument of the five programs
     #[arg(long, default_value_t = 100, value_parser = positive())]
     pub program_size: usize,
@@ -108,6 +114,7 @@ impl Section {
             Section::Hello => programs::hello(settings),
             Section::RunTime => programs::run_time(settings),
             Section::Idioms => idioms::against_go(settings),
+            Section::Serving => serving::against_go(settings),
             Section::Tiers => idioms::tiers(settings),
             Section::Executor => executor::against_ninja(settings),
             Section::Ccache => ccache::against_ninja_and_ccache(settings),
