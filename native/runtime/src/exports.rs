@@ -8,15 +8,20 @@ use std::sync::atomic::AtomicI64;
 
 use sspur_library::abi::Kind;
 
+use crate::collections::{bits::*, flat_map::*, md_span::*};
 use crate::collections::{compare::*, heap::*, list::bytes::*, list::*, map::*, sort::*, view::*};
 use crate::control::{handlers::*, tasks::*, traits::*};
+use crate::formats::csv::*;
 use crate::formats::{encodings::*, json::*};
 use crate::machine::trap::*;
+use crate::system::{children::*, compression::*, crypto::*, data_files::*};
 use crate::system::{db::*, http::*};
 use crate::system::{
     entry::*, ffi::*, file::*, harness::*, host::*, output::*, paths::*, process::*,
 };
+use crate::text::locale::*;
 use crate::text::{methods::*, positions::*, regex::*, specifier::*, template::*};
+use crate::values::{complex::*, time::zone::*};
 use crate::values::{exact::*, guess::*, numbers::*, random::*, time::*, *};
 
 /// The variants of `abi::Word`, as types.
@@ -51,11 +56,18 @@ macro_rules! values_of {
 values_of! {
     usize: Int;
     F64: F64;
-    Str: Str, StrBuf, Regex;
+    Str: Str, StrBuf, Regex, Secret;
     Big: BigInt;
     Dec: Dec;
     Ratio: Ratio;
-    Bytes: Bytes;
+    Bytes: Bytes, Secret;
+    Bits: Bits;
+    &Complex: Named;
+    &FlatMap: Named;
+    &MdSpan: Named;
+    &Zone: Named;
+    &Locale: Named;
+    &Proc: Named;
     List: List;
     Map: Map, HashMap, Set, HashSet;
     Heap: Heap;

@@ -76,6 +76,7 @@ pub const TYPES: &[LibraryType] = &[
     opaque("File", Kind::File, &[]),
     record("Ratio", Kind::Ratio, &[("num", "BigInt"), ("den", "BigInt")]),
     record("Rng", Kind::Rng, &[("state", "Int"), ("gamma", "Int")]),
+    opaque("Bits", Kind::Bits, &[]),
     opaque("Db", Kind::Db, &[]),
     opaque("View", Kind::View, &["A"]),
     record("Complex", Kind::Named, &[("re", "F64"), ("im", "F64")]),

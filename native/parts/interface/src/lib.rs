@@ -38,6 +38,9 @@ macro_rules! part {
     };
 }
 
+pub mod calendar;
+pub mod compress;
+pub mod crypto;
 pub mod db;
 pub mod http;
 pub mod regex;

@@ -1,5 +1,8 @@
-//! Values as outside data and back: JSON, hex and base64, and the checks that all decoders share.
+//! Values as outside data and back: JSON, CSV, settings, hex and base64, and the checks that all decoders share.
 
+mod cell;
+pub mod config;
+pub mod csv;
 pub mod encodings;
 pub mod json;
 mod path;

@@ -7,6 +7,7 @@
 use sspur_library::abi::Kind;
 
 use super::{Path, refinements};
+use crate::collections::flat_map::FlatMap;
 use crate::collections::heap::ss_list_to_heap;
 use crate::collections::list::Builder;
 use crate::collections::map::{ss_list_to_hash_map, ss_list_to_set};
@@ -53,6 +54,12 @@ impl Unchecked {
     /// A variant of a sum, or a record, which is variant 0.
     pub fn variant(ty: Type, index: usize, fields: impl Iterator<Item = Part>) -> Part {
         let definition = ty.definition();
+        if ty.is_sealed() {
+            return Err(format!(
+                "a {} cannot be made from outside data",
+                definition.name()
+            ));
+        }
         let (tag, count) = (index as W, ty.variant(index).fields().len());
         if count == 0 {
             Ok(Unchecked(tag))
@@ -61,6 +68,15 @@ impl Unchecked {
         } else {
             Unchecked::tuple(1 + count, [Ok(Unchecked(tag))].into_iter().chain(fields))
         }
+    }
+
+    /// This `FlatMap`, if its keys ascend and each has a value.
+    ///
+    /// # Safety
+    /// It has the shape of `ty`.
+    pub unsafe fn sorted_flat_map(self, ty: Type) -> Option<Unchecked> {
+        // SAFETY: the caller says so.
+        unsafe { (*(self.0 as *const FlatMap)).is_sound(ty.argument(0)) }.then_some(self)
     }
 
     /// A list, set or heap of these elements, or a map of these entries.

@@ -1,6 +1,10 @@
 //! The edges of a program: how it starts, its output, externs, files and processes. This file holds
 //! the wording of the errors that system calls give.
 
+pub mod children;
+pub mod compression;
+pub mod crypto;
+pub mod data_files;
 pub mod db;
 pub mod entry;
 pub mod ffi;

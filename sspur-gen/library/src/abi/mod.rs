@@ -51,6 +51,7 @@ pub enum Kind {
     Rng,
     File,
     Db,
+    Bits,
     Tuple,
     Function,
     Atomic,

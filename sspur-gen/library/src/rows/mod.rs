@@ -1,9 +1,16 @@
 //! The table itself, one line a row.
 
+mod bits;
 mod bytes;
+mod calendar;
+mod children;
 mod collections;
+mod complex;
+mod compression;
+mod crypto;
 mod db;
 mod exact;
+mod flat;
 mod formats;
 mod http;
 mod lists;
@@ -12,6 +19,7 @@ mod output;
 mod random;
 mod regex;
 mod system;
+mod tables;
 mod tasks;
 mod text;
 mod time;
@@ -19,10 +27,17 @@ mod views;
 mod wrappers;
 
 pub const SECTIONS: &[&[crate::Builtin]] = &[
+    bits::ROWS,
     bytes::ROWS,
+    calendar::ROWS,
+    children::ROWS,
     collections::ROWS,
     db::ROWS,
+    complex::ROWS,
+    compression::ROWS,
+    crypto::ROWS,
     exact::ROWS,
+    flat::ROWS,
     formats::ROWS,
     http::ROWS,
     lists::ROWS,
@@ -31,6 +46,7 @@ pub const SECTIONS: &[&[crate::Builtin]] = &[
     random::ROWS,
     regex::ROWS,
     system::ROWS,
+    tables::ROWS,
     tasks::ROWS,
     text::ROWS,
     time::ROWS,

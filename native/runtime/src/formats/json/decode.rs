@@ -6,6 +6,7 @@ use sspur_library::abi::{Kind, Shape};
 
 use super::document::{Entry, Node};
 use super::{MOST_WRAPPERS, has_text_keys, wrapped};
+use crate::collections::bits::Bits;
 use crate::formats::{Notation, Path, Unchecked, encodings};
 use crate::values::exact::{Big, Dec};
 use crate::values::{Bytes, F64, NONE, Str, Type, W, time};
@@ -15,7 +16,7 @@ const LONGEST_FLOAT: usize = 400;
 type Decoded = Result<Unchecked, String>;
 
 #[cold]
-fn misfit(node: Node, wanted: impl Display, path: &Path) -> String {
+pub fn misfit(node: Node, wanted: impl Display, path: &Path) -> String {
     format!("{path}: expected {wanted}, found {}", node.description())
 }
 
@@ -34,6 +35,7 @@ fn scalar(node: Node, kind: Kind) -> Option<W> {
         (Kind::BigInt, _) => Big::parse(node.number()?).map(Big::word),
         (Kind::Dec, _) => Dec::parse(node.string().or(node.number())?).map(Dec::word),
         (Kind::Time, _) => time::parse_displayed(node.string()?),
+        (Kind::Bits, _) => Bits::from_digits(node.string()?).map(Bits::word),
         (Kind::Bytes, _) => encodings::from_base64(node.string()?).map(Bytes::word),
         _ => None,
     }
@@ -81,6 +83,13 @@ fn unwrapped(node: Node, ty: Type, path: &Path) -> Decoded {
         }
         Kind::Named if ty.definition().shape() == Shape::Sum => variant(node, ty, path),
         Kind::Named | Kind::Rng if node.members().is_none() => Err(wrong()),
+        Kind::Named if ty.is_flat_map() => {
+            let map = fields(node, ty, 0, path)?;
+            // SAFETY: it was decoded as a `ty`.
+            unsafe { map.sorted_flat_map(ty) }.ok_or_else(|| {
+                format!("{path}: expected ascending keys and a value for each, found other lists")
+            })
+        }
         Kind::Named => fields(node, ty, 0, path),
         Kind::Rng => {
             let words = ["state", "gamma"].into_iter();

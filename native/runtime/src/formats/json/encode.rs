@@ -39,6 +39,7 @@ fn write_natural(out: &mut String, value: Typed) {
         View::Str(text) => write_string(out, text.as_str()),
         View::Dec(_) | View::Time(_) => write_string(out, &plain(value)),
         View::Bytes(bytes) => write_string(out, &encodings::base64(bytes)),
+        View::Bits(bits) => write_string(out, &bits.digits()),
         View::Ratio(ratio) => {
             let (num, den) = (ratio.num().get(), ratio.den().get());
             out.push_str(&format!(r#"{{"num":{num},"den":{den}}}"#));

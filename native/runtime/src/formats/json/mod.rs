@@ -1,6 +1,6 @@
 //! `json.encode` and `json.decode`, driven by type descriptors.
 
-mod decode;
+pub(super) mod decode;
 mod document;
 mod encode;
 
@@ -10,11 +10,11 @@ use super::Path;
 use crate::collections::typed::Typed;
 use crate::control::traits::written_or;
 use crate::values::{Str, Type, W, res};
-use document::Document;
+pub(super) use document::{Document, Entry};
 pub use encode::write_string;
 
 /// The most types that may wrap one JSON value. Only a newtype that wraps itself comes near it.
-const MOST_WRAPPERS: usize = 10_000;
+pub(super) const MOST_WRAPPERS: usize = 10_000;
 
 /// The type whose JSON form `ty` has, if it only wraps another.
 fn wrapped(ty: Type) -> Option<Type> {
