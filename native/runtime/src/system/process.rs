@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Stdin, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -18,7 +18,7 @@ static INPUT: LazyLock<Mutex<BufReader<Stdin>>> =
     LazyLock::new(|| Mutex::new(BufReader::with_capacity(1 << 16, io::stdin())));
 
 /// Flushes what was logged, then calls `wait`, and lets other tasks run meanwhile.
-fn waiting<T: Send>(wait: impl FnMut() -> T + Send) -> T {
+pub(super) fn waiting<T: Send>(wait: impl FnMut() -> T + Send) -> T {
     output::flush();
     tasks::blocking(wait)
 }
@@ -96,6 +96,12 @@ pub extern "C" fn ss_sleep_ms(milliseconds: W) -> W {
     0
 }
 
+/// The status as a shell gives it: 128 and the signal's number for a process that was killed.
+pub(super) fn exit_status(status: ExitStatus) -> W {
+    let killed = || 128 + status.signal().unwrap_or(0);
+    status.code().unwrap_or_else(killed).into()
+}
+
 fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     let mut child = command
         .stdin(Stdio::piped())
@@ -125,10 +131,11 @@ pub unsafe extern "C" fn ss_run_cmd(program: Str, arguments: List, input: Str) -
              stdout,
              stderr,
          }| {
-            let status = status
-                .code()
-                .unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-            Ok(object([status.into(), text(&stdout)?, text(&stderr)?]))
+            Ok(object([
+                exit_status(status),
+                text(&stdout)?,
+                text(&stderr)?,
+            ]))
         },
     );
     about(program, outcome)
