@@ -22,9 +22,19 @@ const BUFFER_SIZE: usize = 64 << 10;
 enum Phase {
     Reading(Reader),
     Handling(Exchange),
-    Sending { keep_alive: bool },
+    Sending(Then),
     Lingering,
     Closed,
+}
+
+/// What follows an answer.
+#[derive(Clone, Copy)]
+enum Then {
+    NextRequest,
+    /// The client may still be sending.
+    Linger,
+    /// The client has said that its request, which has been read whole, was the last.
+    Close,
 }
 
 enum Step {
@@ -122,14 +132,20 @@ impl Connection {
     fn refuse(&mut self, mut exchange: Exchange, status: u16, site: &Site) {
         exchange.keep_alive = false;
         self.answer(exchange, Answer::error(status), site);
+        self.phase = Phase::Sending(Then::Linger);
     }
 
     fn answer(&mut self, mut exchange: Exchange, answer: Answer, site: &Site) {
         self.answered += 1;
+        let is_last = !exchange.keep_alive && self.input.is_empty();
         exchange.keep_alive &= self.answered < MOST_REQUESTS && !site.is_stopping();
         self.file = exchange.write(answer, &mut self.output, &site.settings);
-        let keep_alive = exchange.keep_alive;
-        self.enter(Phase::Sending { keep_alive }, site.settings.timeout);
+        let then = match exchange.keep_alive {
+            true => Then::NextRequest,
+            false if is_last => Then::Close,
+            false => Then::Linger,
+        };
+        self.enter(Phase::Sending(then), site.settings.timeout);
     }
 
     fn advance(&mut self, site: &Site) -> Option<Request> {
@@ -150,13 +166,17 @@ impl Connection {
         let has_sent_all = !self.is_closed() && self.send(site)?;
         match &mut self.phase {
             Phase::Closed | Phase::Handling(_) => return Ok(Step::Wait),
-            Phase::Sending { .. } if !has_sent_all => return Ok(Step::Wait),
-            Phase::Sending { keep_alive: true } => {
+            Phase::Sending(_) if !has_sent_all => return Ok(Step::Wait),
+            Phase::Sending(Then::NextRequest) => {
                 self.input.shrink_to(BUFFER_SIZE);
                 self.output.shrink_to(BUFFER_SIZE);
                 self.enter(Phase::Reading(Reader::default()), site.settings.timeout);
             }
-            Phase::Sending { keep_alive: false } => {
+            Phase::Sending(Then::Close) => {
+                self.transport.finish_sending()?;
+                self.phase = Phase::Closed;
+            }
+            Phase::Sending(Then::Linger) => {
                 self.transport.finish_sending()?;
                 self.enter(Phase::Lingering, LINGER);
             }

@@ -41,6 +41,9 @@ impl Poll {
 
     pub fn add_listener(&self, listener: &TcpListener, token: u64) -> io::Result<()> {
         listener.set_nonblocking(true)?;
+        // The system's longest queue, in place of Rust's 128, which a burst of clients overflows.
+        // SAFETY: this call has no precondition.
+        checked(unsafe { libc::listen(listener.as_raw_fd(), libc::c_int::MAX) })?;
         self.add(listener, token)
     }
 
