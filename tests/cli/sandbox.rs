@@ -1,4 +1,4 @@
-//! Runs the real binaries in a temporary folder, with a store of its own.
+//! Runs the real binaries in a temporary folder, with a store and an index of its own.
 
 pub use sspur_skip::{has_tool, skip};
 use std::collections::BTreeMap;
@@ -142,6 +142,7 @@ impl Sandbox {
         command
             .current_dir(self.path(""))
             .env("SSPUR_CACHE", self.temporary.path().join("cache"))
+            .env("SSPUR_INDEX", self.path("index"))
             .envs(self.tier.map(|tier| ("SSPUR_TIER", tier)))
             .stdin(Stdio::null());
         command

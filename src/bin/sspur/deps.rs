@@ -1,4 +1,4 @@
-//! `sspur deps`.
+//! `sspur deps` and `sspur update`.
 
 use crate::failure::{Failure, Outcome};
 use crate::{diagnostics, flags, output};
@@ -17,13 +17,13 @@ pub struct Deps {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Get the git dependencies that are not in the cache, and pin those that are not pinned
+    /// Get the dependencies that are not in the cache, and pin those that are not pinned
     #[command(after_help = "Example:\n  sspur deps fetch && SSPUR_OFFLINE=1 sspur build")]
     Fetch,
     /// List the dependencies, depth first
     #[command(after_help = "Example:\n  sspur deps tree")]
     Tree,
-    /// Move git dependencies to what the manifest means today
+    /// Move git and registry dependencies to what the manifest means today
     #[command(after_help = "Example:\n  sspur deps update charts")]
     Update(Update),
     #[command(external_subcommand)]
@@ -40,11 +40,11 @@ pub struct Update {
     force: bool,
 }
 
-fn session() -> Outcome<Session> {
+pub fn session() -> Outcome<Session> {
     Ok(Session::open(flags::default_budget()?, true)?)
 }
 
-fn warn(notices: &[Notice]) {
+pub fn warn(notices: &[Notice]) {
     diagnostics::show(notices, false);
 }
 
@@ -82,9 +82,13 @@ fn tree_line(line: &TreeLine) -> String {
     let (it, indent) = (&line.release, "  ".repeat(line.depth));
     let (name, version, hash, source) = (&it.name, &it.version, &it.hash, &it.source);
     let repeated = if line.repeated { " (*)" } else { "" };
+    let key = line
+        .key
+        .as_ref()
+        .map_or(String::new(), |key| format!(" (as {key})"));
     match line.depth {
         0 => format!("{name} {version}\n"),
-        _ => format!("{indent}{name} {version} #{hash} {source}{repeated}\n"),
+        _ => format!("{indent}{name} {version} #{hash} {source}{key}{repeated}\n"),
     }
 }
 

@@ -28,15 +28,30 @@ impl Checkout {
 pub(super) fn cached(checkouts: &Path, commit: &str) -> Option<Checkout> {
     let is_commit = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     let folder = checkouts.join(commit);
-    let is_whole = || {
-        let saved = fs::read(digest_path(&folder)).ok();
-        saved.is_some_and(|saved| digest_tree(&folder).is_ok_and(|digest| saved == digest.0))
-    };
-    (is_commit && is_whole()).then(|| Checkout {
+    (is_commit && is_whole(&folder)).then(|| Checkout {
         folder,
         commit: commit.into(),
         fetched: false,
     })
+}
+
+/// Whether a folder of the cache is as [`keep`] left it.
+pub(super) fn is_whole(folder: &Path) -> bool {
+    let saved = fs::read(digest_path(folder)).ok();
+    saved.is_some_and(|saved| digest_tree(folder).is_ok_and(|digest| saved == digest.0))
+}
+
+/// Moves `tree`, which is inside a scratch folder, to its place in the cache.
+pub(super) fn keep(tree: &Path, folder: &Path) -> io::Result<()> {
+    files::replace(&digest_path(folder), &digest_tree(tree)?.0)?;
+    if folder.exists() && !is_whole(folder) {
+        fs::rename(folder, tree.with_file_name("damaged"))?;
+    }
+    match fs::rename(tree, folder) {
+        // A concurrent build may have put the same files there first.
+        Err(error) if !folder.is_dir() => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// The file that holds a checkout's digest.
@@ -80,7 +95,7 @@ pub(super) fn fetch(
         url: url.into(),
         reason,
     };
-    if std::env::var_os("SSPUR_OFFLINE").is_some_and(|value| value == "1") {
+    if super::registry::is_offline() {
         return Err(cannot_fetch(
             "it is not in the cache, and SSPUR_OFFLINE is set".into(),
         ));
@@ -102,19 +117,10 @@ pub(super) fn fetch(
     clone.check_out(&commit).map_err(cannot_fetch)?;
     let tree = clone.into_tree().map_err(cannot_write)?;
     let folder = checkouts.join(&commit);
-    digest_tree(&tree)
-        .and_then(|digest| files::replace(&digest_path(&folder), &digest.0))
-        .map_err(cannot_write)?;
-    if folder.exists() && cached(checkouts, &commit).is_none() {
-        fs::rename(&folder, scratch.path().join("damaged")).map_err(cannot_write)?;
-    }
-    match fs::rename(&tree, &folder) {
-        // A concurrent build may have put the same commit there first.
-        Err(error) if !folder.is_dir() => Err(cannot_write(error)),
-        _ => Ok(Checkout {
-            folder,
-            commit,
-            fetched: true,
-        }),
-    }
+    keep(&tree, &folder).map_err(cannot_write)?;
+    Ok(Checkout {
+        folder,
+        commit,
+        fetched: true,
+    })
 }

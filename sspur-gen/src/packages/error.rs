@@ -66,11 +66,36 @@ pub enum PackageError {
     },
     #[error("{}: format version {version} is newer than this sspur", path.display())]
     PinsVersion { path: PathBuf, version: u32 },
+    #[error("E_DEP {0}")]
+    Registry(String),
+    #[error("E_DEP_CONFLICT {0}")]
+    Unsatisfied(String),
+    #[error(
+        "E_DEP_HASH {release}: the snapshot from {origin} has SHA-256 {found}, but {recorded} is recorded; nothing was unpacked"
+    )]
+    WrongDigest {
+        release: String,
+        origin: String,
+        found: String,
+        recorded: String,
+    },
+    #[error("a module must be in a folder inside its package, {}", .0.display())]
+    NotInside(PathBuf),
+    /// A command's arguments cannot be followed.
+    #[error("{0}")]
+    Refused(String),
     #[error("no dependency '{0}'")]
     NoDependency(String),
 }
 
 impl PackageError {
+    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> PackageError {
+        move |source| PackageError::Write {
+            path: path.into(),
+            source,
+        }
+    }
+
     pub(super) fn opening(path: &Path) -> impl Fn(io::Error) -> PackageError {
         move |source| PackageError::Open {
             path: path.into(),

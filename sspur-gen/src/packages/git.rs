@@ -99,7 +99,8 @@ impl Repository {
             .or_else(|_| fetch("refs/*:refs/sspur/all/*").and_then(|_| parse(revision)))
     }
 
-    pub fn check_out(&self, commit: &str) -> Result<(), String> {
+    /// Checks a commit out without its submodules.
+    pub fn check_out_alone(&self, commit: &str) -> Result<(), String> {
         let words = [
             "checkout",
             "--quiet",
@@ -108,7 +109,11 @@ impl Repository {
             "--detach",
             commit,
         ];
-        run(&mut self.git(&words))?;
+        run(&mut self.git(&words)).map(drop)
+    }
+
+    pub fn check_out(&self, commit: &str) -> Result<(), String> {
+        self.check_out_alone(commit)?;
         if self.tree.join(".gitmodules").exists() {
             run(&mut self.git(&[
                 "submodule",

@@ -1,5 +1,6 @@
 //! Reads the text of one `sspur.toml`.
 
+use super::CSources;
 use toml::{Table, Value};
 
 const RESERVED: &[&str] = &[
@@ -17,6 +18,7 @@ pub struct Manifest {
     pub src: Option<String>,
     /// Sorted by key.
     pub dependencies: Vec<Requirement>,
+    pub c: CSources,
 }
 
 /// One line of `[deps]`.
@@ -31,7 +33,15 @@ pub struct Requirement {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Path(String),
-    Git { url: String, rev: Option<String> },
+    Git {
+        url: String,
+        rev: Option<String>,
+    },
+    /// `package` is the full name, and `version` the requirement.
+    Registry {
+        package: String,
+        version: String,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,8 +66,24 @@ pub enum ManifestError {
         "dependency {0}: package = \"...\" goes with version = \"...\"; it names a published package"
     )]
     PackageWithoutVersion(String),
-    #[error("dependency {0}: the package registry is not supported; depend on it by path or git")]
-    Registry(String),
+    #[error("dependency {key}: {version:?} is no version requirement ({cause})")]
+    BadRequirement {
+        key: String,
+        version: String,
+        cause: semver::Error,
+    },
+    #[error("dependency {key}: {name} is already a dependency under another name")]
+    TwoKeys { key: String, name: String },
+    #[error("{0} is a dependency already")]
+    Listed(String),
+    #[error("it cannot be edited: {0}")]
+    Edit(String),
+    #[error(
+        "[c] defines: {0:?} must be NAME or NAME=VALUE, on one line and with no backslash at its end"
+    )]
+    BadDefine(String),
+    #[error("[c] {path:?} {problem}")]
+    BadCPath { path: String, problem: String },
     #[error("dependency {0} is listed twice")]
     Twice(String),
     #[error("'{key}' must be {expected}")]
@@ -69,6 +95,17 @@ impl std::fmt::Display for Source {
         match self {
             Source::Path(path) => write!(f, "path+{path}"),
             Source::Git { url, .. } => write!(f, "git+{url}"),
+            Source::Registry { .. } => write!(f, "registry"),
+        }
+    }
+}
+
+impl Requirement {
+    /// The name that a lock knows the package by.
+    pub fn full_name(&self) -> &str {
+        match &self.source {
+            Source::Registry { package, .. } => package,
+            Source::Path(_) | Source::Git { .. } => &self.key,
         }
     }
 }
@@ -82,14 +119,20 @@ impl Manifest {
             Some(package) => string(package, key),
             None => string(&top, key),
         };
-        let name = plain_part(&field("name")?.ok_or(ManifestError::NoName)?)?;
+        let full_name = field("name")?.ok_or(ManifestError::NoName)?;
+        let name = plain_part(&full_name)?;
         let mut dependencies = Vec::new();
         for section in ["deps", "dependencies"] {
             for (key, value) in table(&top, section)?.into_iter().flatten() {
-                if *key == name {
+                let requirement = requirement(key, value)?;
+                let is_itself = match &requirement.source {
+                    Source::Registry { package, .. } => *package == full_name,
+                    Source::Path(_) | Source::Git { .. } => *key == name,
+                };
+                if is_itself {
                     return Err(ManifestError::DependsOnItself(name));
                 }
-                dependencies.push(requirement(key, value)?);
+                dependencies.push(requirement);
             }
         }
         dependencies.sort_by(|a, b| a.key.cmp(&b.key));
@@ -99,7 +142,18 @@ impl Manifest {
         {
             return Err(ManifestError::Twice(pair[0].key.clone()));
         }
+        let mut names = rustc_hash::FxHashSet::default();
+        if let Some(second) = dependencies.iter().find(|it| !names.insert(it.full_name())) {
+            return Err(ManifestError::TwoKeys {
+                key: second.key.clone(),
+                name: second.full_name().into(),
+            });
+        }
         Ok(Manifest {
+            c: table(&top, "c")?
+                .map(CSources::parse)
+                .transpose()?
+                .unwrap_or_default(),
             name,
             version: field("version")?.unwrap_or_else(|| "0.0.0".into()),
             src: field("src")?,
@@ -122,6 +176,11 @@ pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result
             message: error.message().trim().replace('\n', "; "),
         }
     })
+}
+
+/// Like [`check_plain_name`], but allows a scope.
+pub fn check_name(name: &str) -> Result<(), ManifestError> {
+    plain_part(name).map(drop)
 }
 
 /// Refuses a name that a package cannot have.
@@ -174,7 +233,18 @@ fn requirement(key: &str, value: &Value) -> Result<Requirement, ManifestError> {
         string(fields, "git")?,
         string(fields, "version")?,
     ) {
-        (None, None, Some(_)) => return Err(ManifestError::Registry(key)),
+        (None, None, Some(version)) => {
+            if let Err(cause) = semver::VersionReq::parse(&version) {
+                return Err(ManifestError::BadRequirement {
+                    key,
+                    version,
+                    cause,
+                });
+            }
+            let package = string(fields, "package")?.unwrap_or_else(|| key.clone());
+            check_name(&package)?;
+            Source::Registry { package, version }
+        }
         (_, _, None) if fields.contains_key("package") => {
             return Err(ManifestError::PackageWithoutVersion(key));
         }
@@ -264,8 +334,12 @@ mod tests {
                 "dependency b: package = ",
             ),
             (
-                "name = 'a'\n[deps]\nb = {version = '1'}",
-                "dependency b: the package registry is not",
+                "name = 'a'\n[deps]\nb = {version = 'new'}",
+                "dependency b: \"new\" is no version requirement",
+            ),
+            (
+                "name = 'a'\n[deps]\nb = {version = '1'}\nc = {package = 'b', version = '1'}",
+                "dependency c: b is already a dependency under another name",
             ),
         ] {
             let error = Manifest::parse(text.as_bytes()).unwrap_err().to_string();

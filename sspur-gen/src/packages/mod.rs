@@ -1,18 +1,25 @@
 //! Finds the package that a command is about, and every package that it depends on.
 
+mod c_sources;
 mod checkouts;
 pub mod deps;
 mod edited;
 mod error;
 mod git;
 pub mod manifest;
+mod manifest_edit;
+mod naming;
 mod own;
 mod pins;
+pub mod registry;
+mod remotes;
 mod resolve;
 mod root;
 mod unknown_keys;
 
+pub use c_sources::CSources;
 pub use edited::load_around;
+pub use manifest_edit::ManifestEdit;
 pub use own::own_packages;
 pub use resolve::load;
 
@@ -28,9 +35,15 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PackageId(pub u32);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Package {
+    /// A plain name that no other package of the graph has.
     pub name: SmolStr,
+    /// As a lock has it: `north/units` if it is published so, and `north/units:core` for its module.
+    pub full_name: SmolStr,
+    /// The published version that it is, or is a module of.
+    pub published: Option<registry::Published>,
+    pub c: CSources,
     pub version: String,
     /// The folder of its manifest, or of a file that has none, with links resolved.
     pub folder: PathBuf,
@@ -42,7 +55,7 @@ pub struct Package {
     pub origin: Option<Source>,
     /// For a git dependency, the commit in use.
     pub commit: Option<String>,
-    /// Sorted by name.
+    /// Sorted by key.
     pub dependencies: Vec<Dependency>,
     /// About its manifest, unless that was fetched.
     pub warnings: Vec<Notice>,
@@ -60,8 +73,10 @@ pub enum Role {
     Dependency,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependency {
+    /// What the dependent's source calls it.
+    pub key: SmolStr,
     pub package: PackageId,
     pub public: bool,
 }
@@ -74,6 +89,10 @@ impl Package {
     /// Whether the command is about this package, as opposed to one that it depends on.
     pub fn is_root(&self) -> bool {
         !matches!(self.role, Role::Module | Role::Dependency)
+    }
+
+    pub(crate) fn has_c(&self) -> bool {
+        !self.c.sources.is_empty()
     }
 
     /// Its folder, if the command is about the source that its manifest names.
@@ -135,19 +154,12 @@ impl Packages {
     /// and their public modules.
     pub fn visible_from(&self, id: PackageId) -> Vec<(SmolStr, SmolStr)> {
         let mut visible = Vec::new();
-        for direct in self[id]
-            .dependencies
-            .iter()
-            .map(|dependency| &self[dependency.package])
-        {
-            visible.push((direct.name.clone(), direct.name.clone()));
-            for module in direct
-                .dependencies
-                .iter()
-                .filter(|dependency| dependency.public)
-            {
-                let module = &self[module.package].name;
-                visible.push((format!("{}.{module}", direct.name).into(), module.clone()));
+        for Dependency { key, package, .. } in &self[id].dependencies {
+            let direct = &self[*package];
+            visible.push((key.clone(), direct.name.clone()));
+            for module in direct.dependencies.iter().filter(|it| it.public) {
+                let name = self[module.package].name.clone();
+                visible.push((format!("{key}.{}", module.key).into(), name));
             }
         }
         visible

@@ -1,8 +1,9 @@
-//! The commits of git dependencies: read from `sspur.lock`, which is never written, and from
-//! `sspur.pins`, which holds those that the lock lacks or that `deps update` has moved.
+//! The commits of git dependencies and the versions of published ones: read from `sspur.lock`, which
+//! is never written, and from `sspur.pins`, which holds those that the lock lacks or that have moved.
 
 use super::PackageError;
 use super::manifest::{Source, parse_toml};
+use super::registry::{Chosen, Published};
 use crate::session::files;
 use crate::session::outputs::{LOCK, PINS};
 use serde::{Deserialize, Serialize};
@@ -11,17 +12,24 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+const REGISTRY: &str = "registry";
 const VERSION: u32 = 1;
-const HEADING: &str = "# Written by sspur: the commit of each git dependency. Commit this file.\n";
+const HEADING: &str =
+    "# Written by sspur: what each fetched dependency is held to. Commit this file.\n";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Pin {
     name: String,
+    version: Option<String>,
     #[serde(default)]
     source: String,
     #[serde(rename = "ref")]
     reference: Option<String>,
     rev: Option<String>,
+    hash: Option<String>,
+    git: Option<String>,
+    snapshot: Option<String>,
+    sha256: Option<String>,
     /// The lock's commit when this pin was made. The pin wins over the lock until that commit changes.
     overrides: Option<String>,
 }
@@ -47,7 +55,23 @@ impl Pin {
     }
 
     fn fingerprint(&self) -> String {
-        self.rev.clone().unwrap_or_else(|| self.source.clone())
+        let commit = self.rev.as_ref().unwrap_or(&self.source);
+        match &self.version {
+            Some(version) if self.source == REGISTRY => format!("{version}@{commit}"),
+            _ => commit.clone(),
+        }
+    }
+
+    fn published(&self) -> Option<Published> {
+        Some(Published {
+            name: self.name.clone(),
+            version: self.version.as_ref()?.parse().ok()?,
+            hash: self.hash.clone().unwrap_or_default(),
+            git: self.git.clone().unwrap_or_default(),
+            commit: self.rev.clone()?,
+            snapshot: self.snapshot.clone(),
+            sha256: self.sha256.clone(),
+        })
     }
 }
 
@@ -113,20 +137,62 @@ impl Pins {
         Ok(pin.rev.clone())
     }
 
+    /// The published version that `name` is held to, whatever the manifest now says.
+    pub(super) fn published(&self, name: &str) -> Result<Option<Published>, PackageError> {
+        let entry = self.entry(name).filter(|(pin, _)| pin.source == REGISTRY);
+        let read = |(pin, file): (&Pin, &str)| {
+            pin.published().ok_or_else(|| {
+                PackageError::Registry(format!(
+                    "{name}: its entry in {file} needs a version of three numbers and a rev; run 'sspur update {name}'"
+                ))
+            })
+        };
+        entry.map(read).transpose()
+    }
+
+    /// Notes the version that the graph uses of a published package.
+    pub(super) fn hold_published(&mut self, chosen: &Chosen) {
+        let it = chosen.published.clone();
+        let pin = Pin {
+            name: it.name,
+            version: Some(it.version.to_string()),
+            source: REGISTRY.into(),
+            reference: Some(chosen.requirement.clone()),
+            rev: Some(it.commit),
+            hash: Some(it.hash),
+            git: Some(it.git),
+            snapshot: it.snapshot,
+            sha256: it.sha256,
+            overrides: None,
+        };
+        // Which dependent's requirement a lock records for an indirect dependency is up to its writer.
+        let is_locked = self.locked.get(&pin.name).is_some_and(|lock| {
+            lock.published().as_ref() == Some(&chosen.published)
+                && (!chosen.is_direct || lock.wanted() == pin.wanted())
+        });
+        self.need(pin, is_locked);
+    }
+
+    fn need(&mut self, mut pin: Pin, is_locked: bool) {
+        if !is_locked {
+            pin.overrides = self.locked.get(&pin.name).map(Pin::fingerprint);
+            self.needed.insert(pin.name.clone(), pin);
+        }
+    }
+
     /// Notes the commit that the graph uses for `name`.
     pub(super) fn hold(&mut self, name: &str, source: &Source, rev: Option<&str>, commit: &str) {
-        let mut pin = Pin {
+        let pin = Pin {
             name: name.into(),
             source: source.to_string(),
             reference: rev.map(String::from),
             rev: Some(commit.into()),
-            overrides: None,
+            ..Pin::default()
         };
         let lock = self.locked.get(name);
-        if lock != Some(&pin) {
-            pin.overrides = lock.map(Pin::fingerprint);
-            self.needed.insert(name.into(), pin);
-        }
+        let is_locked =
+            lock.is_some_and(|lock| lock.wanted() == pin.wanted() && lock.rev == pin.rev);
+        self.need(pin, is_locked);
     }
 
     /// Writes `sspur.pins` if its contents would change.

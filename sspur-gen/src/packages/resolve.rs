@@ -1,23 +1,23 @@
 //! Walks manifests from the root, visiting each package once.
 
-use super::checkouts::Checkout;
 use super::git::Remote;
 use super::manifest::{Requirement, Source};
-use super::root::{Pending, enclosing_package, open_package, open_root};
-use super::{Package, PackageError, PackageId, Packages, Pins, Role, checkouts};
+use super::registry::{Demand, Published};
+use super::remotes::Remotes;
+use super::root::{Pending, enclosing_package, open_package, open_root, package_here};
+use super::{ManifestEdit, Package, PackageError, PackageId, Packages, Role, naming};
 use crate::session::files::{FileId, file_id};
 use crate::session::outputs::MANIFEST;
 use crate::session::{Error, Session};
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 use sspur_counters::count;
 use sspur_exec::Observed;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// Which commit of a git dependency to take.
+/// Which commit of a git dependency to take, and which version of a published one.
 #[derive(Clone, Copy)]
-pub enum GitPolicy<'a> {
+pub enum Policy<'a> {
     /// The pinned one. A pin that disagrees with the manifest is an error.
     Pinned,
     /// The pinned one, even where the manifest has moved on.
@@ -26,21 +26,9 @@ pub enum GitPolicy<'a> {
     Refresh(&'a [String]),
 }
 
-#[derive(Default)]
-pub struct GitDependencies {
-    /// By name.
-    chosen: FxHashMap<String, Chosen>,
-    /// Read when the first git dependency is met.
-    pins: Option<Pins>,
-    /// Those that were not in the cache.
-    pub fetched: Vec<String>,
-    /// Those that had no commit to keep to.
-    pub unpinned: Vec<String>,
-}
-
-impl GitDependencies {
-    pub fn save_pins(&self) -> Result<(), Error> {
-        Ok(self.pins.iter().try_for_each(Pins::save)?)
+impl Policy<'_> {
+    pub(super) fn refreshes(self, name: &str) -> bool {
+        matches!(self, Policy::Refresh(names) if names.is_empty() || names.iter().any(|it| it == name))
     }
 }
 
@@ -52,90 +40,132 @@ pub fn load(session: &mut Session, file: Option<&Path>) -> Result<Packages, Erro
 
 /// Like [`load`], for a root that has been read.
 pub(super) fn load_from(session: &mut Session, root: Pending) -> Result<Packages, Error> {
-    let checkouts = session.store.folder().join("git");
-    let resolver = Resolver::run(root, &checkouts, GitPolicy::Pinned, &mut session.observed)?;
-    resolver.git.save_pins()?;
+    let (store, observed) = (session.store.folder(), &mut session.observed);
+    let resolver = Resolver::run(root, store, Policy::Pinned, None, observed)?;
+    resolver.remotes.save_pins()?;
     Ok(Packages(resolver.done))
 }
 
-/// Like [`load`], but saves no pins.
-pub fn resolve(
+/// Reads the package around the current folder, as it would be after `edit`, and saves no pins.
+/// It need not have a source yet.
+pub(super) fn resolve(
     session: &mut Session,
-    file: Option<&Path>,
-    policy: GitPolicy,
-) -> Result<(Packages, GitDependencies), Error> {
-    let (checkouts, observed) = (&session.store.folder().join("git"), &mut session.observed);
-    let mut root = open_root(file, observed)?;
+    policy: Policy,
+    edit: Option<&ManifestEdit>,
+) -> Result<(Packages, Remotes), Error> {
+    let (store, observed) = (session.store.folder(), &mut session.observed);
+    let mut folder = package_here(observed)?;
     // An update moves the pins of the package around a module, so it has to judge that package.
-    if !matches!(policy, GitPolicy::Pinned)
-        && let Some(outer) = enclosing_package(&root.package.folder, observed)
-    {
-        root = open_package(outer, None, observed)?;
+    if !matches!(policy, Policy::Pinned) {
+        folder = enclosing_package(&folder, observed).unwrap_or(folder);
     }
-    let resolver = Resolver::run(root, checkouts, policy, observed)?;
-    Ok((Packages(resolver.done), resolver.git))
+    let root = match open_package(folder, None, observed) {
+        Err(PackageError::NoSource(folder)) => {
+            let source = folder.join("main.ssp");
+            open_package(folder, Some((&source, Vec::new())), observed)
+        }
+        opened => opened,
+    }?;
+    let resolver = Resolver::run(root, store, policy, edit, observed)?;
+    Ok((Packages(resolver.done), resolver.remotes))
 }
 
 struct Resolver<'a> {
     root_folder: PathBuf,
-    checkouts: &'a Path,
-    policy: GitPolicy<'a>,
+    store: &'a Path,
+    policy: Policy<'a>,
+    edit: Option<&'a ManifestEdit>,
     observed: &'a mut Observed,
     done: Vec<Package>,
     /// `None` while the package is open.
     by_folder: FxHashMap<FileId, Option<PackageId>>,
     by_name: FxHashMap<SmolStr, PackageId>,
-    git: GitDependencies,
+    remotes: Remotes,
+    /// On the first walk, what is asked of the registry. That walk leaves published packages out.
+    demands: Option<Vec<Demand>>,
 }
 
-/// The one commit that a graph has of a git dependency.
-struct Chosen {
-    /// How it was first asked for.
-    source: Source,
-    /// Every repository and revision that is known to mean this commit.
-    requests: Vec<(OsString, Option<String>)>,
-    checkout: Checkout,
+/// Where a dependency was found.
+#[derive(Default)]
+struct Place {
+    folder: PathBuf,
+    commit: Option<String>,
+    published: Option<Published>,
 }
 
 impl<'a> Resolver<'a> {
+    /// A version must suit every manifest, so a graph with published packages is walked twice.
     fn run(
         root: Pending,
-        checkouts: &'a Path,
-        policy: GitPolicy<'a>,
+        store: &'a Path,
+        policy: Policy<'a>,
+        edit: Option<&'a ManifestEdit>,
         observed: &'a mut Observed,
     ) -> Result<Resolver<'a>, PackageError> {
         let mut resolver = Resolver {
+            remotes: Remotes::new(&root.package.folder, store),
             root_folder: root.package.folder.clone(),
-            checkouts,
+            store,
             policy,
+            edit,
             observed,
             done: Vec::new(),
-            by_folder: FxHashMap::from_iter([(root.identity, None)]),
+            by_folder: FxHashMap::default(),
             by_name: FxHashMap::default(),
-            git: GitDependencies::default(),
+            demands: Some(Vec::new()),
         };
-        resolver.walk(root)?;
+        resolver.walk(root.clone())?;
+        if let Some(demands) = resolver.demands.take().filter(|it| !it.is_empty()) {
+            resolver.inherit_remotes()?;
+            resolver
+                .remotes
+                .choose_versions(&demands, policy, resolver.observed)?;
+            resolver.walk(root)?;
+            naming::name_published(&mut resolver.done);
+        }
         Ok(resolver)
     }
 
-    /// Whether the package in `folder`, a path without links, came from a repository.
-    fn was_fetched(&self, folder: &Path) -> bool {
-        let checkouts = || self.checkouts.canonicalize();
-        !self.git.chosen.is_empty()
-            && checkouts().is_ok_and(|checkouts| folder.starts_with(checkouts))
-    }
-
-    /// If the root is a module, takes over the commits and pins of the package around it.
-    fn inherit_commits(&mut self) -> Result<(), PackageError> {
-        if let Some(folder) = enclosing_package(&self.root_folder, self.observed) {
+    /// If the root is a module, takes over the commits, versions and pins of the package around it.
+    fn inherit_remotes(&mut self) -> Result<(), PackageError> {
+        if self.remotes.is_untouched()
+            && let Some(folder) = enclosing_package(&self.root_folder, self.observed)
+        {
             let root = open_package(folder, None, self.observed)?;
-            self.git = Resolver::run(root, self.checkouts, self.policy, self.observed)?.git;
+            self.remotes =
+                Resolver::run(root, self.store, self.policy, self.edit, self.observed)?.remotes;
         }
         Ok(())
     }
 
+    /// Marks a package as open, and settles which of its requirements this walk follows.
+    fn enter(&mut self, mut pending: Pending) -> Pending {
+        self.by_folder.insert(pending.identity, None);
+        if let Some(edit) = self.edit.filter(|it| it.folder == pending.package.folder) {
+            pending.requirements = edit.manifest.dependencies.clone();
+        }
+        if let Some(demands) = &mut self.demands {
+            pending.requirements.retain(|requirement| {
+                let Source::Registry { package, version } = &requirement.source else {
+                    return true;
+                };
+                demands.push(Demand {
+                    by: pending.package.name.to_string(),
+                    name: package.clone(),
+                    requirement: version.clone(),
+                    root_key: pending.package.is_root().then(|| requirement.key.clone()),
+                });
+                false
+            });
+        }
+        pending
+    }
+
     fn walk(&mut self, root: Pending) -> Result<(), PackageError> {
-        let mut stack = vec![root];
+        self.done.clear();
+        self.by_folder.clear();
+        self.by_name.clear();
+        let mut stack = vec![self.enter(root)];
         while let Some(mut pending) = stack.pop() {
             let Some(requirement) = pending.requirements.get(pending.package.dependencies.len())
             else {
@@ -146,14 +176,15 @@ impl<'a> Resolver<'a> {
                 continue;
             };
             count!("packages.edges");
-            let (folder, commit) = self.locate(&pending.package, requirement)?;
-            self.observed.note(&folder);
-            let identity = file_id(&folder).map_err(|source| PackageError::MissingDependency {
-                path: folder.clone(),
-                key: requirement.key.clone(),
-                manifest: pending.package.folder.join(MANIFEST),
-                source,
-            })?;
+            let place = self.locate(&pending.package, requirement)?;
+            self.observed.note(&place.folder);
+            let identity =
+                file_id(&place.folder).map_err(|source| PackageError::MissingDependency {
+                    path: place.folder.clone(),
+                    key: requirement.key.clone(),
+                    manifest: pending.package.folder.join(MANIFEST),
+                    source,
+                })?;
             match self.by_folder.get(&identity) {
                 Some(&Some(id)) => {
                     check_name(&self.done[id.index()], requirement)?;
@@ -176,9 +207,8 @@ impl<'a> Resolver<'a> {
                     return Err(PackageError::Cycle(names.collect()));
                 }
                 None => {
-                    let child = self.open_dependency(&folder, requirement, commit)?;
-                    self.by_folder.insert(identity, None);
-                    stack.extend([pending, child]);
+                    let child = self.open_dependency(place, requirement)?;
+                    stack.extend([pending, self.enter(child)]);
                 }
             }
         }
@@ -187,14 +217,14 @@ impl<'a> Resolver<'a> {
 
     fn open_dependency(
         &mut self,
-        folder: &Path,
+        place: Place,
         requirement: &Requirement,
-        commit: Option<String>,
     ) -> Result<Pending, PackageError> {
-        let folder = folder
+        let folder = place
+            .folder
             .canonicalize()
-            .map_err(PackageError::opening(folder))?;
-        let was_fetched = self.was_fetched(&folder);
+            .map_err(PackageError::opening(&place.folder))?;
+        let was_fetched = place.published.is_some() || self.remotes.is_checked_out(&folder);
         let is_module = folder.starts_with(&self.root_folder) && !was_fetched;
         let mut pending = open_package(folder, None, self.observed)?;
         if was_fetched {
@@ -207,7 +237,15 @@ impl<'a> Resolver<'a> {
             Role::Dependency
         };
         pending.package.origin = Some(requirement.source.clone());
-        pending.package.commit = commit;
+        if let Some(published) = &place.published {
+            let package = &mut pending.package;
+            package.full_name = format_smolstr!("{}:{}", published.name, package.name);
+            if matches!(requirement.source, Source::Registry { .. }) {
+                package.full_name = published.name.as_str().into();
+                package.version = published.version.to_string();
+            }
+        }
+        (pending.package.commit, pending.package.published) = (place.commit, place.published);
         Ok(pending)
     }
 
@@ -218,15 +256,21 @@ impl<'a> Resolver<'a> {
             package, identity, ..
         }: Pending,
     ) -> Result<PackageId, PackageError> {
-        let id = match self.by_name.get(&package.name) {
+        let id = match self.by_name.get(&package.full_name) {
             Some(&id) => {
                 let first = &self.done[id.index()];
-                if first.source != package.source || first.dependencies != package.dependencies {
+                if first.source != package.source
+                    || first.c != package.c
+                    || first.dependencies != package.dependencies
+                {
                     let place = |package: &Package| match &package.origin {
                         Some(origin @ Source::Git { .. }) => origin.to_string(),
+                        Some(Source::Registry { .. }) => {
+                            format!("{} from the registry", package.version)
+                        }
                         _ => format!("path+{}", package.folder.display()),
                     };
-                    let name = package.name.to_string();
+                    let name = package.full_name.to_string();
                     return Err(PackageError::Conflict {
                         name,
                         first: place(first),
@@ -237,7 +281,7 @@ impl<'a> Resolver<'a> {
             }
             None => {
                 let id = PackageId(self.done.len() as u32);
-                self.by_name.insert(package.name.clone(), id);
+                self.by_name.insert(package.full_name.clone(), id);
                 self.done.push(package);
                 id
             }
@@ -246,82 +290,44 @@ impl<'a> Resolver<'a> {
         Ok(id)
     }
 
-    /// The folder of a dependency, and its commit if it comes from git.
     fn locate(
         &mut self,
         parent: &Package,
         requirement: &Requirement,
-    ) -> Result<(PathBuf, Option<String>), PackageError> {
-        let Requirement { key, source, .. } = requirement;
-        let (url, reference) = match source {
-            Source::Path(path) => return Ok((parent.folder.join(path), None)),
-            Source::Git { url, rev } => (url.as_str(), rev.as_deref()),
-        };
-        if self.git.pins.is_none() {
-            self.inherit_commits()?;
-        }
-        let from_user = !self.was_fetched(&parent.folder);
-        let remote = Remote {
-            url,
-            base: &parent.folder,
-            from_user,
-        };
-        let request = (remote.address(), reference.map(String::from));
-        if let Some(chosen) = self.git.chosen.get_mut(key) {
-            // A name has one pin, so another request for it must come to the same commit.
-            if !chosen.requests.contains(&request) {
-                let revision = reference.unwrap_or("HEAD");
-                if checkouts::fetch(self.checkouts, remote, revision)?.commit
-                    != chosen.checkout.commit
-                {
-                    return Err(PackageError::Conflict {
-                        name: key.clone(),
-                        first: format!("{}@{}", chosen.source, chosen.checkout.commit),
-                        second: format!("{source}@{revision}"),
-                    });
-                }
-                chosen.requests.push(request);
+    ) -> Result<Place, PackageError> {
+        let mut place = Place::default();
+        match &requirement.source {
+            Source::Path(path) => {
+                (place.folder, place.published) =
+                    (parent.folder.join(path), parent.published.clone());
             }
-            return Ok(chosen.checkout.place());
-        }
-        let pins = match &mut self.git.pins {
-            Some(pins) => pins,
-            unread => unread.insert(Pins::read(&self.root_folder, self.observed)?),
-        };
-        let (url, pinned) = match (self.policy, pins.previous(key)) {
-            (GitPolicy::Refresh(names), _) if names.is_empty() || names.contains(key) => {
-                (url, None)
+            Source::Registry { package, .. } => {
+                let (folder, published) = self.remotes.version(package)?;
+                (place.folder, place.commit) = (folder, Some(published.commit.clone()));
+                place.published = Some(published);
             }
-            (GitPolicy::Previous, Some((url, commit))) => (url, Some(commit.to_string())),
-            (GitPolicy::Previous, None) => (url, None),
-            _ => (url, pins.commit(key, &source.to_string(), reference)?),
-        };
-        let revision = pinned.as_deref().or(reference).unwrap_or("HEAD");
-        let cached = pinned
-            .as_ref()
-            .and_then(|commit| checkouts::cached(self.checkouts, commit));
-        let fetch = || checkouts::fetch(self.checkouts, Remote { url, ..remote }, revision);
-        let checkout = cached.map_or_else(fetch, Ok)?;
-        if checkout.fetched {
-            self.git.fetched.push(key.clone());
+            Source::Git { url, rev } => {
+                self.inherit_remotes()?;
+                let remote = Remote {
+                    url,
+                    base: &parent.folder,
+                    from_user: !self.remotes.is_checked_out(&parent.folder),
+                };
+                (place.folder, place.commit) = self.remotes.commit(
+                    requirement,
+                    remote,
+                    rev.as_deref(),
+                    self.policy,
+                    self.observed,
+                )?;
+            }
         }
-        if pinned.is_none() {
-            self.git.unpinned.push(key.clone());
-        }
-        pins.hold(key, source, reference, &checkout.commit);
-        let place = checkout.place();
-        let chosen = Chosen {
-            source: source.clone(),
-            requests: vec![request],
-            checkout,
-        };
-        self.git.chosen.insert(key.clone(), chosen);
         Ok(place)
     }
 }
 
 fn check_name(package: &Package, requirement: &Requirement) -> Result<(), PackageError> {
-    if package.name == requirement.key {
+    if requirement.full_name().rsplit('/').next() == Some(&package.name) {
         return Ok(());
     }
     Err(PackageError::Misnamed {

@@ -11,6 +11,7 @@ use sspur_exec::Observed;
 use std::path::{Path, PathBuf};
 
 /// A package whose dependencies are being visited.
+#[derive(Clone)]
 pub(super) struct Pending {
     pub package: Package,
     pub identity: FileId,
@@ -30,6 +31,9 @@ impl Pending {
     pub fn lone_package(folder: PathBuf, path: PathBuf, source: Vec<u8>) -> Package {
         Package {
             name: "main".into(),
+            full_name: "main".into(),
+            published: None,
+            c: Default::default(),
             version: "0.0.0".into(),
             folder,
             path,
@@ -44,10 +48,13 @@ impl Pending {
 
     /// Records the package that the next requirement came to.
     pub fn add(&mut self, package: PackageId) {
-        let public = self.requirements[self.package.dependencies.len()].public;
-        self.package
-            .dependencies
-            .push(Dependency { package, public });
+        let requirement = &self.requirements[self.package.dependencies.len()];
+        let (key, public) = (requirement.key.as_str().into(), requirement.public);
+        self.package.dependencies.push(Dependency {
+            key,
+            package,
+            public,
+        });
     }
 }
 
@@ -62,6 +69,27 @@ pub(super) fn nearest_manifest(folder: &Path, observed: &mut Observed) -> Option
     folders
         .find(|folder| observed.exists(&folder.join(MANIFEST)))
         .map(Path::to_path_buf)
+}
+
+/// The folder of the package around the current one.
+pub(super) fn package_here(observed: &mut Observed) -> Result<PathBuf, PackageError> {
+    let here = std::env::current_dir().map_err(PackageError::opening(".".as_ref()))?;
+    nearest_manifest(&here, observed).ok_or(PackageError::NoPackage)
+}
+
+/// The manifest in `folder`, and its text.
+pub(super) fn read_manifest(
+    folder: &Path,
+    observed: &mut Observed,
+) -> Result<(Manifest, Vec<u8>), PackageError> {
+    let path = folder.join(MANIFEST);
+    let bytes = read(observed, &path).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.into()),
+        _ => PackageError::opening(&path)(error),
+    })?;
+    let manifest =
+        Manifest::parse(&bytes).map_err(|source| PackageError::Manifest { path, source })?;
+    Ok((manifest, bytes))
 }
 
 /// The folder of the outermost package that has the one in `folder` as a module.
@@ -101,9 +129,7 @@ pub(super) fn open_root(
     observed: &mut Observed,
 ) -> Result<Pending, PackageError> {
     let Some(file) = file else {
-        let here = std::env::current_dir().map_err(PackageError::opening(".".as_ref()))?;
-        let folder = nearest_manifest(&here, observed).ok_or(PackageError::NoPackage)?;
-        return open_package(folder, None, observed);
+        return open_package(package_here(observed)?, None, observed);
     };
     let unreadable = |source| PackageError::UnreadableFile {
         path: file.into(),
@@ -130,14 +156,14 @@ pub(super) fn open_package(
 ) -> Result<Pending, PackageError> {
     count!("packages.manifests");
     let manifest_path = folder.join(MANIFEST);
-    let bytes = read(observed, &manifest_path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::NotFound => PackageError::NotAPackage(folder.clone()),
-        _ => PackageError::opening(&manifest_path)(error),
-    })?;
-    let manifest = Manifest::parse(&bytes).map_err(|source| PackageError::Manifest {
-        path: manifest_path.clone(),
-        source,
-    })?;
+    let (manifest, bytes) = read_manifest(&folder, observed)?;
+    let c = manifest
+        .c
+        .locate(&folder, observed)
+        .map_err(|source| PackageError::Manifest {
+            path: manifest_path.clone(),
+            source,
+        })?;
     let unknown_keys = unknown_keys::warnings(&String::from_utf8_lossy(&bytes));
     let own_source = match &manifest.src {
         Some(src) => Some(folder.join(src)),
@@ -163,6 +189,7 @@ pub(super) fn open_package(
     let mut pending = Pending::lone(folder, path, source)?;
     let package = &mut pending.package;
     (package.name, package.version, package.role) = (manifest.name.into(), manifest.version, role);
+    (package.full_name, package.c) = (package.name.clone(), c);
     package.warnings = Notice::locate(&manifest_path, &bytes, false, &unknown_keys);
     pending.requirements = manifest.dependencies;
     Ok(pending)

@@ -15,7 +15,8 @@ const PACKAGE: &[&str] = &[
     "keywords",
     "authors",
 ];
-const SECTIONS: &[&str] = &["package", "deps", "dependencies"];
+const SECTIONS: &[&str] = &["package", "deps", "dependencies", "c"];
+const C: &[&str] = &["sources", "include", "defines"];
 const DEPENDENCY: &[&str] = &["path", "git", "rev", "tag", "version", "package", "public"];
 
 /// In the order of the file. A manifest that does not parse has none.
@@ -30,6 +31,7 @@ pub(super) fn warnings(manifest: &str) -> Vec<Diagnostic> {
             .into_iter()
             .flat_map(|it| unknown(it, PACKAGE)),
     );
+    warnings.extend(section("c").into_iter().flat_map(|it| unknown(it, C)));
     let dependencies = ["deps", "dependencies"]
         .into_iter()
         .filter_map(section)

@@ -75,7 +75,7 @@ pub(crate) fn standard_stream(path: &Path) -> Option<File> {
 }
 
 /// The absolute path, free of links, of the file that writing to `path` makes or replaces.
-pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
+pub fn destination(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let missing = match path.canonicalize() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => error,

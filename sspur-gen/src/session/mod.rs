@@ -27,6 +27,9 @@ use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+/// The variable that names another index of published packages.
+pub(crate) const INDEX_VARIABLE: &str = "SSPUR_INDEX";
+
 /// Receives diagnostics as soon as they are known.
 pub type Notify<'a> = &'a mut dyn FnMut(&[Notice]);
 

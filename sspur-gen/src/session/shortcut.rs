@@ -42,6 +42,7 @@ impl Shortcut {
             session.own_stamp(),
             folder,
             Variables::current(),
+            std::env::var_os(super::INDEX_VARIABLE),
             request,
         )));
         Shortcut {

@@ -54,6 +54,20 @@ pub(super) fn compare(old: &[u8], new: &[u8]) -> (Vec<ExportChange>, usize) {
     (changes, unchanged)
 }
 
+/// The names of the exports, sorted. In an impl, the package's own types are shown under `key`.
+pub(super) fn names(source: &[u8], key: &str) -> Vec<String> {
+    let exports = exports(source);
+    let shown = |name: &String| match name.rsplit_once(" for ") {
+        Some((start, target))
+            if exports.contains_key(target.split('[').next().unwrap_or(target)) =>
+        {
+            format!("{start} for {key}.{target}")
+        }
+        _ => name.clone(),
+    };
+    exports.keys().map(shown).collect()
+}
+
 fn details(old: &Export, new: &Export) -> Vec<String> {
     let mut details = Vec::new();
     if old.signature != new.signature {

@@ -1,11 +1,17 @@
 //! The work of `sspur deps`: fetching dependencies, listing them and moving their pins.
 
+mod add;
+mod browse;
 mod exports;
 
+pub use add::{Added, add};
+pub use browse::{search, source};
 pub use exports::ExportChange;
 
 use super::manifest::Source;
-use super::resolve::{GitDependencies, GitPolicy, resolve};
+use super::registry::{parse_requirement, printable};
+use super::remotes::Remotes;
+use super::resolve::{Policy, resolve};
 use super::{Package, PackageError, PackageId, Packages};
 use crate::session::{Error, Notice, Notify, Session};
 use sspur_graph::Digest;
@@ -14,17 +20,20 @@ use std::collections::{BTreeMap, BTreeSet};
 /// One package as these commands show it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Release {
+    /// The full name.
     pub name: String,
     pub version: String,
     /// Twelve characters that stand for its source.
     pub hash: String,
-    /// `path+DIR` or `git+URL`.
+    /// `path+DIR`, `git+URL`, `registry`, or `module` for a module of a published package.
     pub source: String,
     pub commit: Option<String>,
 }
 
 pub struct TreeLine {
     pub depth: usize,
+    /// What its dependent calls a published package, if that is not its full name.
+    pub key: Option<String>,
     pub release: Release,
     /// Whether an earlier line shows it, with its dependencies.
     pub repeated: bool,
@@ -48,38 +57,45 @@ pub struct Update {
     pub errors: Vec<Notice>,
     /// How many errors are there with or without it.
     pub old_errors: usize,
-    git: GitDependencies,
+    remotes: Remotes,
 }
 
 /// Gets and pins what is missing. Gives the number of dependencies, and the names of those fetched.
 pub fn fetch(session: &mut Session, notify: Notify) -> Result<(usize, Vec<String>), Error> {
-    let (packages, git) = resolve(session, None, GitPolicy::Pinned)?;
+    let (packages, remotes) = resolve(session, Policy::Pinned, None)?;
     notify(&packages.warnings());
-    git.save_pins()?;
-    Ok((packages.iter().len() - 1, git.fetched))
+    remotes.save_pins()?;
+    Ok((packages.iter().len() - 1, remotes.fetched))
 }
 
 /// The root, then its dependencies depth first.
 pub fn tree(session: &mut Session, notify: Notify) -> Result<Vec<TreeLine>, Error> {
-    let packages = super::load(session, None)?;
+    let (packages, remotes) = resolve(session, Policy::Pinned, None)?;
     notify(&packages.warnings());
+    remotes.save_pins()?;
     let (mut lines, mut shown) = (Vec::new(), BTreeSet::new());
-    let mut pending = vec![(packages.root_id(), 0)];
-    while let Some((id, depth)) = pending.pop() {
+    let mut pending = vec![(packages.root_id(), 0, None)];
+    while let Some((id, depth, key)) = pending.pop() {
         let repeated = !shown.insert(id);
         lines.push(TreeLine {
             depth,
+            key,
             release: release(&packages, id),
             repeated,
         });
         if !repeated {
-            pending.extend(
-                packages[id]
-                    .dependencies
-                    .iter()
-                    .rev()
-                    .map(|dependency| (dependency.package, depth + 1)),
-            );
+            let mut dependencies: Vec<_> = packages[id].dependencies.iter().collect();
+            dependencies.sort_by_key(|it| &packages[it.package].full_name);
+            pending.extend(dependencies.iter().rev().map(|it| {
+                let package = &packages[it.package];
+                let is_renamed = matches!(package.origin, Some(Source::Registry { .. }))
+                    && it.key != package.full_name;
+                (
+                    it.package,
+                    depth + 1,
+                    is_renamed.then(|| it.key.to_string()),
+                )
+            }));
         }
     }
     Ok(lines)
@@ -93,17 +109,21 @@ pub fn update(
     errors_of: impl Fn(&mut Session, &Packages) -> Result<Vec<Notice>, Error>,
     notify: Notify,
 ) -> Result<Update, Error> {
-    let (packages, git) = resolve(session, None, GitPolicy::Refresh(names))?;
+    let (packages, remotes) = resolve(session, Policy::Refresh(names), None)?;
     notify(&packages.warnings());
     let new = by_name(&packages, &[]);
-    if let Some(name) = names.iter().find(|name| !new.contains_key(name.as_str())) {
+    let is_key = |name: &str| packages.root().dependencies.iter().any(|it| it.key == name);
+    if let Some(name) = names
+        .iter()
+        .find(|name| !new.contains_key(name.as_str()) && !is_key(name))
+    {
         return Err(PackageError::NoDependency(name.clone()).into());
     }
     // The old pins may no longer be fetchable. An update must work then too.
-    let previous = resolve(session, None, GitPolicy::Previous).ok();
+    let previous = resolve(session, Policy::Previous, None).ok();
     let old = previous
         .as_ref()
-        .map(|(packages, git)| by_name(packages, &git.unpinned))
+        .map(|(packages, remotes)| by_name(packages, &remotes.unpinned))
         .unwrap_or_default();
 
     let mut changes = Vec::new();
@@ -151,14 +171,28 @@ pub fn update(
         changes,
         errors,
         old_errors,
-        git,
+        remotes,
     })
 }
 
 impl Update {
     pub fn save(&self) -> Result<(), Error> {
-        self.git.save_pins()
+        self.remotes.save_pins()
     }
+}
+
+/// Splits `NAME@REQUIREMENT` as typed in a command, where three bare numbers are exact.
+fn typed_requirement(spec: &str) -> Result<(&str, Option<String>), PackageError> {
+    let Some((name, text)) = spec.split_once('@') else {
+        return Ok((spec, None));
+    };
+    parse_requirement(name, text)?;
+    let sign = if semver::Version::parse(text).is_ok() {
+        "="
+    } else {
+        ""
+    };
+    Ok((name, Some(format!("{sign}{text}"))))
 }
 
 fn by_name<'a>(
@@ -166,12 +200,12 @@ fn by_name<'a>(
     except: &[String],
 ) -> BTreeMap<&'a str, (Release, &'a Package)> {
     let is_wanted = |(id, package): &(PackageId, &Package)| {
-        *id != packages.root_id() && !except.iter().any(|name| *name == package.name)
+        *id != packages.root_id() && !except.iter().any(|name| *name == package.full_name)
     };
     packages
         .iter()
         .filter(is_wanted)
-        .map(|(id, package)| (package.name.as_str(), (release(packages, id), package)))
+        .map(|(id, package)| (package.full_name.as_str(), (release(packages, id), package)))
         .collect()
 }
 
@@ -185,18 +219,24 @@ fn release(packages: &Packages, id: PackageId) -> Release {
             .any(|dependency| dependency.package == id)
     };
     let source = match &package.origin {
+        Some(origin @ Source::Registry { .. }) => origin.to_string(),
+        _ if package.published.is_some() => "module".into(),
         Some(origin) if matches!(origin, Source::Git { .. }) || is_direct() => origin.to_string(),
         _ => format!("path+{}", package.folder.display()),
     };
     let letter =
         |byte: &u8| char::from(b"abcdefghijklmnopqrstuvwxyz234567"[usize::from(byte % 32)]);
-    Release {
-        name: package.name.to_string(),
-        version: package.version.clone(),
-        hash: Digest::of(&package.source).0[..12]
+    let hash = match &package.published {
+        Some(published) if source == "registry" => format!("{:.12}", printable(&published.hash)),
+        _ => Digest::of(&package.source).0[..12]
             .iter()
             .map(letter)
             .collect(),
+    };
+    Release {
+        name: package.full_name.to_string(),
+        version: package.version.clone(),
+        hash,
         source,
         commit: package.commit.clone(),
     }

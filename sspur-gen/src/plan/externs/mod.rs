@@ -4,10 +4,12 @@ mod precedence;
 
 use super::{Definitions, Project};
 use crate::front::Extern;
-use crate::packages::Package;
+use crate::packages::{CSources, Package, Role};
+use crate::session::work_folder::BUILD_FOLDER;
 use crate::session::{Error, Notice, Notify, Options, Session};
 use precedence::{Conflict, Linked, Wanted};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 use sspur_exec::Observed;
 use sspur_graph::plan::{ItemKind, Plan};
 use sspur_native::toolchain::{Libraries, Look, Symbols};
@@ -20,8 +22,44 @@ pub(crate) struct Linkage {
     /// For the linker itself, after the objects.
     pub arguments: Vec<String>,
     pub files: Vec<PathBuf>,
+    /// The packages whose C sources are compiled with the program, by name.
+    pub c_packages: Vec<CPackage>,
     /// The list's absolute path, and the linker script that it stands for.
     pub order: Option<(PathBuf, String)>,
+}
+
+pub(crate) struct CPackage {
+    pub name: SmolStr,
+    pub folder: PathBuf,
+    pub c: CSources,
+}
+
+impl Linkage {
+    /// The files of those packages, such as headers, among what a build has looked at.
+    pub fn c_files(&self, observed: &Observed) -> Vec<PathBuf> {
+        if self.c_packages.is_empty() {
+            return Vec::new();
+        }
+        let is_own = |file: &PathBuf| {
+            let mut inside = self
+                .c_packages
+                .iter()
+                .filter_map(|it| file.strip_prefix(&it.folder).ok());
+            inside.any(|path| !path.iter().any(|part| part == BUILD_FOLDER))
+        };
+        observed.files().into_iter().filter(is_own).collect()
+    }
+}
+
+fn c_packages<'a>(packages: impl Iterator<Item = &'a Package>) -> Vec<CPackage> {
+    let describe = |it: &Package| CPackage {
+        name: it.name.clone(),
+        folder: it.folder.clone(),
+        c: it.c.clone(),
+    };
+    let mut found: Vec<_> = packages.filter(|it| it.has_c()).map(describe).collect();
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    found
 }
 
 struct Resolver<'a> {
@@ -49,7 +87,15 @@ pub(crate) fn linkage(
     notify: Notify,
 ) -> Result<Linkage, Error> {
     if !definitions.has_entry() && definitions.library.is_none() {
-        return Ok(Linkage::default());
+        let own = project
+            .packages
+            .iter()
+            .map(|(_, it)| it)
+            .filter(|it| it.role != Role::Dependency);
+        return Ok(Linkage {
+            c_packages: c_packages(own),
+            ..Linkage::default()
+        });
     }
     let resolved = resolve(project, definitions, plan, options, &mut session.observed);
     let mut linkage = resolved
@@ -118,22 +164,54 @@ fn resolve(
         roots: Vec::new(),
         look: &mut |path| observed.note(path),
     };
-    let mut notices = Vec::new();
+    let (mut notices, mut with_c, mut in_c) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (id, package) in project.packages.iter() {
         let called = externs(id)
             .iter()
             .filter(|function| reached.contains(&(id.0, &function.name)));
+        // With no `from`, the linker looks in the package's own C, and then in the C library.
+        let (own, called): (Vec<_>, Vec<_>) =
+            called.partition(|function| package.has_c() && function.library.is_none());
+        if !own.is_empty() {
+            with_c.push(package);
+            in_c.extend(own.iter().map(|function| (&function.symbol, package)));
+            resolver.link_mathematics(package);
+        }
         let failures: Vec<_> = called
+            .into_iter()
             .filter_map(|function| resolver.add(package, function).err())
             .map(|failure| *failure)
             .collect();
         notices.extend(package.locate(&failures));
     }
+    for Wanted {
+        package,
+        function,
+        library,
+        definer,
+    } in &resolver.wanted
+    {
+        if let Some(rival) = in_c
+            .get(&function.symbol)
+            .filter(|_| !resolver.linked[*library].is_standard)
+        {
+            let message = format!(
+                "symbol {} would come from the C sources of {}, and not from {}",
+                function.symbol,
+                rival.name,
+                definer.display(),
+            );
+            notices.extend(package.locate(&[error(function, message)]));
+        }
+    }
     if !notices.is_empty() {
         return Err(notices);
     }
     match precedence::order(&resolver.linked, &resolver.wanted, &mut resolver.symbols) {
-        Ok(order) => Ok(resolver.linkage(&order)),
+        Ok(order) => Ok(Linkage {
+            c_packages: c_packages(with_c.into_iter()),
+            ..resolver.linkage(&order)
+        }),
         Err(Conflict { wanted, rival }) => {
             let message = format!(
                 "symbol {} would come from {}, which this program also links, and not from {}",
@@ -210,6 +288,13 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
+    /// A package's C may call all of the C library, and has no flags with which to ask for libm.
+    fn link_mathematics(&mut self, package: &Package) {
+        if let Some(files) = self.library(package, "m") {
+            self.link(files, true);
+        }
+    }
+
     /// The place of a library among those that are linked.
     fn link(&mut self, files: Vec<PathBuf>, is_named: bool) -> usize {
         let real = files[0].canonicalize().unwrap_or_else(|_| files[0].clone());
@@ -278,7 +363,7 @@ impl<'a> Resolver<'a> {
         Linkage {
             arguments,
             files,
-            order: None,
+            ..Linkage::default()
         }
     }
 }
