@@ -2,8 +2,16 @@
 
 use super::{app, archive, manifest};
 use crate::deps::commit;
-use crate::sandbox::has_tool;
+use crate::sandbox::{Ran, Sandbox, has_tool};
 use std::fs;
+use std::path::PathBuf;
+
+/// All that the store has of published packages.
+fn cached(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let words = ["../cache", "-path", "*/pkgs/*", "-prune"];
+    let found = Ran::of(sandbox.program("find").args(words)).stdout;
+    found.lines().map(|path| sandbox.path(path)).collect()
+}
 
 #[test]
 fn a_bad_archive_is_refused_with_nothing_unpacked() {
@@ -43,7 +51,8 @@ fn a_bad_archive_is_refused_with_nothing_unpacked() {
     sandbox
         .sspur("source units@1.0.0 out")
         .fails(1, "is a link");
-    for path in ["out", "escaped", "../cache/pkgs", "app/sspur.pins"] {
+    assert!(cached(&sandbox).is_empty());
+    for path in ["out", "escaped", "app/sspur.pins"] {
         assert!(!sandbox.path(path).exists(), "{path}");
     }
 }
@@ -105,7 +114,7 @@ fn a_wrong_digest_is_final_and_only_a_missing_snapshot_is_made_again_from_git() 
     sandbox
         .sspur_in("app", "run")
         .fails(1, "E_DEP_HASH units 1.0.0");
-    assert!(!sandbox.path("../cache/pkgs").exists());
+    assert!(cached(&sandbox).is_empty());
 
     fs::remove_file(sandbox.path("index/units-1.0.0.tar")).unwrap();
     assert_eq!(sandbox.says("run"), "from git\n");
@@ -119,12 +128,7 @@ fn a_package_that_was_altered_in_the_cache_is_fetched_again() {
     let sandbox = app("units = { version = '1' }", "{units.id()}");
     sandbox.publish("units", "1.0.0", &[]);
     sandbox.says("run");
-    let cached = sandbox
-        .path("../cache/pkgs")
-        .read_dir()
-        .unwrap()
-        .map(|it| it.unwrap().path());
-    for folder in cached.filter(|it| it.is_dir()) {
+    for folder in cached(&sandbox).iter().filter(|it| it.is_dir()) {
         fs::write(folder.join("lib.ssp"), "pub fn id() -> Str = \"altered\"\n").unwrap();
     }
     let ran = sandbox.stats("app", "run");
