@@ -151,7 +151,9 @@ fn run(
     }
 
     let program = delivery.make(session, &folder, &graph, &linkage)?;
-    let product = deliver::describe(program, project, definitions, &plan, &graph, &linkage);
+    let mut product = deliver::describe(program, project, definitions, &plan, &graph, &linkage);
+    let c_files = linkage.c_files(&report.observed);
+    product.sources.extend(c_files.into_iter().map(Into::into));
     if report.repeatable {
         session.observed.extend(&report.observed);
         session.observed.forget_repeats();

@@ -40,7 +40,7 @@ fn a_broken_package_graph_gives_one_message() {
         ),
         (
             "http = { version = '1' }",
-            "the package registry is not supported",
+            "SSPUR_INDEX must be a folder that holds packages/",
         ),
     ] {
         sandbox.package("app", "app", deps, HELLO);

@@ -1,6 +1,7 @@
 //! Black-box tests of the `sspur` binary, a module for each behaviour.
 
 mod bad_input;
+mod c_sources;
 mod codegen;
 mod commands;
 mod conformance;
@@ -31,6 +32,7 @@ mod packages;
 mod pages;
 mod pipeline;
 mod random_steps;
+mod registry;
 mod remote;
 mod reproducible;
 mod runtime;

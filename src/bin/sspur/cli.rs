@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Outcome};
 use crate::{
     build, cache, check, deps, doc, doctor, fmt, generate, graph, insights, new, order, output,
-    run, scale_test, test, verify,
+    registry, run, scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
@@ -20,7 +20,6 @@ const REFUSED: &[&str] = &[
     "--profile",
     "--retrain",
     "--target",
-    "add",
     "api",
     "apply",
     "archive",
@@ -37,15 +36,12 @@ const REFUSED: &[&str] = &[
     "fuzz",
     "gpu",
     "hash",
-    "init",
     "log",
     "lsp",
     "mcp",
     "native",
     "publish",
     "q",
-    "search",
-    "source",
     "spec",
     "src",
     "start",
@@ -94,8 +90,21 @@ pub enum Command {
     /// Fetch, list or update dependencies
     #[command(after_help = "Example:\n  sspur deps tree")]
     Deps(deps::Deps),
-    #[command(hide = true)]
+    /// Depend on a published package, a folder or a git repository
+    #[command(after_help = "Example:\n  sspur add units@^0.3")]
+    Add(registry::Add),
+    /// Move git and registry dependencies to what the manifest means today
+    #[command(after_help = "Example:\n  sspur update units")]
     Update(deps::Update),
+    /// List published packages
+    #[command(after_help = "Example:\n  sspur search length")]
+    Search(registry::Search),
+    /// Unpack a published package to read it
+    #[command(after_help = "Example:\n  sspur source units@0.3.1")]
+    Source(registry::Source),
+    /// Write a manifest in the current folder
+    #[command(after_help = "Example:\n  sspur init --pkg plan")]
+    Init(new::Init),
     /// Fit how the compiler's work grows with the size of a template
     #[command(after_help = "Example:\n  sspur scale-test functions.ssp.j2 --check --values")]
     ScaleTest(scale_test::ScaleTest),
@@ -171,6 +180,10 @@ impl Command {
             Command::Graph(command) => apart(graph::Graph::execute, command),
             Command::Cache(command) => apart(cache::Cache::execute, command),
             Command::Deps(command) => apart(deps::Deps::execute, command),
+            Command::Add(command) => apart(registry::Add::execute, command),
+            Command::Search(command) => apart(registry::Search::execute, command),
+            Command::Source(command) => apart(registry::Source::execute, command),
+            Command::Init(command) => apart(new::Init::execute, command),
             Command::Update(command) => apart(deps::Update::execute, command),
             Command::ScaleTest(command) => apart(scale_test::ScaleTest::execute, command),
             Command::Order(command) => apart(order::Order::execute, command),

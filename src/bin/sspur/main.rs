@@ -22,6 +22,7 @@ mod manuals;
 mod new;
 mod order;
 mod output;
+mod registry;
 mod run;
 mod scale_test;
 mod test;
