@@ -83,6 +83,23 @@ impl CompileLine {
         driver.chain(["-c", source, "-o", object]).collect()
     }
 
+    /// The driver's flags for C that a person wrote, which gains from warnings and the whole optimiser.
+    pub fn for_written_c(&self) -> Vec<&str> {
+        let mut flags: Vec<_> = self.driver[1..].iter().map(String::as_str).collect();
+        for run in [
+            QUICKER,
+            &SAME_FILE_NAME,
+            &["-fno-builtin"],
+            &["-fno-stack-protector"],
+            &["-w"],
+        ] {
+            if let Some(at) = flags.windows(run.len()).position(|words| words == run) {
+                flags.drain(at..at + run.len());
+            }
+        }
+        flags
+    }
+
     /// What follows the prefix. `object` must be `source` with the extension `.o`.
     pub fn file_arguments<'a>(&self, source: &'a str, object: &'a str) -> Vec<&'a str> {
         if self.batches {

@@ -60,11 +60,12 @@ pub(crate) fn write(
 ) -> Result<Option<PathBuf>, Error> {
     session.refuse_input(wanted.file)?;
 
-    let graph = &emitted.graph;
+    let folder = &places.for_tool(&places.work)?;
+    let graph = &with_depfile_targets(&emitted.graph, folder);
     let refused = |cause| Error::writing(wanted.file)(io::Error::other(cause));
     let export = Export {
         graph,
-        folder: &places.for_tool(&places.work)?,
+        folder,
         state: STATE,
         regeneration: places.regeneration(session, emitted, &wanted.arguments)?,
     };
@@ -93,6 +94,18 @@ pub(crate) fn write(
     let link = graph.nodes.iter().find(|node| NodeKind::Link.is(node));
     let link = link.filter(|_| !matches!(wanted.format, ExportFormat::Compdb));
     Ok(link.map(|node| relative(&places.work.join(&node.outputs[0]), &places.current)))
+}
+
+/// Make and Ninja heed a depfile only if it names the object as they do, and not as the command
+/// does, which runs in `folder`. With `-MP`, a header that is gone does not stop Make.
+fn with_depfile_targets(graph: &Graph, folder: &str) -> Graph {
+    let mut graph = graph.clone();
+    for node in graph.nodes.iter_mut().filter(|it| NodeKind::CSource.is(it)) {
+        let object = Path::new(folder).join(&node.outputs[0]);
+        let words = ["-MP", "-MQ", &object.to_string_lossy()].map(Text::from);
+        node.command.extend(words);
+    }
+    graph
 }
 
 /// A compilation database is of no use without the files that it lists.

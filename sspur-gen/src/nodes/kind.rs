@@ -12,6 +12,8 @@ pub(crate) enum NodeKind {
     Compile,
     /// Makes a unit's object straight from its IR.
     Codegen,
+    /// Runs the C compiler on a file that a package lists under `[c]`.
+    CSource,
     Link,
 }
 
@@ -21,6 +23,7 @@ impl NodeKind {
         Self::Emit,
         Self::Compile,
         Self::Codegen,
+        Self::CSource,
         Self::Link,
     ];
 
@@ -39,6 +42,7 @@ impl NodeKind {
             Self::Emit => "emit",
             Self::Compile => "compile",
             Self::Codegen => "codegen",
+            Self::CSource => "cc",
             Self::Link => "link",
         }
     }
@@ -47,7 +51,7 @@ impl NodeKind {
     pub fn makes_object(self) -> bool {
         match self {
             Self::Compile | Self::Codegen => true,
-            Self::Prove | Self::Emit | Self::Link => false,
+            Self::Prove | Self::Emit | Self::CSource | Self::Link => false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Turns the units of a plan into the nodes that make their objects, and joins them by a link node.
 
 mod archive;
+mod c_sources;
 pub mod generate;
 mod host;
 mod kind;
@@ -90,6 +91,7 @@ impl<'a> Nodes<'a> {
         let mut units: Vec<_> = plan.units.iter().collect();
         units.sort_by_key(|unit| (&plan.packages[unit.package as usize].name, &unit.name));
         let (mut graph, mut inputs) = session.threads()?.install(|| self.objects(plan, &units));
+        self.compile_c_sources(&mut graph, linkage);
         if self.definitions.has_entry() {
             self.link(&mut graph, &mut inputs, plan, name, linkage);
         } else if let Some(library) = &self.definitions.library {

@@ -38,7 +38,8 @@ impl Project {
         } else {
             Depth::Lower
         };
-        let search = tools::Search::start(session, request);
+        let has_c = packages.iter().any(|(_, package)| package.has_c());
+        let search = tools::Search::start(session, request, has_c);
         let front = front::check(session, &packages, depth)?;
         let notices = front.notices(&packages, request.covers_modules(), false);
         front.conclude(&notices, notify)?;

@@ -68,8 +68,9 @@ enum State {
 }
 
 impl Search {
-    pub fn start(session: &Session, request: &Request) -> Search {
-        let (settings, needs_c) = (request.settings(), request.needs_c());
+    /// `has_c` says whether a package has C sources, which need the compiler in every tier.
+    pub fn start(session: &Session, request: &Request, has_c: bool) -> Search {
+        let (settings, needs_c) = (request.settings(), has_c || request.needs_c());
         let variables = Variables::current();
         let folder = std::env::current_dir()
             .ok()
