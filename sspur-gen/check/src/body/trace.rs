@@ -8,8 +8,8 @@ use super::record::Constructor;
 use crate::hir::interface::{Head, Shape};
 use crate::hir::trace::{Binding, Choices, Form, Meaning, Pending};
 use crate::hir::{Expr, LocalId};
-use crate::resolve::PRELUDE;
-use crate::types::{Contents, Ty};
+use crate::resolve::{PRELUDE, builtins};
+use crate::types::Ty;
 use smol_str::SmolStr;
 use sspur_syntax::{Namespace, Span, ast};
 use std::collections::BTreeSet;
@@ -19,6 +19,10 @@ fn meaning_of(callee: &Callable) -> Meaning {
         Callable::Builtin(id) => Meaning::Builtin(*id),
         _ => (callee.declaration()).map_or(Meaning::Other, Meaning::Declared),
     }
+}
+
+fn is_in_namespace(id: sspur_library::BuiltinId) -> bool {
+    sspur_library::get(id).name().contains('.')
 }
 
 fn fields_of(constructor: &Constructor) -> Vec<(SmolStr, Meaning)> {
@@ -84,7 +88,7 @@ impl Checker<'_> {
         };
         let meaning = meaning_of(callee);
         if receiver.is_none() {
-            let in_namespace = matches!(callee, Callable::Builtin(id) if sspur_library::get(*id).name().contains('.'));
+            let in_namespace = matches!(callee, Callable::Builtin(id) if is_in_namespace(*id));
             trace.mention(site.name, site.span, in_namespace, meaning);
         } else if let Some(member) = trace.mentions.last_mut().filter(|_| site.is_member) {
             member.meaning = meaning;
@@ -179,20 +183,30 @@ impl Checker<'_> {
         trace.pending.push((Pending::Conversion(form), ty.clone()));
     }
 
-    /// For the type arguments of a call. A program's generic function may display any of them.
     pub(super) fn trace_type_arguments(&mut self, callee: &Callable, types: &[Ty]) {
         let Some(trace) = &mut self.report.trace else {
             return;
         };
-        for (generic, ty) in callee.signature().generics.iter().zip(types) {
-            let form = match callee {
-                Callable::Builtin(id) if sspur_library::get(*id).decodes => Form::Json,
-                Callable::Builtin(_) => continue,
-                Callable::Method(method) if method.of_trait.package.is_empty() => continue,
-                _ if generic.forbids != Contents::NOTHING => Form::Json,
-                _ => Form::Display,
+        let declaration = callee.declaration().filter(|it| !it.package.is_empty());
+        // These built-ins exchange data with the outside, in the form of the types that they are told.
+        let exchanged = match callee {
+            Callable::Builtin(id) if sspur_library::get(*id).decodes || is_in_namespace(*id) => {
+                &builtins::signature(*id).passed[..]
+            }
+            _ => &[],
+        };
+        for (at, ty) in types.iter().enumerate() {
+            let waiting = match &declaration {
+                Some(declaration) => Pending::TypeArgument(declaration.clone(), at),
+                None if exchanged
+                    .iter()
+                    .any(|it| it.any(&mut |it| *it == Ty::Param(at as u32))) =>
+                {
+                    Pending::Conversion(Form::Json)
+                }
+                None => continue,
             };
-            trace.pending.push((Pending::Conversion(form), ty.clone()));
+            trace.pending.push((waiting, ty.clone()));
         }
     }
 
@@ -205,6 +219,11 @@ impl Checker<'_> {
             match waiting {
                 Pending::Binding(index) => trace.bindings[index].ty = self.show(&ty),
                 Pending::Conversion(form) => trace.conversions.push((form, self.table.zonk(&ty))),
+                Pending::TypeArgument(callee, at) => {
+                    trace
+                        .type_arguments
+                        .push((callee, at, self.table.zonk(&ty)))
+                }
                 Pending::Member(index) => {
                     let member = &mut trace.mentions[index];
                     if member.meaning == Meaning::Other

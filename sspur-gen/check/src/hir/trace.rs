@@ -14,6 +14,9 @@ pub struct Trace {
     pub bindings: Vec<Binding>,
     /// The types whose values are turned into text, or read from it.
     pub conversions: Vec<(Form, Ty)>,
+    /// The type arguments of calls, each with its callee and position. Whether a callee makes JSON
+    /// of one is in its finished interface, and any callee may display one.
+    pub type_arguments: Vec<(Declaration, usize, Ty)>,
     /// What the `use` lines bring in.
     pub imports: Vec<Declaration>,
     /// A made-up name that stands where the user is typing.
@@ -78,6 +81,7 @@ pub(crate) enum Pending {
     /// The mention of a member, which waits for the type of its receiver.
     Member(usize),
     Conversion(Form),
+    TypeArgument(Declaration, usize),
 }
 
 impl Trace {
