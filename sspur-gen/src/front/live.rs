@@ -2,7 +2,7 @@
 
 use super::scheduler::{Done, Work, reached_from};
 use super::{Depth, may_convert};
-use crate::packages::{Package, PackageId, Packages, Role};
+use crate::packages::{PackageId, Packages, Role};
 use crate::session::stack::Stacks;
 use crate::session::{Error, Session};
 use rustc_hash::FxHashMap;
@@ -15,12 +15,15 @@ pub struct Live {
     earlier: Vec<Option<Arc<Done>>>,
     /// Those of them that are known to hold.
     current: Vec<Option<Arc<Done>>>,
+    /// The packages that are lowered too, if they may convert a float to an integer.
+    lowered: Vec<bool>,
 }
 
 impl Live {
     pub fn new(packages: Packages) -> Live {
         let none = vec![None; packages.iter().len()];
         Live {
+            lowered: vec![false; none.len()],
             packages,
             earlier: none.clone(),
             current: none,
@@ -38,6 +41,7 @@ impl Live {
             };
             let same = &other.packages[other_id];
             if self.earlier[id.index()].is_none()
+                && (other.lowered[other_id.index()] || !self.lowered[id.index()])
                 && package.source == same.source
                 && (package.role == Role::LoneFile) == (same.role == Role::LoneFile)
                 && self.packages.visible_from(id) == other.packages.visible_from(other_id)
@@ -89,6 +93,16 @@ impl Live {
         affected
     }
 
+    /// From now on, the package's result has the code in which to look for conversions that may
+    /// trap. Returns whether it has to be checked again for that.
+    pub fn ask_for_code(&mut self, id: PackageId) -> bool {
+        let is_new = !std::mem::replace(&mut self.lowered[id.index()], true);
+        if is_new {
+            (self.earlier[id.index()], self.current[id.index()]) = (None, None);
+        }
+        is_new
+    }
+
     /// Checks what needs it, as far as `is_wanted` allows, on the threads of `session`. What it
     /// finds is kept, so work that was cut short can be taken up again.
     pub fn check(
@@ -96,10 +110,11 @@ impl Live {
         session: &Session,
         is_wanted: &(dyn Fn(PackageId) -> bool + Sync),
     ) -> Result<(), Error> {
-        let depth = |package: &Package| match may_convert(package) {
-            true => Depth::Claims,
-            false => Depth::Check,
-        };
+        let depth =
+            |id: PackageId| match self.lowered[id.index()] && may_convert(&self.packages[id]) {
+                true => Depth::Claims,
+                false => Depth::Check,
+            };
         // The store is left alone: each keystroke would add an entry that nothing asks for again.
         let work = Work {
             packages: &self.packages,

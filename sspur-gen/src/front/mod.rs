@@ -77,7 +77,7 @@ pub fn check(session: &mut Session, packages: &Packages, depth: Depth) -> Result
     };
     let work = Work {
         packages,
-        depth: &|package| depth.for_package(package),
+        depth: &|id| depth.for_package(&packages[id]),
         cache: Some(&cache),
         earlier: &[],
         is_wanted: &|_| true,

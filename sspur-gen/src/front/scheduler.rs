@@ -3,7 +3,7 @@
 use super::Code;
 use super::Depth;
 use super::package::{self, Cache, Output, Summary};
-use crate::packages::{Package, PackageId, Packages};
+use crate::packages::{PackageId, Packages};
 use rustc_hash::FxHashMap;
 use sspur_check::interface::{Interface, Interfaces};
 use sspur_graph::{Digest, binary};
@@ -24,7 +24,7 @@ pub struct Done {
 /// One pass over the packages.
 pub(super) struct Work<'a> {
     pub packages: &'a Packages,
-    pub depth: &'a (dyn Fn(&Package) -> Depth + Sync),
+    pub depth: &'a (dyn Fn(PackageId) -> Depth + Sync),
     pub cache: Option<&'a Cache<'a>>,
     /// By package, a result for the same source. It is used if the interfaces are the same too.
     pub earlier: &'a [Option<Arc<Done>>],
@@ -151,7 +151,7 @@ impl Scheduler<'_> {
             scheduler: self,
             from: id,
         };
-        let depth = (self.work.depth)(&packages[id]);
+        let depth = (self.work.depth)(id);
         let result = package::process(packages, id, reached, depth, &view, self.work.cache);
         Some(Arc::new(Done {
             reached,
