@@ -2,6 +2,7 @@
 
 pub mod big;
 pub mod differential;
+pub mod editor;
 mod error;
 pub mod measure;
 mod random;

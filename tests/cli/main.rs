@@ -25,6 +25,7 @@ mod instances;
 mod language;
 mod library;
 mod limits;
+mod lsp;
 mod order;
 mod outputs;
 mod ownership;

@@ -3,6 +3,7 @@
 mod builds;
 mod c_projects;
 mod ccache;
+mod editing;
 mod executor;
 mod go;
 mod huge;
@@ -29,6 +30,8 @@ use std::path::PathBuf;
 pub enum Section {
     /// The big package against its Go twin, with the cold build's figures
     Go,
+    /// The language server on the big package, against gopls on its Go twin
+    Editing,
     /// Hello world, cold and cached
     Hello,
     /// Five programs against C
@@ -69,6 +72,9 @@ pub struct Settings {
     /// Go 1.24 or later
     #[arg(long, default_value = "go")]
     pub go: PathBuf,
+    /// Go's language server; without it, the section editing has no peer
+    #[arg(long, default_value = "gopls")]
+    pub gopls: PathBuf,
     /// Ninja 1.13 or later
     #[arg(long, default_value = "ninja")]
     pub ninja: PathBuf,
@@ -83,6 +89,9 @@ pub struct Settings {
     /// Commands given to the executor
     #[arg(long, default_value_t = 20_000, value_parser = positive())]
     pub steps: usize,
+    /// Edits over which the language server's memory is watched
+    #[arg(long, default_value_t = 10_000, value_parser = positive())]
+    pub edits: usize,
     /// Arms of the huge match
     #[arg(long, default_value_t = 4_000, value_parser = positive())]
     pub arms: usize,
@@ -111,6 +120,7 @@ impl Section {
     pub fn run(self, settings: &Settings) -> Result<Vec<Table>, Error> {
         match self {
             Section::Go => go::against_go(settings),
+            Section::Editing => editing::against_gopls(settings),
             Section::Hello => programs::hello(settings),
             Section::RunTime => programs::run_time(settings),
             Section::Idioms => idioms::against_go(settings),

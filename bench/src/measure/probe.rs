@@ -97,6 +97,11 @@ pub fn measure_expecting(command: &mut Command, expected: &str) -> Result<Sample
     })
 }
 
+/// The resident bytes of a running process.
+pub fn resident(process: u32) -> f64 {
+    Memory::of(process).map_or(0.0, |memory| memory.resident as f64)
+}
+
 struct Memory {
     size: u64,
     resident: u64,

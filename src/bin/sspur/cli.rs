@@ -2,8 +2,8 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doc, doctor, fmt, generate, graph, insights, new, order, output,
-    registry, run, scale_test, test, verify,
+    build, cache, check, deps, doc, doctor, fmt, generate, graph, insights, lsp, new, order,
+    output, registry, run, scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
@@ -37,7 +37,6 @@ const REFUSED: &[&str] = &[
     "gpu",
     "hash",
     "log",
-    "lsp",
     "mcp",
     "native",
     "publish",
@@ -76,6 +75,9 @@ pub enum Command {
     /// Show the signature and description of a built-in or a definition
     #[command(after_help = "Example:\n  sspur doc Str.split")]
     Doc(doc::Doc),
+    /// Serve an editor, over the Language Server Protocol on standard input and output
+    #[command(after_help = "Example:\n  sspur lsp")]
+    Lsp(lsp::Lsp),
     /// Show where the last build's time went
     #[command(
         after_help = "Example:\n  sspur build --insights && sspur insights --html build.html"
@@ -175,6 +177,7 @@ impl Command {
             Command::Build(command) => apart(build::Build::execute, command),
             Command::Fmt(command) => apart(fmt::Fmt::execute, command),
             Command::Verify(command) => apart(verify::Verify::execute, command),
+            Command::Lsp(command) => apart(lsp::Lsp::execute, command),
             Command::Doc(command) => apart(doc::Doc::execute, command),
             Command::Insights(command) => apart(insights::Insights::execute, command),
             Command::Graph(command) => apart(graph::Graph::execute, command),

@@ -17,6 +17,7 @@ mod graph;
 mod insights;
 mod junit;
 mod last_build;
+mod lsp;
 #[path = "../../manuals.rs"]
 mod manuals;
 mod new;
