@@ -142,6 +142,7 @@ fn compare_views(a: Typed, b: Typed) -> Ordering {
         (View::Dec(a), View::Dec(b)) => a.compare(b),
         (View::Ratio(a), View::Ratio(b)) => a.compare(b),
         (View::Bytes(a), View::Bytes(b)) => a.as_slice().cmp(b.as_slice()),
+        (View::Bits(a), View::Bits(b)) => a.compare(b),
         (View::Rng(a), View::Rng(b)) => a.cmp(b),
         (View::Wrapper(a), View::Wrapper(b))
         | (View::Opt(Some(a)), View::Opt(Some(b)))

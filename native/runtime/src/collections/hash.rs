@@ -100,6 +100,10 @@ fn hash_view(value: Typed) -> u64 {
             hash_big(number.den()),
         ),
         View::Bytes(bytes) => hash_bytes(bytes.as_slice()),
+        View::Bits(bits) => bits
+            .words()
+            .iter()
+            .fold(SEED, |state, &word| mix(state, word as u64)),
         View::Rng(rng) => mix(hash_word(rng.state), rng.gamma as u64),
         View::Wrapper(content) | View::Guess(content, _) => hash_view(content),
         View::Opt(payload) => hash_all(0, payload),

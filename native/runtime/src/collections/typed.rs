@@ -5,6 +5,7 @@
 
 use sspur_library::abi::Kind;
 
+use crate::collections::bits::Bits;
 use crate::collections::compare::Order;
 use crate::collections::heap::Heap;
 use crate::collections::list::List;
@@ -36,6 +37,7 @@ pub enum View<'a> {
     /// The text of its pattern.
     Regex(Str),
     Bytes(Bytes),
+    Bits(Bits),
     Rng(&'static Rng),
     /// A function, view, atomic, channel, file or database. Only its address can be seen.
     Opaque,
@@ -130,6 +132,7 @@ impl Typed {
                 Kind::Ratio => View::Ratio(Ratio::from_word(word)),
                 Kind::Regex => View::Regex(Str::from_word(word)),
                 Kind::Bytes => View::Bytes(Bytes::from_word(word)),
+                Kind::Bits => View::Bits(Bits::from_word(word)),
                 Kind::Rng => View::Rng(&*(word as *const Rng)),
                 Kind::Function | Kind::Atomic | Kind::Chan | Kind::File | Kind::Db | Kind::View => {
                     View::Opaque

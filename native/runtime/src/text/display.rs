@@ -4,6 +4,7 @@ use std::fmt::{Arguments, Write};
 
 use sspur_library::abi::{Kind, Shape};
 
+use crate::collections::bits::ss_bits_len;
 use crate::collections::typed::{Record, Typed, View};
 use crate::values::{W, time};
 
@@ -50,6 +51,10 @@ pub fn write_nested(out: &mut String, value: Typed) {
         View::Ratio(number) => out.push_str(&number.text()),
         View::Regex(pattern) => out.extend(["/", pattern.as_str(), "/"]),
         View::Bytes(bytes) => out.extend(["0x", &hex::encode(bytes.as_slice())]),
+        View::Bits(bits) => {
+            write_formatted(out, format_args!("bits({})", ss_bits_len(bits)));
+            write_each(out, "{", bits.items(), "}", write_int);
+        }
         View::Rng(rng) => write_formatted(
             out,
             format_args!("Rng{{state: {}, gamma: {}}}", rng.state, rng.gamma),

@@ -13,6 +13,7 @@ macro_rules! assert_layout {
 }
 
 mod bytes;
+pub mod complex;
 pub mod exact;
 pub mod guess;
 pub mod numbers;

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod text;
+pub mod zone;
 
 pub use text::{duration_text, iso, iso_with_millis, parse_displayed};
 

@@ -19,7 +19,7 @@ const MONTHS: [&str; 12] = [
     "July", "August", "September", "October", "November", "December",
 ];
 
-fn directive(time: W, letter: char) -> Option<String> {
+pub fn directive(time: W, letter: char) -> Option<String> {
     let date = Date::of(time);
     let (day_name, month_name) = (
         DAYS[ss_time_weekday(time) as usize - 1],
@@ -49,10 +49,15 @@ fn directive(time: W, letter: char) -> Option<String> {
 
 /// `None` if the pattern has an unknown directive.
 pub fn format(time: W, pattern: &str) -> Option<String> {
+    expand(pattern, &|letter| directive(time, letter))
+}
+
+/// The pattern, with what `directive` gives for each letter after a `%`.
+pub fn expand(pattern: &str, directive: &dyn Fn(char) -> Option<String>) -> Option<String> {
     let (mut out, mut rest) = (String::new(), pattern.chars());
     while let Some(next) = rest.next() {
         match next {
-            '%' => out.push_str(&directive(time, rest.next()?)?),
+            '%' => out.push_str(&directive(rest.next()?)?),
             _ => out.push(next),
         }
     }
