@@ -330,6 +330,46 @@ fn threads_that_block_signals_are_collected_and_keep_their_masks() {
     Ran::of(&mut sandbox.program(sandbox.path("host"))).ok();
 }
 
+/// Two threads block every signal after their first call, and then never leave the library.
+const DEAF_HOST: &str = r#"
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+#include "one.h"
+
+static void *watch(void *count) {
+  sigset_t signals;
+  int64_t ignored;
+  one_churn(1, &ignored, NULL);
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+  one_watch((int64_t)count, &ignored, NULL);
+  _exit(1);
+}
+
+int main(void) {
+  pthread_t thread;
+  int64_t made;
+  alarm(600);
+  pthread_create(&thread, NULL, watch, (void *)5000);
+  pthread_create(&thread, NULL, watch, (void *)100000);
+  usleep(50000);
+  for (int i = 0; i < 20; i++) one_churn(50, &made, NULL);
+  _exit(0);
+}
+"#;
+
+#[test]
+fn a_call_that_never_ends_with_signals_blocked_keeps_its_values_and_holds_up_no_collection() {
+    let source = "pub fn churn(rounds: Int) -> Int\n\
+                  = (0..rounds).map(_ => (0..1000).map(i => [-1, -i]).sort.len).sum\n\
+                  pub fn watch(count: Int) -> Int ! div\n= do\n  \
+                  pairs = (0..count).map(i => [i, i])\n  var at = 0\n  \
+                  while pairs[at][0] == at\n    at := (at + 1) % count\n  at\n";
+    let sandbox = with_host(source, DEAF_HOST);
+    Ran::of(&mut sandbox.program(sandbox.path("host"))).ok();
+}
+
 /// Builds the library `one`, and the C program `host` around it.
 fn with_host(library: &str, host: &str) -> Sandbox {
     let sandbox = Sandbox::with(&[("one.ssp", library), ("host.c", host)]);

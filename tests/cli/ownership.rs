@@ -47,7 +47,8 @@ fn copies(ran: &Ran) -> [usize; 2] {
 fn updates_are_in_place_through_fields_closures_calls_and_packages() {
     let (optimised, plain) = (build(""), build("--debug"));
     let idioms = "field nested captured across_packages recursive in_a_tuple folded \
-        through_folds options_kept read_by_helpers drained under_a_handler";
+        through_folds options_kept read_by_helpers drained under_a_handler in_records in_a_cube \
+        grouped taken_out in_a_variant by_methods by_local_functions";
     for idiom in idioms.split(' ') {
         let (ran, reference) = (run(&optimised, idiom, "1"), run(&plain, idiom, "1"));
         assert_eq!(ran.stdout, reference.stdout, "{idiom}");
