@@ -1,18 +1,18 @@
 //! Reads and writes graph files, in bincode and in JSON.
 
-use crate::{Digest, Graph, Node, Text, Tool, binary};
+use crate::{Digest, Graph, Node, Text, Tool, binary, version_1};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const MAGIC: &[u8] = b"\x89SSPURG\n";
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
-    #[error("graph version {0} is unknown; this program reads version {VERSION}")]
+    #[error("graph version {0} is unknown; this program reads versions 1 to {VERSION}")]
     Version(u64),
     #[error("the graph file is truncated or damaged: {0}")]
     Damaged(String),
@@ -90,8 +90,11 @@ pub fn parse(bytes: &[u8]) -> Result<Graph, FormatError> {
         .first_chunk()
         .map(|version| u32::from_le_bytes(*version))
     {
+        Some(1) => binary::unseal::<version_1::Graph>(&header(1), bytes)
+            .map(Graph::from)
+            .map_err(|error| FormatError::Damaged(error.to_string())),
         Some(version) if version != VERSION => Err(FormatError::Version(version.into())),
-        _ => binary::unseal(&header(), bytes)
+        _ => binary::unseal(&header(VERSION), bytes)
             .map_err(|error| FormatError::Damaged(error.to_string())),
     }
 }
@@ -101,6 +104,8 @@ fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
     struct Versioned {
         version: u64,
     }
+    // Later versions have only added fields.
+    let is_known = |version| (1..=u64::from(VERSION)).contains(&version);
     // Checking the encoding once is faster than checking each string.
     match str::from_utf8(text).map_or_else(|_| serde_json::from_slice(text), serde_json::from_str) {
         Ok(JsonGraph {
@@ -109,7 +114,7 @@ fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
             tools,
             targets,
             digests,
-        }) if version == u64::from(VERSION) => Ok(Graph {
+        }) if is_known(version) => Ok(Graph {
             nodes,
             tools,
             targets,
@@ -118,20 +123,18 @@ fn parse_json(text: &[u8]) -> Result<Graph, FormatError> {
         Ok(graph) => Err(FormatError::Version(graph.version)),
         // If the file has another version, report that and not the fields that differ because of it.
         Err(error) => match serde_json::from_slice(text) {
-            Ok(Versioned { version }) if version != u64::from(VERSION) => {
-                Err(FormatError::Version(version))
-            }
+            Ok(Versioned { version }) if !is_known(version) => Err(FormatError::Version(version)),
             _ => Err(error.into()),
         },
     }
 }
 
-fn header() -> Vec<u8> {
-    [MAGIC, &VERSION.to_le_bytes()].concat()
+fn header(version: u32) -> Vec<u8> {
+    [MAGIC, &version.to_le_bytes()].concat()
 }
 
 pub fn to_binary(graph: &Graph) -> Vec<u8> {
-    binary::seal(&header(), graph)
+    binary::seal(&header(VERSION), graph)
 }
 
 /// JSON with a line for each node, less the fields that have their default value.
@@ -162,6 +165,7 @@ fn terse(mut object: Value) -> Value {
     if let Value::Object(fields) = &mut object {
         let always = ["name", "command", "inputs", "outputs"];
         fields.retain(|name, value| always.contains(&name.as_str()) || !is_default(value));
+        fields.retain(|name, value| name != "vouched" || value == true);
     }
     object
 }

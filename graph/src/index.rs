@@ -64,7 +64,7 @@ pub fn normalize(path: &str) -> Cow<'_, str> {
 }
 
 /// One list of files for each node, stored end to end.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct FileLists {
     files: Vec<FileId>,
     ends: Vec<usize>,
@@ -81,6 +81,7 @@ impl FileLists {
 }
 
 /// A graph that is known to be well formed and free of cycles.
+#[derive(Clone)]
 pub struct Index<'g> {
     pub graph: &'g Graph,
     paths: Vec<Cow<'g, str>>,
@@ -119,6 +120,14 @@ impl<'g> Index<'g> {
         for node in &graph.nodes {
             index.add_inputs(node);
         }
+        index.order = index.sort()?;
+        Ok(index)
+    }
+
+    /// The same, with each input replaced by the file that `real` says it is.
+    pub fn with_inputs(&self, real: impl Fn(FileId) -> FileId) -> Result<Self, GraphError> {
+        let mut index = self.clone();
+        (index.inputs.files.iter_mut()).for_each(|file| *file = real(*file));
         index.order = index.sort()?;
         Ok(index)
     }

@@ -11,6 +11,7 @@ pub mod key;
 mod node;
 pub mod plan;
 pub mod transform;
+mod version_1;
 
 pub use digest::{Content, Digest};
 pub use index::{FileId, GraphError, Index, NodeId, normalize};

@@ -24,7 +24,7 @@ pub struct Graph {
     pub digests: BTreeMap<Text, Digest>,
 }
 
-/// One command. Its key covers `command`, `env`, `inputs`, `outputs` and `depfile`; the rest are hints.
+/// One command. Its key covers `command`, `env`, `inputs`, `outputs` and `depfile`; the rest say how to run it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Node {
@@ -39,6 +39,13 @@ pub struct Node {
     /// A file in Make's syntax in which the command lists further inputs that it read.
     #[serde(default)]
     pub depfile: Option<Text>,
+    /// The generator is sure that it reads only its tool, its inputs and what its depfile names, writes
+    /// only its outputs, and gives the same in any folder. It is then not observed.
+    #[serde(default)]
+    pub vouched: bool,
+    /// With `false` it is not observed, and unless it is vouched for its result is not shared.
+    #[serde(default)]
+    pub observe: Option<bool>,
     /// Cost relative to the graph's other nodes.
     #[serde(default)]
     pub size: u64,

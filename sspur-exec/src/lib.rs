@@ -29,7 +29,9 @@ pub use engine::record::{NodeReport, Outcome, RecordError, Report, Status, Timin
 pub use engine::{schedule, simulate, why};
 pub use folder::stamp::{self, Stamp};
 pub use folder::{Freshness, Observed, STATE_DIR, depfile, renewal};
-pub use graph::{Error, Executor, Host, Options, find_file, identify, take_shortcut};
+pub use graph::{
+    Audit, Error, Executor, Host, Observe, Options, find_file, identify, take_shortcut,
+};
 pub use report::{
     CommandInfo, Difference, Event, FailedCommand, NinjaPrinter, Observer, PrintOptions, Printer,
     Reason,

@@ -5,6 +5,7 @@ mod batches;
 mod budgets;
 mod faults;
 mod ninja;
+mod observing;
 mod printing;
 mod project;
 mod random_steps;

@@ -48,9 +48,15 @@ impl Finished {
 }
 
 /// A node named for its one output, which adds that name to the file `ran` and then runs `script`.
+/// It is vouched for, as that line would keep an observed result from being shared.
 pub fn step(output: &str, inputs: &[&str], script: &str) -> Value {
     let script = format!("echo '{output}' >> ran; {script}");
-    json!({"name": output, "command": ["sh", "-c", script], "inputs": inputs, "outputs": [output]})
+    json!({"name": output, "command": ["sh", "-c", script], "inputs": inputs, "outputs": [output], "vouched": true})
+}
+
+/// A node that declares only its one output, and is named for it.
+pub fn observed(output: &str, script: &str) -> Value {
+    json!({"name": output, "command": ["sh", "-c", script], "outputs": [output]})
 }
 
 pub fn copy(output: &str, input: &str) -> Value {
@@ -203,6 +209,28 @@ impl Project {
         ran.sort();
         assert_eq!(ran, steps, "{finished:#?}");
         finished
+    }
+
+    /// Like [`Self::builds`], for nodes that leave no line in the file `ran`.
+    #[track_caller]
+    pub fn executes(&self, nodes: &[&str]) -> Finished {
+        let finished = self.run(&["--explain"]).exits(0);
+        let why = self.run(&["-t", "why"]).exits(0).stdout;
+        let lines = why
+            .lines()
+            .filter(|_| !why.contains("the last build ran nothing"));
+        let mut ran: Vec<_> = lines
+            .filter_map(|line| line.strip_suffix(": ran"))
+            .collect();
+        ran.sort();
+        assert_eq!(ran, nodes, "{finished:#?}");
+        finished
+    }
+
+    /// Makes `name` a symbolic link to `target`, whatever it was.
+    pub fn link(&self, name: &str, target: impl AsRef<Path>) {
+        let _ = fs::remove_file(self.path(name));
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
 
     /// The counters that a build with `--stats stats.json` wrote.

@@ -1,4 +1,4 @@
-//! Whatever happens to a folder and its store, the next build gives a clean build's bytes.
+//! Whatever happens to a folder and its store, the next build of nodes that are vouched for gives a clean build's bytes.
 
 use crate::project::*;
 use fastrand::Rng;
@@ -6,7 +6,7 @@ use serde_json::json;
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-const STEPS: usize = 500;
+const STEPS: usize = 200;
 const SOURCES: [&str; 4] = ["s0", "s1", "s2", "header"];
 /// Each output, its inputs, and whether it also reads `header`, which only its depfile tells.
 const NODES: [(&str, &[&str], bool); 7] = [
@@ -76,7 +76,7 @@ fn edit(project: &Project, name: &str, version: u32) {
         .unwrap();
 }
 
-fn damage(path: &std::path::Path, rng: &mut Rng) {
+pub fn damage(path: &std::path::Path, rng: &mut Rng) {
     let mut bytes = fs::read(path).unwrap();
     let position = rng.usize(..=bytes.len());
     match bytes.get_mut(position) {

@@ -58,6 +58,8 @@ pub struct Settings {
     pub keep_frames: bool,
     /// Mold starts sooner than lld, but cannot read the script of an order list.
     pub may_use_mold: bool,
+    /// A script or launcher in front of the compiler is not to be observed.
+    pub is_unobserved: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,10 +70,12 @@ pub struct CompileLine {
     pub batches: bool,
     /// The programs that the first one starts, such as `cc1` and `as`.
     pub helpers: Vec<PathBuf>,
-    /// The files that the user's flags name, such as a profile or a header to include.
+    /// The driver's configuration, and the files that the user's flags name, such as a profile or a header.
     pub files: Vec<String>,
     pub variables: Variables,
     pub is_clang: bool,
+    /// The program is a script or a launcher in front of the driver, and may read anything.
+    pub is_launched: bool,
     /// The driver and flags that, given `-c SOURCE -o OBJECT`, make the same object as the prefix.
     pub driver: Vec<String>,
 }
@@ -162,7 +166,11 @@ impl Compiler {
             .into_iter()
             .chain(arguments)
             .collect();
-        let files = self.files_in_flags(look);
+        let mut files = self.files_in_flags(look);
+        for file in run.configuration.files(look) {
+            let file = file.display().to_string();
+            files.extend((!files.contains(&file)).then_some(file));
+        }
         // A wrapper or launcher is there to be run, so only clang itself is asked to skip its driver.
         if let [command] = &commands[..]
             && !run.is_launched
@@ -175,6 +183,7 @@ impl Compiler {
                 variables: environment.needed_by(&self.program),
                 files,
                 is_clang,
+                is_launched: false,
                 driver: [driver, SAME_FILE_NAME.map(String::from).into()].concat(),
             });
         }
@@ -190,18 +199,22 @@ impl Compiler {
             variables: environment.needed_by_driver(&self.program, &helpers, run.is_launched),
             helpers,
             is_clang,
+            is_launched: run.is_launched,
         })
     }
 
     /// The Make rule that lists what the user's flags have the preprocessor read. Generated C
     /// includes nothing by itself, so an empty file reads the same headers as any unit.
     /// Its paths are from the root folder, and it is empty if the preprocessor fails.
+    /// There is none if no header can be read, or if the compiles are observed.
     pub fn included_by_flags(
         &self,
         environment: &Environment,
         line: &CompileLine,
     ) -> Option<Vec<u8>> {
-        if self.words.is_empty() && self.cflags.is_empty() {
+        if self.words.is_empty() && self.cflags.is_empty() && line.files.is_empty()
+            || line.is_launched
+        {
             return None;
         }
         let output = environment

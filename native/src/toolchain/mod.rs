@@ -4,6 +4,7 @@
 //! shown to a [`Look`], by which the caller can keep the answer until one of them changes.
 
 mod compile;
+mod configuration;
 mod environment;
 mod libraries;
 mod link;
@@ -16,6 +17,7 @@ pub use libraries::{Libraries, Library};
 pub use link::LinkLine;
 pub use symbols::{Format, Symbols};
 
+use configuration::Configuration;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -63,6 +65,7 @@ struct DryRun {
     clang: Option<u32>,
     /// Whether the program that we started is a script or a launcher in front of the driver.
     is_launched: bool,
+    configuration: Configuration,
 }
 
 impl Compiler {
@@ -157,6 +160,7 @@ impl Compiler {
         Ok(DryRun {
             is_launched: !driver.is_some_and(|driver| is_same_file(driver.as_ref(), &self.program)),
             clang: major_version(&text, "clang version "),
+            configuration: Configuration::of(&text, &self.program),
             commands,
         })
     }

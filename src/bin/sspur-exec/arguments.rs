@@ -62,6 +62,9 @@ pub struct Arguments {
     /// Give every node a process of its own
     #[arg(long)]
     pub no_batch: bool,
+    /// Do not observe commands, so that `sudo` works in them; only declared inputs then count
+    #[arg(long)]
+    pub no_observe: bool,
     /// Offer commands the jobserver as a named pipe, which Ninja needs and make before 4.4 refuses
     #[arg(long)]
     pub jobserver_fifo: bool,

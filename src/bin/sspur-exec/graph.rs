@@ -2,7 +2,8 @@
 
 use crate::arguments::{Arguments, Usage};
 use sspur_exec::{
-    Executor, Options, Outcome, Printer, Report, STATE_DIR, Status, Store, take_shortcut,
+    Audit, Executor, Observe, Options, Outcome, Printer, Report, STATE_DIR, Status, Store,
+    take_shortcut,
 };
 use sspur_graph::{Digest, Graph, Index, Text, dump, file};
 use std::error::Error;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TOOLS: &str = "\
+audit       build, and list what each node used without declaring it, or declared in vain
 clean       remove the graph's outputs
 commands    print every command, in an order in which they can run
 graph       print the graph for Graphviz
@@ -22,7 +24,10 @@ why [NAME]  say why the last build ran what it ran
 ";
 
 pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result<ExitCode> {
-    if let [tool, words @ ..] = &arguments.tool[..] {
+    let is_audit = arguments.tool == ["audit"];
+    if let [tool, words @ ..] = &arguments.tool[..]
+        && !is_audit
+    {
         return run_tool(tool, words, &load(arguments, bytes)?, printer);
     }
     let remote = arguments
@@ -35,9 +40,10 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
             .targets
             .iter()
             .map(String::as_bytes)
-            .chain([bytes]),
+            .chain([bytes, &[arguments.no_observe.into()]]),
     );
     if !arguments.no_cache
+        && !is_audit
         && !arguments.dry_run
         && arguments.stats.is_none()
         && remote.as_ref().is_none_or(|remote| !remote.upload)
@@ -51,9 +57,14 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
         failures_allowed: arguments.failures_allowed,
         no_cache: arguments.no_cache,
         no_batch: arguments.no_batch,
+        observe: match arguments.no_observe {
+            true => Observe::None,
+            false if is_audit => Observe::All,
+            false => Observe::Unvouched,
+        },
         dry_run: arguments.dry_run,
         request: Some(request),
-        remote,
+        remote: remote.filter(|remote| !is_audit || !remote.has_cluster()),
     };
     // Reading the graph and reading the folder's state take about equally long.
     let (index, executor) = std::thread::scope(|scope| {
@@ -70,7 +81,12 @@ pub fn run(arguments: &Arguments, bytes: &[u8], printer: &mut Printer) -> Result
     let report = executor.run_indexed(&index, &targets, &(), printer)?;
     printer.say(&summary(&report));
     arguments.write_stats(&report, find_file)?;
-    let code = report.outcome.exit_code();
+    let mut code = report.outcome.exit_code();
+    if is_audit && !matches!(report.outcome, Outcome::Interrupted(_)) {
+        let audits = executor.audit(&index, &report)?;
+        print(&String::from_iter(audits.iter().map(Audit::to_string)))?;
+        code = code.max(audits.iter().any(Audit::is_faulty).into());
+    }
     // The process is about to end, which frees these faster.
     std::mem::forget((index, report));
     Ok(code.into())
@@ -144,8 +160,12 @@ fn run_tool(
             return Err(Usage(format!("{problem}; the tools for a graph are:\n{TOOLS}")).into());
         }
     };
+    print(&text).map(|()| ExitCode::SUCCESS)
+}
+
+fn print(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(()),
     }
 }

@@ -34,6 +34,7 @@ pub fn execute() -> Outcome {
                 .unwrap_or_else(budget::default_cores)
                 .to_string(),
         ),
+        ("observing", observing()),
         ("memory", budget::format_size(budget::default_memory())),
         (
             "store",
@@ -109,6 +110,15 @@ fn toolchain(
             format!("{}{linker_advice}", link.linker().display()),
         ),
     ])
+}
+
+fn observing() -> String {
+    match sspur_exec::process::observe::probe() {
+        Ok(()) => "works: the executor sees what commands read".into(),
+        Err(why) => format!(
+            "impossible: {why}; results of a wrapper in CC, and of other graphs, go by declared inputs and are not shared"
+        ),
+    }
 }
 
 fn solver() -> String {

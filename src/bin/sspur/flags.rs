@@ -78,6 +78,9 @@ pub struct BuildFlags {
     /// Start a process for every node
     #[arg(long, help_heading = "Transforms")]
     no_batch: bool,
+    /// Do not observe a script or launcher that CC names; only its declared inputs then count
+    #[arg(long)]
+    no_observe: bool,
     /// Accepted from scripts for other compilers. A failed native build is always an error here.
     #[arg(long, alias = "quiet", hide = true, action = clap::ArgAction::Count)]
     strict_native: u8,
@@ -277,6 +280,7 @@ impl BuildFlags {
             optimisation,
             lto,
             keep_frames,
+            is_unobserved: self.no_observe,
             ..Settings::default()
         })
     }

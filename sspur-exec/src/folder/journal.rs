@@ -20,6 +20,7 @@ pub mod table {
     pub const NODES: u8 = 1;
     pub const TOOLS: u8 = 2;
     pub const PAGES: u8 = 3;
+    pub const EDGES: u8 = 4;
 }
 
 struct Entry<'a> {

@@ -2,7 +2,7 @@
 
 use super::Roots;
 use super::roots::as_path;
-use crate::folder::{FileTime, Snapshot, Stamp, digest_and_size};
+use crate::folder::{FileTime, Folder, Snapshot, Stamp, digest_and_size};
 use crate::tool::DigestCache;
 use memchr::memmem;
 use object::{CompressionFormat, Object, ObjectSection, ReadCache};
@@ -64,6 +64,7 @@ pub(super) struct Scanned {
 
 /// Serves all the commands of one build, so that each file is read once.
 pub(crate) struct Contents<'a> {
+    pub folder: &'a Folder,
     pub roots: Roots,
     large: &'a (dyn DigestCache + Sync),
     known: Mutex<FxHashMap<Vec<u8>, Scanned>>,
@@ -92,8 +93,9 @@ fn open(path: &Path) -> io::Result<(File, Snapshot)> {
 }
 
 impl<'a> Contents<'a> {
-    pub fn new(roots: Roots, large: &'a (dyn DigestCache + Sync)) -> Self {
+    pub fn new(folder: &'a Folder, roots: Roots, large: &'a (dyn DigestCache + Sync)) -> Self {
         Self {
+            folder,
             roots,
             large,
             known: Mutex::default(),

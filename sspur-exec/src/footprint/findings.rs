@@ -17,25 +17,34 @@ fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Trace<'_> {
+    /// The entry for a path that is absolute or starts from the build folder.
+    fn locate(&mut self, path: &[u8], follow: bool) -> Option<usize> {
+        let start = match path.starts_with(b"/") {
+            true => (Vec::new(), FROM_TOP),
+            false => (self.paths.contents.roots.build.clone(), FROM_BUILD),
+        };
+        match self.paths.walk(std::process::id(), start, path, follow) {
+            End::Entry(position) => Some(position),
+            _ => None,
+        }
+    }
+
+    /// Notes a file that the command's depfile names, and says whether the findings will cover it.
+    pub fn covers(&mut self, path: &[u8]) -> bool {
+        self.locate(path, true).is_some_and(|position| {
+            let entry = &mut self.paths.entries[position];
+            entry.in_depfile = true;
+            entry.looked && entry.first.is_some() || entry.change == Change::Replaced
+        })
+    }
+
     /// Call this before anything removes the command's scratch files.
     pub fn finish(mut self, declared: &Declared) -> Findings {
         let contents = self.paths.contents;
         let used_root_name = self.paths.used_root_name;
-        let mut resolve = |path: &[u8], follow| {
-            let start = match path.starts_with(b"/") {
-                true => (Vec::new(), FROM_TOP),
-                false => (contents.roots.build.clone(), FROM_BUILD),
-            };
-            match self.paths.walk(std::process::id(), start, path, follow) {
-                End::Entry(position) => Some(position),
-                _ => None,
-            }
-        };
         let mut positions = |paths: &[&str]| -> FxHashSet<_> {
-            (paths
-                .iter()
-                .filter_map(|path| resolve(path.as_bytes(), false)))
-            .collect()
+            let positions = paths.iter().map(|path| self.locate(path.as_bytes(), false));
+            positions.flatten().collect()
         };
         let (outputs, scratch) = (positions(declared.outputs), positions(declared.scratch));
         let ignored = declared.ignored.iter();
@@ -148,6 +157,7 @@ impl<'a> Judge<'a> {
             let name = self.contents.roots.show(&entry.path);
             self.findings.sharing.decline(Decline::Reused(name));
         }
+        self.findings.read_output |= entry.opens > 0 || entry.processed;
         self.search_result(entry);
     }
 
@@ -319,6 +329,7 @@ impl<'a> Judge<'a> {
                 path: spelling,
                 state: state.clone(),
                 opened: entry.opens > 0,
+                in_depfile: entry.in_depfile,
             });
         }
     }

@@ -49,6 +49,8 @@ pub(crate) struct Fact {
     pub state: State,
     /// It tried to read or run the file, and did not only ask about it.
     pub opened: bool,
+    /// Its depfile names the file.
+    pub in_depfile: bool,
 }
 
 impl Fact {
@@ -83,7 +85,7 @@ pub(crate) struct Declared<'a> {
 }
 
 /// All that observing one command showed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     /// In order of their paths.
     pub facts: Vec<Fact>,
@@ -95,6 +97,8 @@ pub(crate) struct Findings {
     pub writes: Vec<Text>,
     /// The files that it opened more than once.
     pub reopened: Vec<Text>,
+    /// It read one of its outputs, before or after writing it.
+    pub read_output: bool,
     pub sharing: Sharing,
     /// A file that something else changed while it ran, so that the facts may not be what it saw.
     pub unsteady: Option<Text>,

@@ -158,6 +158,16 @@ impl Roots {
         )
     }
 
+    /// The ways in which facts may spell a resolved path, if there is no source root.
+    pub fn spellings(&self, path: &Path) -> Vec<Text> {
+        let path = path.as_os_str().as_bytes();
+        let absolute = inside(path, &self.build).is_none().then(|| spell(path));
+        [spell(&relative(path, &self.build))]
+            .into_iter()
+            .chain(absolute)
+            .collect()
+    }
+
     /// The file that a fact's path names: absolute, or relative to the build folder.
     pub fn locate<'p>(&self, path: &'p str) -> Cow<'p, Path> {
         match (path.strip_prefix("//"), &self.source) {

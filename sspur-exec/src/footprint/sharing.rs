@@ -49,6 +49,8 @@ pub(crate) enum Decline {
     Wrote(Text),
     #[error("it builds on what `{0}` held before")]
     Reused(Text),
+    #[error("it starts the setuid program `{0}`")]
+    Setuid(Text),
     #[error("it leaves a program running")]
     LeftRunning,
     #[error("input `{0}` changed while it ran")]

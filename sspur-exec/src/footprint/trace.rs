@@ -311,9 +311,11 @@ impl<'a> Trace<'a> {
         };
         let name = file_name(&entry.path);
         if stamp.mode & (libc::S_ISUID | libc::S_ISGID) != 0 {
+            let program = self.paths.contents.roots.show(&entry.path);
             self.findings
-                .setuid
-                .push(self.paths.contents.roots.show(&entry.path));
+                .sharing
+                .decline(Decline::Setuid(program.clone()));
+            self.findings.setuid.push(program);
         }
         let next = started_by_kernel(as_path(&entry.path)).filter(|_| interpreters_left > 0);
         if name == "date" {

@@ -49,6 +49,7 @@ pub(super) struct Entry {
     pub linked: bool,
     /// A program other than a compiler read what the command had written here.
     pub processed: bool,
+    pub in_depfile: bool,
 }
 
 pub(super) fn look_at(path: &[u8]) -> Option<Stamp> {

@@ -44,13 +44,13 @@ impl Estimates {
             let Some(saved) = workspace.last_result(id) else {
                 continue;
             };
-            recorded[id.index()] = Some(saved.result.cost);
+            recorded[id.index()] = Some(saved.kept.result.cost);
             for rate in [
                 &mut overall,
                 by_kind.entry(&index.node(id).kind).or_default(),
             ] {
-                rate.micros += saved.result.cost.micros as f64;
-                rate.size += saved.result.cost.size.max(1) as f64;
+                rate.micros += saved.kept.result.cost.micros as f64;
+                rate.size += saved.kept.result.cost.size.max(1) as f64;
             }
         }
         let cost = |(node, recorded): (&Node, &Option<Cost>)| {

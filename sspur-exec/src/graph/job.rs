@@ -1,10 +1,13 @@
 //! What a worker thread does: runs one command for one or more nodes, and checks and stores what it made.
 
 use super::Host;
+use super::spellings::Spellings;
+use super::workspace::Watch;
 use crate::folder::outputs::{SetAside, UndoLog};
 use crate::folder::{FileStatus, FileTime, Folder, Snapshot, depfile, outputs};
+use crate::footprint::{Binding, Declared, Decline, Findings, Sharing, Trace};
 use crate::process::{Attempt, Failure, Runner, run_in_thread};
-use crate::results::ResultCache;
+use crate::results::{ObservedCache, ResultCache};
 use crate::tool::Identity;
 use rustc_hash::FxHashSet;
 use sspur_graph::{FIXED_PATH, FileId, Index, NodeId, Text, normalize};
@@ -23,6 +26,7 @@ pub(super) struct Member {
 pub(super) struct Job {
     pub members: Vec<Member>,
     pub tool: Arc<Identity>,
+    pub watch: Watch,
     /// When its inputs were last written. A command with a depfile starts in a later clock tick, so
     /// that a discovered input's change time tells whether it was written during the run.
     pub inputs_written: FileTime,
@@ -40,9 +44,36 @@ pub(super) struct Produced {
     pub uncacheable: Option<String>,
 }
 
-/// What each member left. It is `None` for a batch that printed something, since no one can tell
-/// which member the text belongs to.
-pub(super) type Done = Attempt<Option<Vec<Produced>>>;
+pub(super) struct Done {
+    /// What each member left. It is `None` for a batch that printed something or did something else of
+    /// which no one can tell which member it belongs to.
+    pub attempt: Attempt<Option<Vec<Produced>>>,
+    /// Present if the command was to be observed, also when it failed.
+    pub findings: Option<Findings>,
+}
+
+/// Gives `work` what the graph says of the command that does the work of `ids`, and reads as `text`.
+pub(super) fn with_declared<T>(
+    index: &Index,
+    spellings: &Spellings,
+    ids: &[NodeId],
+    text: &[u8],
+    work: impl FnOnce(&Declared) -> T,
+) -> T {
+    let outputs: Vec<_> = ids.iter().flat_map(|&id| index.output_paths(id)).collect();
+    let depfiles = ids
+        .iter()
+        .filter_map(|&id| index.node(id).depfile.as_deref());
+    let depfiles: Vec<_> = depfiles.map(normalize).collect();
+    work(&Declared {
+        outputs: &outputs,
+        scratch: &Vec::from_iter(depfiles.iter().map(|path| &**path)),
+        ignored: &[],
+        text,
+        roots_hidden: false,
+        is_claimed: &|path| spellings.file(index, path).is_some(),
+    })
+}
 
 /// The words of the one command that does the work of all of `ids`.
 pub(super) fn words<'a>(
@@ -58,7 +89,9 @@ pub(super) fn words<'a>(
 
 pub(super) struct Worker<'a> {
     pub index: &'a Index<'a>,
+    pub spellings: &'a Spellings,
     pub folder: &'a Folder,
+    pub observed: Arc<ObservedCache<'a>>,
     /// Absent if results are not to be stored.
     pub cache: Option<ResultCache<'a>>,
     pub host: &'a dyn Host,
@@ -70,8 +103,12 @@ impl Worker<'_> {
     pub fn work(&self, job: Result<Job, String>, runner: &Runner) -> Done {
         let started = Instant::now();
         let done = job.and_then(|job| self.attempt(job, runner));
-        let mut done = done.unwrap_or_else(|cause| Attempt::without_process(Err(cause)));
-        (done.measurement.started, done.measurement.wall) = (started, started.elapsed());
+        let mut done = done.unwrap_or_else(|cause| Done {
+            attempt: Attempt::without_process(Err(cause)),
+            findings: None,
+        });
+        let measurement = &mut done.attempt.measurement;
+        (measurement.started, measurement.wall) = (started, started.elapsed());
         done
     }
 
@@ -90,28 +127,77 @@ impl Worker<'_> {
             }
         }
         let tick = FileTime::tick();
-        let mut attempt = self.execute(&job, runner)?;
+        let mut trace = (job.watch == Watch::Observed).then(|| self.observed.trace());
+        let mut attempt = self.execute(&job, runner, trace.as_mut())?;
         if runner.interrupted() {
             attempt.result = Err(Failure::Interrupted);
         }
-        let is_ambiguous = job.members.len() > 1 && !attempt.printed.is_empty();
-        Ok(attempt.and_then(|()| {
+        let ids: Vec<_> = job.members.iter().map(|member| member.id).collect();
+        let is_batch = ids.len() > 1;
+        let is_ambiguous = is_batch && !attempt.printed.is_empty();
+        let attempt = attempt.and_then(|()| {
             if is_ambiguous {
                 return Ok(None);
             }
             let changed_tool = job.tool.observed.first_rewritten();
             let changed_tool =
                 changed_tool.map(|path| format!("`{}` changed while it ran", path.display()));
-            let members = job.members.into_iter();
-            let made = members.map(|member| self.inspect(member, tick, changed_tool.clone()));
-            let made = made.collect::<Result<Vec<_>, _>>()?;
+            let inspect = |member| self.inspect(member, tick, changed_tool.clone(), trace.as_mut());
+            job.members
+                .into_iter()
+                .map(inspect)
+                .collect::<Result<_, _>>()
+                .map(Some)
+        });
+        let findings = trace.map(|trace| self.findings(trace, &ids, &attempt));
+        let attempt = attempt.and_then(|made: Option<Vec<Produced>>| {
+            let is_entangled =
+                |findings: &Findings| !findings.side_files.is_empty() || findings.read_output;
+            let Some(mut made) =
+                made.filter(|_| !is_batch || !findings.as_ref().is_some_and(is_entangled))
+            else {
+                return Ok(None);
+            };
             set_aside.into_iter().for_each(SetAside::keep);
-            made.iter().for_each(|made| self.store_outputs(made));
+            let is_shared = match &findings {
+                Some(findings) => !matches!(findings.sharing, Sharing::Never(_)),
+                None => job.watch == Watch::Vouched,
+            };
+            for made in &mut made {
+                let unsteady = findings
+                    .as_ref()
+                    .and_then(|findings| findings.unsteady.clone());
+                let unsteady = unsteady.map(|path| Decline::Unsteady(path).to_string());
+                made.uncacheable = made.uncacheable.take().or(unsteady);
+                made.restorable &= is_shared;
+                self.store_outputs(made, findings.as_ref());
+            }
             Ok(Some(made))
-        }))
+        });
+        Ok(Done { attempt, findings })
     }
 
-    fn execute(&self, job: &Job, runner: &Runner) -> Result<Attempt, String> {
+    fn findings<T>(&self, trace: Trace, ids: &[NodeId], attempt: &Attempt<T>) -> Findings {
+        let variables = self.index.node(ids[0]).env.values();
+        let text: Vec<_> = words(self.index, ids.iter().copied())
+            .chain(variables)
+            .map(|word| word.as_bytes())
+            .collect();
+        let finish = |declared: &Declared| trace.finish(declared);
+        let mut findings =
+            with_declared(self.index, self.spellings, ids, &text.join(&b' '), finish);
+        if !attempt.printed.is_empty() && self.observed.roots().may_be_named_in(&attempt.printed) {
+            findings.sharing.bind(Binding::Printed);
+        }
+        findings
+    }
+
+    fn execute(
+        &self,
+        job: &Job,
+        runner: &Runner,
+        trace: Option<&mut Trace>,
+    ) -> Result<Attempt, String> {
         let node = self.index.node(job.members[0].id);
         if self.host.runs(node) {
             return Ok(run_in_thread(|| self.host.run(node, self.folder.path())));
@@ -124,7 +210,11 @@ impl Worker<'_> {
             .env("PATH", FIXED_PATH)
             .envs(&node.env);
         let cannot_start = |cause| format!("cannot start {}: {cause}", job.tool.path.display());
-        runner.run(command, false).map_err(cannot_start)
+        let attempt = match trace {
+            Some(trace) => trace.run(runner, command),
+            None => (runner.run(command, false)).inspect(|_| self.observed.files_changed()),
+        };
+        attempt.map_err(cannot_start)
     }
 
     fn inspect(
@@ -132,6 +222,7 @@ impl Worker<'_> {
         member: Member,
         tick: FileTime,
         mut uncacheable: Option<String>,
+        trace: Option<&mut Trace>,
     ) -> Result<Produced, String> {
         let (mut outputs, mut restorable) = (Vec::new(), true);
         for path in self.index.output_paths(member.id) {
@@ -156,10 +247,12 @@ impl Worker<'_> {
             let path = self.index.path(file);
             uncacheable = Some(format!("input `{path}` changed while it ran"));
         }
-        let discovered = self.read_depfile(member.id).unwrap_or_else(|problem| {
-            uncacheable = Some(problem);
-            Vec::new()
-        });
+        let discovered = self
+            .read_depfile(member.id, trace)
+            .unwrap_or_else(|problem| {
+                uncacheable = Some(problem);
+                Vec::new()
+            });
         Ok(Produced {
             member,
             outputs,
@@ -170,8 +263,8 @@ impl Worker<'_> {
         })
     }
 
-    /// The inputs that the depfile adds to the declared ones.
-    fn read_depfile(&self, id: NodeId) -> Result<Vec<Text>, String> {
+    /// The inputs that the depfile adds to the declared and the observed ones.
+    fn read_depfile(&self, id: NodeId, mut trace: Option<&mut Trace>) -> Result<Vec<Text>, String> {
         let (index, folder) = (self.index, self.folder.path());
         let Some(depfile) = &index.node(id).depfile else {
             return Ok(Vec::new());
@@ -180,7 +273,10 @@ impl Worker<'_> {
             .map_err(|cause| format!("cannot read its depfile `{depfile}`: {cause}"))?;
         let own: FxHashSet<_> = index.inputs(id).iter().chain(index.outputs(id)).collect();
         let mut discovered = Vec::new();
-        for path in listed.iter().map(|path| depfile::spell(path)) {
+        let unseen = listed
+            .iter()
+            .filter(|path| !trace.as_mut().is_some_and(|trace| trace.covers(path)));
+        for path in unseen.map(|path| depfile::spell(path)) {
             // Another checkout that gets this result must check its own files, not ours.
             let inside = Path::new(&path).strip_prefix(folder).ok();
             let path = normalize(inside.and_then(Path::to_str).unwrap_or(&path));
@@ -191,12 +287,13 @@ impl Worker<'_> {
         Ok(discovered)
     }
 
-    fn store_outputs(&self, made: &Produced) {
+    fn store_outputs(&self, made: &Produced, findings: Option<&Findings>) {
         if let Some(cache) = (self.cache).filter(|_| made.restorable && made.uncacheable.is_none())
         {
             for (path, output) in self.index.output_paths(made.member.id).zip(&made.outputs) {
                 cache.put_file(path, &output.into());
             }
+            findings.inspect(|findings| self.observed.put_side_files(findings));
         }
     }
 }

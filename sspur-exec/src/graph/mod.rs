@@ -1,5 +1,6 @@
 //! Builds a graph: finds each node's result in the folder or the store, or else runs the node.
 
+mod audit;
 mod decider;
 mod error;
 mod estimate;
@@ -9,13 +10,19 @@ mod last_result;
 mod lookup;
 mod remote_job;
 mod settle;
+mod spellings;
 mod tools;
+mod undeclared;
 mod workspace;
 
 use crate::engine::{Budget, Report, Status};
 use crate::folder::{Folder, FolderLock, Journal, STATE_DIR, outputs, renewal, shortcut, table};
+use crate::footprint::Roots;
 use crate::report::{Event, Observer};
 use crate::results::Store;
+use last_result::LastResult;
+use rustc_hash::FxHashSet;
+use spellings::Spellings;
 use sspur_graph::{Digest, Graph, Index, Node, Text};
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -24,12 +31,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use workspace::Workspace;
 
+pub use audit::Audit;
 pub use error::Error;
 pub use inventory::find_file;
 pub use tools::identify;
 
 fn open_journal(state_dir: &Path) -> Journal {
-    Journal::open(&state_dir.join("state"), 2)
+    Journal::open(&state_dir.join("state"), 3)
+}
+
+/// Which commands are observed, of those whose nodes allow it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Observe {
+    None,
+    /// Those that the graph does not vouch for.
+    #[default]
+    Unvouched,
+    /// All, and each in a process of its own, as [`Executor::audit`] needs.
+    All,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +59,7 @@ pub struct Options {
     /// Run every node, and store no result.
     pub no_cache: bool,
     pub no_batch: bool,
+    pub observe: Observe,
     /// Report what would run, and change no output.
     pub dry_run: bool,
     /// A digest of the graph and targets. With it the build leaves a record for [`take_shortcut`].
@@ -55,6 +75,7 @@ impl Default for Options {
             failures_allowed: 1,
             no_cache: false,
             no_batch: false,
+            observe: Observe::default(),
             dry_run: false,
             request: None,
             remote: None,
@@ -137,10 +158,48 @@ impl<'s> Executor<'s> {
 
     /// For each node, whether it and all that it depends on would be served without running anything.
     pub fn probe(&mut self, graph: &Graph, host: &dyn Host) -> Result<Vec<bool>, Error> {
-        let index = Index::new(graph)?;
-        let mut workspace = Workspace::new(self, &index, host);
-        workspace.scan(index.node_ids().collect(), &[])?;
-        Ok(workspace.probe())
+        self.inspect(&Index::new(graph)?, host, |workspace| {
+            workspace.scan(workspace.index.node_ids().collect(), &[])?;
+            Ok(workspace.probe())
+        })
+    }
+
+    /// For each node of the build that `report` is of, how its last run differs from its declaration.
+    pub fn audit(&mut self, index: &Index, report: &Report) -> Result<Vec<Audit>, Error> {
+        self.inspect(index, &(), |workspace| {
+            let nodes = index.node_ids().zip(&report.nodes);
+            let needed = nodes.filter(|(_, node)| node.status != Status::NotNeeded);
+            Ok(needed.map(|(id, _)| workspace.audit(id)).collect())
+        })
+    }
+
+    /// Gives `work` a workspace in which each file has one name, however the graph spells it.
+    fn inspect<T>(
+        &mut self,
+        index: &Index,
+        host: &dyn Host,
+        work: impl FnOnce(&mut Workspace) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (spellings, merged) = self.spellings(index, host)?;
+        work(&mut Workspace::new(
+            self,
+            merged.as_ref().unwrap_or(index),
+            &spellings,
+            host,
+        ))
+    }
+
+    /// The index is present if some input is an output under another name.
+    fn spellings<'g>(
+        &self,
+        index: &Index<'g>,
+        host: &dyn Host,
+    ) -> Result<(Spellings, Option<Index<'g>>), Error> {
+        let roots = Roots::new(self.folder.path(), None);
+        let spellings = Spellings::new(index, &self.folder, &roots, host)?;
+        let alias = |file| spellings.aliases.get(&file).copied().unwrap_or(file);
+        let merged = (!spellings.aliases.is_empty()).then(|| index.with_inputs(alias));
+        Ok((spellings, merged.transpose()?))
     }
 
     /// Brings `targets` up to date: outputs or node names, or if there are none the graph's own.
@@ -163,17 +222,27 @@ impl<'s> Executor<'s> {
         observer: &mut dyn Observer,
     ) -> Result<Report, Error> {
         let everything = targets.is_empty() && index.graph.targets.is_empty();
+        let (spellings, merged) = self.spellings(index, host)?;
+        let index = merged.as_ref().unwrap_or(index);
         let targets = index.targets(targets)?;
         let renew = renewal::is_due(self.lock.state_dir());
-        let mut workspace = Workspace::new(self, index, host);
-        workspace.renew = renew;
-        let producers = targets.iter().filter_map(|&file| index.producer(file));
-        let roots = match everything {
-            true => index.node_ids().collect(),
-            false => producers.collect(),
+        let mut earlier = None;
+        // Each further pass has learned an edge to a side file, of which there are only so many.
+        let report = loop {
+            let mut workspace = Workspace::new(self, index, &spellings, host);
+            workspace.renew = renew;
+            let producers = targets.iter().filter_map(|&file| index.producer(file));
+            let roots = match everything {
+                true => index.node_ids().collect(),
+                false => producers.collect(),
+            };
+            workspace.scan(roots, &targets)?;
+            match decider::run(workspace, &targets, earlier.take(), observer) {
+                Ok(decider::Pass::Again(pass)) => earlier = Some(pass),
+                Ok(decider::Pass::Last(report)) => break Ok(report),
+                Err(error) => break Err(error),
+            }
         };
-        workspace.scan(roots, &targets)?;
-        let report = decider::run(workspace, &targets, observer);
         if let (Ok(report), false) = (&report, self.options.dry_run) {
             if let Err(error) = self.save(report, renew) {
                 let dir = self.lock.state_dir().display();
@@ -208,8 +277,21 @@ impl<'s> Executor<'s> {
         if self.journal.is_wasteful() && !self.lock.is_nested() {
             let exists =
                 |path: &[u8]| matches!(self.folder.stamp(OsStr::from_bytes(path)), Ok(Some(_)));
-            self.journal.compact(|table, key| {
-                !matches!(table, table::FILES | table::NODES) || exists(key)
+            let nodes = self.journal.entries(table::NODES);
+            let nodes = nodes.filter_map(|(_, entry)| LastResult::decode(entry));
+            let mut pages = FxHashSet::default();
+            for last in nodes {
+                pages.extend(
+                    last.kept
+                        .footprint()
+                        .iter()
+                        .flat_map(|footprint| footprint.facts.page_ids().copied()),
+                );
+            }
+            self.journal.compact(|table, key| match table {
+                table::FILES | table::NODES | table::EDGES => exists(key),
+                table::PAGES => pages.contains(key),
+                _ => true,
             })?;
         }
         self.journal.flush()?;

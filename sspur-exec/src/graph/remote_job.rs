@@ -11,7 +11,8 @@ use std::io::Write;
 
 pub(super) enum RemoteJob<'a> {
     LookUp(Vec<CacheQuery<'a>>),
-    Download(Vec<(FileId, RemoteFile)>),
+    /// A side file has no id, and goes only to the store.
+    Download(Vec<(Option<FileId>, RemoteFile)>),
     Execute(Box<Task<'a>>),
 }
 
@@ -55,7 +56,7 @@ impl Worker<'_> {
     fn fetch(
         &self,
         remote: &Remote,
-        files: Vec<(FileId, RemoteFile)>,
+        files: Vec<(Option<FileId>, RemoteFile)>,
         local: LocalSide,
     ) -> Vec<(FileId, Snapshot)> {
         let (files, held): (Vec<_>, Vec<_>) = files.into_iter().unzip();
@@ -64,6 +65,7 @@ impl Worker<'_> {
             let (file, output) = (files[position], held[position].output());
             self.cache
                 .inspect(|cache| cache.put_bytes(output, &mut &bytes[..]));
+            let Some(file) = file else { return };
             // If it cannot be written, its command runs here and reports why.
             let path = self.index.path(file);
             let written = output.write(self.folder, path, |sink| sink.write_all(bytes));

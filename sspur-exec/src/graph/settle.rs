@@ -62,6 +62,10 @@ impl Workspace<'_> {
                 add(&path_of(path), snapshot.as_mut());
             }
         }
+        self.observed.report(&mut observed);
+        for &alias in self.spellings.aliases.keys() {
+            observed.note_settled(&folder.path().join(index.path(alias)));
+        }
         observed
     }
 }

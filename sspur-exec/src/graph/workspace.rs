@@ -1,16 +1,21 @@
 //! What one build knows of its files: what each holds on disk, and what it should hold.
 
-use super::last_result::LastResult;
+use super::last_result::{Basis, Kept, LastResult};
+use super::spellings::Spellings;
 use super::tools::Tools;
-use super::{Error, Executor, Host, Options};
+use super::undeclared::Learned;
+use super::{Error, Executor, Host, Observe, Options};
 use crate::folder::{FileStatus, Folder, FolderLock, Journal, Snapshot, table};
+use crate::footprint::Roots;
 use crate::process::Transcript;
-use crate::results::{Artifact, NodeResult, Printed, ResultCache, Store};
+use crate::results::observed::Footprint;
+use crate::results::{Artifact, NodeResult, ObservedCache, Printed, ResultCache, Store};
 use rustc_hash::FxHashMap;
 use sspur_graph::{Content, Digest, FileId, Index, Key, NodeId, Text};
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct FileState {
@@ -24,6 +29,7 @@ pub(super) struct FileState {
     pub restorable: bool,
     /// A directory or device is in its place.
     pub is_not_a_file: bool,
+    is_scanned: bool,
 }
 
 impl FileState {
@@ -36,8 +42,20 @@ impl FileState {
     }
 }
 
+/// How a build learns what a node reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Watch {
+    Vouched,
+    Observed,
+    /// Observing is switched off.
+    Off,
+}
+
 pub(super) struct Workspace<'a> {
     pub index: &'a Index<'a>,
+    pub spellings: &'a Spellings,
+    pub observed: Arc<ObservedCache<'a>>,
+    pub learned: Learned,
     pub folder: &'a Folder,
     pub store: &'a Store,
     pub journal: &'a mut Journal,
@@ -59,9 +77,19 @@ pub(super) struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(executor: &'a mut Executor, index: &'a Index<'a>, host: &'a dyn Host) -> Self {
+    pub fn new(
+        executor: &'a mut Executor,
+        index: &'a Index<'a>,
+        spellings: &'a Spellings,
+        host: &'a dyn Host,
+    ) -> Self {
+        let (store, folder) = (executor.store, &executor.folder);
+        let roots = Roots::new(folder.path(), None);
         Self {
             index,
+            spellings,
+            observed: ObservedCache::new(ResultCache { store, folder }, roots).into(),
+            learned: Learned::default(),
             folder: &executor.folder,
             store: executor.store,
             journal: &mut executor.journal,
@@ -81,6 +109,30 @@ impl<'a> Workspace<'a> {
     pub fn cache(&self) -> ResultCache<'a> {
         let Self { store, folder, .. } = *self;
         ResultCache { store, folder }
+    }
+
+    pub fn watch(&self, id: NodeId) -> Watch {
+        let (node, observe) = (self.index.node(id), self.options.observe);
+        let is_off = node.observe == Some(false) || observe == Observe::None;
+        if node.vouched && (is_off || observe != Observe::All) || self.host.runs(node) {
+            Watch::Vouched
+        } else if is_off {
+            Watch::Off
+        } else {
+            Watch::Observed
+        }
+    }
+
+    /// Whether nodes that are not vouched for may take results that rest on their declared inputs alone.
+    pub fn has_cluster(&self) -> bool {
+        (self.options.remote.as_ref()).is_some_and(|remote| remote.has_cluster())
+    }
+
+    pub fn lacks_no_side_file(&self, id: NodeId, footprint: &Footprint) -> bool {
+        let lacking = self.with_declared(id, |declared| {
+            self.observed.lacking_side_files(footprint, declared)
+        });
+        lacking.is_ok_and(|lacking| lacking.is_empty())
     }
 
     /// The needed nodes, each after its dependencies.
@@ -103,25 +155,29 @@ impl<'a> Workspace<'a> {
         self.mark_needed(roots);
         self.want_undeclared_inputs();
         self.want(targets);
-        self.observe_files()
+        self.observe_files(&Vec::from_iter(self.needed_nodes()))
     }
 
-    fn mark_needed(&mut self, mut stack: Vec<NodeId>) {
-        let index = self.index;
+    /// Returns the nodes that were not needed before.
+    pub fn mark_needed(&mut self, mut stack: Vec<NodeId>) -> Vec<NodeId> {
+        let (index, mut added) = (self.index, Vec::new());
         while let Some(id) = stack.pop() {
             if std::mem::replace(&mut self.needed[id.index()], true) {
                 continue;
             }
+            added.push(id);
             stack.extend(index.dependencies(id));
             if index.node(id).depfile.is_some()
-                && let Some(LastResult { result, .. }) = self.last_result(id)
+                && let Some(LastResult { kept, .. }) = self.last_result(id)
             {
-                for file in (result.discovered.iter()).filter_map(|(path, _)| index.file(path)) {
+                for file in (kept.result.discovered.iter()).filter_map(|(path, _)| index.file(path))
+                {
                     self.files[file.index()].wanted = true;
                     stack.extend(index.producer(file));
                 }
             }
         }
+        added
     }
 
     /// Two kinds of node can read more than they declare: one with a depfile, and one whose tool the
@@ -142,13 +198,13 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    fn observe_files(&mut self) -> Result<(), Error> {
+    /// Looks at the files of `nodes` that have not been looked at.
+    pub fn observe_files(&mut self, nodes: &[NodeId]) -> Result<(), Error> {
         let index = self.index;
-        let mut listed = vec![false; self.files.len()];
-        let mut files = Vec::with_capacity(listed.len());
-        for id in self.needed_nodes().collect::<Vec<_>>() {
+        let mut files = Vec::with_capacity(2 * nodes.len());
+        for &id in nodes {
             for &file in index.inputs(id).iter().chain(index.outputs(id)) {
-                if !std::mem::replace(&mut listed[file.index()], true)
+                if !std::mem::replace(&mut self.files[file.index()].is_scanned, true)
                     && !self.accept_provided(file)
                 {
                     files.push((file, id));
@@ -218,10 +274,21 @@ impl<'a> Workspace<'a> {
         self.tools.note_written(self.index.path(file));
     }
 
+    /// Makes `kept` the node's last result in this folder.
+    pub fn save(&mut self, id: NodeId, recipe: &[u8], kept: &Kept) {
+        if let Some(footprint) = kept.footprint() {
+            self.observed.remember(footprint, self.journal);
+        }
+        LastResult::save(self.journal, self.index, id, recipe, kept);
+    }
+
     /// Files a result in the store, unless caching is off.
-    pub fn publish(&self, id: NodeId, key: Key, result: &NodeResult) {
-        if result.restorable && !self.options.no_cache {
-            (self.cache()).publish(key, self.index.node(id).depfile.is_some(), result);
+    pub fn publish(&self, id: NodeId, key: Key, kept: &Kept) {
+        if !kept.result.restorable || self.options.no_cache {
+        } else if let Some(observed) = kept.to_observed() {
+            self.observed.file(key, &observed);
+        } else if !matches!(kept.basis, Basis::Unobserved) {
+            (self.cache()).publish(key, self.index.node(id).depfile.is_some(), &kept.result);
         }
     }
 

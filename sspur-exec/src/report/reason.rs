@@ -21,6 +21,9 @@ pub enum Reason {
     Observed(Text, Difference),
     /// Its last run was not observed, or the record of that is lost.
     NotObserved,
+    SideFile(Text),
+    /// It has run, and this is why other folders will have to as well.
+    NotShared(Text),
     // Only a Ninja step has the reasons from here on.
     Unfinished,
     CommandChanged,
@@ -66,6 +69,11 @@ impl fmt::Display for Reason {
                 }
             },
             Self::NotObserved => f.write_str("there is no record of what it read"),
+            Self::NotShared(why) => write!(f, "its result is not shared: {why}"),
+            Self::SideFile(path) => write!(
+                f,
+                "`{path}`, which it also makes, is missing or was changed"
+            ),
             Self::Unfinished => f.write_str("its last run failed or was cut short"),
             Self::CommandChanged => f.write_str("the command line changed"),
             Self::OutputListChanged => f.write_str("its list of outputs changed"),

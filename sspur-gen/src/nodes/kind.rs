@@ -55,12 +55,13 @@ impl NodeKind {
         }
     }
 
-    /// A node of this kind called `KIND:label`, with no command yet.
+    /// A node of this kind called `KIND:label`, with no command yet. It is vouched for.
     pub fn node(self, label: &str, output: Text) -> Node {
         Node {
             name: smol_str::format_smolstr!("{}:{label}", self.name()),
             kind: Text::new_static(self.name()),
             outputs: vec![output],
+            vouched: true,
             ..Node::default()
         }
     }

@@ -73,7 +73,14 @@ impl<'a> Nodes<'a> {
             graph.digests.insert(path.clone(), digest);
             inputs.add(path, Provided::Unit(input));
         }
+        self.allow_observing(&mut graph);
         (graph, inputs)
+    }
+
+    fn allow_observing(&self, graph: &mut Graph) {
+        for node in graph.nodes.iter_mut().filter(|node| !node.vouched) {
+            node.observe = self.tools.is_unobserved.then_some(false);
+        }
     }
 
     /// Every unit's nodes, and those that link them into a program or a library.
@@ -103,6 +110,7 @@ impl<'a> Nodes<'a> {
                 &mut session.observed,
             )?;
         }
+        self.allow_observing(&mut graph);
         Ok((graph, inputs))
     }
 

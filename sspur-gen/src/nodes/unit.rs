@@ -53,6 +53,7 @@ pub(super) fn compile_template(line: &CompileLine) -> Node {
         command: [COMPILER.into()].into_iter().chain(flags).collect(),
         inputs: line.files.iter().map(Text::from).collect(),
         env,
+        vouched: !line.is_launched,
         ..Node::default()
     }
 }
@@ -190,6 +191,7 @@ impl UnitNodes<'_> {
             command: template.command.iter().cloned().chain(own).collect(),
             inputs: [&c].into_iter().chain(&template.inputs).cloned().collect(),
             env: template.env.clone(),
+            vouched: template.vouched,
             size: self.size,
             memory: 100 * MEGABYTE,
             memory_per_input_byte: 320,

@@ -23,6 +23,8 @@ pub(crate) struct Tools {
     pub link: LinkLine,
     /// A build in the fast tier has no use for these, and does not wait to find them.
     pub c: Option<CTools>,
+    /// See [`Settings::is_unobserved`].
+    pub is_unobserved: bool,
 }
 
 /// What makes objects through C.
@@ -153,7 +155,11 @@ fn find(
         (c.transpose(), link)
     });
     observed.extend(&for_link);
-    let tools = Tools { c: c?, link: link? };
+    let tools = Tools {
+        c: c?,
+        link: link?,
+        is_unobserved: settings.is_unobserved,
+    };
     for (name, tool) in tools.by_name() {
         identify(&name, &tool);
     }

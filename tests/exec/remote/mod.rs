@@ -6,6 +6,7 @@ mod cluster;
 mod faults;
 mod flags;
 mod mock;
+mod observed;
 mod protocol;
 mod proxy;
 mod retries;

@@ -1,5 +1,6 @@
 //! Decides what is dirty in a graph. Each node waits for its inputs, is looked up, and runs on a miss.
 
+mod edges;
 mod finish;
 mod ready;
 mod remote;
@@ -7,7 +8,7 @@ mod remote;
 use super::estimate::{Estimates, Readers};
 use super::job::{Done, Job, Member, Worker};
 use super::remote_job::{RemoteDone, RemoteJob};
-use super::workspace::Workspace;
+use super::workspace::{Watch, Workspace};
 use super::{Error, job};
 use crate::engine::{
     Decider, Launch, NodeReport, Outcome, QueueId, Recorder, Report, Scheduler, Status, dispatch,
@@ -44,12 +45,12 @@ struct Progress {
     readers_notified: bool,
     /// It was in a batch that failed.
     unbatched: bool,
-    /// It has stopped waiting for an input that only its depfile named.
-    ignores_depfile_waits: bool,
+    /// It has stopped waiting for the outputs that it used before without declaring them.
+    ignores_old_edges: bool,
 }
 
 /// What the nodes of one batch have in common.
-type BatchKind<'a> = (&'a [Text], &'a BTreeMap<Text, Text>);
+type BatchKind<'a> = (&'a [Text], &'a BTreeMap<Text, Text>, Watch);
 
 /// What goes to a worker thread or comes back: for this machine, or for the nodes that wait for a server.
 enum Work<L, R> {
@@ -62,9 +63,9 @@ struct GraphDecider<'a, 'o> {
     recorder: Recorder<'o>,
     progress: Vec<Progress>,
     readers: Readers,
-    /// For a producer, the nodes that wait for it to run again or that only found it in a depfile.
+    /// For a producer, the nodes that wait for it to run again or that have no edge to it.
     late_readers: FxHashMap<NodeId, Vec<NodeId>>,
-    /// Nodes that wait for a producer that only a depfile named.
+    /// Nodes that wait for a producer whose output they once used without declaring it.
     undeclared_waits: Vec<(NodeId, NodeId)>,
     ready: VecDeque<NodeId>,
     queued: usize,
@@ -79,30 +80,52 @@ struct GraphDecider<'a, 'o> {
     restored: Vec<NodeId>,
     /// The causes for which a result was not kept. Each is warned of once.
     warned_causes: FxHashSet<String>,
+    /// The nodes whose results were observed.
+    with_footprints: Vec<NodeId>,
+    /// What each node had come to in an earlier pass of this build.
+    earlier: Vec<NodeReport>,
     resolved: usize,
     total: usize,
     started_at: FileTime,
     saved: Instant,
 }
 
+/// How one pass over the graph has ended.
+pub(super) enum Pass {
+    Last(Report),
+    /// A node read another's side file before it was made. The record goes on from this one.
+    Again((Report, Instant)),
+}
+
 pub(super) fn run(
     workspace: Workspace,
     targets: &[FileId],
+    earlier: Option<(Report, Instant)>,
     observer: &mut dyn Observer,
-) -> Result<Report, Error> {
+) -> Result<Pass, Error> {
     let (options, lock) = (workspace.options, workspace.lock);
     let worker = Worker {
         index: workspace.index,
+        spellings: workspace.spellings,
         folder: workspace.folder,
+        observed: workspace.observed.clone(),
         cache: Some(workspace.cache()).filter(|_| !options.no_cache),
         host: workspace.host,
         undo: outputs::UndoLog::new(lock),
     };
     let remote = options.remote.as_ref().map(Remote::new);
     let mut decider = GraphDecider::new(workspace, remote.as_ref(), observer);
+    if let Some((report, started)) = earlier {
+        (
+            decider.recorder.report.processes,
+            decider.recorder.report.remote,
+        ) = (report.processes, report.remote);
+        (decider.earlier, decider.recorder.started) = (report.nodes, started);
+    }
     decider.find_tools()?;
+    decider.create_output_folders();
     let work = |job, runner: &Runner| match job {
-        Work::Local(job) => Work::Local(worker.work(job, runner)),
+        Work::Local(job) => Work::Local(worker.work(job, runner).into()),
         Work::Remote(nodes, (remote, job)) => {
             Work::Remote(nodes, worker.run_remote(remote, job, runner))
         }
@@ -143,7 +166,7 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
                 state,
                 readers_notified: false,
                 unbatched: false,
-                ignores_depfile_waits: false,
+                ignores_old_edges: false,
             });
             report.nodes.push(NodeReport {
                 name: node.name.clone(),
@@ -179,6 +202,8 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
             queues: None,
             restored: Vec::new(),
             warned_causes: FxHashSet::default(),
+            with_footprints: Vec::new(),
+            earlier: Vec::new(),
             resolved: 0,
             started_at: FileTime::now(),
             saved: Instant::now(),
@@ -194,6 +219,35 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
             }
         }
         Ok(())
+    }
+
+    /// An observed command then looks for each output by its whole path, which shows a missing edge,
+    /// and finds the same folders whichever nodes have run.
+    fn create_output_folders(&mut self) {
+        let workspace = &self.workspace;
+        if workspace.options.dry_run
+            || !workspace
+                .needed_nodes()
+                .any(|id| workspace.watch(id) == Watch::Observed)
+        {
+            return;
+        }
+        let mut seen = FxHashSet::default();
+        for path in workspace
+            .index
+            .graph
+            .nodes
+            .iter()
+            .flat_map(|node| &node.outputs)
+        {
+            if let Some((parent, _)) = path.rsplit_once('/')
+                && seen.insert(parent)
+                // A node reports the failure when it runs.
+                && outputs::create_parent(workspace.folder, path).is_ok()
+            {
+                self.created_folders.insert(parent);
+            }
+        }
     }
 
     fn warn(&mut self, id: NodeId, message: &str) {
@@ -259,24 +313,35 @@ impl<'a, 'o> GraphDecider<'a, 'o> {
         Ok(Job {
             members,
             tool: tool.expect("a launch has a task"),
+            watch: self.workspace.watch(ids[0]),
             inputs_written,
         })
     }
 
-    fn conclude(mut self, targets: &[FileId]) -> Report {
+    fn conclude(mut self, targets: &[FileId]) -> Pass {
         let options = self.workspace.options;
         if options.dry_run {
             self.list_pending();
         }
         self.explain_restored();
+        let has_succeeded = self.recorder.report.outcome == Outcome::Success && !options.dry_run;
+        let is_behind = has_succeeded && !self.with_footprints.is_empty() && self.review();
         let report = &mut self.recorder.report;
-        report.repeatable &=
-            report.outcome == Outcome::Success && !options.no_cache && !options.dry_run;
+        report.repeatable &= has_succeeded && !options.no_cache;
         if report.repeatable {
             report.observed = self.workspace.observed(targets);
         }
+        for (node, earlier) in report.nodes.iter_mut().zip(self.earlier) {
+            if node.status == Status::UpToDate {
+                *node = earlier;
+            }
+        }
         self.workspace.settle(true);
-        self.recorder.finish()
+        let started = self.recorder.started;
+        match is_behind {
+            true => Pass::Again((self.recorder.finish(), started)),
+            false => Pass::Last(self.recorder.finish()),
+        }
     }
 }
 
@@ -286,7 +351,7 @@ fn node_ids(launch: &Launch) -> Vec<NodeId> {
 
 impl<'a> Decider for GraphDecider<'a, '_> {
     type Job = Work<Result<Job, String>, (&'a Remote, RemoteJob<'a>)>;
-    type Done = Work<Done, RemoteDone>;
+    type Done = Work<Box<Done>, RemoteDone>;
 
     fn advance(&mut self, scheduler: &mut Scheduler) -> bool {
         while self.recorder.may_continue()
@@ -319,7 +384,7 @@ impl<'a> Decider for GraphDecider<'a, '_> {
         match done {
             Work::Local(done) => {
                 self.queued -= launch.tasks.len();
-                self.accept(launch, done, scheduler);
+                self.accept(launch, *done, scheduler);
             }
             Work::Remote(nodes, done) => self.finish_remote(nodes, done),
         }

@@ -1,17 +1,23 @@
 //! What happens to a node whose inputs are known: it is served, made to wait, or queued to run.
 
+use super::edges::Order;
 use super::{GraphDecider, NodeState};
 use crate::engine::{Outcome, Queue, QueueId, Scheduler, Status, Task};
-use crate::graph::last_result::LastResult;
+use crate::graph::Observe;
+use crate::graph::last_result::{Basis, Kept, remembered_edges};
 use crate::graph::lookup::Lookup;
+use crate::graph::workspace::Watch;
+use crate::process::observe::{self, Unobservable};
 use crate::process::{Failure, Transcript};
 use crate::report::{Event, Reason};
-use crate::results::NodeResult;
 use sspur_graph::{FileId, NodeId};
 
 impl GraphDecider<'_, '_> {
     pub(super) fn consider(&mut self, id: NodeId, scheduler: &mut Scheduler) {
-        let lookup = match self.workspace.look_up(id) {
+        let lookup = match self
+            .workspace
+            .look_up(id, !self.progress[id.index()].ignores_old_edges)
+        {
             Ok(lookup) => lookup,
             // The tool may be one that a real run would have built by now.
             Err(_) if self.workspace.options.dry_run => Lookup::Unknown(vec![Reason::NeverBuilt]),
@@ -20,27 +26,31 @@ impl GraphDecider<'_, '_> {
                 return self.fail(id, &failure, &Transcript::default());
             }
         };
-        let reasons = match lookup {
-            Lookup::Remembered(result) => self.serve(id, &result, Vec::new(), false),
-            Lookup::Stored(result, reasons) => self.serve(id, &result, reasons, true),
-            Lookup::Unknown(reasons) => Err(reasons),
-            Lookup::After(producer) if self.progress[id.index()].ignores_depfile_waits => {
-                let output = &self.workspace.index.node(producer).outputs[0];
-                Err(vec![Reason::InputPending(output.clone())])
-            }
-            Lookup::After(producer) => {
-                self.undeclared_waits.push((id, producer));
-                return self.wait_for(id, &[producer]);
-            }
+        let Err(reasons) = self.act_on(id, lookup) else {
+            return;
         };
-        let Err(reasons) = reasons else { return };
         if self.workspace.options.dry_run {
             return self.would_run(id, reasons);
         }
         if self.try_remote(id, &reasons, scheduler) {
             return;
         }
-        let lost = self.gather_inputs(id);
+        let (index, journal) = (self.workspace.index, &*self.workspace.journal);
+        let used_before = remembered_edges(journal, index, id);
+        let used_before = used_before.iter().filter_map(|path| index.file(path));
+        for file in used_before.collect::<Vec<_>>() {
+            // This only saves a run, so it does not matter if it fails.
+            if index.producer(file).is_some_and(|producer| producer != id) {
+                self.workspace.put_in_place(file);
+            }
+        }
+        let lost = self.gather(
+            index
+                .inputs(id)
+                .iter()
+                .copied()
+                .chain(self.learned_inputs(id)),
+        );
         if lost.is_empty() {
             self.explain(id, reasons);
             self.enqueue(id, scheduler);
@@ -49,21 +59,88 @@ impl GraphDecider<'_, '_> {
         }
     }
 
+    /// Serves the node or has it wait, or says why it must run.
+    pub(super) fn act_on(&mut self, id: NodeId, lookup: Lookup) -> Result<(), Vec<Reason>> {
+        match lookup {
+            Lookup::Remembered(kept) => return self.serve(id, &kept, Vec::new(), false),
+            Lookup::Stored(kept, reasons) => return self.serve(id, &kept, reasons, true),
+            Lookup::Unknown(reasons) => return Err(reasons),
+            Lookup::After(producer) => {
+                self.need(producer);
+                self.undeclared_waits.push((id, producer));
+                self.wait_for(id, &[producer]);
+            }
+            Lookup::Needs(files) => {
+                for file in files {
+                    self.workspace.learned.add(id, file);
+                }
+                self.reconsider(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts back the side files and folders of a result. Nothing tells who reads them, so none is left packed.
+    fn restore_side_files(&mut self, id: NodeId, kept: &Kept, reasons: &mut Vec<Reason>) -> bool {
+        let Some(footprint) = kept.footprint() else {
+            return true;
+        };
+        let (workspace, cache) = (&self.workspace, &self.workspace.observed);
+        let restored = match workspace
+            .with_declared(id, |declared| cache.lacking_side_files(footprint, declared))
+        {
+            Err(path) => Err(Reason::SideFile(path.clone())),
+            Ok(lacking) => {
+                if reasons.is_empty() {
+                    reasons.extend(
+                        lacking
+                            .iter()
+                            .map(|(path, _)| Reason::SideFile((*path).clone())),
+                    );
+                }
+                match workspace.options.dry_run {
+                    true => Ok(()),
+                    false => (cache.restore_side_files(&lacking))
+                        .map_err(|path| Reason::NotInStore(path.clone())),
+                }
+            }
+        };
+        restored.map_err(|reason| reasons.push(reason)).is_ok()
+    }
+
     /// Resolves a node with a known result, or says why it must run after all.
-    pub(super) fn serve(
+    fn serve(
         &mut self,
         id: NodeId,
-        result: &NodeResult,
+        kept: &Kept,
         mut reasons: Vec<Reason>,
         stored: bool,
     ) -> Result<(), Vec<Reason>> {
+        let (result, unchanged) = (&kept.result, reasons.is_empty());
+        if let Some(footprint) = kept
+            .footprint()
+            .filter(|_| stored && !self.workspace.options.dry_run)
+        {
+            let facts = self
+                .workspace
+                .observed
+                .facts(footprint, Some(self.workspace.journal));
+            if !matches!(
+                self.check_order(id, &facts.unwrap_or_default(), None),
+                Order::Kept
+            ) {
+                return Ok(());
+            }
+        }
+        if !self.restore_side_files(id, kept, &mut reasons) {
+            return Err(reasons);
+        }
         let index = self.workspace.index;
         let Some(printed) = self.workspace.open_printed(id, &result.printed) else {
             reasons.push(Reason::PrintedTextLost);
             return Err(reasons);
         };
         self.workspace.expect(id, result);
-        let unchanged = reasons.is_empty();
         for &file in index.outputs(id) {
             let state = &self.workspace.files[file.index()];
             if !state.wanted || state.is_in_place() {
@@ -89,9 +166,11 @@ impl GraphDecider<'_, '_> {
             }
         }
         if stored {
-            let workspace = &mut self.workspace;
-            LastResult::save(workspace.journal, index, id, &workspace.recipe, result);
+            let recipe = std::mem::take(&mut self.workspace.recipe);
+            self.workspace.save(id, &recipe, kept);
+            self.workspace.recipe = recipe;
         }
+        self.note_basis(id, kept);
         let mut status = if stored {
             Status::Cached
         } else {
@@ -106,6 +185,22 @@ impl GraphDecider<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn note_basis(&mut self, id: NodeId, kept: &Kept) {
+        if let Some(footprint) = kept.footprint() {
+            self.with_footprints.push(id);
+            let side_files = footprint
+                .side_files
+                .iter()
+                .map(|(path, _)| (path.clone(), id));
+            self.workspace.learned.side_files.extend(side_files);
+        } else if matches!(kept.basis, Basis::Unobserved)
+            && self.workspace.watch(id) == Watch::Observed
+        {
+            // The next build may well be able to observe the node, and then has to run it.
+            self.recorder.report.repeatable &= observe::probe() != Err(Unobservable::Nested);
+        }
+    }
+
     fn obtain(&mut self, file: FileId) -> bool {
         if self.workspace.options.dry_run {
             self.workspace.is_obtainable(file)
@@ -114,7 +209,7 @@ impl GraphDecider<'_, '_> {
         }
     }
 
-    fn explain(&mut self, id: NodeId, reasons: Vec<Reason>) {
+    pub(super) fn explain(&mut self, id: NodeId, reasons: Vec<Reason>) {
         let node = &mut self.recorder.report.nodes[id.index()];
         (self.recorder.observer).event(Event::Explained(&node.name, &reasons));
         node.reasons.extend(reasons);
@@ -136,14 +231,15 @@ impl GraphDecider<'_, '_> {
         }
     }
 
-    /// Unpacks the node's built inputs, and returns the producers that must run again for that.
-    fn gather_inputs(&mut self, id: NodeId) -> Vec<NodeId> {
+    /// Unpacks those of `files` that are built, and returns the producers that must run first for that.
+    pub(super) fn gather(&mut self, files: impl IntoIterator<Item = FileId>) -> Vec<NodeId> {
         let index = self.workspace.index;
         let mut lost = Vec::new();
-        for &file in index.inputs(id) {
+        for file in files {
             let Some(producer) = index.producer(file) else {
                 continue;
             };
+            self.need(producer);
             let state = &mut self.progress[producer.index()].state;
             if *state == NodeState::Resolved && self.workspace.put_in_place(file) {
                 continue;
@@ -159,15 +255,15 @@ impl GraphDecider<'_, '_> {
         lost
     }
 
-    fn wait_for(&mut self, id: NodeId, producers: &[NodeId]) {
+    pub(super) fn wait_for(&mut self, id: NodeId, producers: &[NodeId]) {
         self.progress[id.index()].state = NodeState::Waiting(producers.len() as u32);
         for &producer in producers {
             self.late_readers.entry(producer).or_default().push(id);
         }
     }
 
-    /// An old depfile may name the output of a node that now depends on the depfile's own node, so
-    /// that each waits for the other. When nothing else can run, this picks a node that stops waiting.
+    /// A node may once have used the output of one that now depends on it, so that
+    /// each waits for the other. When nothing else can run, this picks a node that stops waiting.
     pub(super) fn break_undeclared_wait(&mut self) -> Option<NodeId> {
         if self.queued > 0
             || self.recorder.report.outcome == Outcome::Failed
@@ -180,7 +276,7 @@ impl GraphDecider<'_, '_> {
                 && let Some(position) = readers.iter().rposition(|&reader| reader == id)
             {
                 readers.swap_remove(position);
-                self.progress[id.index()].ignores_depfile_waits = true;
+                self.progress[id.index()].ignores_old_edges = true;
                 return Some(id);
             }
         }
@@ -189,14 +285,19 @@ impl GraphDecider<'_, '_> {
 
     pub(super) fn enqueue(&mut self, id: NodeId, scheduler: &mut Scheduler) {
         let node = self.workspace.index.node(id);
-        let hosted = self.workspace.host.runs(node);
+        let (hosted, options) = (self.workspace.host.runs(node), self.workspace.options);
         let progress = &mut self.progress[id.index()];
         progress.state = NodeState::Queued;
         self.queued += 1;
-        let singly = hosted || progress.unbatched || self.workspace.options.no_batch;
+        let singly =
+            hosted || progress.unbatched || options.no_batch || options.observe == Observe::All;
         let mut queue = QueueId::DEFAULT;
         if let Some(batch) = node.batch.filter(|_| !singly) {
-            let kind = (&node.command[..batch.shared], &node.env);
+            let kind = (
+                &node.command[..batch.shared],
+                &node.env,
+                self.workspace.watch(id),
+            );
             let batch = Some(batch.worthwhile_size);
             let add = || {
                 scheduler.add_queue(Queue {
@@ -243,7 +344,10 @@ impl GraphDecider<'_, '_> {
         let first_time = !std::mem::replace(&mut progress.readers_notified, true);
         if first_time && !printed.is_empty() {
             self.recorder.report.repeatable = false;
-            self.recorder.emit(Event::Printed(printed));
+            // An earlier pass has shown the text of a node that is up to date.
+            if self.earlier.is_empty() || status != Status::UpToDate {
+                self.recorder.emit(Event::Printed(printed));
+            }
         }
         let declared = self.readers.of(id).take_while(|_| first_time);
         let late = self.late_readers.remove(&id).unwrap_or_default();

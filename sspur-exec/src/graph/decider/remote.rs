@@ -4,9 +4,13 @@
 use super::{GraphDecider, NodeState};
 use crate::engine::{Launch, Queue, QueueId, Scheduler, Status, Task};
 use crate::graph::job::Worker;
-use crate::graph::last_result::LastResult;
+use crate::graph::last_result::{Basis, Kept, LastResult, remembered_edges};
+use crate::graph::lookup::Lookup;
 use crate::graph::remote_job::{RemoteDone, RemoteJob};
+use crate::graph::undeclared::Verdict;
+use crate::graph::workspace::Watch;
 use crate::report::{Event, Reason};
+use crate::results::observed::Portable;
 use crate::results::remote::{
     CacheQuery, Input, LocalSide, Remote, RemoteFile, RemoteResult, Upload,
 };
@@ -23,13 +27,16 @@ const BATCHES_AT_ONCE: usize = 4;
 #[derive(Default)]
 struct RemoteNode {
     key: Key,
-    asked: bool,
+    /// The names under which the cache is still to be asked for its result, the next one last.
+    to_ask: Vec<Key>,
+    /// It has been, or will be, asked for the result that has the facts of this folder.
+    asks_by_facts: bool,
     sent: bool,
     found: Option<Arc<RemoteResult>>,
     /// `found` is a cluster's new work, not the cache's.
     executed: bool,
-    /// The outputs of `found` that have been asked for.
-    fetched: Vec<FileId>,
+    /// The positions of the files of `found` that have been asked for.
+    fetched: Vec<usize>,
 }
 
 /// Nodes that go to a server together, as one task of the scheduler.
@@ -44,7 +51,7 @@ pub(super) struct RemoteQueues<'a> {
     remote: &'a Remote,
     node_states: FxHashMap<NodeId, RemoteNode>,
     look_ups: Batch<CacheQuery<'a>>,
-    downloads: Batch<(FileId, RemoteFile)>,
+    downloads: Batch<(Option<FileId>, RemoteFile)>,
     commands: QueueId,
     tasks: FxHashMap<NodeId, remote::Task<'a>>,
 }
@@ -132,8 +139,12 @@ impl<'a> GraphDecider<'a, '_> {
             (self.queues.take()).unwrap_or_else(|| RemoteQueues::new(remote, scheduler));
         let key = Key::of(&self.workspace.recipe);
         if queues.node_state(id).key != key {
+            let watch = self.workspace.watch(id);
+            let declared = (watch == Watch::Vouched || self.workspace.has_cluster()).then_some(key);
+            let observed = (watch == Watch::Observed).then(|| Portable::latest(key));
             *queues.node_state(id) = RemoteNode {
                 key,
+                to_ask: declared.into_iter().chain(observed).collect(),
                 ..RemoteNode::default()
             };
         }
@@ -155,24 +166,52 @@ impl<'a> GraphDecider<'a, '_> {
         let Some(found) = &node_state.found else {
             return false;
         };
-        let mut result = found.result.clone();
-        let mut discovered = result.discovered.iter();
-        if !discovered
-            .all(|(path, content)| self.workspace.discovered_content(path) == Ok(Some(*content)))
-        {
+        let Some(mut kept) = self.adopt(id, found) else {
             node_state.found = None;
             return false;
+        };
+        let (mut changes, may_wait) = (Vec::new(), !self.progress[id.index()].ignores_old_edges);
+        let wait = self.workspace.check(id, &kept, may_wait, &mut changes);
+        if !changes.is_empty() {
+            if let Some((portable, footprint)) = found.footprint.as_ref().zip(kept.footprint())
+                && let Verdict::Differs(changes) = self.workspace.judge(id, footprint)
+                && !mem::replace(&mut node_state.asks_by_facts, true)
+            {
+                (node_state.to_ask).push(portable.exact(node_state.key, &changes));
+            }
+            node_state.found = None;
+            return false;
+        } else if let Some(wait) = wait {
+            return self.act_on(id, wait).is_ok();
         }
-        self.recorder.report.repeatable &= !self.workspace.contradicts(id, &result);
-        if let Printed::Short(text) = result.printed {
-            result.printed = self.workspace.keep_printed(id, &text.into());
+        self.recorder.report.repeatable &= !self.workspace.contradicts(id, &kept.result);
+        if let Printed::Short(text) = kept.result.printed {
+            kept.result.printed = self.workspace.keep_printed(id, &text.into());
         }
-        self.workspace.publish(id, node_state.key, &result);
-        let served = self.serve(id, &result, reasons.to_vec(), true).is_ok();
-        if served {
+        self.workspace.publish(id, node_state.key, &kept);
+        let served = self
+            .act_on(id, Lookup::Stored(kept, reasons.to_vec()))
+            .is_ok();
+        if self.progress[id.index()].state == NodeState::Resolved {
             self.recorder.report.nodes[id.index()].status = Status::Remote;
         }
         served
+    }
+
+    /// A server's result, if it is of a kind that the node may take.
+    fn adopt(&self, id: NodeId, found: &RemoteResult) -> Option<Kept> {
+        let workspace = &self.workspace;
+        let basis = match (&found.footprint, workspace.watch(id)) {
+            (Some(_), _) => {
+                let adopted = workspace
+                    .with_declared(id, |declared| workspace.observed.adopt(found, declared));
+                return adopted.map(Kept::from);
+            }
+            (None, Watch::Vouched) => Basis::Vouched,
+            (None, _) => workspace.has_cluster().then_some(Basis::Cluster)?,
+        };
+        let result = found.result.clone();
+        Some(Kept { result, basis })
     }
 
     fn queue_download(
@@ -185,25 +224,35 @@ impl<'a> GraphDecider<'a, '_> {
         let Some(found) = node_state.found.take() else {
             return false;
         };
-        let outputs = self.workspace.index.outputs(id).iter().enumerate();
-        let lacking: Vec<_> = outputs
-            .map(|(position, &file)| (file, RemoteFile(found.clone(), position)))
-            .filter(|(file, held)| {
-                let state = &self.workspace.files[file.index()];
-                state.wanted && state.disk.map(|disk| disk.content) != Some(held.output().content)
+        let outputs = self.workspace.index.outputs(id);
+        let lacking: Vec<_> = (0..found.result.outputs.len())
+            .map(|position| {
+                (
+                    outputs.get(position).copied(),
+                    RemoteFile(found.clone(), position),
+                )
+            })
+            .filter(|(file, held)| match (file, held.output()) {
+                (Some(file), output) => {
+                    let state = &self.workspace.files[file.index()];
+                    state.wanted && state.disk.map(|disk| disk.content) != Some(output.content)
+                }
+                (None, side_file) => {
+                    side_file.size > 0 && !self.workspace.store.has_blob(side_file.content.digest)
+                }
             })
             .collect();
         if lacking.is_empty()
             || lacking
                 .iter()
-                .any(|(file, _)| node_state.fetched.contains(file))
+                .any(|(_, held)| node_state.fetched.contains(&held.1))
         {
             return false;
         }
         node_state.found = Some(found);
         node_state
             .fetched
-            .extend(lacking.iter().map(|(file, _)| file));
+            .extend(lacking.iter().map(|(_, held)| held.1));
         queues.downloads.join(id, lacking, scheduler);
         true
     }
@@ -215,14 +264,13 @@ impl<'a> GraphDecider<'a, '_> {
         scheduler: &mut Scheduler,
     ) -> bool {
         let usable = queues.remote.has_cache() && !self.workspace.options.no_cache;
-        let node_state = queues.node_state(id);
-        let query = CacheQuery {
-            key: node_state.key,
+        let query = queues.node_state(id).to_ask.pop().map(|key| CacheQuery {
+            key,
             outputs: self.workspace.index.output_paths(id).collect(),
-        };
-        if !usable || mem::replace(&mut node_state.asked, true) || !query.is_cacheable() {
+        });
+        let Some(query) = query.filter(|query| usable && query.is_cacheable()) else {
             return false;
-        }
+        };
         queues.look_ups.join(id, [query], scheduler);
         self.count_remote("remote.lookups", 1);
         true
@@ -234,7 +282,9 @@ impl<'a> GraphDecider<'a, '_> {
         id: NodeId,
         scheduler: &mut Scheduler,
     ) -> bool {
-        if queues.node_state(id).sent {
+        // A worker would lack the outputs that the node is known to use without declaring them.
+        let used = remembered_edges(self.workspace.journal, self.workspace.index, id);
+        if queues.node_state(id).sent || !used.is_empty() {
             return false;
         }
         let Some(task) = self.task(queues, id).filter(remote::Task::can_run_remotely) else {
@@ -330,9 +380,22 @@ impl<'a> GraphDecider<'a, '_> {
         // A signal now ends the process at once. The last save reports any fault.
         let _ = self.workspace.journal.flush();
         let resolved = |id: &NodeId| self.progress[id.index()].state == NodeState::Resolved;
-        let uploads: Vec<_> = (self.workspace.needed_nodes().filter(resolved))
-            .filter_map(|id| self.to_upload(remote, id))
-            .collect();
+        let (mut uploads, mut observed) = (Vec::new(), Vec::new());
+        for id in self.workspace.needed_nodes().filter(resolved) {
+            let Some((upload, kept)) = self.to_upload(remote, id) else {
+                continue;
+            };
+            let CacheQuery { key, outputs } = &upload.query;
+            match kept.to_observed() {
+                Some(entry) => observed.extend(self.workspace.observed.uploads(
+                    *key,
+                    outputs,
+                    &entry,
+                    &upload.printed,
+                )),
+                None => uploads.push(upload),
+            }
+        }
         let local = LocalSide {
             read: &|input| worker.read(input),
             interrupted: &|| false,
@@ -341,13 +404,15 @@ impl<'a> GraphDecider<'a, '_> {
         for &key in &keys {
             self.workspace.store.put(remote.upload_mark(key), &[]);
         }
-        self.count_remote("remote.uploads", keys.len());
+        let count = keys.len() + self.workspace.observed.send(remote, observed, local);
+        self.count_remote("remote.uploads", count);
         self.pass_on_warnings();
     }
 
-    fn to_upload(&self, remote: &Remote, id: NodeId) -> Option<Upload<'a>> {
+    fn to_upload(&self, remote: &Remote, id: NodeId) -> Option<(Upload<'a>, Kept)> {
         let (index, store) = (self.workspace.index, self.workspace.store);
-        let LastResult { recipe, result } = self.workspace.last_result(id)?;
+        let LastResult { recipe, kept } = self.workspace.last_result(id)?;
+        let result = kept.result.clone();
         let query = CacheQuery {
             key: Key::of(recipe),
             outputs: index.output_paths(id).collect(),
@@ -357,21 +422,24 @@ impl<'a> GraphDecider<'a, '_> {
         if node_state.is_some_and(|node_state| node_state.key != query.key) {
             return None;
         }
-        let mark = remote.upload_mark(query.key);
-        if node_state.is_some_and(|node_state| node_state.found.is_some() && !node_state.executed) {
-            store.put(mark, &[]);
+        let mark = |key| remote.upload_mark(key);
+        let from_cache = node_state.filter(|node_state| !node_state.executed);
+        if let Some(found) = from_cache.and_then(|node_state| node_state.found.as_ref()) {
+            let exact = (found.footprint.as_ref()).map(|portable| portable.exact(query.key, &[]));
+            store.put(mark(exact.unwrap_or(query.key)), &[]);
             return None;
         }
         let printed = self.workspace.open_printed(id, &result.printed)?;
         let printed = remote::shareable_text(printed.reader().ok()?).ok()?;
-        (result.restorable && query.is_cacheable()).then(|| Upload {
+        let upload = (result.restorable && query.is_cacheable()).then(|| Upload {
             printed,
             footprint: None,
-            was_cached: node_state.is_none() && store.get(mark).is_some(),
+            was_cached: node_state.is_none() && store.get(mark(query.key)).is_some(),
             query,
             result,
             found: node_state.and_then(|node_state| node_state.found.clone()),
-        })
+        });
+        upload.zip(Some(kept))
     }
 
     fn count_remote(&mut self, counter: &'static str, count: usize) {

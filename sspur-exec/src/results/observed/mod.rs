@@ -30,6 +30,8 @@ pub(crate) struct Footprint {
     pub folders: Vec<Text>,
     pub writes: Vec<Text>,
     pub sharing: Sharing,
+    /// It may have facts of other commands, which ran in the same process.
+    pub is_of_batch: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,13 +44,13 @@ pub(crate) struct ObservedResult {
 pub(crate) struct Hints<'h> {
     /// Has the digests of files by their stamps.
     pub journal: Option<&'h mut Journal>,
-    /// What the fact's path is to count as holding. For a path, it must always answer or never.
+    /// What the fact's path is to count as holding. A fact that it leaves to the disk may not be asked about again.
     pub state: &'h mut dyn FnMut(&Fact) -> Option<State>,
 }
 
-struct Shared<'a> {
+struct Shared {
     pages: Pages,
-    present: Present<'a>,
+    present: Present,
     /// What the team cache is to be offered: a key, the outputs' paths and the result.
     offers: Vec<(Key, Vec<Text>, ObservedResult)>,
 }
@@ -57,19 +59,19 @@ struct Shared<'a> {
 pub(crate) struct ObservedCache<'a> {
     results: ResultCache<'a>,
     contents: Contents<'a>,
-    shared: Mutex<Shared<'a>>,
+    shared: Mutex<Shared>,
 }
 
 impl<'a> ObservedCache<'a> {
     pub fn new(results: ResultCache<'a>, roots: Roots) -> Self {
         let shared = Shared {
             pages: Pages::default(),
-            present: Present::new(results.folder),
+            present: Present::new(),
             offers: Vec::new(),
         };
         Self {
             results,
-            contents: Contents::new(roots, results.store),
+            contents: Contents::new(results.folder, roots, results.store),
             shared: Mutex::new(shared),
         }
     }
@@ -87,7 +89,7 @@ impl<'a> ObservedCache<'a> {
         self.shared().present.note_change(false);
     }
 
-    fn shared(&self) -> MutexGuard<'_, Shared<'a>> {
+    fn shared(&self) -> MutexGuard<'_, Shared> {
         let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
         if self.contents.has_run.swap(false, Ordering::SeqCst) {
             shared.present.note_change(false);
@@ -105,6 +107,7 @@ impl<'a> ObservedCache<'a> {
             folders: findings.folders.clone(),
             writes: findings.writes.clone(),
             sharing: findings.sharing.clone(),
+            is_of_batch: false,
         }
     }
 
@@ -221,8 +224,9 @@ impl<'a> ObservedCache<'a> {
     }
 
     /// After this, checking a fact notes a stamp that any later change to its file will alter.
-    pub fn settle(&self) {
-        self.shared().present.settle();
+    /// Says whether any has to be checked again for that.
+    pub fn settle(&self) -> bool {
+        self.shared().present.settle()
     }
 
     /// Notes how all paths looked that have been checked since files last changed.

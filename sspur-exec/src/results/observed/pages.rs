@@ -19,7 +19,7 @@ pub(crate) type PageId = [u8; 12];
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FactSet {
     pub(super) pages: Vec<(PageId, Vec<u8>)>,
-    pub(super) loose: Vec<Fact>,
+    pub loose: Vec<Fact>,
 }
 
 impl FactSet {
@@ -180,6 +180,7 @@ mod tests {
                     path: path.into(),
                     state: State::File(Default::default()),
                     opened: true,
+                    in_depfile: false,
                 })
                 .collect();
             let set = pages.pack(&facts);

@@ -1,6 +1,6 @@
 //! What is at each path now, looked up once until a command or a restoring may have changed it.
 
-use crate::folder::{Folder, Journal, Observed, Snapshot, Stamp};
+use crate::folder::{Journal, Observed, Snapshot, Stamp};
 use crate::footprint::{Contents, Listing, State};
 use rustc_hash::FxHashMap;
 use rustix::fs::AtFlags;
@@ -17,8 +17,7 @@ struct Seen {
     listing: Option<Listing>,
 }
 
-pub(super) struct Present<'a> {
-    folder: &'a Folder,
+pub(super) struct Present {
     seen: FxHashMap<Text, Seen>,
     /// Goes up whenever files may have changed.
     pub changes: u64,
@@ -26,10 +25,9 @@ pub(super) struct Present<'a> {
     last_change_anywhere: u64,
 }
 
-impl<'a> Present<'a> {
-    pub fn new(folder: &'a Folder) -> Self {
+impl Present {
+    pub fn new() -> Self {
         Self {
-            folder,
             seen: FxHashMap::default(),
             changes: 1,
             last_change_anywhere: 1,
@@ -65,7 +63,7 @@ impl<'a> Present<'a> {
 
     fn look(&mut self, path: &Text, contents: &Contents, journal: Option<&mut Journal>) {
         let file = contents.roots.locate(path);
-        let stat = rustix::fs::statat(self.folder, &*file, AtFlags::SYMLINK_NOFOLLOW);
+        let stat = rustix::fs::statat(contents.folder, &*file, AtFlags::SYMLINK_NOFOLLOW);
         let mut stamp = stat.ok().map(Stamp::from);
         if let Some(seen) =
             (self.seen.get_mut(path)).filter(|seen| seen.is_settled && seen.stamp == stamp)
@@ -77,7 +75,7 @@ impl<'a> Present<'a> {
             None => State::Missing,
             Some(found) if found.is_dir() => State::Folder,
             Some(found) if found.is_link() => {
-                let target = rustix::fs::readlinkat(self.folder, &*file, Vec::new());
+                let target = rustix::fs::readlinkat(contents.folder, &*file, Vec::new());
                 State::Link(
                     contents
                         .roots
@@ -112,7 +110,7 @@ impl<'a> Present<'a> {
             .as_ref()
             .and_then(|journal| Snapshot::recall(file, stamp, journal));
         let snapshot =
-            known.unwrap_or_else(|| contents.snapshot(&self.folder.path().join(file), stamp));
+            known.unwrap_or_else(|| contents.snapshot(&contents.folder.path().join(file), stamp));
         if let Some(journal) = journal.filter(|_| snapshot.settled) {
             snapshot.remember(file, journal);
         }
@@ -126,7 +124,7 @@ impl<'a> Present<'a> {
             .seen
             .get_mut(path)
             .filter(|seen| seen.state == State::Folder)?;
-        let folder = self.folder.path().join(contents.roots.locate(path));
+        let folder = contents.folder.path().join(contents.roots.locate(path));
         let listing = seen.listing.get_or_insert_with(|| Listing::of(&folder));
         let names = own.iter().filter_map(|file| {
             let (parent, name) = file.rsplit_once('/').unwrap_or((".", file));
@@ -136,12 +134,20 @@ impl<'a> Present<'a> {
     }
 
     /// Waits until every file that has been seen can be judged by its stamp, and has all looked at again.
-    pub fn settle(&mut self) {
-        let recent = self.seen.values().filter(|seen| !seen.is_settled);
-        if let Some(latest) = recent.filter_map(|seen| Some(seen.stamp?.changed)).max() {
+    /// Says whether that was needed.
+    pub fn settle(&mut self) -> bool {
+        let matters = |seen: &&Seen| seen.state != State::Folder || seen.listing.is_some();
+        let recent = self
+            .seen
+            .values()
+            .filter(matters)
+            .filter(|seen| !seen.is_settled);
+        let latest = recent.filter_map(|seen| Some(seen.stamp?.changed)).max();
+        if let Some(latest) = latest {
             latest.wait_until_past();
             self.note_change(false);
         }
+        latest.is_some()
     }
 
     /// Notes the paths that have been looked at since the last change.
@@ -151,7 +157,7 @@ impl<'a> Present<'a> {
             .iter()
             .filter(|(_, seen)| seen.when >= self.last_change_anywhere)
         {
-            let path = self.folder.path().join(contents.roots.locate(path));
+            let path = contents.folder.path().join(contents.roots.locate(path));
             match seen.stamp {
                 Some(stamp) if stamp.is_dir() && seen.listing.is_none() => {
                     observed.add_entry(path, Some(stamp))

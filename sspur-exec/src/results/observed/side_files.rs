@@ -2,7 +2,7 @@
 
 use super::{Footprint, ObservedCache};
 use crate::folder::STATE_DIR;
-use crate::footprint::{Declared, Fact, Findings, State};
+use crate::footprint::{Declared, Fact, Findings, Sharing, State};
 use crate::results::Artifact;
 use crate::results::remote::is_inside;
 use sspur_graph::{Content, Digest, Text};
@@ -26,7 +26,10 @@ impl ObservedCache<'_> {
             (State::Present, State::File(_)) => true,
             (State::Missing, &State::File(content)) => {
                 (footprint.side_files.iter()).any(|(path, file)| {
-                    *path == fact.path && (file.content == content || self.is_built(content))
+                    *path == fact.path
+                        && (file.content == content
+                            || matches!(footprint.sharing, Sharing::Never(_))
+                            || self.is_built(content))
                 })
             }
             _ => false,
@@ -66,12 +69,15 @@ impl ObservedCache<'_> {
             .iter()
             .map(|(path, file)| (path, Some(file)));
         let mut lacking = Vec::new();
+        let is_stored = !matches!(footprint.sharing, Sharing::Never(_));
         for (path, file) in folders.chain(files) {
             let is_free = match (self.state(path), file) {
                 (State::Folder, None) => continue,
                 (State::File(content), Some(file)) if content == file.content => continue,
+                // Another command may write the same file, and the two would run in turn for ever.
+                (State::File(_), Some(_)) if !is_stored => continue,
                 (State::File(content), Some(_)) => self.is_built(content),
-                (state, _) => state == State::Missing,
+                (state, _) => state == State::Missing && is_stored,
             };
             if !is_free || !self.may_make(path, declared) {
                 return Err(path);

@@ -129,6 +129,12 @@ fn pairs<T, C: FromIterator<T>>(
         .collect()
 }
 
+impl Config {
+    pub fn has_cluster(&self) -> bool {
+        self.cluster.is_some()
+    }
+}
+
 impl RemoteFlags {
     /// Whether the command line has any of them.
     pub fn are_given(&self) -> bool {
