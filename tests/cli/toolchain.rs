@@ -28,7 +28,7 @@ fn path_from(folder: &Path) -> OsString {
 }
 
 /// The `bin` folder of a toolchain that `.ci/install-toolchains` installs.
-fn conda(name: &str) -> Option<PathBuf> {
+pub fn conda(name: &str) -> Option<PathBuf> {
     let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/toolchains");
     let all = std::env::var_os("SSPUR_TEST_TOOLCHAINS").map_or(usual, PathBuf::from);
     let folder = all.join(name).join("bin");
