@@ -1,6 +1,7 @@
 //! The command line of `sspur-exec`.
 
-use clap::{ColorChoice, Parser, ValueEnum};
+use crate::ninja_flags::{NinjaFlags, parse_failures};
+use clap::{ColorChoice, Parser};
 use sspur_exec::remote::RemoteFlags;
 use sspur_exec::stamp::find_same_file;
 use sspur_exec::{Budget, PrintOptions, Report, counters_json, parse_size};
@@ -33,10 +34,10 @@ pub struct Arguments {
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<u64>,
     /// Keep going until this many commands have failed; 0 never stops
-    #[arg(short = 'k', value_name = "N", default_value_t = 1)]
+    #[arg(short = 'k', value_name = "N", default_value_t = 1, allow_negative_numbers = true, value_parser = parse_failures)]
     pub failures_allowed: usize,
     /// Start no second command while the load average is above N
-    #[arg(short = 'l', value_name = "N")]
+    #[arg(short = 'l', value_name = "N", allow_negative_numbers = true)]
     pub load: Option<f64>,
     /// Print the commands that would run, and run none
     #[arg(short = 'n', long)]
@@ -44,15 +45,6 @@ pub struct Arguments {
     /// Print each command as it starts
     #[arg(short = 'v', long)]
     pub verbose: bool,
-    /// For a Ninja file: print only what commands print
-    #[arg(long)]
-    pub quiet: bool,
-    /// Ninja's debugging modes
-    #[arg(short = 'd', value_name = "MODE")]
-    pub debugging: Vec<Debugging>,
-    /// For a Ninja file: keep outputs in the store, and restore them from it
-    #[arg(long, overrides_with = "no_cache")]
-    pub cache: bool,
     /// Say why each node is not up to date
     #[arg(long)]
     pub explain: bool,
@@ -84,17 +76,9 @@ pub struct Arguments {
     #[arg(long, short = 'V')]
     pub version: bool,
     #[command(flatten)]
+    pub ninja: NinjaFlags,
+    #[command(flatten)]
     pub remote: RemoteFlags,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Debugging {
-    /// The same as --explain
-    Explain,
-    /// Keep depfiles after reading them
-    Keepdepfile,
-    /// Keep response files after a success
-    Keeprsp,
 }
 
 /// A mistake in the command line, for which the exit code is 2.
@@ -172,7 +156,7 @@ impl Arguments {
     pub fn print_options(&self) -> PrintOptions {
         PrintOptions {
             verbose: self.verbose,
-            explain: self.explain || self.debugging.contains(&Debugging::Explain),
+            explain: self.explain || self.ninja.explains(),
             color: (self.color != ColorChoice::Auto).then_some(self.color == ColorChoice::Always),
             output_to_stderr: false,
         }

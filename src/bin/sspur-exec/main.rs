@@ -5,6 +5,7 @@ mod graph;
 #[path = "../../manuals.rs"]
 mod manuals;
 mod ninja;
+mod ninja_flags;
 mod ninja_tool;
 
 use arguments::{Arguments, Usage};
@@ -33,6 +34,10 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
         writeln!(io::stdout(), "{VERSION}")?;
         return Ok(ExitCode::SUCCESS);
     }
+    if let Some(list) = arguments.ninja.list() {
+        write!(io::stdout(), "{list}")?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if let Some(share) = &arguments.manuals {
         manuals::write(Arguments::command(), share)?;
         return Ok(ExitCode::SUCCESS);
@@ -44,16 +49,11 @@ fn run(arguments: &Arguments, printer: &mut Printer) -> Result<ExitCode, Box<dyn
     let path = &arguments.file;
     let text = &match sspur_graph::file::read(path) {
         Ok(text) => text,
-        Err(_) if arguments.tool == ["list"] => Vec::new(),
+        Err(_) if !ninja_tool::needs_file(arguments) => Vec::new(),
         Err(cause) => return Err(format!("cannot read {}: {cause}", path.display()).into()),
     };
     if is_graph(path, text) {
         graph::run(arguments, text, printer)
-    } else if arguments.remote.are_given() {
-        Err(Usage(
-            "the --remote flags are for graphs; a Ninja file is built on this machine".into(),
-        )
-        .into())
     } else if arguments.tool.is_empty() {
         ninja::run(arguments, BuildFile { path, text })
     } else {

@@ -22,7 +22,7 @@ const HEARTBEAT: Duration = Duration::from_millis(200);
 const JOBS_UNDER_JOBSERVER: usize = 256;
 
 /// Knows what is dirty and what is ready, for a graph or for a Ninja file. All of it runs on the calling thread.
-pub trait Decider {
+pub(crate) trait Decider {
     /// What a worker thread needs for one launch.
     type Job: Send;
     /// What the worker hands back.
@@ -38,6 +38,11 @@ pub trait Decider {
 
     fn report(&mut self) -> &mut Report;
 
+    /// The `MAKEFLAGS` for commands, or `None` to leave ours as it is.
+    fn makeflags(&self, jobserver: &mut Jobserver) -> Option<String> {
+        Some(jobserver.makeflags().into())
+    }
+
     /// The stack that a worker thread needs, if that is more than usual.
     fn large_stack(&self) -> Option<usize> {
         None
@@ -45,11 +50,12 @@ pub trait Decider {
 }
 
 /// What a worker thread does with a job.
-pub type Work<'a, D> = dyn Fn(<D as Decider>::Job, &Runner) -> <D as Decider>::Done + Sync + 'a;
+pub(crate) type Work<'a, D> =
+    dyn Fn(<D as Decider>::Job, &Runner) -> <D as Decider>::Done + Sync + 'a;
 
 /// Drives a build to its end, and notes in its report the budgets, any signal, and the times of idle
 /// cores since `started`. If this process is killed, `lock` stays held until its commands are dead.
-pub fn run<D: Decider>(
+pub(crate) fn run<D: Decider>(
     decider: &mut D,
     work: &Work<D>,
     budget: &Budget,
@@ -80,11 +86,12 @@ pub fn run<D: Decider>(
         return Ok(());
     };
     let signals = Signals::catch()?;
-    let jobserver =
+    let mut jobserver =
         parent.map_or_else(|| Jobserver::serve(limits.cores, budget.fifo_jobserver), Ok)?;
     let state_dir = lock.map_or(".".as_ref(), FolderLock::state_dir);
     let lock = lock.map(FolderLock::share).transpose()?;
-    let runner = Runner::new(jobserver.makeflags().into(), &signals, state_dir, lock)?;
+    let makeflags = decider.makeflags(&mut jobserver);
+    let runner = Runner::new(makeflags, &signals, state_dir, lock)?;
     let (done, results) = mpsc::channel();
     let serve = |jobs: Receiver<(Launch, D::Job)>| {
         for (launch, job) in jobs {
@@ -142,6 +149,7 @@ struct Dispatcher<'a, D: Decider> {
 impl<D: Decider> Dispatcher<'_, D> {
     fn run(&mut self) -> io::Result<()> {
         loop {
+            self.runner.pause_if_requested();
             if let Some(signal) = self.signals.received() {
                 self.stop(signal);
                 return Ok(());

@@ -295,6 +295,9 @@ impl<'a> Judge<'a> {
         if mentions.working_folder && is_code && !is_library(path) && !(is_binary && is_known()) {
             sharing.bind(Binding::Asked(name()));
         }
+        if is_code && !is_binary {
+            self.findings.scripts.push(as_path(path).into());
+        }
         if entry.opens > 1 {
             self.findings.reopened.push(name());
         }

@@ -14,6 +14,7 @@ mod walk;
 
 pub(crate) use contents::Contents;
 pub(crate) use listing::Listing;
+pub(crate) use programs::{COMPILERS, is_among};
 pub(crate) use roots::Roots;
 pub(crate) use sharing::{Binding, Decline, Sharing};
 pub(crate) use trace::Trace;
@@ -106,6 +107,8 @@ pub(crate) struct Findings {
     pub programs: Vec<Text>,
     /// Those of them that did not get the rights of their owner or group.
     pub setuid: Vec<Text>,
+    /// The texts that an interpreter opened.
+    pub scripts: Vec<PathBuf>,
 }
 
 impl Findings {

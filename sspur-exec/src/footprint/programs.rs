@@ -15,27 +15,30 @@ pub(super) enum Role {
     Other,
 }
 
-const COMPILERS: &str = "cc c++ gcc g++ cpp cc1 cc1plus cc1obj cc1objplus lto1 lto-wrapper collect2 \
+pub(crate) const COMPILERS: &str = "cc c++ gcc g++ cpp cc1 cc1plus cc1obj cc1objplus lto1 lto-wrapper collect2 \
     gfortran f951 clang clang++ flang as nasm yasm ld ld.bfd ld.gold ld.lld ld.mold lld mold";
 const HELPERS: &str = "ar ranlib cmake ccache";
 const INTERPRETERS: &str = "sh dash bash ash ksh zsh python perl";
 
+/// Whether a program is one of `names`, which have spaces between them. It may have a target before
+/// it and a version after it, as `x86_64-linux-gnu-gcc-12` does.
+pub(crate) fn is_among(name: &str, names: &str) -> bool {
+    let plain = name.trim_end_matches(|last: char| last.is_ascii_digit() || ".-".contains(last));
+    names.split(' ').any(|known| {
+        let before = [name, plain].map(|name| name.strip_suffix(known));
+        (before.iter().flatten()).any(|before| before.is_empty() || before.ends_with('-'))
+    })
+}
+
 impl Role {
-    /// `name` may have a target before it and a version after it, as `x86_64-linux-gnu-gcc-12` does.
     pub fn of(name: &str) -> Self {
-        let plain =
-            name.trim_end_matches(|last: char| last.is_ascii_digit() || ".-".contains(last));
-        let is = |known: &str| {
-            let before = [name, plain].map(|name| name.strip_suffix(known));
-            (before.iter().flatten()).any(|before| before.is_empty() || before.ends_with('-'))
-        };
         let lists = [
             (COMPILERS, Self::Compiler),
             (HELPERS, Self::Helper),
             (INTERPRETERS, Self::Interpreter),
         ];
         let mut lists = lists.into_iter();
-        (lists.find(|(names, _)| names.split(' ').any(is))).map_or(Self::Other, |(_, role)| role)
+        (lists.find(|(names, _)| is_among(name, names))).map_or(Self::Other, |(_, role)| role)
     }
 }
 

@@ -57,6 +57,12 @@ fn aside(before: &str, text: &Option<String>, after: &str) -> String {
 }
 
 impl Error {
+    /// Whether a folder or file may not be written.
+    pub(super) fn is_refusal(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self, Self::Io { cause, .. } if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
+    }
+
     pub(super) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io {
             action,

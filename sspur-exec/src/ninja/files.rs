@@ -30,6 +30,11 @@ impl PathKey {
     pub fn of(canonical: &[u8]) -> Self {
         Self(xxh3_64(canonical))
     }
+
+    /// The key of a path in any spelling.
+    pub fn of_any(path: &[u8]) -> Self {
+        Self::of(&canonical(path))
+    }
 }
 
 struct File {
@@ -71,7 +76,7 @@ impl Files {
     }
 
     pub fn find(&self, path: &[u8]) -> Option<FileId> {
-        self.with_key(PathKey::of(&canonical(path)))
+        self.with_key(PathKey::of_any(path))
     }
 
     pub fn with_key(&self, key: PathKey) -> Option<FileId> {

@@ -1,7 +1,7 @@
 //! What each step's last successful run saw and made, as tables of the executor's journal.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
@@ -9,6 +9,8 @@ use super::files::{FileId, Files, PathKey, as_path};
 use super::manifest::Manifest;
 use crate::folder::{Journal, STATE_DIR, table};
 use crate::results::Cost;
+
+pub const FILE_NAME: &str = "ninja-log";
 
 /// From a step's first output to its [`Record`].
 const STEPS: u8 = 16;
@@ -25,7 +27,7 @@ pub fn folder(manifest: &Manifest) -> PathBuf {
 }
 
 pub fn file(manifest: &Manifest) -> PathBuf {
-    folder(manifest).join("ninja-log")
+    folder(manifest).join(FILE_NAME)
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +49,8 @@ pub struct Output {
 pub struct Draft {
     pub command: u64,
     pub cost: Cost,
+    /// Whether the inputs' versions cover their times.
+    pub timed: bool,
     pub outputs: Vec<Output>,
     /// A depfile that stays on disk.
     pub depfile: Option<Output>,
@@ -60,6 +64,7 @@ impl Draft {
             self.command,
             self.cost.micros,
             self.cost.least_peak(),
+            u64::from(self.timed),
             self.outputs.len() as u64,
             u64::from(self.depfile.is_some()),
             self.declared.len() as u64,
@@ -81,6 +86,7 @@ type Word = [u8; 8];
 pub struct Record<'a> {
     pub command: u64,
     pub cost: Cost,
+    pub timed: bool,
     outputs: &'a [[Word; 3]],
     depfile: &'a [[Word; 3]],
     declared: &'a [[Word; 2]],
@@ -104,8 +110,9 @@ fn output(words: &[Word; 3]) -> Output {
 
 impl<'a> Record<'a> {
     fn decode(bytes: &'a [u8]) -> Option<Self> {
-        let (header, rest) = bytes.as_chunks::<8>().0.split_first_chunk::<6>()?;
-        let [command, micros, peak, outputs, depfiles, declared] = header.map(u64::from_le_bytes);
+        let (header, rest) = bytes.as_chunks::<8>().0.split_first_chunk::<7>()?;
+        let [command, micros, peak, timed, outputs, depfiles, declared] =
+            header.map(u64::from_le_bytes);
         let (outputs, rest) = rest.split_at_checked((outputs as usize).checked_mul(3)?)?;
         let (depfile, rest) = rest.split_at_checked((depfiles as usize).checked_mul(3)?)?;
         let (declared, discovered) = rest.as_chunks().0.split_at_checked(declared as usize)?;
@@ -116,6 +123,7 @@ impl<'a> Record<'a> {
                 size: 0,
                 peak: Some((peak, peak)),
             },
+            timed: timed != 0,
             outputs: outputs.as_chunks().0,
             depfile: depfile.as_chunks().0,
             declared,
@@ -143,6 +151,7 @@ impl<'a> Record<'a> {
         Draft {
             command: self.command,
             cost: self.cost,
+            timed: self.timed,
             outputs: self.outputs().collect(),
             depfile: self.depfile(),
             declared: self.declared().collect(),
@@ -157,7 +166,7 @@ pub struct Log {
 
 impl Log {
     pub fn open(manifest: &Manifest) -> Self {
-        let journal = Journal::open(&file(manifest), 1);
+        let journal = Journal::open(&file(manifest), 2);
         Self { journal }
     }
 
@@ -198,6 +207,16 @@ impl Log {
         discovered.chain(self.journal.entries(table::FILES).map(|(path, _)| path))
     }
 
+    /// The first step whose last run was found to read `path`.
+    pub fn first_reader(&self, manifest: &Manifest, path: &[u8]) -> Option<FileId> {
+        let key = PathKey::of_any(path);
+        let mut outputs = manifest.steps.iter().map(|step| step.first_output());
+        outputs.find(|&output| {
+            let record = self.record(manifest.files.bytes(output));
+            record.is_some_and(|record| record.discovered().any(|input| input.key == key))
+        })
+    }
+
     pub fn remember_path(&mut self, files: &Files, file: FileId) {
         let key = files.key(file).0.to_le_bytes();
         self.journal.put(PATHS, &key, files.bytes(file));
@@ -223,16 +242,5 @@ impl Log {
             table::FILES | STEPS | UNFINISHED => is_live(key),
             _ => mentioned.contains(key),
         })
-    }
-}
-
-/// Meson removes the outputs of deleted targets only where it finds Ninja's own logs. Empty ones
-/// tell Ninja, truly, that it has built nothing here.
-pub fn leave_empty_ninja_logs(build_folder: &Path) {
-    let deps_header = &b"# ninjadeps\n\x04\0\0\0"[..];
-    for (name, text) in [(".ninja_log", &[][..]), (".ninja_deps", deps_header)] {
-        if let Ok(mut file) = std::fs::File::create_new(build_folder.join(name)) {
-            file.write_all(text).ok();
-        }
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::Error;
 use super::files::{FileId, Files, as_path, lossy};
+use super::log::Log;
 use super::variables::{Scope, ScopeId, Template, Value, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,7 +139,8 @@ pub struct Manifest {
     pub defaults: Vec<FileId>,
     /// The Ninja files that were read, the outermost first.
     pub sources: Vec<PathBuf>,
-    pub warnings: Vec<String>,
+    /// The phony steps that named themselves as an input, which was dropped.
+    pub self_references: Vec<StepId>,
 }
 
 impl Manifest {
@@ -210,20 +212,23 @@ impl Manifest {
         Ok(roots)
     }
 
-    /// The file of that name or, for `name^`, the first output made from it.
+    /// The file of that name or, for `name^`, the first output made from it. That file may be a
+    /// header that only a depfile names.
     pub fn target(&self, name: &[u8]) -> Result<FileId, Error> {
         let source = name.strip_suffix(b"^");
         let path = source.unwrap_or(name);
-        let file = self.files.find(path).ok_or_else(|| Error::UnknownTarget {
+        let file = self.files.find(path);
+        let unknown = || Error::UnknownTarget {
             name: lossy(path),
             nearest: self.nearest(&lossy(path)),
-        })?;
+        };
         if source.is_none() {
-            return Ok(file);
+            return file.ok_or_else(unknown);
         }
-        let user = self.steps.iter().find(|s| s.inputs().contains(&file));
-        user.map(Step::first_output)
-            .ok_or_else(|| Error::Unused(lossy(path)))
+        let is_user = |step: &&Step| file.is_some_and(|file| step.inputs().contains(&file));
+        let user = self.steps.iter().find(is_user).map(Step::first_output);
+        let user = user.or_else(|| Log::open(self).first_reader(self, path));
+        user.ok_or_else(|| file.map_or_else(unknown, |_| Error::Unused(lossy(path))))
     }
 
     fn nearest(&self, wanted: &str) -> Option<String> {

@@ -10,13 +10,14 @@ mod files;
 mod log;
 mod manifest;
 mod missing_edge;
+mod native_logs;
 mod read;
 pub mod tools;
 mod variables;
 
 use std::path::{Path, PathBuf};
 
-pub use build::{Options, build};
+pub use build::{Options, Phase, Summary, build};
 pub use error::Error;
 
 use crate::folder::stamp::find_same_file;
@@ -26,8 +27,18 @@ use files::as_path;
 use manifest::Manifest;
 use variables::Variable;
 
-/// The answer to `--version`, which CMake and Meson parse as Ninja's.
-pub const VERSION: &str = "1.13.0-sspur";
+/// The answer to `--version`. Tools that parse it expect numbers in the first three dotted fields.
+pub const VERSION: &str = "1.13.0.sspur";
+
+/// Where the build of `build.ninja` in the current folder keeps its state. The file chooses that.
+pub fn state_folder() -> Option<PathBuf> {
+    Some(log::folder(&read::read("build.ninja".as_ref()).ok()?))
+}
+
+/// Whether a Ninja file's build keeps its state in this folder.
+pub fn has_state_in(folder: &Path) -> bool {
+    folder.join(log::FILE_NAME).exists()
+}
 
 /// A build file's path, and the text that it had a moment ago.
 #[derive(Clone, Copy)]
@@ -41,8 +52,7 @@ impl BuildFile<'_> {
     pub fn find_file(self, path: &Path) -> Option<PathBuf> {
         find_same_file(path, || {
             // A build may have made the file anew. One that cannot be read is reported by the build.
-            let Ok(manifest) = read::read(self.path).or_else(|_| read::parse(self.path, self.text))
-            else {
+            let Ok(manifest) = read::read(self.path).or_else(|_| self.parse()) else {
                 return Vec::new();
             };
             let log = log::Log::open(&manifest);
@@ -65,17 +75,17 @@ impl BuildFile<'_> {
         })
     }
 
-    /// Parses the file and, for a caller that `writes`, locks the folder that the file names.
-    fn open(
+    fn parse(self) -> Result<Manifest, Error> {
+        read::parse(self.path, self.text)
+    }
+
+    /// Locks the folder that the file names. After a wait, `manifest` is read again.
+    fn lock(
         self,
-        writes: bool,
+        manifest: &mut Manifest,
         observer: &mut dyn Observer,
-    ) -> Result<(Manifest, Option<FolderLock>), Error> {
-        let mut manifest = read::parse(self.path, self.text)?;
-        if !writes {
-            return Ok((manifest, None));
-        }
-        let folder = log::folder(&manifest);
+    ) -> Result<FolderLock, Error> {
+        let folder = log::folder(manifest);
         let mut waited = false;
         let lock = FolderLock::acquire(&folder, || {
             observer.event(Event::Waiting(&folder));
@@ -84,8 +94,8 @@ impl BuildFile<'_> {
         let lock = lock.map_err(Error::io("lock", &folder))?;
         if waited {
             // The other build may have regenerated the file.
-            manifest = read::read(self.path)?;
+            *manifest = read::read(self.path)?;
         }
-        Ok((manifest, Some(lock)))
+        Ok(lock)
     }
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 /// The script of the group's leader, which waits on a pipe from us. A build that ends in order kills
 /// the leader first. So if the pipe closes, we were killed, and the leader kills the whole group.
 /// It has the folder's lock open, so the next build starts only once our commands are dead.
-const GUARD: &str = "trap '' INT TERM HUP; read line; kill -9 0";
+const GUARD: &str = "trap '' INT TERM HUP TSTP; read line; kill -9 0";
 
 pub(super) struct Group {
     guard: Child,

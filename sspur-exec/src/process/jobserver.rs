@@ -58,13 +58,18 @@ fn words(makeflags: &str) -> Vec<String> {
     words
 }
 
+fn escaped(word: &str) -> String {
+    let word = word.replace('\\', "\\\\");
+    word.replace(' ', "\\ ").replace('\t', "\\\t")
+}
+
 pub(crate) struct Jobserver {
     /// Opened anew, so that it can be non-blocking without changing anyone else's.
     pipe: File,
     /// Tokens go back as the bytes that they came as.
     held: Vec<u8>,
     makeflags: String,
-    _inherited_ends: Option<(OwnedFd, OwnedFd)>,
+    inherited_ends: Option<(OwnedFd, OwnedFd)>,
     _fifo_folder: Option<tempfile::TempDir>,
 }
 
@@ -79,16 +84,12 @@ impl Jobserver {
             .custom_flags(libc::O_NONBLOCK)
             .open(path)?;
         let jobs = jobs.map(|jobs| jobs.to_string()).unwrap_or_default();
-        let address = address
-            .replace('\\', "\\\\")
-            .replace(' ', "\\ ")
-            .replace('\t', "\\\t");
-        let makeflags = format!(" -j{jobs} --jobserver-auth={address}");
+        let makeflags = format!(" -j{jobs} --jobserver-auth={}", escaped(address));
         Ok(Self {
             pipe,
             held: Vec::new(),
             makeflags,
-            _inherited_ends: None,
+            inherited_ends: None,
             _fifo_folder: None,
         })
     }
@@ -122,7 +123,7 @@ impl Jobserver {
             let (reader, writer) = (ends.0.as_raw_fd(), ends.1.as_raw_fd());
             let path = format!("/proc/self/fd/{reader}");
             let mut server = Self::open(path.as_ref(), Some(jobs), &format!("{reader},{writer}"))?;
-            server._inherited_ends = Some(ends);
+            server.inherited_ends = Some(ends);
             server
         };
         server
@@ -134,6 +135,25 @@ impl Jobserver {
     /// The `MAKEFLAGS` with which a command shares the tokens.
     pub fn makeflags(&self) -> &str {
         &self.makeflags
+    }
+
+    /// `inherited` with these tokens in place of any that it offers. Its other flags and its
+    /// variables stay.
+    pub fn makeflags_within(&self, inherited: &str) -> String {
+        let inherited = format!(" {inherited} ");
+        let (flags, variables) =
+            inherited.split_at(inherited.find(" -- ").unwrap_or(inherited.len()));
+        let is_about_jobs = |word: &str| word.starts_with("-j") || word.starts_with("--jobserver-");
+        let kept = words(flags).into_iter();
+        let kept = kept.filter(|word| !word.is_empty() && !is_about_jobs(word));
+        let kept: Vec<_> = kept.map(|word| escaped(&word)).collect();
+        let variables = variables.strip_suffix(' ').unwrap_or(variables);
+        format!("{}{}{variables}", kept.join(" "), self.makeflags)
+    }
+
+    /// Closes the descriptors that commands would inherit from a jobserver of our own.
+    pub fn keep_private(&mut self) {
+        self.inherited_ends = None;
     }
 
     /// Readable when a token may be free.

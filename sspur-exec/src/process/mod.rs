@@ -5,6 +5,7 @@ pub(crate) mod cgroup;
 mod group;
 pub(crate) mod jobserver;
 pub mod observe;
+mod pause;
 mod signals;
 mod transcript;
 pub(crate) mod tree;
@@ -33,7 +34,8 @@ const LONGEST_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// Runs commands for the worker threads of one build.
 pub struct Runner<'a> {
     group: Group,
-    makeflags: String,
+    /// If absent, commands get ours as it is.
+    makeflags: Option<String>,
     signals: &'a Signals,
     /// Where long transcripts go.
     state_dir: PathBuf,
@@ -45,7 +47,7 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// If this process is killed, the file `lock` stays open until its commands are dead.
     pub(crate) fn new(
-        makeflags: String,
+        makeflags: Option<String>,
         signals: &'a Signals,
         state_dir: &Path,
         lock: Option<File>,
@@ -70,6 +72,10 @@ impl<'a> Runner<'a> {
         self.group.signal(signal);
     }
 
+    pub(crate) fn pause_if_requested(&self) {
+        pause::pause_if_requested(&self.group);
+    }
+
     pub(crate) fn kill_all(&self) {
         self.group.kill();
     }
@@ -83,8 +89,10 @@ impl<'a> Runner<'a> {
                 ..Attempt::without_process(Ok(()))
             });
         }
-        if !command.get_envs().any(|(name, _)| name == "MAKEFLAGS") {
-            command.env("MAKEFLAGS", &self.makeflags);
+        if let Some(makeflags) = &self.makeflags
+            && !command.get_envs().any(|(name, _)| name == "MAKEFLAGS")
+        {
+            command.env("MAKEFLAGS", makeflags);
         }
         let mut pipe = None;
         if !console {
@@ -154,6 +162,7 @@ impl<'a> Runner<'a> {
 
 /// Takes the command so that its copies of the pipe's writing end are closed.
 fn spawn(mut command: Command) -> io::Result<Child> {
+    let _no_pause = pause::defer();
     for _ in 0..200 {
         match command.spawn() {
             // A program that we just wrote is open in another thread's child until that execs.

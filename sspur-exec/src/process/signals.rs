@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// removed, so ours stays, and does the signal's default action whenever that flag is set.
 static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
 
-/// While this lives, INT, TERM and HUP are noted and do not end the process.
+/// While this lives, INT, TERM and HUP are noted and do not end the process. So is TSTP.
 pub struct Signals {
     received: Arc<AtomicUsize>,
     registrations: Vec<SigId>,
@@ -26,7 +26,7 @@ impl Signals {
         alarm.set_nonblocking(true)?;
         waker.set_nonblocking(true)?;
         let received = Arc::new(AtomicUsize::new(0));
-        let caught = if hangup_is_ignored() {
+        let caught = if is_ignored(SIGHUP) {
             &[SIGINT, SIGTERM][..]
         } else {
             &[SIGINT, SIGTERM, SIGHUP]
@@ -50,6 +50,7 @@ impl Signals {
             }
         }
         catchers.0 += 1;
+        super::pause::catch(true);
         Ok(Self {
             received,
             registrations,
@@ -84,6 +85,7 @@ impl Drop for Signals {
         catchers.0 -= 1;
         if let (0, Some(by_default)) = &*catchers {
             by_default.store(true, Ordering::SeqCst);
+            super::pause::catch(false);
         }
         for &registration in &self.registrations {
             low_level::unregister(registration);
@@ -91,12 +93,12 @@ impl Drop for Signals {
     }
 }
 
-/// True under `nohup`.
-fn hangup_is_ignored() -> bool {
+/// True of HUP under `nohup`.
+pub(super) fn is_ignored(signal: i32) -> bool {
     // SAFETY: with no new action, `sigaction` only fills in the zeroed local.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
     }
 }

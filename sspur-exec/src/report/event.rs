@@ -34,8 +34,12 @@ pub enum Event<'a> {
     /// This many nodes came from the store, which is too many to explain one by one.
     ManyRestored(usize),
     Started(CommandInfo<'a>),
-    /// A Ninja step has succeeded, failed or been restored.
+    /// A Ninja step has succeeded or failed.
     Finished(CommandInfo<'a>),
+    /// A Ninja step that was started has been taken from the cache.
+    Restored(CommandInfo<'a>),
+    /// A Ninja build runs this many jobs, and has spent this share of the time that it expects.
+    Forecast(usize, f64),
     /// A Ninja step has ended with no result: it will be retried, or the build was interrupted.
     Abandoned(CommandInfo<'a>),
     /// A dry run came to a command.

@@ -2,6 +2,7 @@
 
 mod event;
 mod ninja_printer;
+mod ninja_status;
 mod printer;
 mod reason;
 mod terminal;

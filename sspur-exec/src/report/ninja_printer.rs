@@ -1,20 +1,20 @@
 //! Prints the build of a Ninja file as Ninja does, since editors and scripts parse that.
 
+use super::ninja_status::Progress;
 use super::terminal::{Stream, Terminal, without_color};
 use super::{CommandInfo, Event, FailedCommand, Observer, PrintOptions};
 use crate::process::Failure;
 use std::os::unix::process::ExitStatusExt;
-use std::time::Instant;
 
 pub struct NinjaPrinter {
     options: PrintOptions,
     /// Print only what commands print.
     quiet: bool,
     terminal: Terminal,
-    format: String,
-    since: Instant,
-    started: usize,
-    finished: usize,
+    progress: Progress,
+    failures: usize,
+    /// The exit code of the command that failed last.
+    failure_code: u8,
 }
 
 impl NinjaPrinter {
@@ -23,10 +23,9 @@ impl NinjaPrinter {
             options,
             quiet: quiet && !options.verbose,
             terminal: Terminal::new(Stream::Stdout, options.color),
-            format: std::env::var("NINJA_STATUS").unwrap_or_else(|_| "[%f/%t] ".into()),
-            since: Instant::now(),
-            started: 0,
-            finished: 0,
+            progress: Progress::new(),
+            failures: 0,
+            failure_code: 1,
         }
     }
 
@@ -35,26 +34,45 @@ impl NinjaPrinter {
         self.terminal.print(Stream::Stdout, line);
     }
 
+    /// Says why the build stopped, if it did. Turns the outcome's exit code into Ninja's, which
+    /// after a failure is the command's own.
+    pub fn conclude(&mut self, outcome_code: u8, failures_allowed: usize) -> u8 {
+        let (cause, code) = match (outcome_code, failures_allowed) {
+            (0, _) => return 0,
+            (2.., _) => ("interrupted by user", outcome_code),
+            (1, 1) => ("subcommand failed", self.failure_code),
+            (1, allowed) if (1..=self.failures).contains(&allowed) => {
+                ("subcommands failed", self.failure_code)
+            }
+            (1, _) => (
+                "cannot make progress due to previous errors",
+                self.failure_code,
+            ),
+        };
+        self.say(&format!("ninja: build stopped: {cause}."));
+        code
+    }
+
     /// Whether each status line replaces the one before it.
     fn overwrites(&self) -> bool {
         self.terminal.is_smart && !self.options.verbose
     }
 
     fn start(&mut self, command: CommandInfo) {
-        self.started += 1;
+        self.progress.started += 1;
         if command.console || self.overwrites() {
-            self.status_line(command);
+            self.status_line(command, "");
         }
         if command.console {
             self.terminal.hold();
         }
     }
 
-    fn finish(&mut self, command: CommandInfo) {
-        self.finished += 1;
+    fn finish(&mut self, command: CommandInfo, mark: &str) {
+        self.progress.finish_step();
         match command.console {
             true => self.terminal.release(),
-            false => self.status_line(command),
+            false => self.status_line(command, mark),
         }
     }
 
@@ -65,7 +83,9 @@ impl NinjaPrinter {
             }
             _ => None,
         };
-        let label = format!("FAILED: [code={}] ", code.unwrap_or(1));
+        self.failures += 1;
+        self.failure_code = code.map_or(1, |code| code as u8);
+        let label = format!("FAILED: [code={}] ", self.failure_code);
         self.say(&(self.terminal.paint(Stream::Stdout, "31", &label) + failed.name));
         self.terminal.print(Stream::Stdout, failed.line);
         self.terminal.replay(Stream::Stdout, failed.printed);
@@ -81,7 +101,7 @@ impl NinjaPrinter {
         }
     }
 
-    fn status_line(&mut self, command: CommandInfo) {
+    fn status_line(&mut self, command: CommandInfo, mark: &str) {
         if self.quiet {
             return;
         }
@@ -90,45 +110,14 @@ impl NinjaPrinter {
         } else {
             command.label
         };
-        let line = [self.progress(command.total).as_bytes(), text].concat();
+        let progress = self.progress.text(command.total);
+        let line = [progress.as_bytes(), text, mark.as_bytes()].concat();
         match self.overwrites() {
             true => self
                 .terminal
                 .draw_status(&fitted(&line, self.terminal.width())),
             false => self.terminal.print(Stream::Stdout, line),
         }
-    }
-
-    /// `NINJA_STATUS` with its placeholders filled in.
-    fn progress(&self, total: usize) -> String {
-        let (started, finished) = (self.started, self.finished);
-        let seconds = self.since.elapsed().as_secs_f64();
-        let remaining = total.saturating_sub(finished) as f64 * seconds / finished.max(1) as f64;
-        let clock = |seconds: f64| format!("{:02}:{:02}", seconds as u64 / 60, seconds as u64 % 60);
-        let mut text = String::new();
-        let mut characters = self.format.chars();
-        while let Some(character) = characters.next() {
-            if character != '%' {
-                text.push(character);
-                continue;
-            }
-            text += &match characters.next() {
-                Some('s') => started.to_string(),
-                Some('t') => total.to_string(),
-                Some('f') => finished.to_string(),
-                Some('r') => (started - finished).to_string(),
-                Some('u') => total.saturating_sub(started).to_string(),
-                Some('p' | 'P') => format!("{:3}%", 100 * finished / total.max(1)),
-                Some('o' | 'c') => format!("{:.1}", finished as f64 / seconds),
-                Some('e') => format!("{seconds:.3}"),
-                Some('E') => format!("{remaining:.3}"),
-                Some('w') => clock(seconds),
-                Some('W') => clock(remaining),
-                Some('%') | None => "%".into(),
-                Some(other) => format!("%{other}"),
-            };
-        }
-        text
     }
 }
 
@@ -143,9 +132,13 @@ impl Observer for NinjaPrinter {
                 self.terminal.explain(name, reasons)
             }
             Event::Started(command) => self.start(command),
-            Event::Finished(command) => self.finish(command),
+            Event::Finished(command) => self.finish(command, ""),
+            Event::Restored(command) => self.finish(command, " (cached)"),
+            Event::Forecast(jobs, share) => {
+                (self.progress.jobs, self.progress.time_share) = (jobs, share)
+            }
             Event::Abandoned(command) => {
-                self.started -= 1;
+                self.progress.started -= 1;
                 if command.console {
                     self.terminal.release();
                 }
@@ -154,7 +147,7 @@ impl Observer for NinjaPrinter {
                 // A dry run is there to be read, so its lines stay.
                 self.terminal.is_smart = false;
                 self.start(command);
-                self.finish(command);
+                self.finish(command, "");
             }
             Event::Printed(text) => self.terminal.replay(Stream::Stdout, text),
             Event::Failed(failed) => self.fail(failed),
@@ -163,7 +156,7 @@ impl Observer for NinjaPrinter {
                 .print(Stream::Stderr, format!("warning: {message}")),
             Event::Ended => {
                 self.terminal.end_status();
-                (self.since, self.started, self.finished) = (Instant::now(), 0, 0);
+                self.progress = Progress::new();
             }
             Event::UpToDate if !self.quiet => self.say("ninja: no work to do."),
             _ => {}

@@ -35,6 +35,10 @@ pub enum Reason {
     InputRemade(Text),
     InputChangedDuringRun(Text),
     InputNewer(Text),
+    InputTouched(Text),
+    CacheHit,
+    CacheMiss(Text),
+    CacheDeclined(Text),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +90,10 @@ impl fmt::Display for Reason {
                 write!(f, "input `{path}` changed during the last run")
             }
             Self::InputNewer(path) => write!(f, "input `{path}` is newer than an output"),
+            Self::InputTouched(path) => write!(f, "input `{path}` changed or was touched"),
+            Self::CacheHit => f.write_str("cache hit: all that it read is the same"),
+            Self::CacheMiss(cause) => write!(f, "cache miss: {cause}"),
+            Self::CacheDeclined(cause) => write!(f, "cache declined: {cause}"),
         }
     }
 }

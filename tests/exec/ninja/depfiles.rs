@@ -67,7 +67,7 @@ fn a_generated_header_without_an_edge_is_named_and_then_built_first() {
     project
         .runs_with(&["a"], &["a"])
         .says("missing edge: 'a' reads the generated file 'g.h'");
-    project.ninja(&["-t", "missingdeps"]).exits(1);
+    project.ninja(&["-t", "missingdeps"]).exits(3);
     project.write("in", "new");
     project.runs_with(&["a"], &["a", "g.h"]);
     assert_eq!(project.read("a"), "new");
@@ -101,4 +101,14 @@ fn includes_that_a_compiler_prints_are_tracked_and_hidden() {
     assert_eq!(project.runs_with(&["--quiet"], &["a"]).stdout, "other\n");
     project.write("a.h", "edited");
     project.runs(&["a"]);
+}
+
+#[test]
+fn a_caret_finds_the_step_that_read_a_header() {
+    let project = compiled_by("cc", "  deps = gcc\nbuild other: cat a.c\n");
+    project.write("a.c", "#include \"a.h\"\n");
+    project.write("a.h", "");
+    project.runs_with(&["a.i"], &["a.i"]);
+    project.write("a.h", "int x;");
+    project.runs_with(&["./a.h^"], &["a.i"]);
 }

@@ -162,3 +162,79 @@ fn a_torn_log_costs_only_a_rebuild() {
     project.runs(&["a", "b"]);
     project.runs(&[]);
 }
+
+#[test]
+fn touching_an_empty_input_is_a_trigger() {
+    let project = project(
+        "build all: phony trigger\nbuild a: cat trigger\nbuild b: cat in | all\n",
+        &["in"],
+    );
+    project.write("trigger", "");
+    project.runs(&["a", "b"]);
+    project.runs(&[]);
+    project.touch("trigger");
+    project
+        .runs(&["a", "b"])
+        .says("`trigger` changed or was touched");
+    project.runs(&[]);
+}
+
+#[test]
+fn a_precompiled_header_goes_by_the_times_of_all_its_inputs() {
+    for (output, magic) in [("h.pch", ""), ("any.name", "CPCH")] {
+        let script = format!("echo {magic} > {output}; echo {output}: inner > d");
+        let text =
+            format!("build {output}: run h\n  script = {script}\n  depfile = d\n  deps = gcc\n");
+        let project = project(&text, &["h", "inner"]);
+        project.runs(&[output]);
+        for header in ["h", "inner"] {
+            project.touch(header);
+            project.runs(&[output]);
+            project.runs(&[]);
+        }
+    }
+}
+
+#[test]
+fn a_step_settles_if_it_only_touches_its_input_and_not_if_it_changes_it() {
+    for (action, settles) in [("touch", true), ("echo more >>", false)] {
+        for input in ["in", "empty", "h"] {
+            let script = format!("sleep 0.02; {action} {input}; touch a; echo a: h > d");
+            let text = format!("build a: run in empty\n  script = {script}\n  depfile = d\n");
+            let project = project(&text, &["in", "h"]);
+            project.write("empty", "");
+            project.runs(&["a"]);
+            project.runs(&["a"]);
+            project.runs(if settles { &[] } else { &["a"] });
+        }
+    }
+}
+
+#[test]
+fn a_missing_order_only_input_or_validation_matters_only_as_in_ninja() {
+    let text = "build before: phony || folder\nbuild a: cat in || before gone |@ absent\n";
+    let project = project(text, &["in", "gone"]);
+    project.runs(&["a"]);
+    project.remove("gone");
+    project.runs(&[]);
+    project.write("in", "edited");
+    project.ninja(&[]).exits(1).says("'gone', needed by 'a'");
+}
+
+#[test]
+fn a_phony_with_only_a_validation_is_always_dirty() {
+    let project = project(
+        "build check: cat in\nbuild p: phony |@ check\nbuild a: cat in | p\n",
+        &["in"],
+    );
+    project.runs(&["a", "check"]);
+    project.runs(&["a"]);
+}
+
+#[test]
+fn no_cache_runs_every_step() {
+    let project = project(CHAIN, &["in"]);
+    project.runs(&["a", "b"]);
+    project.runs_with(&["--no-cache"], &["a", "b"]);
+    project.runs(&[]);
+}

@@ -188,11 +188,12 @@ fn a_failure_shows_its_command_and_stops_the_build_unless_told_to_keep_going() {
     let text =
         "build bad: run\n  script = echo oops; exit 3\nbuild after: cat bad\nbuild other: cat in\n";
     let project = project(text, &["in"]);
-    let printed = project.ninja(&["-j1", "--quiet"]).exits(1).stdout;
+    let printed = project.ninja(&["-j1", "--quiet"]).exits(3).stdout;
     let expected = "FAILED: [code=3] bad \necho bad >> ran; echo oops; exit 3\noops\nninja: build stopped: subcommand failed.\n";
     assert_eq!(printed, expected);
     assert_eq!(project.ran(), ["bad"]);
-    project.ninja(&["-j1", "-k0"]).exits(1);
+    let printed = project.ninja(&["-j1", "-k", "-1"]).exits(3).stdout;
+    assert!(printed.ends_with("cannot make progress due to previous errors.\n"));
     assert_eq!(project.ran(), ["bad", "other"]);
 }
 
@@ -244,4 +245,46 @@ fn a_generator_runs_first_when_an_input_changes_and_not_when_its_command_does() 
     project.write("plan", text("by hand", "build c: cat in\n"));
     project.write("build.ninja", project.read("plan"));
     project.runs(&["c"]);
+}
+
+#[test]
+fn ninjas_debugging_modes_and_warning_flags_are_taken() {
+    let project = project("build a: cat in\nbuild own: phony own\n", &["in"]);
+    let flags =
+        "-d nostatcache -d stats -l -1 -w dupbuild=err -w phonycycle=err -w phonycycle=warn";
+    let built = project
+        .runs_with(&Vec::from_iter(flags.split(' ')), &["a"])
+        .says("names itself");
+    assert!(built.stdout.contains("\n.ninja parse    \t1 "), "{built:?}");
+    project.ninja(&["-w", "phonycycle=err", "a"]).exits(0);
+    (project.ninja(&["-w", "phonycycle=err"]).exits(1)).says("dependency cycle: own -> own");
+    project.remove("build.ninja");
+    assert!(project.ninja(&["-d", "list"]).stdout.contains("keeprsp"));
+    assert!(
+        project
+            .ninja(&["-w", "list"])
+            .stdout
+            .contains("phonycycle=err")
+    );
+}
+
+#[test]
+fn the_predicted_share_of_time_goes_by_earlier_runs() {
+    let project = project(
+        "build a: run\n  script = touch a\nbuild b: run a\n  script = test -e b || sleep 1; touch b\n",
+        &[],
+    );
+    let shares = || {
+        let printed = project
+            .shell(r#"rm -f a; NINJA_STATUS='%P|' "$EXEC""#)
+            .exits(0)
+            .stdout;
+        Vec::from_iter(
+            printed
+                .lines()
+                .map(|line| line[..3].trim().parse::<u8>().unwrap()),
+        )
+    };
+    assert_eq!(shares(), [50, 100]);
+    assert!(matches!(shares()[..], [..50, 100]));
 }

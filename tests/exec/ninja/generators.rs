@@ -105,9 +105,33 @@ fn meson_takes_it_for_ninja() {
         executable('app', 'main.c', made, link_with: static_library('two', 'two.c'))\n";
     project.write("src/meson.build", format!("{description}{extra}"));
     project
-        .shell(r#"NINJA="$EXEC" meson setup out src"#)
+        .shell(r#"CC=cc NINJA="$EXEC" meson setup out src"#)
         .exits(0);
     assert!(project.read("out/compile_commands.json").contains("two.c"));
     project.lives(r#"NINJA="$EXEC" "$EXEC" -C out"#, "src/meson.build", extra);
     assert!(!project.has("out/extra"));
+}
+
+#[test]
+fn gn_takes_it_for_ninja() {
+    if !has_tool("gn") {
+        return;
+    }
+    let project = project("", &[]);
+    let description = r#"toolchain("c") {
+        tool("cc") { command = "cc -c {{source}} -o {{output}}" outputs = ["{{source_name_part}}.o"] }
+        tool("link") { command = "cc {{inputs}} -o {{output}}" outputs = ["{{target_output_name}}"] }
+        tool("stamp") { command = "touch {{output}}" }
+    }
+    executable("app") { sources = ["main.c"] }"#;
+    project.write(".gn", "buildconfig = \"//config.gn\"\n");
+    project.write("config.gn", "set_default_toolchain(\"//:c\")\n");
+    project.write("BUILD.gn", description);
+    project.write("main.c", "int main(void) { return 5; }\n");
+    // With this flag GN parses our version, and then calls `-t cleandead`, `recompact` and `restat`.
+    let build = r#"gn gen out "--ninja-executable=$EXEC" --clean-stale && "$EXEC" -C out --cache"#;
+    project.shell(build).exits(0).tallies([0, 2, 0]);
+    project.write("BUILD.gn", description.replace("\"app\"", "\"renamed\""));
+    project.shell(r#""$EXEC" -C out && out/renamed"#).exits(5);
+    assert!(!project.has("out/app"));
 }

@@ -2,14 +2,20 @@
 
 mod bad_input;
 mod cache;
+mod cache_series;
+mod checkouts;
 mod depfiles;
 mod dirtiness;
 mod features;
 mod generators;
+mod handover;
+mod processes;
+mod python;
 mod random_files;
 mod tools;
 
 use crate::project::{EXEC, Finished, Project, finish};
+use std::path::{Path, PathBuf};
 
 /// Rules whose commands add their first output to the file `ran`.
 const RULES: &str = "\
@@ -28,6 +34,47 @@ fn project(text: &str, sources: &[&str]) -> Project {
         project.write(source, format!("{source}\n"));
     }
     project
+}
+
+/// A program that `.ci/install-python-tools` installs. If it is absent, says that the test is skipped.
+fn installed(program: &str) -> Option<String> {
+    let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/python");
+    let path = (std::env::var_os("SSPUR_TEST_PYTHON").map_or(usual, PathBuf::from)).join(program);
+    if !path.exists() {
+        sspur_skip::skip(&format!(
+            "{program} is not installed; run .ci/install-python-tools"
+        ));
+    }
+    path.exists().then(|| path.display().to_string())
+}
+
+/// Ninja 1.13.
+fn real_ninja() -> Option<String> {
+    installed("ninja/bin/ninja")
+}
+
+impl Finished {
+    /// The cache's hits, misses and declined steps must be these.
+    #[track_caller]
+    fn tallies(self, expected: [usize; 3]) -> Self {
+        assert_eq!(self.tally(), expected, "{self:#?}");
+        self
+    }
+
+    fn tally(&self) -> [usize; 3] {
+        let line = (self.stdout.lines()).find_map(|line| line.strip_prefix("ninja: cache: "));
+        let mut counts = line.unwrap_or("0, 0, 0").split(", ");
+        [(); 3].map(|()| {
+            counts
+                .next()
+                .unwrap()
+                .split(' ')
+                .next()
+                .unwrap()
+                .parse()
+                .unwrap()
+        })
+    }
 }
 
 impl Project {

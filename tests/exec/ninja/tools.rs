@@ -1,7 +1,7 @@
 //! The `-t` tools.
 
-use super::project;
-use crate::project::{Project, has_tool};
+use super::{project, real_ninja};
+use crate::project::Project;
 
 const TEXT: &str = r#"rule link
   command = cat @$out.rsp 2> /dev/null; touch $out $out.map
@@ -23,9 +23,7 @@ fn sample() -> Project {
 
 #[test]
 fn tools_print_what_ninja_prints() {
-    if !has_tool("ninja") {
-        return;
-    }
+    let Some(ninja) = real_ninja() else { return };
     let (ours, theirs) = (sample(), sample());
     let lines = [
         "-t targets",
@@ -39,6 +37,15 @@ fn tools_print_what_ninja_prints() {
         "-t rules -d",
         "-t compdb link",
         "-t compdb -x cat link",
+        "-t compdb",
+        "-t compdb-targets app",
+        "-t targets depth -1",
+        "-t inputs app",
+        "-t inputs -0 -E app made",
+        "-t inputs --dependency-order made app",
+        "-t multi-inputs app b.o",
+        "-t multi-inputs -d ; --print0 app",
+        "-t deps app",
         "--quiet",
         "-n -t clean",
         "-t clean b.o",
@@ -49,7 +56,7 @@ fn tools_print_what_ninja_prints() {
     for line in lines {
         let words: Vec<_> = line.split(' ').collect();
         let printed =
-            [(&ours, crate::project::EXEC), (&theirs, "ninja")].map(|(project, program)| {
+            [(&ours, crate::project::EXEC), (&theirs, &ninja)].map(|(project, program)| {
                 let folder = project.path("").canonicalize().unwrap();
                 let text = project.call(program, &words).exits(0).stdout;
                 text.replace(folder.to_str().unwrap(), "")
@@ -89,9 +96,30 @@ fn cleandead_removes_only_outputs_that_the_file_no_longer_mentions() {
 }
 
 #[test]
-fn the_version_reads_as_ninjas() {
+fn the_version_starts_with_three_numbers() {
     assert_eq!(
         sample().ninja(&["--version"]).exits(0).stdout,
-        "1.13.0-sspur\n"
+        "1.13.0.sspur\n"
     );
+}
+
+#[test]
+fn why_explains_the_last_build() {
+    let project = sample();
+    project
+        .ninja(&["-t", "why"])
+        .exits(1)
+        .says("no build has been recorded");
+    project.ninja(&[]).exits(0);
+    project.write("b.c", "edited");
+    project.ninja(&["app"]).exits(0);
+    let why = |name| project.ninja(&["-t", "why", name]).exits(0).stdout;
+    assert_eq!(why("./b.o"), "b.o: ran\n  input `b.c` changed\n");
+    assert_eq!(
+        why("app.map"),
+        "app: ran\n  input `b.o` changed or was made again\n"
+    );
+    assert_eq!(why("made"), "made: not needed for the targets\n");
+    project.ninja(&["app"]).exits(0);
+    assert!(why("app").starts_with("the last build ran nothing"));
 }

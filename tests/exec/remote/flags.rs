@@ -60,10 +60,7 @@ fn bad_settings_are_refused_by_name_without_their_values() {
         (format!("{cache} --remote-ca absent.pem"), "absent.pem"),
         (format!("{cache} --remote-ca in"), "none in PEM form"),
         ("--remote-upload".into(), "needs --remote-cache"),
-        (
-            format!("{cache} -f build.ninja"),
-            "a Ninja file is built on this machine",
-        ),
+        (format!("{cache} -f build.ninja"), "need --cache"),
     ] {
         project.write("build.ninja", "");
         let refused = finish(command(&project, &flags).spawn().unwrap());

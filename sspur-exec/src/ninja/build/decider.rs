@@ -1,25 +1,28 @@
 //! Hands the dirty steps of a Ninja file to the scheduler, and records how they end.
 
-use super::Options;
-use super::cache::Cache;
-use super::job::{Job, Produced};
-use super::plan::{Plan, StepState};
+use super::cache::{StepCache, Verdict};
+use super::handover::Handover;
+use super::job::{self, Job, Produced, Site};
+use super::plan::Plan;
 use super::record::Baseline;
 use super::tracker::Tracker;
+use super::{Options, report};
 use crate::engine::{
     Decider, Launch, NodeReport, Outcome, Queue, QueueId, Recorder, Report, Scheduler, Status,
     Task, dispatch,
 };
-use crate::folder::FolderLock;
+use crate::folder::{FileTime, FolderLock};
 use crate::ninja::files::FileId;
 use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::missing_edge::missing_edges;
 use crate::ninja::{Error, log};
-use crate::process::{Attempt, Failure, Runner};
-use crate::report::{CommandInfo, Event};
-use crate::results::{Cost, ResultCache, peaks};
+use crate::process::jobserver::Jobserver;
+use crate::process::{Attempt, Failure, Runner, observe};
+use crate::report::{CommandInfo, Event, Reason};
+use crate::results::peaks;
 use rustc_hash::FxHashMap;
 use sspur_graph::Digest;
+use std::sync::{Arc, OnceLock};
 
 pub struct NinjaDecider<'a, 'o> {
     pub plan: Plan<'a>,
@@ -27,15 +30,21 @@ pub struct NinjaDecider<'a, 'o> {
     pub recorder: &'a mut Recorder<'o>,
     /// A dry run has none, and writes nothing.
     lock: Option<&'a FolderLock>,
-    cache: Option<Cache<'a>>,
+    /// Why the folder could not be locked. It becomes the error if a step has to run.
+    pub refusal: Option<Error>,
+    handover: Handover,
+    /// Why each step that is queued or running is dirty.
+    reasons: FxHashMap<StepId, Reason>,
+    /// The jobs that were interrupted, and when each began.
+    interrupted: Vec<(Job, FileTime)>,
+    /// It is made when the first step starts, so a build with nothing to do pays nothing for it.
+    cache: Arc<OnceLock<StepCache<'a>>>,
     /// The scheduler's queue for each pool.
     queues: FxHashMap<u32, QueueId>,
     queued: FxHashMap<StepId, Job>,
     running: FxHashMap<StepId, Baseline>,
     /// The steps that have run or been restored.
     succeeded: Vec<StepId>,
-    /// How many steps have ended in the current call of [`Self::build`].
-    finished: usize,
     error: Option<Error>,
     warned_of_log: bool,
 }
@@ -47,18 +56,20 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
         lock: Option<&'a FolderLock>,
         recorder: &'a mut Recorder<'o>,
     ) -> Self {
-        let folder = plan.tracker.now.disk.folder;
         Self {
+            refusal: None,
+            handover: Handover::new(plan.tracker.manifest()),
+            reasons: FxHashMap::default(),
+            interrupted: Vec::new(),
             plan,
             options,
             recorder,
             lock,
-            cache: (options.store).map(|store| Cache::new(ResultCache { store, folder })),
+            cache: Arc::default(),
             queues: FxHashMap::default(),
             queued: FxHashMap::default(),
             running: FxHashMap::default(),
             succeeded: Vec::new(),
-            finished: 0,
             error: None,
             warned_of_log: false,
         }
@@ -68,47 +79,69 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
     pub fn build(&mut self, targets: &[FileId]) -> Result<bool, Error> {
         self.plan.want(targets);
         self.queues.clear();
-        self.finished = 0;
         let earlier = self.succeeded.len();
         let (folder, options) = (self.plan.tracker.now.disk.folder, self.options);
-        let work = |job: Job, runner: &Runner| (job.run(runner, folder, options), job);
+        let cache = self.cache.clone();
+        let work = |job: Job, runner: &Runner| {
+            let site = Site {
+                runner,
+                folder,
+                options,
+            };
+            let (attempt, verdict) = job.run(&site, cache.get());
+            (attempt, verdict, job)
+        };
         let (lock, started) = (self.lock, self.recorder.started);
         let dispatched = dispatch::run(self, &work, &options.budget, lock, started);
         self.recorder.emit(Event::Ended);
+        // Only now is every process dead that could still write.
+        for (job, since) in self.interrupted.drain(..) {
+            job.remove_half_written(since);
+        }
         self.save(earlier);
+        self.share_with_team();
         dispatched.map_err(Error::Dispatch)?;
         match (self.report().outcome, self.error.take()) {
             (Outcome::Interrupted(_), _) | (Outcome::Failed, None) => {}
             (_, Some(error)) => return Err(error),
             (Outcome::Success, None) => self.plan.refuse_stall()?,
         }
-        Ok(self.finished > 0)
+        Ok(self.plan.forecast.finished > 0)
     }
 
-    /// Adds the steps that were up to date to a report that has all the others.
-    pub fn report_clean_steps(&mut self) {
-        let manifest = self.plan.tracker.manifest();
-        let is_done = |&step: &StepId| {
-            self.plan.state(step) == StepState::Done && !manifest.step(step).is_phony()
+    fn open_cache(&mut self) {
+        let (Some(store), None) = (self.options.store, self.cache.get()) else {
+            return;
         };
-        let done = manifest.step_ids().filter(is_done).count();
-        let clean = NodeReport {
-            status: Status::UpToDate,
-            ..NodeReport::default()
+        let now = &self.plan.tracker.now;
+        (self.cache)
+            .get_or_init(|| StepCache::new(&now.manifest, now.disk.folder, store, self.options));
+        if let (Err(why), []) = (observe::probe(), &self.recorder.report.nodes[..]) {
+            let warning = format!("commands cannot be observed, so no result is stored: {why}");
+            self.recorder.warn(&warning);
+        }
+    }
+
+    fn share_with_team(&mut self) {
+        let Some(cache) = self.cache.get() else {
+            return;
         };
-        let count = done.saturating_sub(self.succeeded.len());
-        self.report()
-            .nodes
-            .extend(std::iter::repeat_n(clean, count));
+        let report = &mut self.recorder.report;
+        let is_interrupted = matches!(report.outcome, Outcome::Interrupted(_));
+        if let Some(count) = (!is_interrupted).then(|| cache.upload()).flatten() {
+            *report.remote.entry("remote.uploads").or_default() += count;
+        }
+        (cache.take_warnings().iter()).for_each(|warning| self.recorder.warn(warning));
     }
 
     /// Brings the log up to date, for the steps in `succeeded` from position `first` on.
     fn save(&mut self, first: usize) {
         let Some(lock) = self.lock else { return };
-        let tracker = &mut self.plan.tracker;
         if self.succeeded.len() > first {
-            log::leave_empty_ninja_logs(&tracker.manifest().build_folder());
+            let saved = self.handover.save_deps(self.plan.tracker.manifest());
+            self.check_saved(saved);
         }
+        let tracker = &mut self.plan.tracker;
         self.succeeded[first..]
             .iter()
             .for_each(|&step| tracker.accept_later_edits(step));
@@ -124,7 +157,13 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
 
     /// Says whether the log's file is up to date.
     fn flush(&mut self) -> bool {
-        let Err(cause) = self.plan.tracker.flush() else {
+        let saved = self.plan.tracker.flush();
+        self.check_saved(saved)
+    }
+
+    /// Warns of the first log that could not be written.
+    fn check_saved(&mut self, saved: std::io::Result<()>) -> bool {
+        let Err(cause) = saved else {
             return true;
         };
         if !std::mem::replace(&mut self.warned_of_log, true) {
@@ -143,22 +182,20 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             if ready.is_empty() {
                 return Ok(());
             }
+            if let Some(refusal) = self.refusal.take() {
+                return Err(refusal);
+            }
             for (step, reason) in ready {
                 let name = &self.plan.tracker.manifest().name(step);
-                self.recorder.emit(Event::Explained(name, &[reason]));
+                let reasons = std::slice::from_ref(&reason);
+                self.recorder.emit(Event::Explained(name, reasons));
+                self.reasons.insert(step, reason);
                 let job = Job::new(&mut self.plan.tracker.now, step)?;
                 if self.options.dry_run {
                     self.recorder.emit(Event::WouldRun(self.describe(&job)));
-                    self.finished += 1;
+                    let earlier = self.plan.tracker.recorded_micros(step);
+                    self.plan.count_end(step, earlier.unwrap_or(0));
                     self.plan.pretend(step);
-                } else if let Some(printed) = (self.cache.as_mut())
-                    .and_then(|cache| cache.restore(&mut self.plan.tracker, &job))
-                {
-                    self.recorder.emit(Event::Started(self.describe(&job)));
-                    self.note_end(&job, Status::Cached);
-                    self.recorder.emit(Event::Printed(&printed));
-                    self.succeeded.push(step);
-                    self.plan.finish(step)?;
                 } else {
                     self.enqueue(job, scheduler);
                 }
@@ -171,8 +208,8 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             label: &job.description,
             line: &job.command,
             console: job.console,
-            done: self.finished,
-            total: self.plan.expected,
+            done: self.plan.forecast.finished,
+            total: self.plan.forecast.total,
         }
     }
 
@@ -217,21 +254,45 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
     }
 
     /// Adds a step that has ended to the report, and returns its position there.
-    fn note_end(&mut self, job: &Job, status: Status) -> u32 {
-        self.finished += 1;
-        self.recorder.emit(Event::Finished(self.describe(job)));
-        let manifest = self.plan.tracker.manifest();
+    fn note_end(&mut self, job: &Job, verdict: Option<&Verdict>, micros: u64) -> u32 {
+        self.plan.count_end(job.step, micros);
+        let (jobs, share) = (self.report().cores, self.plan.forecast.time_share());
+        self.recorder.emit(Event::Forecast(jobs, share));
+        let from_cache = verdict.map(Verdict::reason);
+        let name = &self.plan.tracker.manifest().name(job.step);
+        self.recorder
+            .emit(Event::Explained(name, from_cache.as_slice()));
+        let status = match verdict {
+            Some(Verdict::Hit {
+                is_remote: true, ..
+            }) => Status::Remote,
+            Some(Verdict::Hit { .. }) => Status::Cached,
+            _ => Status::Ran,
+        };
+        self.recorder.emit(match status {
+            Status::Ran => Event::Finished(self.describe(job)),
+            _ => Event::Restored(self.describe(job)),
+        });
         let nodes = &mut self.recorder.report.nodes;
         nodes.push(NodeReport {
-            name: manifest.name(job.step).into(),
-            kind: manifest.rule(manifest.step(job.step)).name.as_str().into(),
-            status,
-            ..NodeReport::default()
+            reasons: self
+                .reasons
+                .remove(&job.step)
+                .into_iter()
+                .chain(from_cache)
+                .collect(),
+            ..report::node(self.plan.tracker.manifest(), job.step, status)
         });
         nodes.len() as u32 - 1
     }
 
-    fn end(&mut self, job: &Job, lane: u32, attempt: Attempt<Produced>) -> Result<(), Error> {
+    fn end(
+        &mut self,
+        job: &Job,
+        lane: u32,
+        attempt: Attempt<Produced>,
+        verdict: Option<Verdict>,
+    ) -> Result<(), Error> {
         let (
             step,
             Attempt {
@@ -240,8 +301,14 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
                 measurement,
             },
         ) = (job.step, attempt);
-        let node = self.note_end(job, Status::Ran);
-        self.recorder.record_times(&[node], lane, &measurement);
+        let node = self.note_end(job, verdict.as_ref(), measurement.wall.as_micros() as u64);
+        let cost = match verdict {
+            Some(Verdict::Hit { cost, .. }) => cost,
+            _ => {
+                self.recorder.record_times(&[node], lane, &measurement);
+                job::cost(&measurement)
+            }
+        };
         let baseline = self
             .running
             .remove(&step)
@@ -260,21 +327,20 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             }
         };
         self.recorder.emit(Event::Printed(&printed));
-        let cost = Cost {
-            micros: measurement.wall.as_micros() as u64,
-            size: 0,
-            peak: measurement.peak,
-        };
         if let Some(store) = self.options.peaks {
             peaks::remember(store, self.peak_key(step), cost.least_peak());
         }
+        let start = measurement.started - self.recorder.started;
+        let (manifest, span) = (
+            &mut self.plan.tracker.now.manifest,
+            start..start + measurement.wall,
+        );
+        let saved = self.handover.add(manifest, job, &produced, span);
+        self.check_saved(saved);
         let tracker = &mut self.plan.tracker;
-        let (discovered, inputs_unchanged) = tracker.succeed(job, &baseline, produced, cost);
+        let discovered = tracker.succeed(job, &baseline, produced, cost);
         for edge in missing_edges(tracker.manifest(), step, &discovered) {
             self.recorder.warn(&edge);
-        }
-        if let Some(cache) = self.cache.as_mut().filter(|_| inputs_unchanged) {
-            cache.publish(tracker, job, &discovered, cost, &printed);
         }
         self.succeeded.push(step);
         self.plan.finish(step)
@@ -283,14 +349,14 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
 
 impl Decider for NinjaDecider<'_, '_> {
     type Job = Job;
-    type Done = (Attempt<Produced>, Job);
+    type Done = (Attempt<Produced>, Option<Verdict>, Job);
 
     fn advance(&mut self, scheduler: &mut Scheduler) -> bool {
         let go_on = self.error.is_none() && self.recorder.may_continue();
         if go_on {
             self.error = self.submit(scheduler).err();
         }
-        if !self.options.dry_run {
+        if self.lock.is_some() {
             self.flush();
         }
         go_on && self.error.is_none()
@@ -298,11 +364,15 @@ impl Decider for NinjaDecider<'_, '_> {
 
     fn start(&mut self, launch: &Launch) -> Job {
         let step = StepId(launch.tasks[0]);
-        let job = self
+        let mut job = self
             .queued
             .remove(&step)
             .expect("the scheduler launches only what was queued");
-        self.running.insert(step, self.plan.tracker.begin(&job));
+        self.open_cache();
+        let baseline = self.plan.tracker.begin(&job);
+        let explicit = self.plan.tracker.manifest().step(step).explicit_inputs();
+        job.version = baseline.hash_of_inputs(explicit.len());
+        self.running.insert(step, baseline);
         if !self.flush() {
             // After a crash, the step's old record would make half-written outputs look up to date.
             std::fs::remove_file(log::file(self.plan.tracker.manifest())).ok();
@@ -311,22 +381,39 @@ impl Decider for NinjaDecider<'_, '_> {
         job
     }
 
-    fn finish(&mut self, launch: &Launch, (attempt, job): Self::Done, scheduler: &mut Scheduler) {
+    fn finish(
+        &mut self,
+        launch: &Launch,
+        (attempt, verdict, job): Self::Done,
+        scheduler: &mut Scheduler,
+    ) {
         self.plan.tracker.now.disk.invalidate();
-        self.report().processes += 1;
+        self.report().processes += u64::from(!matches!(verdict, Some(Verdict::Hit { .. })));
         let name = || self.plan.tracker.manifest().name(job.step);
         match &attempt.result {
-            Err(Failure::Interrupted) => self.recorder.emit(Event::Abandoned(self.describe(&job))),
+            Err(Failure::Interrupted) => {
+                self.recorder.emit(Event::Abandoned(self.describe(&job)));
+                let since = self.running.remove(&job.step).map(|baseline| baseline.tick);
+                self.interrupted.extend(since.map(|since| (job, since)));
+            }
             Err(failure) if self.recorder.should_retry(job.step.0, &name(), failure) => {
                 self.recorder.emit(Event::Abandoned(self.describe(&job)));
                 self.enqueue(job, scheduler);
             }
             _ => {
-                if let Err(error) = self.end(&job, launch.lane, attempt) {
+                if let Err(error) = self.end(&job, launch.lane, attempt, verdict) {
                     self.error.get_or_insert(error);
                 }
             }
         }
+    }
+
+    fn makeflags(&self, jobserver: &mut Jobserver) -> Option<String> {
+        if !self.options.serve_jobs {
+            jobserver.keep_private();
+            return None;
+        }
+        Some(jobserver.makeflags_within(&std::env::var("MAKEFLAGS").unwrap_or_default()))
     }
 
     fn report(&mut self) -> &mut Report {

@@ -33,7 +33,7 @@ impl Tracker<'_> {
             None if !is_generator && now.command_hash(step)? != record.command => {
                 Some(Reason::CommandChanged)
             }
-            None => now.changed_input(log, step, record, is_generator),
+            None => now.changed_input(log, step, record),
         };
         if reason.is_none() {
             for (file, output) in now
@@ -65,7 +65,10 @@ impl Tracker<'_> {
 
         let outputs = now.files_of(step, Step::outputs);
         let oldest = outputs.iter().map(|&o| now.look(log, o).modified).min();
-        let mut draft = Draft::default();
+        let mut draft = Draft {
+            timed: true,
+            ..Draft::default()
+        };
         let declared = now.files_of(step, Step::dirtying_inputs);
         for (files, inputs) in [
             (&declared[..], &mut draft.declared),
@@ -163,25 +166,21 @@ impl Workspace<'_> {
     }
 
     /// Compares the inputs' versions with the record, which must list the same declared inputs.
-    fn changed_input(
-        &mut self,
-        log: &Log,
-        step: StepId,
-        record: Record,
-        is_generator: bool,
-    ) -> Option<Reason> {
+    fn changed_input(&mut self, log: &Log, step: StepId, record: Record) -> Option<Reason> {
         let mut declared = self.files_of(step, Step::dirtying_inputs).into_iter();
         for input in record.declared().chain(record.discovered()) {
             let Some(file) = declared.next().or_else(|| self.resolve(log, input.key)) else {
                 return Some(Reason::DepfileLost);
             };
-            return Some(match self.read(log, file).version_for(is_generator) {
+            let now = self.read(log, file);
+            return Some(match now.version_for(record.timed) {
                 UNKNOWN => Reason::InputMissing(self.name(file)),
                 version if version == input.version => continue,
                 _ if input.version == UNKNOWN => Reason::InputChangedDuringRun(self.name(file)),
                 _ if self.manifest.files.producer(file).is_some() => {
                     Reason::InputRemade(self.name(file))
                 }
+                _ if record.timed || now.seen.is_empty => Reason::InputTouched(self.name(file)),
                 _ => Reason::Changed(Change::Input(self.name(file))),
             });
         }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const MIN_PREFETCH: usize = 256;
 
 /// The part of a digest that the log keeps.
-pub fn shorten(digest: sspur_graph::Digest) -> u64 {
+fn shorten(digest: sspur_graph::Digest) -> u64 {
     u64::from_le_bytes(digest.0.as_chunks().0[0])
 }
 
@@ -33,6 +33,7 @@ pub struct FileInfo {
     pub kind: FileKind,
     /// Whether the next build can tell the content from the stamp.
     pub settled: bool,
+    pub is_empty: bool,
     /// The value of [`Disk::epoch`] when the file was looked at, or 0 if it never was.
     epoch: u32,
     pub content: u64,
@@ -44,6 +45,7 @@ impl FileInfo {
     const MISSING: Self = Self {
         kind: FileKind::Missing,
         settled: true,
+        is_empty: false,
         epoch: 0,
         content: 0,
         modified: FileTime(0),
@@ -54,6 +56,7 @@ impl FileInfo {
         Self {
             kind,
             settled,
+            is_empty: kind == FileKind::File && stamp.size == 0,
             epoch: 0,
             content,
             modified: stamp.modified,

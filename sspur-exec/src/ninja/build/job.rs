@@ -1,13 +1,15 @@
 //! One step's command, and all that a worker thread does around it.
 
+use super::cache::{StepCache, Verdict};
 use super::tracker::Workspace;
-use super::{Options, shell};
+use super::{Options, precompiled, shell};
 use crate::folder::{FileStatus, FileTime, Folder, Stamp, depfile};
 use crate::ninja::Error;
 use crate::ninja::files::{as_path, lossy};
 use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::variables::Variable;
-use crate::process::{Attempt, Runner, Transcript};
+use crate::process::{Attempt, Measurement, Runner, Transcript};
+use crate::results::{Cost, Restored};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -27,13 +29,30 @@ pub struct Job {
     pub step: StepId,
     pub command: Vec<u8>,
     pub command_hash: u64,
+    /// A hash of its explicit inputs' contents. It only sorts the cache's results, so that many
+    /// versions can be kept: each result has the whole digest of every file that it read.
+    pub version: u64,
     pub description: Vec<u8>,
     pub outputs: Vec<PathBuf>,
     pub depfile: Depfile,
-    rspfile: Option<(PathBuf, Vec<u8>)>,
+    pub rspfile: Option<(PathBuf, Vec<u8>)>,
     pub console: bool,
     pub restat: bool,
     pub is_generator: bool,
+}
+
+/// Where jobs run.
+pub struct Site<'a> {
+    pub runner: &'a Runner<'a>,
+    pub folder: &'a Folder,
+    pub options: &'a Options<'a>,
+}
+
+/// A command that has just succeeded.
+pub struct Executed {
+    started: FileTime,
+    /// For each output of a step with `restat`, whether the command wrote or touched it.
+    written: Vec<bool>,
 }
 
 /// What a successful command left.
@@ -42,6 +61,23 @@ pub struct Produced {
     /// Each output, and whether the command wrote or touched it.
     pub outputs: Vec<(io::Result<FileStatus>, bool)>,
     pub discovered: Vec<Vec<u8>>,
+    pub has_precompiled_header: bool,
+}
+
+impl Produced {
+    fn new(job: &Job, folder: &Folder, executed: Executed, discovered: Vec<Vec<u8>>) -> Self {
+        let Executed { started, written } = executed;
+        let statuses = job.outputs.iter().map(|path| folder.observe_afresh(path));
+        let outputs: Vec<_> = statuses.zip(written).collect();
+        let mut files = (job.outputs.iter().zip(&outputs))
+            .filter(|(_, (status, _))| matches!(status, Ok(FileStatus::File(_))));
+        Self {
+            started,
+            has_precompiled_header: files.any(|(path, _)| precompiled::is_precompiled(path)),
+            outputs,
+            discovered,
+        }
+    }
 }
 
 impl Job {
@@ -72,6 +108,7 @@ impl Job {
             step: id,
             command: value(Variable::COMMAND)?,
             command_hash,
+            version: 0,
             description: value(Variable::DESCRIPTION)?,
             outputs: outputs.map(|&o| manifest.files.path(o).into()).collect(),
             depfile,
@@ -82,48 +119,103 @@ impl Job {
         })
     }
 
-    pub fn run(&self, runner: &Runner, folder: &Folder, options: &Options) -> Attempt<Produced> {
-        let unstarted = |problem| Attempt::without_process(Err(problem));
-        if let Err(error) = self.prepare() {
-            return unstarted(error.to_string());
-        }
-        let written_at = |path: &PathBuf| Stamp::of(path).map(|stamp| stamp.modified);
-        let times = || {
-            self.outputs
-                .iter()
-                .map(|path| self.restat.then(|| written_at(path)))
+    /// All that a worker thread does with the job.
+    pub fn run(
+        &self,
+        site: &Site,
+        cache: Option<&StepCache>,
+    ) -> (Attempt<Produced>, Option<Verdict>) {
+        let script = self
+            .prepare()
+            .map_err(|error| error.to_string())
+            .and_then(|()| {
+                shell::script_for(&self.command)
+                    .map_err(|cause| format!("cannot write the command to a file: {cause}"))
+            });
+        let script = match &script {
+            Ok(script) => script.as_ref().map(|file| file.path()),
+            Err(problem) => return (Attempt::without_process(Err(problem.clone())), None),
         };
+        match cache.map(|cache| cache.run(self, site, script)) {
+            Some((attempt, verdict)) => (attempt, Some(verdict)),
+            None => (self.run_plainly(site, script), None),
+        }
+    }
+
+    pub fn run_plainly(&self, site: &Site, script: Option<&Path>) -> Attempt<Produced> {
+        let start = &mut |command| site.runner.run(command, self.console);
+        self.collect(site, self.execute(script, start))
+    }
+
+    /// Runs the command, and leaves its depfile and response file for [`Self::collect`].
+    pub fn execute(&self, script: Option<&Path>, start: &mut shell::Start) -> Attempt<Executed> {
+        let written_at = |path: &PathBuf| Stamp::of(path).map(|stamp| stamp.modified);
+        let times = || (self.outputs.iter()).map(|path| self.restat.then(|| written_at(path)));
         let before: Vec<_> = times().collect();
         let started = FileTime::now();
-        let mut attempt = match shell::run(&self.command, runner, self.console) {
-            Ok(attempt) => attempt,
-            Err(cause) => return unstarted(format!("cannot start the command: {cause}")),
-        };
+        match shell::run(&self.command, script, start) {
+            Ok(attempt) => attempt.and_then(|()| {
+                let written = times().zip(before).map(|(after, before)| after != before);
+                let written = written.collect();
+                Ok(Executed { started, written })
+            }),
+            Err(cause) => {
+                Attempt::without_process(Err(format!("cannot start the command: {cause}")))
+            }
+        }
+    }
 
+    pub fn collect(&self, site: &Site, mut attempt: Attempt<Executed>) -> Attempt<Produced> {
         let printed = match &self.depfile {
             Depfile::Printed(prefix) => take_includes(&mut attempt.printed, prefix),
             _ => Ok(Vec::new()),
         };
-        attempt.and_then(|()| {
+        attempt.and_then(|executed| {
             let printed =
                 printed.map_err(|cause| format!("cannot read what it printed: {cause}"))?;
-            let discovered = [printed, self.tidy_up(options)?].concat();
-            let outputs = (self.outputs.iter().zip(times().zip(before)))
-                .map(|(path, (after, before))| (folder.observe_afresh(path), after != before))
-                .collect();
-            Ok(Produced {
-                started,
-                outputs,
-                discovered,
-            })
+            let discovered = [printed, self.read_depfile()?].concat();
+            self.tidy_up(site.options);
+            Ok(Produced::new(self, site.folder, executed, discovered))
         })
     }
 
-    fn prepare(&self) -> Result<(), Error> {
-        let depfile = match &self.depfile {
+    /// The attempt of a job whose outputs the cache has put in place.
+    pub fn restored(
+        &self,
+        site: &Site,
+        started: FileTime,
+        restored: Restored,
+    ) -> Attempt<Produced> {
+        self.tidy_up(site.options);
+        let written = vec![true; self.outputs.len()];
+        let executed = Executed { started, written };
+        let produced = Produced::new(self, site.folder, executed, restored.discovered);
+        Attempt {
+            printed: restored.printed,
+            ..Attempt::without_process(Ok(produced))
+        }
+    }
+
+    pub fn depfile_path(&self) -> Option<&Path> {
+        match &self.depfile {
             Depfile::Kept(path) | Depfile::Consumed(path) => Some(as_path(path)),
             Depfile::None | Depfile::Printed(_) => None,
-        };
+        }
+    }
+
+    /// After an interruption, removes the outputs that were written from the tick `since` on.
+    pub fn remove_half_written(&self, since: FileTime) {
+        let outputs = self.outputs.iter().map(PathBuf::as_path);
+        for path in outputs.chain(self.depfile_path()) {
+            if Stamp::of(path).is_some_and(|stamp| stamp.is_file() && stamp.changed >= since) {
+                // If it stays, the log still has the step as unfinished.
+                fs::remove_file(path).ok();
+            }
+        }
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        let depfile = self.depfile_path();
         let rspfile = self.rspfile.as_ref().map(|(path, _)| path);
         let files = self.outputs.iter().chain(rspfile).map(PathBuf::as_path);
         for folder in files.chain(depfile).filter_map(Path::parent) {
@@ -137,23 +229,33 @@ impl Job {
         }
     }
 
-    /// Removes a successful command's scratch files, and returns the inputs that its depfile lists.
-    fn tidy_up(&self, options: &Options) -> Result<Vec<Vec<u8>>, String> {
+    fn read_depfile(&self) -> Result<Vec<Vec<u8>>, String> {
+        let Some(path) = self.depfile_path() else {
+            return Ok(Vec::new());
+        };
+        match depfile::read(path) {
+            // gcc writes no depfile for plain assembly.
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            inputs => inputs.map_err(|cause| format!("depfile {}: {cause}", path.display())),
+        }
+    }
+
+    /// Removes a successful command's scratch files.
+    fn tidy_up(&self, options: &Options) {
         if let Some((path, _)) = self.rspfile.as_ref().filter(|_| !options.keep_rspfiles) {
             fs::remove_file(path).ok();
         }
-        let (Depfile::Kept(path) | Depfile::Consumed(path)) = &self.depfile else {
-            return Ok(Vec::new());
-        };
-        let inputs = match depfile::read(as_path(path)) {
-            // gcc writes no depfile for plain assembly.
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-            inputs => inputs.map_err(|cause| format!("depfile {}: {cause}", lossy(path)))?,
-        };
-        if matches!(self.depfile, Depfile::Consumed(_)) && !options.keep_depfiles {
+        if let (Depfile::Consumed(path), false) = (&self.depfile, options.keep_depfiles) {
             fs::remove_file(as_path(path)).ok();
         }
-        Ok(inputs)
+    }
+}
+
+pub fn cost(measurement: &Measurement) -> Cost {
+    Cost {
+        micros: measurement.wall.as_micros() as u64,
+        size: 0,
+        peak: measurement.peak,
     }
 }
 

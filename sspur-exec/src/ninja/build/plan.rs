@@ -3,12 +3,14 @@
 //! A step is checked only when all that it needs is done. Until then it waits, and is then walked
 //! again from the start, since a dyndep file may have given it new inputs meanwhile.
 
+use super::forecast::Forecast;
 use super::tracker::{Lineage, Tracker};
 use crate::engine::longest_paths;
 use crate::ninja::Error;
 use crate::ninja::files::FileId;
 use crate::ninja::manifest::{Step, StepId};
 use crate::ninja::read::Dyndeps;
+use crate::ninja::variables::Variable;
 use crate::report::Reason;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -32,8 +34,10 @@ pub enum StepState {
 #[derive(Clone, Default)]
 struct Progress {
     state: StepState,
-    /// Whether it is in [`Plan::expected`].
+    /// Whether it is in [`Plan::forecast`].
     counted: bool,
+    /// The time of its last run, as it was known when the step was counted.
+    earlier_micros: Option<u64>,
     unfinished_needs: u32,
     waiters: Vec<StepId>,
 }
@@ -61,8 +65,9 @@ pub struct Plan<'a> {
     /// The steps that were found not done since the last ranking, each after those that it needs.
     unranked: Vec<StepId>,
     dirty: Vec<(StepId, Reason)>,
-    /// How many commands have run or may yet have to.
-    pub expected: usize,
+    pub forecast: Forecast,
+    /// Take every step but the generators as dirty.
+    pub run_all: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -80,7 +85,8 @@ impl<'a> Plan<'a> {
             woken: VecDeque::new(),
             unranked: Vec::new(),
             dirty: Vec::new(),
-            expected: 0,
+            forecast: Forecast::default(),
+            run_all: false,
         }
     }
 
@@ -106,7 +112,7 @@ impl<'a> Plan<'a> {
         }
         now.disk.prefetch(&manifest.files, &log.journal, &wanted);
         self.to_walk.extend(targets);
-        self.expected = 0;
+        self.forecast = Forecast::default();
     }
 
     /// Goes as far as it can without running anything, and returns the steps that became ready to run.
@@ -213,11 +219,14 @@ impl<'a> Plan<'a> {
     fn close(&mut self, frame: Frame) -> Result<(), Error> {
         let step = frame.step;
         let mut awaited = Vec::new();
-        let mut position = 0;
+        let (mut position, mut missing) = (0, None);
+        let dirtying = self.tracker.manifest().step(step).dirtying_inputs().len();
         while let Some(file) = self.need(&frame, position) {
             position += 1;
             match self.tracker.manifest().files.producer(file) {
-                None => self.require(file, Some(step))?,
+                None if position <= dirtying => self.require(file, Some(step))?,
+                // As in Ninja, a missing order-only input matters only if there is work to order.
+                None => missing = missing.or_else(|| self.require(file, Some(step)).err()),
                 Some(need) => match self.state(need) {
                     StepState::Done => {}
                     StepState::Waiting | StepState::Dirty => awaited.push(need),
@@ -231,20 +240,25 @@ impl<'a> Plan<'a> {
             self.steps[need.index()].waiters.push(step);
         }
         let definition = self.tracker.manifest().step(step);
-        self.to_walk.extend(definition.validations());
+        let files = &self.tracker.manifest().files;
+        let validations = definition.validations().iter();
+        (self.to_walk).extend(validations.filter(|&&file| files.producer(file).is_some()));
         let is_phony = definition.is_phony();
         let state = if unfinished_needs > 0 {
             StepState::Waiting
         } else if is_phony {
             self.tracker.pass_through(step);
             return self.finish(step);
-        } else if let Some(reason) = self.tracker.check(step)? {
+        } else if let Some(reason) = self.check(step)? {
             self.dirty.push((step, reason));
             StepState::Dirty
         } else {
             self.count(step, false);
             return self.finish(step);
         };
+        if let Some(error) = missing {
+            return Err(error);
+        }
         self.count(step, !is_phony);
         self.steps[step.index()].state = state;
         self.steps[step.index()].unfinished_needs = unfinished_needs;
@@ -252,9 +266,29 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    fn check(&mut self, step: StepId) -> Result<Option<Reason>, Error> {
+        let manifest = self.tracker.manifest();
+        if self.run_all && !manifest.is_set(manifest.step(step), Variable::GENERATOR)? {
+            return Ok(Some(Reason::CacheOff));
+        }
+        self.tracker.check(step)
+    }
+
     fn count(&mut self, step: StepId, counted: bool) {
-        let was_counted = std::mem::replace(&mut self.steps[step.index()].counted, counted);
-        self.expected = self.expected + usize::from(counted) - usize::from(was_counted);
+        let progress = &mut self.steps[step.index()];
+        match (std::mem::replace(&mut progress.counted, counted), counted) {
+            (false, true) => {
+                progress.earlier_micros = self.tracker.recorded_micros(step);
+                self.forecast.add(progress.earlier_micros);
+            }
+            (true, false) => self.forecast.remove(progress.earlier_micros),
+            _ => {}
+        }
+    }
+
+    /// A dirty step has ended, in whatever way, after this long.
+    pub fn count_end(&mut self, step: StepId, micros: u64) {
+        (self.forecast).finish(self.steps[step.index()].earlier_micros, micros);
     }
 
     /// The step's outputs are up to date.
@@ -293,10 +327,9 @@ impl<'a> Plan<'a> {
         let manifest = self.tracker.manifest();
         let time = |step: usize| {
             let step = StepId(step as u32);
-            match self.tracker.log.record(Tracker::key(manifest, step)) {
-                _ if manifest.step(step).is_phony() => 0,
-                Some(record) => record.cost.micros,
-                None => UNKNOWN_TIME,
+            match manifest.step(step).is_phony() {
+                true => 0,
+                false => self.tracker.recorded_micros(step).unwrap_or(UNKNOWN_TIME),
             }
         };
         let waiters = |step: usize| self.steps[step].waiters.iter().map(|waiter| waiter.index());

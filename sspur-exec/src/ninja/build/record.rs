@@ -1,22 +1,34 @@
 //! Records a step's successful run, so that the next build can tell whether it still holds.
 
-use super::disk::FileKind;
+use super::disk::{FileKind, mix};
 use super::job::{Depfile, Job, Produced};
 use super::tracker::{InputState, Lineage, Tracker, fresh_generation};
-use crate::ninja::files::{FileId, PathKey};
+use crate::folder::FileTime;
+use crate::ninja::files::FileId;
 use crate::ninja::log::{Draft, Input, Output, Record, UNKNOWN};
 use crate::ninja::manifest::{Step, StepId};
 use crate::results::Cost;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A step's inputs and record at the moment that it was started.
 pub struct Baseline {
+    pub tick: FileTime,
     command: u64,
     declared: Vec<InputState>,
     /// Its outputs' generations, if its record was still good for them.
     generations: Vec<u64>,
-    /// The inputs that changed during its previous run too.
-    changed_last_time: FxHashSet<PathKey>,
+    /// The inputs that were written during its previous run.
+    written_last_time: FxHashMap<FileId, InputState>,
+}
+
+impl Baseline {
+    /// A hash of what the first `count` inputs held.
+    pub fn hash_of_inputs(&self, count: usize) -> u64 {
+        let files = self.declared[..count]
+            .iter()
+            .filter(|input| input.seen.kind == FileKind::File);
+        files.fold(0, |hash, input| mix(hash, input.seen.content))
+    }
 }
 
 impl Tracker<'_> {
@@ -25,40 +37,47 @@ impl Tracker<'_> {
         let Self { now, log } = self;
         let inputs = now.files_of(job.step, Step::dirtying_inputs).into_iter();
         let mut baseline = Baseline {
+            tick: FileTime::tick(),
             command: job.command_hash,
             declared: inputs.map(|input| now.read(log, input)).collect(),
             generations: Vec::new(),
-            changed_last_time: FxHashSet::default(),
+            written_last_time: FxHashMap::default(),
         };
         let key = Self::key(&now.manifest, job.step);
         let record = log.record(key);
-        if let Some(record) = record.filter(|_| !log.is_unfinished(key)) {
+        let (needs_mark, is_unfinished) =
+            (record.is_some() || job.is_generator, log.is_unfinished(key));
+        if let Some(record) = record.filter(|_| !is_unfinished) {
             baseline
                 .generations
                 .extend(record.outputs().map(|o| o.generation));
             let inputs = record.declared().chain(record.discovered());
-            let changed_last_time = inputs.filter(|input| input.version == UNKNOWN);
-            baseline
-                .changed_last_time
-                .extend(changed_last_time.map(|input| input.key));
+            for input in inputs.filter(|input| input.version == UNKNOWN) {
+                if let Some(file) = log.resolve(&mut now.manifest.files, input.key) {
+                    baseline.written_last_time.insert(file, now.read(log, file));
+                }
+            }
         }
-        if record.is_some() || job.is_generator {
-            log.mark_unfinished(key);
+        if needs_mark {
+            log.mark_unfinished(Self::key(&now.manifest, job.step));
         }
         baseline
     }
 
-    /// Saves the record of a success. Returns the discovered inputs, and whether no input changed during the run.
+    /// Saves the record of a success. Returns the discovered inputs.
     pub fn succeed(
         &mut self,
         job: &Job,
         baseline: &Baseline,
         produced: Produced,
         cost: Cost,
-    ) -> (Vec<FileId>, bool) {
+    ) -> Vec<FileId> {
         let mut draft = Draft {
             command: baseline.command,
             cost,
+            // People touch a generator's input to make it run, and clang refuses a precompiled
+            // header whose inputs have other times than it recorded.
+            timed: job.is_generator || produced.has_precompiled_header,
             ..Draft::default()
         };
         let Self { now, log } = self;
@@ -90,56 +109,53 @@ impl Tracker<'_> {
         for (file, before) in declared.into_iter().zip(&baseline.declared) {
             let after = self.now.read(&self.log, file);
             let change = match after {
-                _ if after.version != before.version => InputChange::Changed,
+                _ if after.seen.content != before.seen.content => InputChange::Changed,
                 _ if after.seen.modified != before.seen.modified => InputChange::Written,
                 _ => InputChange::Untouched,
             };
-            draft
-                .declared
-                .push(self.entry(job, baseline, file, after, change));
+            let is_trusted = self.trusts(job, baseline, file, change);
+            (draft.declared).push(self.entry(file, after, is_trusted, draft.timed));
         }
         for &file in &discovered {
             let after = self.now.read(&self.log, file);
-            let change = match after.seen.changed > produced.started {
-                true => InputChange::Written,
-                false => InputChange::Untouched,
+            let before = baseline.written_last_time.get(&file);
+            let change = match before.map(|before| before.seen.content) {
+                _ if after.seen.changed <= produced.started => InputChange::Untouched,
+                Some(content) if content != after.seen.content && !job.restat => {
+                    InputChange::Changed
+                }
+                _ => InputChange::Written,
             };
-            draft
-                .discovered
-                .push(self.entry(job, baseline, file, after, change));
+            let is_trusted = self.trusts(job, baseline, file, change);
+            (draft.discovered).push(self.entry(file, after, is_trusted, draft.timed));
         }
         self.commit(job.step, &draft, &discovered);
-        let mut inputs = draft.declared.iter().chain(&draft.discovered);
-        let inputs_unchanged = inputs.all(|input| input.version != UNKNOWN);
-        (discovered, inputs_unchanged)
+        discovered
     }
 
-    /// The record's entry for an input. One that was written while the command ran gets the version
-    /// [`UNKNOWN`], so the step runs again. The exception is an input that the command seems to write
-    /// itself, since the step would then never be clean.
-    fn entry(
-        &self,
-        job: &Job,
-        baseline: &Baseline,
-        file: FileId,
-        after: InputState,
-        change: InputChange,
-    ) -> Input {
-        let files = &self.manifest().files;
-        let key = files.key(file);
-        let happened_before = baseline.changed_last_time.contains(&key);
-        let is_trusted = match change {
+    /// Whether the outputs can be taken to come from the input as it is now. One that was written
+    /// during the run may have been changed and changed back. But if that happens in two runs in a
+    /// row, the command touches it itself, and the step would otherwise never be clean.
+    fn trusts(&self, job: &Job, baseline: &Baseline, file: FileId, change: InputChange) -> bool {
+        let happened_before = baseline.written_last_time.contains_key(&file);
+        match change {
             InputChange::Untouched => true,
             // CMake and Meson rewrite their own settings, which they keep in the build folder.
             _ if job.is_generator => happened_before || self.is_in_build_folder(file),
-            InputChange::Written => job.restat && happened_before,
+            InputChange::Written => happened_before,
             InputChange::Changed => false,
-        };
-        let version = match is_trusted {
-            true => after.version_for(job.is_generator),
-            false => UNKNOWN,
-        };
-        Input { key, version }
+        }
+    }
+
+    /// An input that is not trusted gets the version [`UNKNOWN`], so the step runs again.
+    fn entry(&self, file: FileId, state: InputState, is_trusted: bool, timed: bool) -> Input {
+        Input {
+            key: self.manifest().files.key(file),
+            version: match is_trusted {
+                true => state.version_for(timed),
+                false => UNKNOWN,
+            },
+        }
     }
 
     fn is_in_build_folder(&self, file: FileId) -> bool {

@@ -1,6 +1,7 @@
 //! Gives each input a version, which changes exactly when the steps that read it must run again.
 //!
-//! A source's version is a hash of its content. A generated file's version also covers its lineage,
+//! A source's version is a hash of its content, or its time if it is empty: people touch such a
+//! file to make a step run. A generated file's version also covers its lineage,
 //! because Ninja reruns a step's readers even if the step wrote the same bytes. The lineage is a
 //! generation number that changes with each run or, for a phony target, the versions of its inputs.
 
@@ -52,10 +53,10 @@ pub struct InputState {
 }
 
 impl InputState {
-    /// A generator also runs when an input is only touched: that is how people ask for it.
-    pub fn version_for(&self, is_generator: bool) -> u64 {
+    /// The version for a step that also runs when an input is only touched, if `timed`.
+    pub fn version_for(&self, timed: bool) -> u64 {
         match self.version {
-            version if version == UNKNOWN || !is_generator => version,
+            version if version == UNKNOWN || !timed => version,
             version => mix(version, self.newest.0 as u64),
         }
     }
@@ -83,6 +84,7 @@ impl Workspace<'_> {
             seen,
             version: match is_lost {
                 true => UNKNOWN,
+                false if seen.is_empty => mix(seen.modified.0 as u64, lineage.hash),
                 false => mix(seen.content, lineage.hash),
             },
             newest: seen.modified.max(lineage.newest),
@@ -142,6 +144,12 @@ impl<'a> Tracker<'a> {
         manifest.files.bytes(manifest.step(step).first_output())
     }
 
+    /// The time of the step's last successful run.
+    pub fn recorded_micros(&self, step: StepId) -> Option<u64> {
+        let record = self.log.record(Self::key(self.manifest(), step))?;
+        Some(record.cost.micros)
+    }
+
     /// Makes a phony step's outputs stand for its inputs.
     pub fn pass_through(&mut self, step: StepId) {
         let Self { now, log } = self;
@@ -152,8 +160,7 @@ impl<'a> Tracker<'a> {
             lineage.hash = mix(lineage.hash, mix(key.0, input_state.version));
             lineage.newest = lineage.newest.max(input_state.newest);
         }
-        let phony = now.manifest.step(step);
-        let stands_alone = phony.inputs().is_empty() && phony.validations().is_empty();
+        let stands_alone = now.manifest.step(step).inputs().is_empty();
         for output in now.files_of(step, Step::outputs) {
             if stands_alone && !now.look(log, output).exists() {
                 now.set_lineage(output, Lineage::always_new());

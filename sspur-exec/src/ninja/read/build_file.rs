@@ -36,7 +36,7 @@ pub fn parse(file: &Path, text: &[u8]) -> Result<Manifest, Error> {
         variables: FxHashMap::default(),
         defaults: Vec::new(),
         sources: Vec::new(),
-        warnings: Vec::new(),
+        self_references: Vec::new(),
     };
     let mut names = Names::default();
     names.pools.insert(b"console"[..].into(), PoolId::CONSOLE);
@@ -398,9 +398,8 @@ impl<'a> Parser<'a> {
                 ends.implicit_inputs -= 1;
             }
             ends.order_only -= 1;
-            let name = self.manifest.files.name(output);
-            let warning = format!("phony target '{name}' names itself as an input; ignoring");
-            self.manifest.warnings.push(warning);
+            let id = StepId(self.manifest.steps.len() as u32);
+            self.manifest.self_references.push(id);
         }
     }
 

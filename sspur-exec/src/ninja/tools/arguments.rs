@@ -6,7 +6,8 @@ use clap::{Parser, Subcommand};
 #[command(
     name = "sspur-exec -t",
     no_binary_name = true,
-    disable_help_subcommand = true
+    disable_help_subcommand = true,
+    args_override_self = true
 )]
 #[command(subcommand_value_name = "TOOL", subcommand_help_heading = "Tools")]
 pub enum Tool {
@@ -49,11 +50,32 @@ pub enum Tool {
     /// Print the graph for Graphviz
     Graph { targets: Vec<String> },
     /// Print every input that the targets need
-    Inputs { targets: Vec<String> },
+    Inputs {
+        /// End each path with a NUL
+        #[arg(short = '0', long)]
+        print0: bool,
+        /// Do not quote paths for a shell
+        #[arg(short = 'E', long)]
+        no_shell_escape: bool,
+        /// Put each path after those that it is made from
+        #[arg(short, long)]
+        dependency_order: bool,
+        targets: Vec<String>,
+    },
     /// Print this list
     List,
     /// Name the generated files that steps read without depending on them
     Missingdeps { targets: Vec<String> },
+    /// Print each target beside each input that it needs
+    MultiInputs {
+        /// End each pair with a NUL
+        #[arg(short = '0', long)]
+        print0: bool,
+        /// What to put between the two, in place of a tab
+        #[arg(short, long, allow_hyphen_values = true)]
+        delimiter: Option<String>,
+        targets: Vec<String>,
+    },
     /// Print each path's inputs, and the outputs made from it
     Query {
         #[arg(required = true)]
@@ -74,6 +96,11 @@ pub enum Tool {
         #[command(subcommand)]
         mode: Option<TargetsMode>,
     },
+    /// Print a turtle
+    #[command(hide = true)]
+    Urtle,
+    /// Say why the last build ran what it ran
+    Why { output: Option<String> },
 }
 
 #[derive(Subcommand)]
@@ -82,8 +109,8 @@ pub enum TargetsMode {
     All,
     /// The tree under the final outputs; 0 is no limit
     Depth {
-        #[arg(default_value_t = 1)]
-        depth: usize,
+        #[arg(default_value_t = 1, allow_negative_numbers = true)]
+        depth: isize,
     },
     /// The outputs of a rule, or with none the source files
     Rule { name: Option<String> },

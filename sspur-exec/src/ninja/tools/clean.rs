@@ -9,6 +9,7 @@ use crate::ninja::error::Error;
 use crate::ninja::files::{as_path, lossy};
 use crate::ninja::log::Log;
 use crate::ninja::manifest::{Manifest, StepId};
+use crate::ninja::native_logs::CommandLog;
 use crate::ninja::variables::Variable;
 
 /// All that the steps write: their outputs, depfiles and response files.
@@ -27,15 +28,16 @@ pub fn written_by(manifest: &Manifest, steps: &[StepId]) -> Result<Vec<Vec<u8>>,
 
 /// The outputs of earlier builds that the build file no longer mentions.
 pub fn dead_outputs(manifest: &Manifest, log: &Log) -> Vec<Vec<u8>> {
-    let mut paths = Vec::new();
+    // Ninja itself may have built here.
+    let mut paths = CommandLog::new(&manifest.build_folder()).outputs();
     for step in log.steps() {
         let outputs = log.record(step).into_iter().flat_map(|r| r.outputs());
         let outputs = outputs
             .filter_map(|output| log.path(output.key))
             .chain([step]);
-        let dead = outputs.filter(|path| manifest.files.find(path).is_none());
-        paths.extend(dead.map(<[u8]>::to_vec));
+        paths.extend(outputs.map(<[u8]>::to_vec));
     }
+    paths.retain(|path| manifest.files.find(path).is_none());
     paths.sort();
     paths
 }

@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use super::ToolFailure;
+use crate::folder::Stamp;
 use crate::ninja::error::Error;
-use crate::ninja::files::{FileId, lossy};
+use crate::ninja::files::{FileId, as_path, lossy};
 use crate::ninja::manifest::{Manifest, Step, StepId};
-use crate::ninja::variables::{Part, Variable, bound, quote_for_shell};
+use crate::ninja::native_logs::DepsLog;
+use crate::ninja::variables::{Part, Variable, bound};
+use rustc_hash::FxHashSet;
 
 type Printed = Result<(), ToolFailure>;
 
@@ -24,19 +27,63 @@ pub fn commands(manifest: &Manifest, steps: &[StepId], out: &mut impl Write) -> 
     Ok(())
 }
 
-pub fn inputs(manifest: &Manifest, steps: &[StepId], out: &mut impl Write) -> Printed {
-    let mut paths = BTreeSet::new();
-    for &step in steps {
-        for &input in manifest.step(step).inputs() {
-            let producer = manifest.files.producer(input);
-            if !producer.is_some_and(|step| manifest.step(step).is_phony()) {
-                let mut quoted = Vec::new();
-                quote_for_shell(manifest.files.bytes(input), &mut quoted);
-                paths.insert(quoted);
+/// The files that the targets need, each after those that it is made from. Phony ones are left out.
+pub fn inputs(manifest: &Manifest, targets: &[FileId]) -> Vec<FileId> {
+    let producer = |file| manifest.files.producer(file).map(|id| manifest.step(id));
+    let inputs_of = |file| producer(file).map_or(&[][..], Step::inputs).iter();
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+    for &target in targets {
+        let mut stack = vec![(None, inputs_of(target))];
+        while let Some((file, inputs)) = stack.last_mut() {
+            match inputs.next() {
+                Some(&input) if seen.insert(input) => stack.push((Some(input), inputs_of(input))),
+                Some(_) => {}
+                None => {
+                    found.extend(file.filter(|&file| !producer(file).is_some_and(Step::is_phony)));
+                    stack.pop();
+                }
             }
         }
     }
-    paths.iter().try_for_each(|path| line(out, &[path]))
+    found
+}
+
+/// What the commands of steps with `deps` reported, from Ninja's own log.
+pub fn deps(manifest: &Manifest, targets: &[FileId], out: &mut impl Write) -> Printed {
+    let log = DepsLog::open(&manifest.build_folder());
+    let outputs: Vec<_> = match targets {
+        [] => (log.outputs().filter(|path| has_deps(manifest, path))).collect(),
+        _ => (targets.iter().map(|&file| manifest.files.bytes(file))).collect(),
+    };
+    for output in outputs {
+        out.write_all(output)?;
+        let Some((time, mut inputs)) = log.get(output) else {
+            writeln!(out, ": deps not found")?;
+            continue;
+        };
+        let is_valid = Stamp::of(as_path(output)).is_some_and(|stamp| stamp.modified <= time);
+        let state = if is_valid { "VALID" } else { "STALE" };
+        writeln!(
+            out,
+            ": #deps {}, deps mtime {} ({state})",
+            inputs.len(),
+            time.0
+        )?;
+        inputs.try_for_each(|path| line(out, &[b"    ", path]))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Whether the path is an output of a step with `deps`.
+pub fn has_deps(manifest: &Manifest, path: &[u8]) -> bool {
+    let step = (manifest.files.find(path)).and_then(|file| manifest.files.producer(file));
+    step.is_some_and(|step| {
+        matches!(
+            manifest.is_set(manifest.step(step), Variable::DEPS),
+            Ok(true)
+        )
+    })
 }
 
 pub fn all_targets(manifest: &Manifest, out: &mut impl Write) -> Printed {

@@ -6,23 +6,30 @@ mod listing;
 
 use super::BuildFile;
 use super::error::Error;
-use super::files::{FileId, lossy};
+use super::files::{FileId, as_path};
 use super::log::{self, Log};
 use super::manifest::{Manifest, StepId};
 use super::missing_edge::missing_edges;
+use super::native_logs::{CommandLog, DepsLog};
 use super::read::Dyndeps;
-use super::variables::Variable;
+use super::variables::{Variable, quote_for_shell};
+use crate::engine::why::{self, WhyError};
 use crate::report::Observer;
 use arguments::TargetsMode;
 use clap::CommandFactory;
 use std::io::{self, Write};
+use std::path::Path;
 
 pub use arguments::Tool;
+
+const TURTLE: &str = "   .-~~-.\n _/_|__|_\\(o)\n   U    U\n";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ToolFailure {
     #[error(transparent)]
     Build(#[from] Error),
+    #[error(transparent)]
+    Why(#[from] WhyError),
     #[error("unknown rule '{0}'")]
     UnknownRule(String),
     #[error("{0} edges are missing")]
@@ -60,14 +67,19 @@ impl Tool {
         observer: &mut dyn Observer,
         out: &mut impl Write,
     ) -> Result<(), ToolFailure> {
-        if let Self::List = self {
-            for tool in Self::command().get_subcommands() {
-                let about = tool.get_about().unwrap_or_default();
-                writeln!(out, "{:<15} {about}", tool.get_name())?;
+        let mut manifest = match (self, file.parse()) {
+            (Self::List, _) => return list(out),
+            (Self::Urtle, _) => return Ok(write!(out, "{TURTLE}")?),
+            // Ninja's needs no build file, so generators call it while theirs is missing or unfinished.
+            (Self::Restat { outputs }, parsed) if parsed.is_err() || file.text.is_empty() => {
+                return restat_ninjas_log("".as_ref(), outputs, options.dry_run);
             }
-            return Ok(out.flush()?);
-        }
-        let (mut manifest, _lock) = file.open(self.writes() && !options.dry_run, observer)?;
+            (_, parsed) => parsed?,
+        };
+        let writes = self.writes() && !options.dry_run;
+        let _lock = writes
+            .then(|| file.lock(&mut manifest, observer))
+            .transpose()?;
         if self.reads_dyndeps() {
             Dyndeps::load_existing(&mut manifest);
         }
@@ -110,9 +122,9 @@ impl Tool {
                 Ok(())
             }),
             Self::Recompact if dry_run => Ok(()),
-            Self::Recompact => (Log::open(manifest).compact(&manifest.files))
-                .map_err(|cause| Error::io("write", &log::file(manifest))(cause).into()),
+            Self::Recompact => recompact(manifest),
             Self::Restat { outputs } => {
+                restat_ninjas_log(&manifest.build_folder(), outputs, dry_run)?;
                 edit_log(manifest, dry_run, |log| restat(manifest, log, outputs))
             }
             Self::Commands { single, targets } => {
@@ -131,9 +143,44 @@ impl Tool {
                 steps.retain(|&step| !manifest.step(step).is_phony());
                 listing::compdb(manifest, &steps, *expand, out)
             }
-            Self::Deps { targets } => deps(manifest, targets, out),
+            Self::Deps { targets } if targets.is_empty() => listing::deps(manifest, &[], out),
+            Self::Deps { targets } => listing::deps(manifest, &manifest.targets(targets)?, out),
             Self::Graph { targets } => listing::dot(manifest, &manifest.targets(targets)?, out),
-            Self::Inputs { targets } => listing::inputs(manifest, &needed(targets)?, out),
+            Self::Inputs {
+                print0,
+                no_shell_escape,
+                dependency_order,
+                targets,
+            } => {
+                let spell = |file| {
+                    let (path, mut text) = (manifest.files.bytes(file), Vec::new());
+                    match no_shell_escape {
+                        true => text.extend(path),
+                        false => quote_for_shell(path, &mut text),
+                    }
+                    text
+                };
+                let files = listing::inputs(manifest, &manifest.targets(targets)?);
+                let mut paths: Vec<_> = files.into_iter().map(spell).collect();
+                if !dependency_order {
+                    paths.sort();
+                }
+                (paths.iter()).try_for_each(|path| entry(out, &[path], *print0))
+            }
+            Self::MultiInputs {
+                print0,
+                delimiter,
+                targets,
+            } => {
+                let delimiter = delimiter.as_deref().unwrap_or("\t").as_bytes();
+                for target in manifest.targets(targets)? {
+                    for input in listing::inputs(manifest, &[target]) {
+                        let [target, input] = [target, input].map(|f| manifest.files.bytes(f));
+                        entry(out, &[target, delimiter, input], *print0)?;
+                    }
+                }
+                Ok(())
+            }
             Self::Missingdeps { targets } => missing_deps(manifest, &needed(targets)?, out),
             Self::Query { paths } => (paths.iter()).try_for_each(|name| {
                 listing::query(manifest, manifest.target(name.as_bytes())?, out)
@@ -142,16 +189,67 @@ impl Tool {
             Self::Targets { mode } => {
                 match mode.as_ref().unwrap_or(&TargetsMode::Depth { depth: 1 }) {
                     TargetsMode::All => listing::all_targets(manifest, out),
-                    TargetsMode::Depth { depth } => listing::target_tree(manifest, *depth, out),
+                    TargetsMode::Depth { depth } => {
+                        listing::target_tree(manifest, usize::try_from(*depth).unwrap_or(0), out)
+                    }
                     TargetsMode::Rule { name: Some(rule) } => {
                         listing::targets_of_rule(manifest, rule.as_bytes(), out)
                     }
                     TargetsMode::Rule { name: None } => listing::sources(manifest, out),
                 }
             }
-            Self::List => Ok(()),
+            Self::Why { output } => {
+                // The record knows a step by its first output.
+                let file = output
+                    .as_ref()
+                    .and_then(|name| manifest.files.find(name.as_bytes()));
+                let step = file.and_then(|file| manifest.files.producer(file));
+                let name = step.map(|step| manifest.name(step)).or(output.clone());
+                let text = why::last_build(&log::folder(manifest), name.as_deref())?;
+                Ok(out.write_all(text.as_bytes())?)
+            }
+            Self::List | Self::Urtle => Ok(()),
         }
     }
+}
+
+fn list(out: &mut impl Write) -> Result<(), ToolFailure> {
+    for tool in Tool::command()
+        .get_subcommands()
+        .filter(|tool| !tool.is_hide_set())
+    {
+        let about = tool.get_about().unwrap_or_default();
+        writeln!(out, "{:<15} {about}", tool.get_name())?;
+    }
+    Ok(out.flush()?)
+}
+
+fn entry(out: &mut impl Write, parts: &[&[u8]], ends_in_nul: bool) -> Result<(), ToolFailure> {
+    parts.iter().try_for_each(|part| out.write_all(part))?;
+    Ok(out.write_all(if ends_in_nul { b"\0" } else { b"\n" })?)
+}
+
+fn recompact(manifest: &Manifest) -> Result<(), ToolFailure> {
+    let (folder, files) = (manifest.build_folder(), &manifest.files);
+    let is_live = |path: &[u8]| files.find(path).is_some() || as_path(path).exists();
+    let commands = CommandLog::new(&folder);
+    (commands.compact(is_live)).map_err(Error::io("write", commands.path()))?;
+    let deps = DepsLog::open(&folder);
+    if deps.outputs().next().is_some() {
+        let compacted = deps.compact(|path| listing::has_deps(manifest, path));
+        compacted.map_err(Error::io("write", &folder.join(".ninja_deps")))?;
+    }
+    let compacted = Log::open(manifest).compact(files);
+    Ok(compacted.map_err(Error::io("write", &log::file(manifest)))?)
+}
+
+fn restat_ninjas_log(folder: &Path, outputs: &[String], dry_run: bool) -> Result<(), ToolFailure> {
+    let log = CommandLog::new(folder);
+    if !dry_run {
+        log.restat(outputs)
+            .map_err(Error::io("write", log.path()))?;
+    }
+    Ok(())
 }
 
 fn producers(manifest: &Manifest, targets: &[String]) -> Result<Vec<StepId>, Error> {
@@ -212,23 +310,6 @@ fn discovered<'a>(manifest: &Manifest, log: &'a Log, step: StepId) -> Vec<&'a [u
     let record = log.record(manifest.files.bytes(manifest.step(step).first_output()));
     let inputs = record.into_iter().flat_map(|record| record.discovered());
     inputs.filter_map(|input| log.path(input.key)).collect()
-}
-
-fn deps(manifest: &Manifest, targets: &[String], out: &mut impl Write) -> Result<(), ToolFailure> {
-    let log = Log::open(manifest);
-    let steps: Vec<StepId> = match targets {
-        [] => manifest.step_ids().collect(),
-        _ => producers(manifest, targets)?,
-    };
-    for step in steps {
-        let paths = discovered(manifest, &log, step);
-        if !paths.is_empty() || !targets.is_empty() {
-            writeln!(out, "{}: #deps {}", manifest.name(step), paths.len())?;
-            (paths.iter()).try_for_each(|path| writeln!(out, "    {}", lossy(path)))?;
-            writeln!(out)?;
-        }
-    }
-    Ok(())
 }
 
 fn missing_deps(

@@ -141,6 +141,11 @@ impl RemoteFlags {
         *self != Self::default()
     }
 
+    /// Whether the command line asks for a cluster.
+    pub fn name_cluster(&self) -> bool {
+        self.remote_exec.as_ref().is_some_and(|url| !url.is_empty())
+    }
+
     /// `None` if neither a flag nor a variable names a server.
     pub fn config(&self) -> Result<Option<Config>, ConfigError> {
         const URL: &str = "grpc://HOST:PORT or grpcs://HOST:PORT";

@@ -1,0 +1,123 @@
+//! What a command line says, together with the shell scripts that it names: its words and its variables.
+
+use super::environment::Environment;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+const LONGEST_SCRIPT: u64 = 1 << 20;
+/// After one of these, the next word that is no option or assignment is a program or a script.
+const BEFORE_PROGRAM: &str = "; ! { if then else elif do while until exec command . source \
+    env nice ccache sh dash bash";
+/// Variables to which the shell itself gives a value that no key can hold.
+const VOLATILE: &str = "RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME HOSTNAME UID EUID";
+
+#[derive(Default)]
+pub struct Words {
+    pub all: Vec<String>,
+    /// Those that stand where a program does.
+    pub programs: BTreeSet<String>,
+    pub variables: BTreeSet<String>,
+}
+
+/// The names that follow `$` or `${`.
+pub fn variables(text: &str) -> impl Iterator<Item = &str> {
+    text.split('$').skip(1).filter_map(|rest| {
+        let rest = rest.trim_start_matches(['{', '#', '!']);
+        let mut names = rest.split(|next: char| !next.is_ascii_alphanumeric() && next != '_');
+        (names.next()).filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
+    })
+}
+
+pub fn read(path: &Path) -> Option<String> {
+    let mut text = Vec::new();
+    let file = File::open(path).ok()?;
+    file.take(LONGEST_SCRIPT).read_to_end(&mut text).ok()?;
+    Some(String::from_utf8_lossy(&text).into())
+}
+
+impl Words {
+    fn add(&mut self, text: &str) {
+        self.variables.extend(variables(text).map(String::from));
+        let text = text.replace("\\\n", " ");
+        for line in text.lines() {
+            // Quoting is kept for paths with spaces. An operator inside quotes splits a word in vain.
+            let line = line.replace([';', '&', '|', '(', ')', '`'], " ; ");
+            let mut expects_program = true;
+            for word in shlex::Shlex::new(&line) {
+                let name = word.rsplit('/').next().unwrap_or_default();
+                let is_prefix = BEFORE_PROGRAM.split(' ').any(|prefix| prefix == name);
+                let is_setting = word.starts_with('-') || word.contains('=');
+                if expects_program && !is_setting && word != ";" {
+                    self.programs.insert(word.clone());
+                    expects_program = is_prefix;
+                }
+                expects_program |= word == ";";
+                self.all.push(word);
+            }
+        }
+    }
+
+    /// A variable that differs from run to run or from machine to machine.
+    pub fn volatile_variable(&self) -> Option<&'static str> {
+        (VOLATILE.split(' ')).find(|&name| self.variables.contains(name))
+    }
+}
+
+/// Remembers, for one build, the script that a word names.
+#[derive(Default)]
+pub struct Scripts(Mutex<FxHashMap<String, Option<Arc<str>>>>);
+
+impl Scripts {
+    /// Reads a command line, and the scripts that it or they run by a plain name or path. One that is
+    /// missed shows when the command is observed.
+    pub fn words(&self, line: &str, environment: &Environment) -> Words {
+        let (mut words, mut visited) = (Words::default(), BTreeSet::new());
+        words.add(line);
+        while let Some(program) = words.programs.difference(&visited).next().cloned() {
+            if let Some(text) = self.named(&program, environment) {
+                words.add(&text);
+            }
+            visited.insert(program);
+        }
+        words
+    }
+
+    fn named(&self, word: &str, environment: &Environment) -> Option<Arc<str>> {
+        let load = || {
+            let on_path = (environment.search_path()).filter(|_| !word.contains('/'));
+            let places = on_path.map(|folder| folder.join(word));
+            let path = places
+                .chain([PathBuf::from(word)])
+                .find(|path| path.is_file())?;
+            let mut start = [0; 4];
+            File::open(&path).ok()?.read_exact(&mut start).ok()?;
+            (start != *b"\x7fELF").then(|| read(&path))?.map(Arc::from)
+        };
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(word.into()).or_insert_with(load).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn programs_are_found_behind_assignments_launchers_and_operators() {
+        let mut words = Words::default();
+        words.add(
+            r#": && A=1 env -i "/my tools/cc" $B -o make ${C:-x} $1;sh -e post.sh $(which ld)"#,
+        );
+        let programs = ["/my tools/cc", ":", "env", "post.sh", "sh", "which"];
+        assert!(words.programs.iter().eq(programs), "{:?}", words.programs);
+        assert!(
+            words.variables.iter().eq(["B", "C"]),
+            "{:?}",
+            words.variables
+        );
+    }
+}
