@@ -26,6 +26,8 @@ pub struct LinkLine {
     words: Vec<String>,
     /// Whether the program is the compiler driver, which wants linker flags wrapped.
     pub through_driver: bool,
+    /// The program is a script or a launcher in front of the driver, and may read anything.
+    pub is_launched: bool,
     /// The programs that the first one starts.
     pub helpers: Vec<PathBuf>,
     /// The start files and libraries that the command reads by itself.
@@ -188,7 +190,8 @@ impl Compiler {
         let understood = [INPUTS, OUTPUT]
             .iter()
             .all(|word| command.iter().any(|other| other == word));
-        let direct = linker.as_ref().filter(|_| understood && !needs_gcc);
+        // What a launcher adds to the command may change at any time, so it has to be run.
+        let direct = (linker.as_ref()).filter(|_| understood && !needs_gcc && !run.is_launched);
         let (program, arguments, helpers, variables) = match direct {
             Some(linker) => (
                 linker,
@@ -209,10 +212,12 @@ impl Compiler {
             .rev()
             .find_map(|word| word.strip_prefix("--sysroot="));
         let sysroot = sysroot.and_then(|folder| Path::new(folder).canonicalize().ok());
-        let (files, search) = files_read(&command, &sysroot, look);
+        let (mut files, search) = files_read(&command, &sysroot, look);
+        files.extend(run.configuration.files(look));
         let mut line = LinkLine {
             words: [vec![program.display().to_string()], arguments].concat(),
             through_driver: direct.is_none(),
+            is_launched: run.is_launched,
             helpers,
             files,
             search,

@@ -70,6 +70,7 @@ impl Nodes<'_> {
             env: tools::env(&line.variables),
             memory: 100 * MEGABYTE,
             memory_per_input_byte: 3,
+            vouched: !line.is_launched,
             ..NodeKind::Link.node(name, program)
         });
     }
