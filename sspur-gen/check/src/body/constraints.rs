@@ -291,7 +291,7 @@ impl Checker<'_> {
         }
         let shown = self.show(ty);
         let message = format!("'{symbol}' is not defined on {shown}");
-        let cause = self.cause_of_missing_impl(ty, &message);
+        let cause = self.cause_of_missing_impl(ty, of_trait, &message);
         let error = match (ty, of_trait) {
             (Ty::Param(_) | Ty::Named(..), Some(_)) => {
                 self.report.error_once(cause, "E_OPERATOR", span, message)

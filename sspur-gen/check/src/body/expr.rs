@@ -351,7 +351,7 @@ impl Checker<'_> {
         }
 
         let message = format!("{} cannot be indexed", self.show(&base.ty));
-        let cause = self.cause_of_missing_impl(&base.ty, &message);
+        let cause = self.cause_of_missing_impl(&base.ty, Some("Index"), &message);
         let error = match self.table.shallow(&base.ty) {
             Ty::Named(..) | Ty::Param(_) => {
                 self.report.error_once(cause, "E_OPERATOR", span, message)

@@ -337,8 +337,13 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// Why `ty` lacks a trait or a method: an error in its impls or bounds, if there was one.
-    pub(super) fn cause_of_missing_impl(&self, ty: &Ty, message: &str) -> Cause {
+    /// Why `ty` lacks a trait or a method: an error in an impl or a bound, if there was one.
+    pub(super) fn cause_of_missing_impl(
+        &self,
+        ty: &Ty,
+        of_trait: Option<&str>,
+        message: &str,
+    ) -> Cause {
         let broken = match self.table.shallow(ty) {
             Ty::Param(at) => self
                 .scope
@@ -350,7 +355,9 @@ impl<'a> Checker<'a> {
                 .map(|(Head::Builtin(name) | Head::Named(Name { name, .. }))| Cause::Impl(name)),
         };
         broken
-            .filter(|cause| self.report.is_explained(cause))
+            .into_iter()
+            .chain(of_trait.map(|name| Cause::Impl(name.into())))
+            .find(|cause| self.report.is_explained(cause))
             .unwrap_or_else(|| Cause::same_as(message))
     }
 
@@ -359,9 +366,7 @@ impl<'a> Checker<'a> {
         let written = Head::of(self.table.shallow(ty))
             .and_then(|head| self.names.written_impl(of_trait, &head));
         let message = format!("{shown} does not implement {name}");
-        let cause = Some(Cause::Impl(of_trait.name.clone()))
-            .filter(|cause| self.report.is_explained(cause))
-            .unwrap_or_else(|| self.cause_of_missing_impl(ty, &message));
+        let cause = self.cause_of_missing_impl(ty, Some(&of_trait.name), &message);
         let error = self
             .report
             .error_once(cause, "E_TRAIT_MISSING", span, message);

@@ -110,7 +110,7 @@ impl Checker<'_> {
         let message = format!("{} has no field or method '{name}'", self.show(ty));
         let cause = self
             .report
-            .cause_of_unknown(name, self.cause_of_missing_impl(ty, &message));
+            .cause_of_unknown(name, self.cause_of_missing_impl(ty, None, &message));
         let advice = match self.report.is_explained(&cause) {
             true => None,
             false => self.member_advice(ty, name),
