@@ -114,3 +114,37 @@ fn conforms(tier: &'static str) {
     }
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
 }
+
+#[test]
+fn every_public_program_passes_its_own_tests() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/programs");
+    let Ok(entries) = fs::read_dir(folder) else {
+        return skip("no public programs in ../shared/programs");
+    };
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let programs: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|it| it == "ssp"))
+        .collect();
+    assert!(!programs.is_empty());
+    let mut failures = Vec::new();
+    for program in programs {
+        let source = fs::read_to_string(&program).unwrap();
+        let written = source
+            .lines()
+            .filter(|line| line.starts_with("test ") || line.trim_start().starts_with("ex "));
+        let report = format!("{} passed, 0 failed\n", written.count());
+        for sandbox in Sandbox::each_generator(&[("program.ssp", &source)]) {
+            let mut command = sandbox.command("", "test program.ssp");
+            let ran = Ran::of(command.env("DATATEST_TMP", sandbox.path("")));
+            if ran.stdout != report {
+                failures.push(format!(
+                    "{}: {}{:.600}",
+                    program.display(),
+                    ran.stdout,
+                    ran.stderr
+                ));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

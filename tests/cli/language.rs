@@ -66,6 +66,7 @@ programs!(streams long_text);
 programs!(instances small_objects);
 programs!(std_values std_numbers std_text std_collections std_json std_exact);
 programs!(std_time std_random std_system std_traps);
+programs!(std_crypto std_compression std_csv std_calendar std_children std_containers std_names);
 
 #[test]
 fn packages() {

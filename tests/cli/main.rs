@@ -42,6 +42,7 @@ mod saved;
 mod scale;
 mod services;
 mod shortcut;
+mod standard_library;
 mod streams;
 mod test_command;
 mod tiers;

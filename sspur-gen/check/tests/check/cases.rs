@@ -98,7 +98,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(syntax declarations expressions patterns effects handlers services tasks traits json guarded packages out_of_scope labels mistakes warnings lints);
+topics!(syntax declarations expressions patterns effects handlers services tasks traits json guarded packages library out_of_scope labels mistakes warnings lints);
 
 /// One flag says whether a pigeon is in a hole. The arms cover every value, since a pigeon has no
 /// hole or two share one, and splitting on flags takes exponential time to show that.
