@@ -7,6 +7,7 @@ use super::{INVALID_UTF8, Reason, about, on_path};
 use crate::collections::typed::Typed;
 use crate::formats::config;
 use crate::formats::csv::{Failure, Records};
+use crate::machine::trap;
 use crate::memory;
 use crate::values::{Closure, R, Str, Type, W, res};
 
@@ -45,22 +46,25 @@ pub extern "C" fn ss_csv_read(path: Str, ty: Type) -> W {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ss_csv_fold(path: Str, mut accumulator: W, step: Closure, ty: Type) -> R {
-    R::of(|| {
-        let mut file = match open(path) {
-            Ok(file) => file,
-            Err(failure) => return Ok(result(path, Err(failure))),
-        };
-        let mut records = Records::new(&mut file, ty);
-        loop {
-            match records.read() {
-                Ok(Some(record)) => {
-                    // SAFETY: `step` takes the accumulator and a record.
-                    accumulator = unsafe { step.call2(accumulator, record) }.result()?
-                }
-                ended => return Ok(result(path, ended.map(|_| accumulator))),
+    let mut file = match open(path) {
+        Ok(file) => file,
+        Err(failure) => return R::normal(result(path, Err(failure))),
+    };
+    let mut records = Records::new(&mut file, ty);
+    let fold = || loop {
+        match records.read() {
+            Ok(Some(record)) => {
+                // SAFETY: `step` takes the accumulator and a record.
+                accumulator = unsafe { step.call2(accumulator, record) }.result()?
             }
+            ended => return Ok(result(path, ended.map(|_| accumulator))),
         }
-    })
+    };
+    // A trap runs no destructor, and a server goes on after one, so the file is closed here.
+    let ended = trap::catch(|| R::of(fold));
+    drop(records);
+    drop(file);
+    ended.unwrap_or_else(|trap| trap.raise())
 }
 
 #[unsafe(no_mangle)]
