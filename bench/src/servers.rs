@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
@@ -80,6 +81,20 @@ pub fn absence_of_workers() -> Option<String> {
     Kind::Casd.absence().or((!works).then(absent))
 }
 
+/// A server binds its port long after we have chosen it. So it gets one below those that the kernel
+/// hands out by itself, which any other test could be given meanwhile.
+fn free_address() -> std::io::Result<SocketAddr> {
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let bind = |_| {
+        let number = std::process::id()
+            .wrapping_mul(101)
+            .wrapping_add(TRIED.fetch_add(1, Relaxed));
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 20_000 + (number % 12_000) as u16)).ok()
+    };
+    let listener = (0..1000).find_map(bind);
+    listener.ok_or(std::io::ErrorKind::AddrInUse)?.local_addr()
+}
+
 impl Server {
     pub fn start(kind: Kind) -> Result<Server, Error> {
         Self::with_arguments(kind, &[])
@@ -89,9 +104,7 @@ impl Server {
         let program = kind.program();
         let folder =
             TempDir::with_prefix("sspur-server-").map_err(Error::at(std::env::temp_dir()))?;
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-            .and_then(|listener| listener.local_addr())
-            .map_err(Error::at(&program))?;
+        let address = free_address().map_err(Error::at(&program))?;
         let mut command = Command::new(&program);
         command.current_dir(&folder).stdin(Stdio::null());
         if kind == Kind::Casd {

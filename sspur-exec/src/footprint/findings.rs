@@ -135,7 +135,12 @@ impl<'a> Judge<'a> {
         let (text, sharing) = (self.declared.text, &mut self.findings.sharing);
         let mut mentions = Mentions::default();
         mentions.add(text, false, &self.contents.roots);
-        if mentions.root && !self.declared.roots_hidden {
+        // With `-ffile-prefix-map=/a=.`, the folder `/a/b` can still reach an output as `./b`.
+        let leaves_part_of_name = memmem::find_iter(text, b"-prefix-map").any(|start| {
+            let prefix = text[start..].split(|&byte| byte == b'=').nth(1);
+            prefix.is_some_and(|prefix| self.contents.roots.build.starts_with(prefix))
+        });
+        if (mentions.root || leaves_part_of_name) && !self.declared.roots_hidden {
             sharing.bind(Binding::Command);
         }
         if mentions.working_folder && self.has_interpreted {

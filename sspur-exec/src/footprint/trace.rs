@@ -168,7 +168,12 @@ impl<'a> Trace<'a> {
             Access::Execute => self.execute(pid, position, MAX_INTERPRETERS),
             Access::Enter => {
                 entry.look();
-                self.has_moved |= entry.path != self.paths.contents.roots.build;
+                let roots = &self.paths.contents.roots;
+                self.has_moved |= entry.path != roots.build;
+                // For `cd ..` a shell passes an absolute path, which it has made from its working folder.
+                if !roots.contain(&entry.path) && self.program(pid).0 == Role::Interpreter {
+                    self.paths.entries[position].anchors |= FROM_BUILD;
+                }
             }
             Access::List => {
                 entry.look();

@@ -66,15 +66,6 @@ impl<'a> Search<'a> {
             driver: driver::Choices::of(node),
         }
     }
-
-    /// For a command of which only the search path is known.
-    pub fn on_path(path: &'a str) -> Self {
-        Self {
-            path: Some(path),
-            driver: Some(driver::Choices::default()),
-            ..Self::default()
-        }
-    }
 }
 
 pub(crate) struct ToolQuery<'a> {

@@ -55,13 +55,14 @@ impl NodeKind {
         }
     }
 
-    /// A node of this kind called `KIND:label`, with no command yet. It is vouched for.
+    /// A node of this kind called `KIND:label`, with no command yet. It is vouched for, unless it
+    /// compiles C that a person wrote, which may read any header.
     pub fn node(self, label: &str, output: Text) -> Node {
         Node {
             name: smol_str::format_smolstr!("{}:{label}", self.name()),
             kind: Text::new_static(self.name()),
             outputs: vec![output],
-            vouched: true,
+            vouched: self != Self::CSource,
             ..Node::default()
         }
     }

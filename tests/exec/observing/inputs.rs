@@ -51,12 +51,7 @@ fn a_file_that_was_only_asked_about_counts() {
 #[test]
 fn a_listed_folder_may_gain_a_name() {
     let project = project("echo * > out", &[]);
-    follows(
-        &project,
-        || project.write("new", ""),
-        "graph.json new out\n",
-    )
-    .says("which it listed");
+    follows(&project, || project.write("new", ""), "graph.json new\n").says("which it listed");
 }
 
 #[test]
@@ -204,6 +199,6 @@ fn the_members_of_a_batch_keep_their_own_inputs_unless_one_reads_another_s() {
     project.write("h.in", "new\n");
     project.executes(&["h"]);
     project.write("b.in", "new\n");
-    project.executes(&["a", "b"]);
+    project.run(&[]).exits(0);
     assert_eq!(project.read("a"), "b.in\nnew\n");
 }

@@ -98,6 +98,14 @@ fn a_program_that_left_the_group_goes_on_working_after_the_build_is_killed() {
 }
 
 #[test]
+fn a_command_that_stays_in_the_group_costs_no_further_process() {
+    let project = project("cat /proc/$PPID/task/*/children | wc -w > out", &[]);
+    project.executes(&["out"]);
+    // They are the leader of the group, and the command.
+    assert!(project.read("out").trim().parse::<u32>().unwrap() <= 2);
+}
+
+#[test]
 fn a_child_that_ends_does_not_make_a_shell_s_call_fail() {
     let script = "n=0; while [ $n -lt 300 ]; do n=$((n+1)); true & for i in 1 2 3 4 5 6 7 8 9; do [ -f in ] || exit 1; done; done; wait; echo > out";
     project(script, &[("in", "")]).executes(&["out"]);

@@ -21,7 +21,7 @@ fn second_checkout(project: &Project, reason: Option<&str>) -> Project {
 fn what_does_not_depend_on_its_folder_is_shared() {
     let scripts = [
         "cc a.c -o out",
-        "cc -c a.c -o b.o && ar qc lib.a b.o && ranlib lib.a && mv lib.a out",
+        "ar qc lib.a a.c && ranlib lib.a && mv lib.a out",
         "t=$(mktemp -d); sort a.c > $t/x; gzip -n < $t/x > out 2>/dev/null; rm -r $t",
         "head -c 9 /dev/zero > out; nproc > /dev/null; id -un > /dev/null; cat /proc/self/status > /dev/null",
         "bash -c 'cat <(cat a.c) > out'",
@@ -72,12 +72,14 @@ fn two_projects_with_one_command_line_get_their_own_results() {
 
 #[test]
 fn a_file_beside_the_folder_is_each_checkout_s_own() {
-    let first = project("(cd ..; cat in) > out", &[]);
-    let second = checkout(&first);
-    for (project, text) in [(&first, "1"), (&second, "2")] {
-        project.write("../in", text);
-        project.executes(&["out"]);
-        assert_eq!(project.read("out"), text);
+    for script in ["cat ../in > out", "(cd ..; cat in) > out"] {
+        let first = project(script, &[]);
+        let second = checkout(&first);
+        for (project, text) in [(&first, "1"), (&second, "2")] {
+            project.write("../in", text);
+            project.executes(&["out"]);
+            assert_eq!(project.read("out"), text);
+        }
     }
 }
 

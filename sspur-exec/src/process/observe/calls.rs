@@ -57,10 +57,10 @@ pub(crate) enum Call<'a> {
     Unseen(&'static str),
 }
 
-#[derive(PartialEq)]
 pub(super) enum Decoded {
     Done,
-    LeavesGroup,
+    /// The caller or its child joins this process group, or a new one.
+    JoinsGroup(Option<i32>),
 }
 
 /// Holds the buffers into which paths are read.
@@ -79,7 +79,8 @@ impl Decoder {
         let (pid, number) = (request.pid, request.data.nr as u32);
         let is_32_bit = request.data.arch == filter::I386;
         let kind = match filter::kind_of(is_32_bit, number) {
-            Some(Kind::LeaveGroup) => return Decoded::LeavesGroup,
+            Some(Kind::Setsid) => return Decoded::JoinsGroup(None),
+            Some(Kind::Setpgid) => return Decoded::JoinsGroup(Some(request.data.args[1] as i32)),
             Some(kind) => kind,
             None if number & !(filter::X32 - 1) == filter::X32 => Kind::Unseen("x32 calls"),
             None => return Decoded::Done,
@@ -211,7 +212,7 @@ impl Arguments {
             }
             Kind::Socketcall => return self.socketcall(first),
             Kind::Sigaction => return self.restart_calls_of_shell().map(|()| None),
-            Kind::LeaveGroup => return Ok(None),
+            Kind::Setsid | Kind::Setpgid => return Ok(None),
         };
         Ok(Some(Call::Use(
             access,

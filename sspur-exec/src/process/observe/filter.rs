@@ -64,7 +64,8 @@ pub(super) enum Kind {
     Reach(usize),
     SendMessage,
     Socketcall,
-    LeaveGroup,
+    Setpgid,
+    Setsid,
     Sigaction,
     /// It lets files be used out of our sight.
     Unseen(&'static str),
@@ -118,8 +119,8 @@ const CALLS: &[(Kind, &[u32], &[u32])] = {
         (Reach(4), &[44], &[369]),
         (SendMessage, &[46, 307], &[370, 345]),
         (Socketcall, &[], &[102]),
-        // setpgid, setsid
-        (LeaveGroup, &[109, 112], &[57, 66]),
+        (Setpgid, &[109], &[57]),
+        (Setsid, &[112], &[66]),
         (Sigaction, &[13], &[]),
         (Unseen("io_uring"), &[425], &[425]),
         (Unseen("a file handle"), &[304], &[342]),

@@ -102,6 +102,7 @@ impl Runner<'_> {
             let listener = take.recv().unwrap_or(Err(Unobservable::Resources));
             let mut session = listener.map(|listener| Session {
                 listener,
+                group: self.group.id(),
                 keeper: None,
                 decoder: Decoder::default(),
                 watcher,
@@ -127,6 +128,8 @@ impl Drop for WakeOnDrop<'_> {
 /// Answers the calls of one command.
 struct Session<'a, 'w> {
     listener: Listener,
+    /// The process group of the build's commands.
+    group: i32,
     keeper: Option<Keeper>,
     decoder: Decoder,
     watcher: &'a mut Watcher<'w>,
@@ -155,7 +158,8 @@ impl Session<'_, '_> {
             return;
         };
         if request.pid != self.listener.starter
-            && self.decoder.decode(&request, self.watcher) == Decoded::LeavesGroup
+            && let Decoded::JoinsGroup(group) = self.decoder.decode(&request, self.watcher)
+            && group != Some(self.group)
         {
             // If we are killed, so is the commands' process group, but not this program.
             self.hire_keeper(request.id);
