@@ -248,3 +248,78 @@ fn any_graph_gets_its_critical_path_and_the_budget_that_idled_its_cores() {
         .sspur("insights .")
         .fails(1, "cannot read the build record");
 }
+
+/// Two C++ compiles and an archive, built from a Ninja file that keeps its state in `state`.
+pub fn ninja_build(flags: &str) -> Sandbox {
+    let text = format!(
+        "builddir = state\nrule cxx\n  command = clang++ -O1 {flags} -c $in -o $out\nrule ar\n  command = ar rc $out $in\n\
+         build a.o: cxx a.cc\nbuild b.o: cxx b.cc\nbuild objects: phony a.o b.o\nbuild all.a: ar a.o b.o || objects\n"
+    );
+    let sandbox = Sandbox::with(&[
+        ("build.ninja", &text),
+        (
+            "inner.h",
+            "template <int N> struct Box { static int get(int x) { return x * N; } };\n",
+        ),
+        ("outer.h", "#include \"inner.h\"\n"),
+        (
+            "a.cc",
+            "#include \"outer.h\"\nint first(int x) { return Box<3>::get(x); }\n",
+        ),
+        (
+            "b.cc",
+            "#include \"outer.h\"\nint second(int x) { return Box<3>::get(x); }\n",
+        ),
+    ]);
+    Ran::of(&mut sandbox.program(env!("CARGO_BIN_EXE_sspur-exec"))).ok();
+    sandbox
+}
+
+#[test]
+fn a_ninja_build_ranks_headers_templates_and_functions_over_all_its_compiles() {
+    if !has_tool("clang++") {
+        return;
+    }
+    let flags = "-ftime-trace -ftime-trace-granularity=0";
+    let sandbox = ninja_build(flags);
+    let build = || Ran::of(&mut sandbox.program(env!("CARGO_BIN_EXE_sspur-exec"))).ok();
+    sandbox.edit("a.cc", "first", "edited");
+    build();
+    let report = json(&sandbox, "insights . --json");
+    let path = rows(&report, "critical_path").iter();
+    let path = path.map(|place| &report["nodes"][place.as_u64().unwrap() as usize]["name"]);
+    assert!(path.eq(["a.o", "all.a"]), "{report}");
+    assert_eq!(named(rows(&report, "nodes"), "b.o")["state"], "cached");
+
+    let traces = &report["time_traces"];
+    let header = |name| {
+        let path = sandbox.path(name).canonicalize().unwrap();
+        named(rows(traces, "headers"), path.to_str().unwrap())
+    };
+    let (outer, inner) = (header("outer.h"), header("inner.h"));
+    let seconds = |row: &Value, field: &str| row[field].as_f64().unwrap();
+    let included = seconds(outer, "seconds") - seconds(outer, "own_seconds");
+    assert!((included - seconds(inner, "seconds")).abs() < 1e-7 && included > 0.0);
+    assert_eq!(outer["compiles"], 2);
+    assert_eq!(named(rows(traces, "templates"), "Box<3>")["compiles"], 2);
+    assert_eq!(
+        named(rows(traces, "functions"), "edited(int)")["compiles"],
+        1
+    );
+    let text = sandbox.sspur("insights").ok().stdout;
+    assert!(
+        text.contains("outer.h") && text.contains("Box<3>::get"),
+        "{text}"
+    );
+
+    sandbox.edit("build.ninja", flags, "");
+    Ran::of(
+        sandbox
+            .program("touch")
+            .args(["-d", "2020-01-01", "a.json", "b.json"]),
+    )
+    .ok();
+    build();
+    let text = sandbox.sspur("insights").ok().stdout;
+    assert!(text.contains("compile with clang's -ftime-trace"), "{text}");
+}

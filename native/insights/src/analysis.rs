@@ -6,6 +6,7 @@ use crate::functions::Symbols;
 use crate::model::TierCount;
 use crate::model::{FORMAT_VERSION, IdleCause, Insights, KindTotal, State, Step, seconds};
 use crate::profile::Profile;
+use crate::time_traces;
 use sspur_exec::schedule::Idle;
 use sspur_exec::{NodeReport, Outcome, Report, Status};
 use sspur_graph::plan::Reason;
@@ -17,7 +18,16 @@ impl Insights {
     pub fn load(folder: &Path, state_dir: &Path) -> Result<Insights, Error> {
         let report = Report::load(state_dir)?;
         let mut insights = Insights::of(&report);
+        let is_ninja = sspur_exec::ninja::has_state_in(state_dir);
+        if !Catalogue::is_in(state_dir) {
+            insights.time_traces = time_traces::gather(&report.nodes, folder);
+        }
         match Catalogue::load(state_dir) {
+            Ok(_) if insights.time_traces.compiles > 0 => {}
+            Ok(_) if is_ninja => insights.notes.push(
+                "No times of headers, templates or functions: compile with clang's -ftime-trace."
+                    .into(),
+            ),
             Ok(catalogue) => insights.add_functions(&report, &catalogue, folder),
             Err(note) => insights.notes.push(note),
         }
@@ -121,6 +131,17 @@ fn duration(node: &NodeReport) -> Option<u64> {
     node.run.map(|run| run.end.saturating_sub(run.start))
 }
 
+/// Its first reason, and what the cache of a Ninja build made of it.
+fn reason(node: &NodeReport) -> Option<String> {
+    use sspur_exec::Reason::{CacheDeclined, CacheHit, CacheMiss};
+    match &node.reasons[..] {
+        [first, last @ (CacheHit | CacheMiss(_) | CacheDeclined(_))] => {
+            Some(format!("{first}; {last}"))
+        }
+        reasons => reasons.first().map(ToString::to_string),
+    }
+}
+
 fn step(node: &NodeReport) -> Step {
     let run = node.run.unwrap_or_default();
     Step {
@@ -140,7 +161,7 @@ fn step(node: &NodeReport) -> Step {
         lane: run.lane,
         memory: run.peak,
         batch: run.batch,
-        reason: node.reasons.first().map(ToString::to_string),
+        reason: reason(node),
         function_share: None,
     }
 }

@@ -65,6 +65,11 @@ impl Catalogue {
         self.tiers.iter().filter(is_meant).map(line).collect()
     }
 
+    /// Whether it was `sspur` that built there.
+    pub(crate) fn is_in(state_dir: &Path) -> bool {
+        state_dir.join(FILE).exists()
+    }
+
     /// An empty one if there is none, and a message if it cannot be read.
     pub fn load(state_dir: &Path) -> Result<Catalogue, String> {
         let path = state_dir.join(FILE);

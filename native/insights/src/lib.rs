@@ -12,10 +12,13 @@ pub mod html;
 mod model;
 pub mod profile;
 pub mod text;
+mod time_traces;
 
 pub use bottlenecks::{Bottleneck, Thresholds};
 pub use catalogue::{Catalogue, Definition, Profiling, Tiered};
-pub use model::{Function, IdleCause, Inlinee, Insights, KindTotal, State, Step};
+pub use model::{
+    Function, IdleCause, Inlinee, Insights, KindTotal, Ranked, State, Step, TimeTraces,
+};
 
 use std::io;
 use std::path::PathBuf;

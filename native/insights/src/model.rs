@@ -26,8 +26,31 @@ pub struct Insights {
     pub functions: Vec<Function>,
     pub isolated: Vec<Definition>,
     pub tiers: Vec<TierCount>,
+    pub time_traces: TimeTraces,
     /// What is missing from the report, and why.
     pub notes: Vec<String>,
+}
+
+/// What the files of clang's `-ftime-trace` say of a C or C++ build. Each list is slowest first.
+#[derive(Debug, Default, Serialize)]
+pub struct TimeTraces {
+    /// How many compiles left one, and their time by those files.
+    pub compiles: usize,
+    pub seconds: f64,
+    pub headers: Vec<Ranked>,
+    pub templates: Vec<Ranked>,
+    pub functions: Vec<Ranked>,
+}
+
+/// A header, a template instantiation or a function, summed over all compiles.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Ranked {
+    pub name: String,
+    /// With the headers that it includes, or the instantiations that it sets off.
+    pub seconds: f64,
+    /// Without them.
+    pub own_seconds: f64,
+    pub compiles: usize,
 }
 
 /// The nodes of one kind, by what became of them.

@@ -152,9 +152,9 @@ struct Event<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Arguments<'a> {
+pub(crate) struct Arguments<'a> {
     #[serde(borrow)]
-    detail: Cow<'a, str>,
+    pub detail: Cow<'a, str>,
 }
 
 impl Event<'_> {

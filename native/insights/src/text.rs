@@ -1,7 +1,7 @@
 //! The report for a terminal.
 
 use crate::bottlenecks::Thresholds;
-use crate::model::{Function, Insights, State, Step};
+use crate::model::{Function, Insights, Ranked, State, Step};
 use std::cmp::Reverse;
 
 /// The whole report, with at most `top` rows in each list.
@@ -16,6 +16,9 @@ pub fn report(insights: &Insights, top: usize) -> String {
         isolated(insights),
         statistics(insights, top),
         inlinees(insights, top),
+        headers(insights, top),
+        templates(insights, top),
+        generated_functions(insights, top),
         notes(insights),
     ];
     sections
@@ -306,6 +309,53 @@ fn inlinees(insights: &Insights, top: usize) -> String {
         ],
         rows,
     )
+}
+
+fn headers(insights: &Insights, top: usize) -> String {
+    let traces = &insights.time_traces;
+    let title = format!(
+        "Headers, each with all that it includes: -ftime-trace covers {} in {} of the compiles",
+        time(traces.seconds),
+        traces.compiles,
+    );
+    ranking(insights, &title, "header", &traces.headers, top)
+}
+
+fn templates(insights: &Insights, top: usize) -> String {
+    let title = "Template instantiations, each with those that it sets off";
+    ranking(
+        insights,
+        title,
+        "template",
+        &insights.time_traces.templates,
+        top,
+    )
+}
+
+fn generated_functions(insights: &Insights, top: usize) -> String {
+    let title = "Functions, by the time to optimise them and generate their code";
+    ranking(
+        insights,
+        title,
+        "function",
+        &insights.time_traces.functions,
+        top,
+    )
+}
+
+fn ranking(insights: &Insights, title: &str, heading: &str, list: &[Ranked], top: usize) -> String {
+    let row = |item: &Ranked| {
+        [
+            time(item.seconds),
+            percent(item.seconds / insights.time_traces.seconds),
+            item.compiles.to_string(),
+            time(item.seconds / item.compiles as f64),
+            time(item.own_seconds),
+            item.name.clone(),
+        ]
+    };
+    let columns = [">in all", ">share", ">compiles", ">each", ">own", heading];
+    table(title, columns, list.iter().take(top).map(row))
 }
 
 /// What is missing from the report, a line each.

@@ -52,12 +52,28 @@ fn amount(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number, 0 or more")
 }
 
+/// Where the `build.ninja` of `folder` has its builds recorded, if it sets `builddir`.
+fn ninja_state(folder: &Path) -> Option<PathBuf> {
+    // The file's includes start from its own folder.
+    let here = std::env::current_dir().ok()?;
+    std::env::set_current_dir(folder).ok()?;
+    let state = sspur_exec::ninja::state_folder();
+    std::env::set_current_dir(here).ok()?;
+    Some(folder.join(state?)).filter(|state| state.is_dir())
+}
+
 impl Insights {
     pub fn execute(self) -> Outcome {
         let mut session = Session::open(default_budget()?, true)?;
-        let folder = last_build::folder(&mut session, self.place.as_deref())?;
-        let insights = sspur_insights::Insights::load(&folder, &folder.join(STATE_DIR))
-            .map_err(Failure::new)?;
+        let (folder, state) = match last_build::folder(&mut session, self.place.as_deref()) {
+            Ok(folder) => (folder.clone(), folder.join(STATE_DIR)),
+            Err(absent) => {
+                let folder = self.place.unwrap_or_else(|| ".".into());
+                let state = ninja_state(&folder).ok_or(absent)?;
+                (folder, state)
+            }
+        };
+        let insights = sspur_insights::Insights::load(&folder, &state).map_err(Failure::new)?;
         let files: [(_, fn(&_) -> String); 2] =
             [(&self.trace, chrome::trace), (&self.html, html::report)];
         for (path, render) in files {

@@ -2,7 +2,7 @@
 
 use super::browser::{Key, Page};
 use super::{pages_of, shop};
-use crate::insights::lopsided;
+use crate::insights::{lopsided, ninja_build};
 use crate::sandbox::{Ran, Sandbox, has_tool};
 use serde_json::{Value, json};
 
@@ -307,4 +307,29 @@ fn a_build_held_back_by_memory_says_so_and_lists_its_critical_path_in_order() {
     );
     page.click("#critical button", "middle");
     assert_eq!(page.column("Node")[0], "middle");
+}
+
+#[test]
+fn a_ninja_build_has_tables_of_its_headers_templates_and_functions() {
+    if !has_tool("clang++") {
+        return;
+    }
+    let sandbox = ninja_build("-ftime-trace -ftime-trace-granularity=0");
+    sandbox
+        .sspur("insights . --html report.html --trace trace.json")
+        .ok();
+    assert!(sandbox.text("trace.json").contains("\"all.a\""));
+    let Some(mut page) = Page::open(&sandbox, "report.html") else {
+        return;
+    };
+    assert_eq!(
+        page.texts("#tabs button"),
+        ["Nodes", "Headers", "Templates", "Functions"]
+    );
+    assert_eq!(page.column("Node").len(), 3);
+    page.click("#tabs button", "Headers");
+    assert!(page.column("Header")[0].ends_with("outer.h"));
+    page.click("#tabs button", "Functions");
+    page.search("second");
+    assert_eq!(page.column("Function"), ["second(int)"]);
 }

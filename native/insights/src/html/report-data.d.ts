@@ -12,7 +12,15 @@ interface PageData {
   nodes: Step[];
   functions: ProfiledFunction[];
   isolated: Definition[];
+  time_traces: { compiles: number; seconds: number; headers: Ranked[]; templates: Ranked[]; functions: Ranked[] };
   notes: string[];
+}
+
+interface Ranked {
+  name: string;
+  seconds: number;
+  own_seconds: number;
+  compiles: number;
 }
 
 interface Step {

@@ -20,7 +20,7 @@ const number = (title, format, value) => ({ ...text(title, value), format });
 /**
  * A search finds a row by its text, and by the other `names` of its item.
  * @type {{ title: string, rows: (span: number[] | null) => any[], names: (item: any) => string[], columns: Column[],
- *   table?: Table, tab?: HTMLElement }[]}
+ *   whole?: boolean, table?: Table, tab?: HTMLElement }[]}
  */
 const views = [
   {
@@ -72,6 +72,31 @@ const views = [
   },
 ];
 
+// Clang's time traces are summed over the whole build, so these lists do not follow the timeline.
+const traces = data.time_traces;
+/** @param {Ranked[]} list */
+const ranking = (title, heading, list) => ({
+  title,
+  whole: true,
+  rows: () => list.map((item) => ({ item })),
+  names: () => [],
+  columns: [
+    number("In all", time, (item) => item.seconds),
+    number("Share", percent, (item) => item.seconds / traces.seconds),
+    number("Compiles", count, (item) => item.compiles),
+    number("Each", time, (item) => item.seconds / item.compiles),
+    number("Own", time, (item) => item.own_seconds),
+    text(heading, (item) => item.name),
+  ],
+});
+const firstView = data.functions.length ? views[0] : views[2];
+if (traces.compiles) {
+  // They take the place of the two views of SSPUR's functions.
+  views.splice(0, 2);
+  views.push(ranking("Headers", "Header", traces.headers), ranking("Templates", "Template", traces.templates),
+    ranking("Functions", "Function", traces.functions));
+}
+
 function foundRows(view, span, words) {
   const rows = view.rows(span);
   return words.length ? rows.filter((row) => mentions([...view.table.texts(row), ...view.names(row.item)], words)) : rows;
@@ -80,7 +105,9 @@ function foundRows(view, span, words) {
 function refresh() {
   const [span, words] = [timeline.span(), searchWords()];
   byId("zoom").toggleAttribute("disabled", !timeline.selection);
-  byId("selection").textContent = span
+  byId("selection").textContent = shown.whole
+    ? `The table adds up ${counted(traces.compiles, "compile")}, which took ${time(traces.seconds)}.`
+    : span
     ? `The table shows the time from ${span[0].toFixed(3)} s to ${span[1].toFixed(3)} s.`
     : "Drag across the timeline to select a span. A cached row has the time of the build that made it.";
   for (const view of views) {
@@ -118,6 +145,6 @@ addEventListener("keydown", (event) => {
   // In a search box with text, the browser's Escape clears that text.
   if (event.key === "Escape" && !(event.target === searchBox && searchBox.value)) timeline.back();
 });
-showView(data.functions.length ? views[0] : views[2]);
+showView(firstView);
 // The table may have brought a scroll bar, and so narrowed the canvas.
 timeline.draw();
