@@ -111,9 +111,13 @@ fn a_wrong_digest_is_final_and_only_a_missing_snapshot_is_made_again_from_git() 
     );
     sandbox.amend("units", |it| it["commit"] = published.into());
     sandbox.write("index/units-1.0.0.tar", archive(&[]));
-    sandbox
-        .sspur_in("app", "run")
-        .fails(1, "E_DEP_HASH units 1.0.0");
+    let refused = sandbox.sspur_in("app", "run").fails(1, "E_DEP_HASH");
+    let message = refused
+        .stderr
+        .replace(sandbox.path("").to_str().unwrap(), "");
+    insta::with_settings!({ snapshot_path => "../snapshots" }, {
+        insta::assert_snapshot!("wrong_digest", message);
+    });
     assert!(cached(&sandbox).is_empty());
 
     fs::remove_file(sandbox.path("index/units-1.0.0.tar")).unwrap();
