@@ -138,7 +138,7 @@ impl<'j> Entry<'j> {
 
     /// Why the result of the run that began in the tick `since` must not be stored, if it must not.
     pub fn objection(&self, findings: &Findings, since: FileTime) -> Option<String> {
-        let by_kind = kind::objection(findings, &self.words);
+        let by_kind = kind::objection(findings, &self.words, &self.outputs);
         match &findings.sharing {
             Sharing::Never(
                 why @ (Decline::Unobservable(_) | Decline::Server(_) | Decline::Clock(_)),

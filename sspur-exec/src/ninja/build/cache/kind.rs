@@ -9,11 +9,11 @@ use crate::footprint::{COMPILERS, Findings, is_among};
 use crate::ninja::build::job::Job;
 
 const ARCHIVERS: &str = "ar ranlib";
+const BINUTILS: &str = "objcopy objdump strip size nm readelf dwp dsymutil scan-deps";
 /// What compile and link lines run besides.
-const COMPANIONS: &str = "objcopy objdump strip size nm readelf dwp dsymutil scan-deps ccache \
-    sh dash bash env nice rm mv cp ln mkdir touch chmod cat echo printf true false test [ expr \
-    dirname basename readlink realpath sed grep tr cut head tail tee wc cmp dd truncate od xxd \
-    mktemp cksum md5sum sha1sum sha256sum";
+const UTILITIES: &str = "ccache sh dash bash env nice rm mv cp ln mkdir touch chmod cat echo printf \
+    true false test [ expr dirname basename readlink realpath sed grep tr cut head tail tee wc cmp \
+    dd truncate od xxd mktemp cksum md5sum sha1sum sha256sum";
 /// A build that one of these starts can use the cache only if nothing observes it already, and
 /// `sudo` does not work when it is observed.
 const NEVER_OBSERVED: &str = "make gmake ninja sspur-exec sspur cargo ctest sudo doas pkexec su";
@@ -26,9 +26,11 @@ fn file_name(word: &str) -> &str {
 
 /// Whether a step that is restored may have run a program of this name.
 pub fn is_known_tool(name: &str) -> bool {
-    [COMPILERS, ARCHIVERS, COMPANIONS]
-        .iter()
-        .any(|names| is_among(name, names))
+    let is_utility = UTILITIES.split(' ').any(|utility| utility == name);
+    is_utility
+        || [COMPILERS, ARCHIVERS, BINUTILS]
+            .iter()
+            .any(|names| is_among(name, names))
 }
 
 /// Why a step runs without being observed, if it does.
@@ -57,7 +59,7 @@ pub fn refusal(job: &Job, words: &Words) -> Option<String> {
 }
 
 /// Why what a command ran keeps its result out of the cache, if it does.
-pub fn objection(findings: &Findings, words: &Words) -> Option<String> {
+pub fn objection(findings: &Findings, words: &Words, outputs: &[&str]) -> Option<String> {
     let builds = |name: &str| is_among(name, COMPILERS) || is_among(name, ARCHIVERS);
     if !findings.programs.iter().any(|name| builds(name)) {
         return Some("it does not compile, assemble, archive or link".into());
@@ -65,9 +67,9 @@ pub fn objection(findings: &Findings, words: &Words) -> Option<String> {
     let is_script = |name: &str| (findings.scripts.iter()).any(|path| path.ends_with(name));
     let is_checked_cmake =
         |name: &str| name == "cmake" && words.programs.iter().any(|word| file_name(word) == name);
-    let mut names = findings.programs.iter();
-    let unknown =
-        names.find(|name| !is_known_tool(name) && !is_script(name) && !is_checked_cmake(name))?;
+    let is_own = |name: &str| outputs.iter().any(|path| file_name(path) == name);
+    let is_known = |name: &str| is_known_tool(name) || is_script(name) || is_checked_cmake(name);
+    let unknown = (findings.programs.iter()).find(|name| !is_known(name) || is_own(name))?;
     Some(format!(
         "it runs `{unknown}`, which may use the time or any variable"
     ))
