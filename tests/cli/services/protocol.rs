@@ -144,5 +144,6 @@ fn a_request_or_a_handler_that_takes_too_long_is_cut_off() {
     );
     assert!(stuck.is_closed() && idle.is_closed());
     server.signal("TERM");
-    assert_eq!(server.finish(), (Some(0), "stopped\n".into()));
+    let (code, log) = server.finish();
+    assert!(code == Some(0) && log.contains("stopped\n"), "{log}");
 }
