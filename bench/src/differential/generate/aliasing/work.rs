@@ -204,6 +204,8 @@ impl Generator {
             out.extend(self.random.percent(75).then(|| self.many_updates(focus)));
             out.extend(self.exposure(focus, depth - 1));
         }
+        let glance = self.glance().filter(|_| self.random.percent(60));
+        out.extend(glance.map(|number| self.add_to_check(number)));
         let many = depth > 0 && self.random.percent(60);
         out.push(if many {
             self.many_updates(focus)
