@@ -109,3 +109,14 @@ fn paths_stay_inside_the_package_and_defines_are_only_defines() {
         sandbox.sspur_in("scale", "build").fails(1, message);
     }
 }
+
+#[test]
+fn a_header_that_appears_earlier_on_the_path_is_used() {
+    let sandbox = project(Sandbox::with(FILES));
+    sandbox.write("scale/first/other.h", "");
+    sandbox.edit("scale/sspur.toml", "include = [", "include = [\"first\", ");
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "34\n");
+    assert_eq!(sandbox.stats("app", "run").count("shortcuts.taken"), 1);
+    sandbox.write("scale/first/factor.h", "#define FACTOR 20\n");
+    assert_eq!(sandbox.sspur_in("app", "run").ok().stdout, "54\n");
+}

@@ -189,3 +189,67 @@ fn a_disk_that_fills_during_the_link_is_named() {
     let ran = in_own_mounts(script).fails(1, "No space left on device");
     assert!(!ran.stderr.contains("SIGBUS"), "{ran:?}");
 }
+
+/// Builds a program through `cc` twice, with `choose` giving the link a flag that picks its answer.
+fn follows_flags(sandbox: &Sandbox, cc: &str, choose: impl Fn(&str)) {
+    let source = "extern fn pick() -> I32 ! ffi as \"rand\"\nfn main() -> Unit ! log, ffi = log(\"{pick()}\")\n";
+    sandbox.write("a.ssp", source);
+    for answer in ["1", "2"] {
+        sandbox.write("pick.c", format!("int rand(void) {{ return {answer}; }}"));
+        let object = sandbox.path(&format!("{answer}.o"));
+        Ran::of(
+            sandbox
+                .program("cc")
+                .args(["-c", "pick.c", "-o"])
+                .arg(&object),
+        )
+        .ok();
+        choose(&object.display().to_string());
+        for _ in 0..2 {
+            let ran = Ran::of(sandbox.command("", "run a.ssp").env("CC", cc)).ok();
+            assert_eq!(ran.stdout.trim(), answer);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_a_wrapper_reads_counts() {
+    let sandbox = Sandbox::with(&[]);
+    let body = format!(
+        "exec cc \"$(cat '{}')\" \"$@\"",
+        sandbox.path("flags").display()
+    );
+    let wrapper = sandbox.script("wrapper", &body).display().to_string();
+    follows_flags(&sandbox, &wrapper, |object| sandbox.write("flags", object));
+}
+
+#[test]
+fn a_file_that_clangs_configuration_includes_counts() {
+    if has_tool("clang") {
+        let sandbox = Sandbox::with(&[("own.cfg", "@more")]);
+        let cc = format!("clang --config '{}'", sandbox.path("own.cfg").display());
+        follows_flags(&sandbox, &cc, |object| {
+            sandbox.write("more", format!("\"-Wl,{object}\""))
+        });
+    }
+}
+
+#[test]
+fn a_specs_file_that_gcc_finds_by_itself_counts() {
+    if has_tool("gcc") {
+        let sandbox = Sandbox::with(&[("prefix/keep", "")]);
+        let built_in = Ran::of(sandbox.program("gcc").arg("-dumpspecs"))
+            .ok()
+            .stdout;
+        let cc = format!("gcc '-B{}/'", sandbox.path("prefix").display());
+        sandbox.write("a.ssp", HELLO);
+        Ran::of(sandbox.command("", "run a.ssp").env("CC", &cc)).ok();
+        follows_flags(&sandbox, &cc, |object| {
+            let object = object.replace(' ', "\\ ");
+            sandbox.write(
+                "prefix/specs",
+                format!("{built_in}*endfile:\n+ {object}\n\n"),
+            );
+        });
+    }
+}

@@ -1,9 +1,11 @@
-//! `sspur-exec` against Ninja on many small commands, given as a graph and as a Ninja file.
+//! `sspur-exec` against Ninja on many small commands, given as a graph and as a Ninja file, and on compiles.
 
-use super::Settings;
+mod observing;
+
 use super::probe::{Series, measure};
 use super::table::Table;
 use super::trial::Trial;
+use super::{CProject, Settings};
 use crate::Error;
 use crate::error::{succeed, write_file};
 use serde_json::json;
@@ -98,14 +100,23 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
         "The executor on {} small commands",
         folders * (STEPS_PER_FOLDER + 1)
     );
-    let mut table = Table::comparison(title, "sspur-exec", &format!("ninja {}", version.trim()));
+    let peer = format!("ninja {}", version.trim());
+    let mut table = Table::comparison(title, "sspur-exec", &peer);
     table.compare("a graph, nothing changed", &unchanged[0], &unchanged[1]);
-    table.compare("a graph, cold, storing outputs", &cold[0], &cold[1]);
+    table.compare(
+        "a graph, cold, observed, storing outputs",
+        &cold[0],
+        &cold[1],
+    );
     table.compare(
         "a Ninja file, nothing changed",
         &unchanged[2],
         &unchanged[1],
     );
     table.compare("a Ninja file, cold", &cold[2], &cold[1]);
-    Ok(vec![table])
+    let mut tables = vec![table, observing::records(settings)?];
+    if settings.projects.is_empty() || settings.projects.contains(&CProject::Libgit2) {
+        tables.push(observing::libgit2(settings, &peer)?);
+    }
+    Ok(tables)
 }

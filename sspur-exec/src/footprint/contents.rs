@@ -2,6 +2,7 @@
 
 use super::Roots;
 use super::roots::as_path;
+use super::system_headers::SystemLinks;
 use crate::folder::{FileTime, Folder, Snapshot, Stamp, digest_and_size};
 use crate::tool::DigestCache;
 use memchr::memmem;
@@ -70,6 +71,7 @@ pub(crate) struct Contents<'a> {
     known: Mutex<FxHashMap<Vec<u8>, Scanned>>,
     /// Set when an observed command ends, for those who remember what files held.
     pub has_run: AtomicBool,
+    pub(super) system_links: SystemLinks,
 }
 
 /// Stands for a file that we may not read, which the command could not either.
@@ -100,6 +102,7 @@ impl<'a> Contents<'a> {
             large,
             known: Mutex::default(),
             has_run: AtomicBool::default(),
+            system_links: SystemLinks::default(),
         }
     }
 

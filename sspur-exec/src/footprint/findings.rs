@@ -18,7 +18,7 @@ fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl Trace<'_> {
     /// The entry for a path that is absolute or starts from the build folder.
-    fn locate(&mut self, path: &[u8], follow: bool) -> Option<usize> {
+    pub(super) fn locate(&mut self, path: &[u8], follow: bool) -> Option<usize> {
         let start = match path.starts_with(b"/") {
             true => (Vec::new(), FROM_TOP),
             false => (self.paths.contents.roots.build.clone(), FROM_BUILD),

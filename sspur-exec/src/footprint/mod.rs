@@ -9,6 +9,7 @@ mod listing;
 mod programs;
 mod roots;
 mod sharing;
+mod system_headers;
 mod trace;
 mod walk;
 

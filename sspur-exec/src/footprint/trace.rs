@@ -2,10 +2,11 @@
 
 use super::programs::{Role, is_harmless, is_name_service};
 use super::roots::{as_path, inside};
-use super::walk::{Change, End, FROM_BUILD, FROM_TOP, Paths, read_link};
+use super::system_headers::is_plain_gcc;
+use super::walk::{Change, End, Entry, FROM_BUILD, FROM_TOP, Paths, read_link};
 use super::{Binding, Contents, Decline, Findings, Listing};
 use crate::folder::depfile::spell;
-use crate::process::observe::{Access, Address, Call, Place, Watched};
+use crate::process::observe::{Access, Address, Call, Place, Stops, Watched};
 use crate::process::{Attempt, Runner};
 use crate::tool::started_by_kernel;
 use rustc_hash::FxHashMap;
@@ -57,8 +58,15 @@ impl<'a> Trace<'a> {
 
     /// Like [`Runner::run`], for a command without the console.
     pub fn run(&mut self, runner: &Runner, command: Command) -> io::Result<Attempt> {
+        let stops = match is_plain_gcc(&command) {
+            Some(()) => Stops::ButRealpath,
+            None => Stops::All,
+        };
         let (attempt, watched) =
-            runner.run_observed(command, &mut |pid, call| self.note(pid, call))?;
+            runner.run_observed(command, stops, &mut |pid, call| self.note(pid, call))?;
+        if stops == Stops::ButRealpath {
+            self.follow_system_links();
+        }
         self.paths.contents.has_run.store(true, Ordering::SeqCst);
         match watched {
             Watched::Wholly => {}
@@ -66,6 +74,25 @@ impl<'a> Trace<'a> {
             Watched::Not(why) => self.decline(Decline::Unobservable(why)),
         }
         Ok(attempt)
+    }
+
+    /// Follows each link that leads from a folder of system headers to something that the command used.
+    fn follow_system_links(&mut self) {
+        let contents = self.paths.contents;
+        let is_system = |entry: &&Entry| {
+            (entry.path.ends_with(b"/include") || entry.path.ends_with(b"/include-fixed"))
+                && entry.first.is_some_and(|first| first.is_dir())
+                && !contents.roots.contain(&entry.path)
+        };
+        let folders = self.paths.entries.iter().filter(is_system);
+        let links: Vec<_> = folders
+            .map(|folder| contents.system_links.under(&folder.path))
+            .collect();
+        for (link, target) in links.iter().flat_map(|links| links.iter()) {
+            if self.paths.find(target).is_some() {
+                self.locate(link, true);
+            }
+        }
     }
 
     pub(super) fn decline(&mut self, why: Decline) {

@@ -200,9 +200,7 @@ impl Scan<'_> {
         let Some(choices) = &search.driver else {
             return Ok(());
         };
-        let mut magic = [0; 4];
-        let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
-        if read.is_err() || magic != *b"\x7fELF" {
+        if !is_elf(program) {
             return Ok(());
         }
         for part in choices.parts_of(program) {
@@ -277,6 +275,12 @@ impl Scan<'_> {
         }
         Ok(digest)
     }
+}
+
+pub(crate) fn is_elf(program: &Path) -> bool {
+    let mut magic = [0; 4];
+    let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
+    read.is_ok() && magic == *b"\x7fELF"
 }
 
 fn digest_in_segments(file: &File) -> io::Result<Digest> {

@@ -161,6 +161,31 @@ fn a_header_added_earlier_on_the_path_is_used() {
 }
 
 #[test]
+fn a_link_among_system_headers_counts_though_gcc_opens_its_target() {
+    let project = project(
+        "gcc -isystem ./././././././././././././././././././././././././././././././././system -c a.c -o out",
+        &[
+            ("a.c", "#include <linked.h>"),
+            ("system/1", "int one;"),
+            ("system/2", "int two;"),
+        ],
+    );
+    for target in ["1", "2"].into_iter().filter(|_| has_tool("gcc")) {
+        project.link("system/linked.h", target);
+        project.executes(&["out"]);
+    }
+}
+
+#[test]
+fn one_of_many_files_that_were_sought_in_a_folder_may_appear() {
+    let script = "for n in $(seq 60); do [ ! -f sub/$n ] || echo $n; [ ! -f none/$n ] || echo $n; done > out";
+    let project = project(script, &[("sub/other", "")]);
+    follows(&project, || project.write("sub/55", ""), "55\n");
+    project.write("none/7", "");
+    project.executes(&["out"]);
+}
+
+#[test]
 fn a_file_that_changes_during_the_run_is_not_trusted() {
     let project = project(
         &format!("cat in > out; echo > ../read; {}", until("[ -s in.done ]")),

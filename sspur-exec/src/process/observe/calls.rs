@@ -2,7 +2,7 @@
 
 use super::Watcher;
 use super::filter::{self, Follow, Kind};
-use super::memory::{self, Unread};
+use super::memory::{self, Busy, Unread};
 use libc::seccomp_notif;
 use rustix::fs::OFlags;
 
@@ -63,13 +63,17 @@ pub(super) enum Decoded {
     JoinsGroup(Option<i32>),
 }
 
-/// Holds the buffers into which paths are read.
 #[derive(Default)]
-pub(super) struct Decoder([Vec<u8>; 2]);
+pub(super) struct Decoder {
+    /// The buffers into which paths are read.
+    paths: [Vec<u8>; 2],
+    busy: Busy,
+}
 
 /// The arguments of one call.
-struct Arguments {
+struct Arguments<'m> {
     pid: u32,
+    memory: Option<&'m std::fs::File>,
     values: [u64; 6],
     pointer_size: usize,
 }
@@ -92,12 +96,14 @@ impl Decoder {
                 value
             }
         };
+        (self.busy).note_call(pid, matches!(kind, Kind::Execute { .. }));
         let arguments = Arguments {
             pid,
+            memory: self.busy.file.as_ref(),
             values: request.data.args.map(cut),
             pointer_size: if is_32_bit { 4 } else { 8 },
         };
-        match arguments.meaning(kind, &mut self.0) {
+        match arguments.meaning(kind, &mut self.paths) {
             Ok(Some(call)) => watcher(pid, call),
             Ok(None) | Err(Unread::Void) => {}
             Err(Unread::Forbidden) => watcher(pid, Call::Unseen("a program that hides its memory")),
@@ -106,7 +112,7 @@ impl Decoder {
     }
 }
 
-impl Arguments {
+impl Arguments<'_> {
     fn has(&self, position: usize, flag: i32) -> bool {
         self.values[position] & flag as u64 != 0
     }
@@ -130,7 +136,7 @@ impl Arguments {
         match self.values[position + usize::from(at)] {
             // `futimens` passes no path.
             0 if at => buffer.clear(),
-            address => memory::read_string(self.pid, address, buffer)?,
+            address => memory::read_string(self.pid, self.memory, address, buffer)?,
         }
         if buffer.is_empty() && !at {
             return Err(Unread::Void);

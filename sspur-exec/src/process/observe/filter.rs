@@ -1,5 +1,6 @@
 //! The system calls that are stopped, and the seccomp program that picks them out.
 
+use super::Stops;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use std::sync::LazyLock;
 
@@ -204,9 +205,21 @@ fn search(numbers: &[u32]) -> Vec<sock_filter> {
 }
 
 /// All calls of a 32-bit program are stopped, which is slow for it and keeps the program short for the rest.
-pub(super) static PROGRAM: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
+fn compile(stops: Stops) -> Vec<sock_filter> {
     let mut program = vec![load(4), jump(BPF_JEQ, X86_64, 1, 0), STOP];
     program.extend([load(0), jump(BPF_JGE, X32, 0, 1), STOP]);
+    if stops == Stops::ButRealpath {
+        const READLINK: u32 = 89;
+        // The size of its buffer tells `realpath` from other callers.
+        let (size, is_realpath) = (load(16 + 8 * 2), jump(BPF_JEQ, 1023, 0, 1));
+        program.extend([
+            jump(BPF_JEQ, READLINK, 0, 4),
+            size,
+            is_realpath,
+            ALLOW,
+            STOP,
+        ]);
+    }
     let mut plain = Vec::new();
     for (number, kind) in (0..).zip(&KINDS[0]) {
         match kind.map(condition) {
@@ -220,4 +233,10 @@ pub(super) static PROGRAM: LazyLock<Vec<sock_filter>> = LazyLock::new(|| {
     }
     program.extend(search(&plain));
     program
-});
+}
+
+pub(super) fn program(stops: Stops) -> &'static [sock_filter] {
+    static PROGRAMS: LazyLock<[Vec<sock_filter>; 2]> =
+        LazyLock::new(|| [Stops::All, Stops::ButRealpath].map(compile));
+    &PROGRAMS[stops as usize]
+}

@@ -1,6 +1,6 @@
 //! The kernel's side of observing: the descriptor on which stopped calls arrive and are let go on.
 
-use super::{Unobservable, filter};
+use super::{Stops, Unobservable, filter};
 use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::io::Errno;
 use std::io;
@@ -29,10 +29,11 @@ impl AsFd for Listener {
 
 impl Listener {
     /// Puts the filter on the calling thread, for good.
-    pub fn install() -> Result<Self, Unobservable> {
+    pub fn install(stops: Stops) -> Result<Self, Unobservable> {
+        let steps = filter::program(stops);
         let program = libc::sock_fprog {
-            len: filter::PROGRAM.len() as u16,
-            filter: filter::PROGRAM.as_ptr().cast_mut(),
+            len: steps.len() as u16,
+            filter: steps.as_ptr().cast_mut(),
         };
         // Without `SPEC_ALLOW`, some kernels slow a filtered program with defences against Spectre.
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER

@@ -1,6 +1,8 @@
 //! Reads the arguments of a stopped call out of its process.
 
+use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 
 const PAGE: u64 = 4096;
 /// Most paths are shorter, and a longer read costs more.
@@ -51,14 +53,44 @@ pub(super) fn write_word(pid: u32, address: u64, word: u64) {
     unsafe { libc::process_vm_writev(pid as i32, &local, 1, &remote, 1, 0) };
 }
 
+/// The memory of a thread that makes many calls in a row, opened as a file, which is quicker to read.
+#[derive(Default)]
+pub(super) struct Busy {
+    pid: u32,
+    calls: u32,
+    pub file: Option<File>,
+}
+
+impl Busy {
+    const WORTH_OPENING: u32 = 48;
+
+    /// The file would go on showing a program's memory after `exec`, if another process shares that.
+    pub fn note_call(&mut self, pid: u32, is_exec: bool) {
+        if pid != self.pid || is_exec {
+            (self.pid, self.calls, self.file) = (pid, 0, None);
+        }
+        self.calls = self.calls.saturating_add(1);
+        if self.calls == Self::WORTH_OPENING {
+            self.file = File::open(format!("/proc/{pid}/mem")).ok();
+        }
+    }
+}
+
 /// Replaces `text` with the string at `address`. No read crosses a page, as the next may not be mapped.
-pub(super) fn read_string(pid: u32, address: u64, text: &mut Vec<u8>) -> Result<(), Unread> {
+pub(super) fn read_string(
+    pid: u32,
+    memory: Option<&File>,
+    address: u64,
+    text: &mut Vec<u8>,
+) -> Result<(), Unread> {
     text.clear();
     while text.len() < libc::PATH_MAX as usize {
         let (start, at) = (text.len(), address.wrapping_add(text.len() as u64));
         let length = (PAGE - at % PAGE).min(if start == 0 { FIRST_READ } else { PAGE });
         text.resize(start + length as usize, 0);
-        read(pid, at, &mut text[start..])?;
+        if memory.is_none_or(|file| file.read_exact_at(&mut text[start..], at).is_err()) {
+            read(pid, at, &mut text[start..])?;
+        }
         if let Some(end) = memchr::memchr(0, &text[start..]) {
             text.truncate(start + end);
             return Ok(());

@@ -62,11 +62,19 @@ pub fn probe() -> Result<(), Unobservable> {
         if !std::fs::read_link("/proc/self").is_ok_and(|pid| pid == Path::new(&ours)) {
             return Err(Unobservable::NoProc);
         }
-        let trial = thread::Builder::new().spawn(|| Listener::install().map(drop));
+        let trial = thread::Builder::new().spawn(|| Listener::install(Stops::All).map(drop));
         let trial = trial.ok().and_then(|trial| trial.join().ok());
         trial.unwrap_or(Err(Unobservable::Resources))?;
         (memory::may_read_children().then_some(())).ok_or(Unobservable::NoMemoryAccess)
     })
+}
+
+/// Which calls are stopped.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stops {
+    All,
+    /// Not the `readlink` calls that glibc's `realpath` makes.
+    ButRealpath,
 }
 
 /// How the observing of one command went.
@@ -85,6 +93,7 @@ impl Runner<'_> {
     pub(crate) fn run_observed(
         &self,
         command: Command,
+        stops: Stops,
         watcher: &mut Watcher,
     ) -> io::Result<(Attempt, Watched)> {
         if let Err(why) = probe() {
@@ -94,7 +103,7 @@ impl Runner<'_> {
         let (give, take) = mpsc::sync_channel(1);
         let start = move || {
             let _end = WakeOnDrop(ended);
-            let _ = give.send(Listener::install());
+            let _ = give.send(Listener::install(stops));
             self.run(command, false)
         };
         thread::scope(|scope| {

@@ -1,11 +1,14 @@
 //! What is at each path now, looked up once until a command or a restoring may have changed it.
 
-use crate::folder::{Journal, Observed, Snapshot, Stamp};
+use crate::folder::{FileTime, Journal, Observed, Snapshot, Stamp};
 use crate::footprint::{Contents, Listing, State};
 use rustc_hash::FxHashMap;
 use rustix::fs::AtFlags;
 use sspur_graph::{Digest, Text};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// With fewer absent names than this, a folder that changes for other reasons is not worth watching.
+const MANY_ABSENT: usize = 12;
 
 struct Seen {
     /// The count of changes when it was last looked at.
@@ -23,6 +26,8 @@ pub(super) struct Present {
     pub changes: u64,
     /// Its value when files outside the build folder last may have.
     last_change_anywhere: u64,
+    /// The clock's tick at that time.
+    tick: FileTime,
 }
 
 impl Present {
@@ -31,13 +36,14 @@ impl Present {
             seen: FxHashMap::default(),
             changes: 1,
             last_change_anywhere: 1,
+            tick: FileTime::tick(),
         }
     }
 
     pub fn note_change(&mut self, only_in_build_folder: bool) {
         self.changes += 1;
         if !only_in_build_folder {
-            self.last_change_anywhere = self.changes;
+            (self.last_change_anywhere, self.tick) = (self.changes, FileTime::tick());
         }
     }
 
@@ -152,6 +158,7 @@ impl Present {
 
     /// Notes the paths that have been looked at since the last change.
     pub fn report(&self, contents: &Contents, observed: &mut Observed) {
+        let mut absent: FxHashMap<PathBuf, Vec<PathBuf>> = FxHashMap::default();
         for (path, seen) in self
             .seen
             .iter()
@@ -159,12 +166,28 @@ impl Present {
         {
             let path = contents.folder.path().join(contents.roots.locate(path));
             match seen.stamp {
+                None => (absent
+                    .entry(path.parent().unwrap_or(&path).into())
+                    .or_default())
+                .push(path),
                 Some(stamp) if stamp.is_dir() && seen.listing.is_none() => {
                     observed.add_entry(path, Some(stamp))
                 }
                 _ if !seen.is_settled => observed.note_unknown(&path),
                 Some(stamp) if stamp.is_dir() => observed.add_listing(path, stamp),
                 stamp => observed.add_entry(path, stamp),
+            }
+        }
+        // A compiler seeks each header in many folders. One look at a folder shows that it has gained none.
+        for (folder, paths) in absent {
+            match (paths.len() >= MANY_ABSENT).then(|| Stamp::of(&folder)) {
+                Some(None) => observed.add(folder, None),
+                Some(Some(stamp)) if stamp.was_settled_at(self.tick) => {
+                    observed.add_listing(folder, stamp)
+                }
+                _ => paths
+                    .into_iter()
+                    .for_each(|path| observed.add_entry(path, None)),
             }
         }
     }
