@@ -78,6 +78,13 @@ impl Publisher {
         self.checked.load(Ordering::Relaxed)
     }
 
+    /// A file that is opened anew needs its diagnostics again, though its version may be an old one.
+    pub fn expect_again(&mut self, path: &Path) {
+        if let Some(published) = self.published.get_mut(path) {
+            published.version = None;
+        }
+    }
+
     pub fn answers(&self) -> &Receiver<Answer> {
         &self.answers
     }

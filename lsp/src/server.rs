@@ -160,11 +160,12 @@ impl Server {
         result
     }
 
-    /// Brings the editor's diagnostics up to date. Without `to_the_end`, a new message stops it.
+    /// Brings the editor's diagnostics up to date. Unless it goes `to_the_end`, any news stops it.
     fn check(&mut self, to_the_end: bool) -> Result<(), Refusal> {
-        self.workspace.refresh()?;
+        self.workspace.refresh(true)?;
         let inbox = &self.connection.receiver;
-        let may_go_on = || to_the_end || inbox.is_empty();
+        let answers = self.publisher.answers().clone();
+        let may_go_on = || to_the_end || inbox.is_empty() && answers.is_empty();
         let (workspace, lint) = (&mut self.workspace, self.settings.lint);
         self.publisher.update(workspace, lint, &may_go_on)?;
         while to_the_end && self.publisher.wait_for_answer() {
@@ -197,7 +198,12 @@ impl Server {
             self.check(true)?;
             return Ok(json!({ "packagesChecked": self.publisher.packages_checked() }));
         }
-        self.workspace.refresh()?;
+        // These come with each keystroke, whose diagnostics already look at the disk.
+        let is_typing = matches!(
+            method,
+            asked::Completion::METHOD | asked::SignatureHelpRequest::METHOD
+        );
+        self.workspace.refresh(!is_typing)?;
         if method == asked::WorkspaceSymbolRequest::METHOD {
             return features::symbols::of_workspace(&self.workspace, params);
         }
@@ -233,6 +239,7 @@ impl Server {
                 let (uri, path) = features::document(params)?;
                 let text = Text::new(features::field(&params["textDocument"], "text")?);
                 if path.extension() != Some("toml".as_ref()) {
+                    self.publisher.expect_again(&path);
                     self.workspace.set_document(path, uri, version()?, text);
                 }
             }

@@ -184,12 +184,17 @@ impl Offers<'_> {
                     .iter()
                     .for_each(|(name, meaning)| self.add(name, Symbol::of(meaning)));
                 self.values();
+                // Until its call is written, `f[T` reads as indexing.
+                if previous == "[" {
+                    self.topics(&["type"]);
+                }
             }
             _ if tokens.is_in_row(probe) => self.names(&[Effect], &["effect"]),
             _ if matches!(previous, ":" | "->" | "[" | "impl" | "derive" | "new") => {
-                self.names(&[Type, Trait], &["type", "trait"])
+                self.names(&[Type, Trait], &["type", "trait"]);
+                self.keywords(&["Self"]);
             }
-            _ if previous == "|" => self.names(&[Variant, Operation, Type], &["value"]),
+            _ if previous == "|" => self.names(&[Variant, Operation, Type], &["value", "fn"]),
             _ => {
                 self.values();
                 self.topics(&["type"]);

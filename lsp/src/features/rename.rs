@@ -79,6 +79,17 @@ pub fn rename(request: &mut Request) -> Answer {
     let mut trials = Vec::new();
     let mut warning = None;
     let files = files_that_may_use(request, symbol, &|source| is_data || has_a_name(source))?;
+    for project in request.workspace.projects.iter() {
+        let root = project.packages().root();
+        if let (Symbol::Declared(_), Some(failure)) = (symbol, &project.failure)
+            && holds(&root.source, old)
+        {
+            let place = root.path.display();
+            return refuse(format!(
+                "{place} may use '{old}', but cannot be checked: {failure}"
+            ));
+        }
+    }
     for &file in &files {
         let before = request.workspace.analysis(file)?;
         let place = request.workspace.path(file).display();

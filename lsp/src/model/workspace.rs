@@ -87,12 +87,13 @@ impl Workspace {
         self.open_projects = self.projects.len();
     }
 
-    /// Sees that each open file is in a project that agrees with the disk, and drops other projects.
-    pub fn refresh(&mut self) -> Result<(), Error> {
+    /// Sees that each open file is in a project, and drops other projects. With `from_disk`, those
+    /// whose files have changed are loaded again.
+    pub fn refresh(&mut self, from_disk: bool) -> Result<(), Error> {
         let mut outdated = self.projects.split_off(self.open_projects);
         outdated.extend(
             self.projects
-                .extract_if(.., |project| project.is_outdated()),
+                .extract_if(.., |project| from_disk && project.is_outdated()),
         );
         self.open_projects = self.projects.len();
         let mut paths = Vec::from_iter(self.documents.keys().cloned());

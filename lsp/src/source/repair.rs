@@ -11,11 +11,13 @@ use sspur_syntax::{ast, parse};
 const MAX_ERRORS: usize = 6;
 
 /// What may finish a line, in two parts: before the brackets that it leaves open, and after them.
-const ENDINGS: [(&str, &str); 13] = [
+const ENDINGS: [(&str, &str); 15] = [
     ("", ""),
     (" ?", ""),
     ("", " then ?"),
     (" ?", " then ?"),
+    (" then ?", ""),
+    (" := ?", ""),
     ("", " => ?"),
     ("", " | _ => ?"),
     ("", " do ?"),

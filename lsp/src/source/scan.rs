@@ -68,7 +68,9 @@ impl Open {
 /// Scans text that may not parse, guessing which braces in strings start an interpolation.
 pub fn scan(source: &str) -> Scanned {
     let next = |at: usize| source.as_bytes().get(at + 1).copied().unwrap_or(0);
-    scan_with(source, &|at| is_word_byte(next(at)) || next(at) == b'(')
+    scan_with(source, &|at| {
+        is_word_byte(next(at)) || matches!(next(at), b'(' | b'[')
+    })
 }
 
 /// `interpolates` is asked about the offset of each `{` in a string.

@@ -142,6 +142,15 @@ fn a_capture_in_a_closed_module_is_found_and_the_trial_leaves_no_trace() {
 }
 
 #[test]
+fn a_user_whose_manifest_is_broken_is_not_passed_over() {
+    let sandbox = studio();
+    sandbox.edit("studio/sspur.toml", "\"paint\" }", "\"gone\" }");
+    let mut editor = Editor::new(sandbox, &[SHAPES_FILE]);
+    let refusal = editor.rename(editor.at(SHAPES_FILE, "fn ^area"), "extent");
+    assert!(refusal.unwrap_err().contains("studio/lib.ssp may use"));
+}
+
+#[test]
 fn renaming_a_field_of_a_value_that_is_shown_gives_a_warning() {
     let mut editor =
         Editor::lone("type A = {a: Int}\ntype B = {b: Int}\nfn f(x: A) -> Str = \"{[x]}\"");
