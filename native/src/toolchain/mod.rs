@@ -152,14 +152,24 @@ impl Compiler {
             .filter_map(shlex::split)
             .filter(|words| !words.is_empty())
             .collect();
-        // Gcc names itself on a line of its own, and clang as the program that compiles.
-        let gcc = text
-            .lines()
-            .find_map(|line| line.strip_prefix("COLLECT_GCC="));
-        let driver = gcc.or(commands.first().map(|command| command[0].as_str()));
+        // Gcc names itself on a line of its own, and clang as the program that compiles. When clang
+        // only links, it names just its folder.
+        let value = |key| text.lines().find_map(|line| line.strip_prefix(key));
+        let clang = major_version(&text, "clang version ");
+        let installed = value("InstalledDir: ")
+            .zip(clang)
+            .and_then(|(folder, major)| {
+                let names = [format!("clang-{major}"), "clang".into()];
+                names
+                    .into_iter()
+                    .map(|name| Path::new(folder).join(name))
+                    .find(|path| path.exists())
+            });
+        let named = value("COLLECT_GCC=").or(commands.first().map(|command| command[0].as_str()));
+        let mut drivers = named.map(Path::new).into_iter().chain(installed.as_deref());
         Ok(DryRun {
-            is_launched: !driver.is_some_and(|driver| is_same_file(driver.as_ref(), &self.program)),
-            clang: major_version(&text, "clang version "),
+            is_launched: !drivers.any(|driver| is_same_file(driver, &self.program)),
+            clang,
             configuration: Configuration::of(&text, &self.program),
             commands,
         })

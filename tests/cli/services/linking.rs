@@ -1,6 +1,6 @@
 //! A program links an optional part of the runtime only if it reaches it.
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{HELLO, Ran, Sandbox, has_tool};
 
 const SOURCE: &str = r#"
 pub fn count() -> Int ! db
@@ -77,5 +77,29 @@ fn a_library_holds_its_parts_and_links_statically_or_as_a_shared_object() {
     for words in ["-static host.c libmain.a -o host", "./libshared.so -o host"] {
         cc(words);
         Ran::of(&mut sandbox.program(sandbox.path("host"))).fails(42, "");
+    }
+}
+
+#[test]
+fn a_plain_clang_is_not_started_just_to_start_the_linker() {
+    if !has_tool("clang") {
+        return;
+    }
+    let sandbox = Sandbox::with(&[("main.ssp", HELLO)]);
+    let wrapper = sandbox.script("clang", "exec clang \"$@\"");
+    for (compiler, is_wrapped) in [
+        ("clang".into(), false),
+        (format!("'{}'", wrapper.display()), true),
+    ] {
+        Ran::of(
+            sandbox
+                .command("", "graph emit main.ssp -o graph.json")
+                .env("CC", compiler),
+        )
+        .ok();
+        assert_eq!(
+            sandbox.text("graph.json").contains("-Wl,--gc-sections"),
+            is_wrapped
+        );
     }
 }
