@@ -9,7 +9,7 @@ const FLAGS: &[&str] = &["-j1", "-k0", "--stats", "stats.json"];
 fn project() -> Project {
     let node = |name: &str| {
         let batch = json!({"shared": 1, "worthwhile_size": 1000});
-        json!({"name": name, "kind": "copy", "command": ["./tool", name], "inputs": [name], "outputs": [format!("{name}.out")], "batch": batch})
+        json!({"name": name, "kind": "copy", "vouched": true, "command": ["./tool", name], "inputs": [name], "outputs": [format!("{name}.out")], "batch": batch})
     };
     let names = ["a", "b", "c", "d"];
     let project = Project::new(&names.map(node));

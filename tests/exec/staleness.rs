@@ -197,7 +197,7 @@ fn a_command_sees_only_its_declared_variables() {
 fn a_changed_argument_or_variable_reruns_and_is_named() {
     let node = |word, value| {
         let command = json!(["sh", "-c", "echo out >> ran; echo $0 $V > out", word]);
-        json!({"name": "out", "command": command, "outputs": ["out"], "env": {"V": value}})
+        json!({"name": "out", "command": command, "outputs": ["out"], "env": {"V": value}, "vouched": true})
     };
     let project = Project::new(&[node("a", "1")]);
     project.builds(&["out"]);

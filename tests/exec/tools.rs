@@ -8,7 +8,8 @@ fn a_changed_tool_or_helper_reruns_its_nodes_and_a_moved_one_does_not() {
     let project = Project::new(&[]);
     let declare = |path: &str| {
         let tools = json!({"tool": {"path": path, "helpers": ["./helper"]}});
-        let nodes = json!([{"name": "out", "command": ["tool"], "outputs": ["out"]}]);
+        let nodes =
+            json!([{"name": "out", "command": ["tool"], "vouched": true, "outputs": ["out"]}]);
         project.write(
             "graph.json",
             json!({"version": 1, "tools": tools, "nodes": nodes}).to_string(),
@@ -73,7 +74,7 @@ fn a_changed_or_shadowed_library_reruns_the_tools_that_load_it() {
 
 #[test]
 fn a_tool_that_the_graph_builds_is_built_first() {
-    let user = json!({"name": "out", "command": ["./tool"], "outputs": ["out"]});
+    let user = json!({"name": "out", "vouched": true, "command": ["./tool"], "outputs": ["out"]});
     let nodes = [
         user,
         step("tool", &["source"], "cp source tool; chmod +x tool"),

@@ -21,7 +21,7 @@ const LARGE: u64 = 2 << 20;
 const CHUNK: u64 = 256 << 10;
 const DATE_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 /// The words by which a script gets at its working folder.
-const FOLDER_WORDS: [&str; 10] = [
+const FOLDER_WORDS: [&str; 15] = [
     "PWD",
     "pwd",
     "cwd",
@@ -32,6 +32,11 @@ const FOLDER_WORDS: [&str; 10] = [
     "resolve(",
     "absolute(",
     "__file__",
+    "sys.path",
+    "argv[0]",
+    "FindBin",
+    "relpath",
+    "~+",
 ];
 
 /// What a text holds.

@@ -1,7 +1,7 @@
 //! Works out, once a command has ended, what it depended on, what it left, and who may share its result.
 
 use super::contents::{Mentions, Scanned, is_encoded};
-use super::programs::{Role, is_library};
+use super::programs::{Role, is_library, is_system};
 use super::roots::{as_path, inside, relative};
 use super::walk::{Change, End, Entry, FROM_BUILD, FROM_SOURCE, FROM_TOP, look_at, read_link};
 use super::{Binding, Contents, Declared, Decline, Fact, Findings, State, Trace};
@@ -38,10 +38,30 @@ impl Trace<'_> {
         })
     }
 
+    /// A program may turn a relative path into an absolute one, as Python does for its script's folder
+    /// and the loader for `$ORIGIN`. So once a command has left the roots by a relative path, any
+    /// absolute path that is not the system's may stand for another in another checkout.
+    fn doubt_absolute_paths(&mut self, text: &[u8]) {
+        let (roots, entries) = (&self.paths.contents.roots, &mut self.paths.entries);
+        let is_neighbour =
+            |entry: &Entry| !roots.contain(&entry.path) && !is_system(&entry.path, &roots.build);
+        let has_left = roots.source.is_none() && memmem::find(text, b"..").is_some()
+            || entries
+                .iter()
+                .any(|entry| entry.anchors & FROM_BUILD != 0 && is_neighbour(entry));
+        for entry in entries
+            .iter_mut()
+            .filter(|entry| has_left && is_neighbour(entry))
+        {
+            entry.anchors |= FROM_BUILD;
+        }
+    }
+
     /// Call this before anything removes the command's scratch files.
     pub fn finish(mut self, declared: &Declared) -> Findings {
         let contents = self.paths.contents;
-        let used_root_name = self.paths.used_root_name;
+        self.doubt_absolute_paths(declared.text);
+        let (used_root_name, came_back) = (self.paths.used_root_name, self.paths.came_back);
         let mut positions = |paths: &[&str]| -> FxHashSet<_> {
             let positions = paths.iter().map(|path| self.locate(path.as_bytes(), false));
             positions.flatten().collect()
@@ -77,6 +97,17 @@ impl Trace<'_> {
             used_root_name,
         };
         judge.command();
+        // Another checkout would follow the same names to this one, and not to itself.
+        if came_back || self.opened_by_root_name && !contents.roots.are_named_in(declared.text) {
+            judge.findings.sharing.bind(Binding::Path);
+        }
+        let has_debugging = memmem::find(declared.text, b" -g").is_some();
+        if judge.has_compiled && has_debugging && self.roles & Role::Other.bit() != 0 {
+            judge
+                .findings
+                .sharing
+                .bind(Binding::Encoded("its output".into()));
+        }
         let is_ignored = |entry: &Entry| {
             (ignored.iter())
                 .any(|folder| inside(&entry.path, folder.as_os_str().as_bytes()).is_some())
@@ -88,8 +119,8 @@ impl Trace<'_> {
             } else if scratch.contains(&position) || is_ignored(entry) {
             } else if !changed(entry) || is_as_it_was(entry, now) {
                 found.extend(entry.looked.then_some((entry, now)));
-            } else {
-                judge.written(entry, now);
+            } else if judge.written(entry, now) {
+                found.push((entry, now));
             }
         }
         // This comes last, as a listing leaves out the files that the command has written.
@@ -180,23 +211,23 @@ impl<'a> Judge<'a> {
         Some(scanned)
     }
 
-    fn written(&mut self, entry: &'a Entry, now: Option<Stamp>) {
+    /// Says whether the path is an input as well.
+    fn written(&mut self, entry: &'a Entry, now: Option<Stamp>) -> bool {
         let (roots, path) = (&self.contents.roots, &entry.path[..]);
         let is_folder = entry.change == Change::MadeFolder && now.is_some_and(|now| now.is_dir());
         let in_build =
             inside(path, &roots.build).filter(|rest| inside(rest, STATE_DIR.as_bytes()).is_none());
         if self.temporary.contains(path) {
-            return self.own.push(path);
+            self.own.push(path);
+            // Had the folder been there, the command would have found what is in it.
+            return entry.listing.is_some();
         }
         if is_folder && (in_build.is_some() || entry.first.is_some()) {
             if let Some(name @ [_, ..]) = in_build {
                 self.findings.folders.push(spell(name));
                 self.own.push(path);
             }
-            if entry.first.is_some() && (in_build.is_none() || entry.listing.is_some()) {
-                self.input(entry, now);
-            }
-            return;
+            return in_build.is_none() || entry.listing.is_some();
         }
         let was_read = entry.first.is_some() && entry.opens > 0;
         if let Some(name) = in_build.and_then(|name| str::from_utf8(name).ok())
@@ -217,24 +248,31 @@ impl<'a> Judge<'a> {
                     entry.first.map_or(State::Missing, |_| State::Present),
                 );
             }
-            return;
+            return false;
         }
         self.findings
             .sharing
             .decline(Decline::Wrote(roots.show(path)));
         self.findings.writes.push(roots.show(path));
-        // If the user changes a file that it read and wrote, it has to run again. Outside the roots,
-        // such a file is a tool's own state, which every use changes.
-        if entry.opens > 0 && roots.contain(path) {
+        // If the user changes a file that it read and wrote, it has to run again. But ccache changes
+        // its own files with every use.
+        if entry.opens > 0 && (roots.contain(path) || entry.readers != Role::Helper.bit()) {
             let state = match now {
                 None => State::Missing,
                 Some(now) if now.is_file() => {
                     State::File(self.contents.snapshot(as_path(path), now).content)
                 }
-                Some(_) => return,
+                Some(_) => return false,
             };
+            if entry
+                .before_modifying
+                .is_some_and(|before| !matches!(state, State::File(now) if now.digest == before))
+            {
+                self.findings.unsteady = Some(roots.show(path));
+            }
             self.add(entry, state);
         }
+        false
     }
 
     fn input(&mut self, entry: &Entry, now: Option<Stamp>) {
@@ -243,7 +281,8 @@ impl<'a> Judge<'a> {
         {
             return;
         }
-        let (state, is_steady) = match (entry.first, &entry.listing) {
+        let made_folder = now.filter(|now| now.is_dir() && entry.change == Change::MadeFolder);
+        let (state, is_steady) = match (entry.first.or(made_folder), &entry.listing) {
             (None, _) => (State::Missing, now.is_none()),
             (Some(first), None) if first.is_dir() => {
                 if roots.lie_in(path) || self.prepared.contains(path) {

@@ -91,6 +91,16 @@ pub(super) fn is_name_service(path: &[u8]) -> bool {
     is_in_any(path, SOCKETS)
 }
 
+/// Whether this is in one of the system's own folders, and the build folder is not in the same one.
+pub(super) fn is_system(path: &[u8], build: &[u8]) -> bool {
+    let folders = [
+        "/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/etc", "/dev", "/run", "/var",
+    ];
+    folders
+        .iter()
+        .any(|folder| is_in_any(path, &[folder]) && !is_in_any(build, &[folder]))
+}
+
 /// Whether this is part of an interpreter's own library, which speaks of the working folder in any case.
 pub(super) fn is_library(path: &[u8]) -> bool {
     is_in_any(path, &["/usr/lib", "/usr/lib64", "/usr/share", "/etc"])

@@ -22,6 +22,8 @@ pub(crate) enum Binding {
     Command,
     #[error("`{0}` names the folder")]
     Named(Text),
+    #[error("it reaches a file by the folder's name")]
+    Path,
     #[error("what it printed names the folder")]
     Printed,
     #[error("`{0}` may hold the folder's name in a form that cannot be searched")]

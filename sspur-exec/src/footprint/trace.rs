@@ -30,6 +30,8 @@ pub(crate) struct Trace<'a> {
     pub(super) roles: u8,
     /// Some process has changed its working folder, so each one's has to be asked for.
     has_moved: bool,
+    /// It read a file in a root by an absolute path.
+    pub(super) opened_by_root_name: bool,
     /// A file that it wrote, passed through a program other than a compiler, and then replaced.
     pub(super) reworked: Option<usize>,
 }
@@ -52,6 +54,7 @@ impl<'a> Trace<'a> {
             threads: FxHashMap::default(),
             roles: 0,
             has_moved: false,
+            opened_by_root_name: false,
             reworked: None,
         }
     }
@@ -214,6 +217,11 @@ impl<'a> Trace<'a> {
                 self.replace(position);
             }
             Access::Modify if entry.change == Change::None && entry.now().is_some() => {
+                let snapshot = |stamp| self.paths.contents.snapshot(as_path(&entry.path), stamp);
+                entry.before_modifying = entry
+                    .now()
+                    .filter(|now| now.is_file())
+                    .map(|now| snapshot(now).content.digest);
                 entry.change = Change::Updated
             }
             Access::Remove if entry.now().is_some() => self.replace(position),
@@ -226,6 +234,7 @@ impl<'a> Trace<'a> {
         let entry = &mut self.paths.entries[position];
         let (now, creates) = (entry.now(), flags.contains(OFlags::CREATE));
         let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR);
+        entry.before_modifying.take_if(|_| writes);
         match now {
             _ if flags.intersects(OFlags::PATH | OFlags::DIRECTORY) => entry.look(),
             Some(now)
@@ -280,6 +289,7 @@ impl<'a> Trace<'a> {
             entry.look();
             entry.opens = entry.opens.saturating_add(1);
             entry.readers |= role.bit();
+            self.opened_by_root_name |= self.paths.has_just_used_root_name;
         }
     }
 
@@ -292,7 +302,7 @@ impl<'a> Trace<'a> {
 
     fn replace(&mut self, position: usize) {
         let entry = &mut self.paths.entries[position];
-        entry.change = Change::Replaced;
+        (entry.change, entry.before_modifying) = (Change::Replaced, None);
         if entry.processed {
             self.reworked = Some(position);
         }

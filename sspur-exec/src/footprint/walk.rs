@@ -37,6 +37,8 @@ pub(super) struct Entry {
     pub target: Vec<u8>,
     /// What it held then, if it was written too lately for its stamp to tell.
     pub recent: Option<Digest>,
+    /// What it held before the command changed its mode or times, unless the command also wrote to it.
+    pub before_modifying: Option<Digest>,
     pub listing: Option<Listing>,
     pub anchors: Anchors,
     pub change: Change,
@@ -88,6 +90,10 @@ pub(super) struct Paths<'a> {
     positions: FxHashMap<Vec<u8>, usize>,
     /// The command came into a root by an absolute path.
     pub used_root_name: bool,
+    /// The last path that was followed did.
+    pub has_just_used_root_name: bool,
+    /// A relative path climbed out of the build folder, and then named it or a folder above it.
+    pub came_back: bool,
     /// It read the link in `/proc` to its working folder.
     pub read_folder_link: bool,
 }
@@ -99,6 +105,8 @@ impl<'a> Paths<'a> {
             entries: Vec::with_capacity(64),
             positions: FxHashMap::with_capacity_and_hasher(64, Default::default()),
             used_root_name: false,
+            has_just_used_root_name: false,
+            came_back: false,
             read_folder_link: false,
         }
     }
@@ -147,6 +155,7 @@ impl<'a> Paths<'a> {
         follow: bool,
     ) -> End {
         let roots = &self.contents.roots;
+        self.has_just_used_root_name = false;
         let (mut rest, mut done, mut links) = (std::borrow::Cow::Borrowed(path), 0, 0);
         while done < rest.len() {
             let length = memchr::memchr(b'/', &rest[done..]).unwrap_or(rest.len() - done);
@@ -170,7 +179,10 @@ impl<'a> Paths<'a> {
                 }
             } else {
                 let is_source = roots.source.as_ref() == Some(&here) && anchors & FROM_TOP != 0;
+                self.came_back |=
+                    anchors & FROM_BUILD != 0 && inside(&roots.build, &here).is_some();
                 if here == roots.build || is_source {
+                    self.has_just_used_root_name = true;
                     self.used_root_name |= anchors != FROM_BUILD;
                     anchors = match here == roots.build {
                         true => FROM_BUILD,

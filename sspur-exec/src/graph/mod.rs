@@ -227,7 +227,7 @@ impl<'s> Executor<'s> {
         let targets = index.targets(targets)?;
         let renew = renewal::is_due(self.lock.state_dir());
         let mut earlier = None;
-        // Each further pass has learned an edge to a side file, of which there are only so many.
+        // From the second on, each pass that asks for another has learned an edge to a side file, of which there are only so many.
         let report = loop {
             let mut workspace = Workspace::new(self, index, &spellings, host);
             workspace.renew = renew;

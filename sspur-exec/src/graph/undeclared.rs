@@ -128,6 +128,21 @@ impl Workspace<'_> {
         files.copied().filter(is_absent).collect()
     }
 
+    /// Whether a folder that the node was found to list holds an output of one that does not wait for it.
+    pub fn has_unordered_output(&mut self, id: NodeId, folder: &str) -> bool {
+        let outputs = self
+            .learned
+            .outputs_by_folder
+            .as_ref()
+            .and_then(|all| all.get(folder));
+        let producers = outputs
+            .into_iter()
+            .flatten()
+            .filter_map(|&file| self.index.producer(file));
+        (Vec::from_iter(producers).into_iter())
+            .any(|producer| !self.comes_after(producer, id, true))
+    }
+
     /// Whether `later` waits for `earlier` by the graph's edges, and with `learned` by those found in this build.
     pub fn comes_after(&mut self, later: NodeId, earlier: NodeId, learned: bool) -> bool {
         let (mut stack, mut seen) = (vec![later], FxHashSet::default());

@@ -110,6 +110,13 @@ fn listing_a_folder_adds_no_edge() {
 }
 
 #[test]
+fn a_listing_has_the_output_of_a_node_that_came_later_by_chance() {
+    let project = pair("ls gen > out", "cp in gen/mid");
+    project.run(&["-j1"]).exits(0);
+    assert_eq!(project.read("out"), "mid\n");
+}
+
+#[test]
 fn an_input_is_the_same_file_by_any_spelling() {
     for spelling in ["absolute", "sub/../mid", "here/mid", "link"] {
         let project = Project::new(&[]);

@@ -55,6 +55,24 @@ fn a_listed_folder_may_gain_a_name() {
 }
 
 #[test]
+fn a_folder_that_it_made_and_listed_may_gain_a_name() {
+    for end in ["true", "rm -r plugins"] {
+        let project = project(&format!("mkdir -p plugins; ls plugins > out; {end}"), &[]);
+        project.executes(&["out"]);
+        project.executes(&[]);
+        project.write("plugins/new", "");
+        project.executes(&["out"]);
+        assert_eq!(project.read("out"), "new\n");
+    }
+}
+
+#[test]
+fn a_file_outside_the_folder_counts_though_the_command_changes_its_mode() {
+    let project = project("chmod +x ../gen; ../gen > out", &[("../gen", "echo 1")]);
+    follows(&project, || project.write("../gen", "echo 2"), "2\n");
+}
+
+#[test]
 fn each_link_of_a_chain_counts() {
     let project = project("cat first/in > out", &[("a/in", "a"), ("b/in", "b")]);
     project.link("first", "second");

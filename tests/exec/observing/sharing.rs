@@ -37,6 +37,8 @@ fn what_does_not_depend_on_its_folder_is_shared() {
 fn what_may_depend_on_its_folder_serves_only_that_folder() {
     let mut scripts = vec![
         "pwd | cksum > out".into(),
+        "cat '../a folder é/a.c' > out".into(),
+        "cc -g -S a.c -o - | cksum > out".into(),
         "basename \"$PWD\" > out".into(),
         "realpath a.c | gzip > out".into(),
         "cc -g a.c -o big && gzip < big > out && rm big".into(),
@@ -72,13 +74,24 @@ fn two_projects_with_one_command_line_get_their_own_results() {
 
 #[test]
 fn a_file_beside_the_folder_is_each_checkout_s_own() {
-    for script in ["cat ../in > out", "(cd ..; cat in) > out"] {
+    for script in [
+        "cat ../in > out",
+        "(cd ..; cat in) > out",
+        "cmake -P ../show.cmake 2> out",
+    ] {
+        if script.starts_with("cmake") && !has_tool("cmake") {
+            continue;
+        }
         let first = project(script, &[]);
         let second = checkout(&first);
         for (project, text) in [(&first, "1"), (&second, "2")] {
             project.write("../in", text);
+            project.write(
+                "../show.cmake",
+                "file(READ ${CMAKE_CURRENT_LIST_DIR}/in text)\nmessage(${text})",
+            );
             project.executes(&["out"]);
-            assert_eq!(project.read("out"), text);
+            assert_eq!(project.read("out").trim(), text);
         }
     }
 }
@@ -126,6 +139,9 @@ fn a_side_file_is_never_restored_over_the_user_s_own() {
     second.write("settings", "mine");
     second.executes(&["out"]);
     assert_eq!(second.read("settings"), "mine");
+    first.write("settings", "");
+    first.executes(&["out"]);
+    assert_eq!(first.read("settings"), "");
 }
 
 #[test]

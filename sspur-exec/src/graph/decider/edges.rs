@@ -135,7 +135,7 @@ impl GraphDecider<'_, '_> {
     }
 
     /// Checks every footprint once more, now that all nodes have run, which also notes the files for the
-    /// shortcut. Says whether some node read a side file before it was made, and so is out of date.
+    /// shortcut. Says whether some node came before a side file that it used, or an output that it listed.
     pub(super) fn review(&mut self) -> bool {
         let (index, mut is_behind) = (self.workspace.index, false);
         self.workspace.observed.files_changed();
@@ -156,7 +156,11 @@ impl GraphDecider<'_, '_> {
                     _ => Vec::new(),
                 };
                 self.recorder.report.repeatable = false;
-                for (fact, _) in changes.iter().filter(|(fact, _)| fact.opened) {
+                for (fact, _) in &changes {
+                    // No edge orders a listing, so one further pass is all that can be done for it.
+                    is_behind |= matches!(fact.state, State::Listed(_))
+                        && self.earlier.is_empty()
+                        && self.workspace.has_unordered_output(id, &fact.path);
                     let maker = self.workspace.learned.side_files.get(&fact.path).copied();
                     if let Some(maker) =
                         maker.filter(|&maker| !self.workspace.comes_after(maker, id, true))

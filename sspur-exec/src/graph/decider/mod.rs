@@ -93,7 +93,7 @@ struct GraphDecider<'a, 'o> {
 /// How one pass over the graph has ended.
 pub(super) enum Pass {
     Last(Report),
-    /// A node read another's side file before it was made. The record goes on from this one.
+    /// A node came before a side file that it used, or an output that it listed. The record goes on from this one.
     Again((Report, Instant)),
 }
 

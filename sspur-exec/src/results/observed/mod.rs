@@ -154,7 +154,7 @@ impl<'a> ObservedCache<'a> {
                     .clone(),
             });
             let holds = state == fact.state;
-            if !holds && !self.is_as_good(footprint, fact, &state) {
+            if !holds && !Self::is_as_good(footprint, fact, &state) {
                 changes.push((fact.clone(), state));
             }
             holds && is_general

@@ -19,18 +19,15 @@ impl ObservedCache<'_> {
         content.digest == Digest::of(b"") || self.results.store.has_blob(content.digest)
     }
 
-    /// A command may ask about a side file before it writes it. An earlier run's file then counts as
-    /// none, which gives the result of a clean build.
-    pub(super) fn is_as_good(&self, footprint: &Footprint, fact: &Fact, state: &State) -> bool {
+    /// A command may look for a side file, or list a folder, before it makes it. Its own result then
+    /// counts as nothing being there, as in a clean build.
+    pub(super) fn is_as_good(footprint: &Footprint, fact: &Fact, state: &State) -> bool {
         match (&fact.state, state) {
             (State::Present, State::File(_)) => true,
-            (State::Missing, &State::File(content)) => {
-                (footprint.side_files.iter()).any(|(path, file)| {
-                    *path == fact.path
-                        && (file.content == content
-                            || matches!(footprint.sharing, Sharing::Never(_))
-                            || self.is_built(content))
-                })
+            (State::Missing, &State::File(content)) => (footprint.side_files.iter())
+                .any(|(path, file)| *path == fact.path && file.content == content),
+            (State::Listed(names), State::Missing) => {
+                *names == Digest::default() && footprint.folders.contains(&fact.path)
             }
             _ => false,
         }
