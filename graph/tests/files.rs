@@ -18,6 +18,8 @@ fn sample() -> Graph {
     let full = Node {
         env: [("A".into(), "é \"".into())].into(),
         depfile: Some("a.d".into()),
+        vouched: true,
+        observe: Some(false),
         size: 3,
         memory: 4,
         memory_per_input_byte: 5,

@@ -94,6 +94,9 @@ impl Trace<'_> {
             own: declared_files().map(path).collect(),
             has_compiled: self.roles & Role::Compiler.bit() != 0,
             has_interpreted: self.roles & Role::Interpreter.bit() != 0,
+            compares_times: [b" -nt ", b" -ot "]
+                .iter()
+                .any(|test| memmem::find(declared.text, *test).is_some()),
             used_root_name,
         };
         judge.command();
@@ -158,6 +161,8 @@ struct Judge<'a> {
     own: Vec<&'a [u8]>,
     has_compiled: bool,
     has_interpreted: bool,
+    /// Its command line has a shell's test for the newer of two files.
+    compares_times: bool,
     used_root_name: bool,
 }
 
@@ -305,6 +310,11 @@ impl<'a> Judge<'a> {
             self.findings.unsteady = Some(roots.show(path));
         }
         self.add(entry, state);
+        if let Some(first) = entry.first.filter(|first| first.is_file())
+            && (entry.metadata_matters || self.compares_times && !is_system(path, &roots.build))
+        {
+            self.add(entry, State::metadata(first));
+        }
     }
 
     /// What a file held, and whether it has held that since the command first came to it.

@@ -20,7 +20,7 @@ pub(crate) use roots::Roots;
 pub(crate) use sharing::{Binding, Decline, Sharing};
 pub(crate) use trace::Trace;
 
-use crate::folder::Snapshot;
+use crate::folder::{Snapshot, Stamp};
 use crate::report::{Difference, Reason};
 use serde::{Deserialize, Serialize};
 use sspur_graph::{Content, Digest, Text};
@@ -37,6 +37,8 @@ pub(crate) enum State {
     /// A command that only asks for a file's metadata depends on its contents too, since it may take
     /// an unchanged time to mean that a copy in a cache of its own is still good.
     File(Content),
+    /// A file's mode and modification time, as a second fact where the command may have used them.
+    Metadata(u32, i64),
     /// A file that the command went on to replace, without reading it.
     Present,
     /// A device, a pipe or a socket.
@@ -55,6 +57,12 @@ pub(crate) struct Fact {
     pub in_depfile: bool,
 }
 
+impl State {
+    pub fn metadata(stamp: Stamp) -> Self {
+        Self::Metadata(stamp.mode, stamp.modified.0)
+    }
+}
+
 impl Fact {
     /// Says how the path differs, now that it holds `now`.
     pub fn reason(&self, now: &State) -> Reason {
@@ -62,6 +70,7 @@ impl Fact {
             (State::Missing, _) => Difference::Appeared,
             (_, State::Missing) => Difference::Vanished,
             (State::Link(_), _) => Difference::Link,
+            (State::Metadata(..), _) => Difference::Metadata,
             (State::Listed(_), _) => Difference::Listing,
             _ => Difference::Changed,
         };

@@ -1,6 +1,6 @@
 //! Notes what each call of a running command does to which path.
 
-use super::programs::{Role, is_harmless, is_name_service};
+use super::programs::{METADATA_USERS, Role, is_among, is_harmless, is_name_service};
 use super::roots::{as_path, inside};
 use super::system_headers::is_plain_gcc;
 use super::walk::{Change, End, Entry, FROM_BUILD, FROM_TOP, Paths, read_link};
@@ -193,7 +193,15 @@ impl<'a> Trace<'a> {
     fn access(&mut self, pid: u32, access: Access, position: usize) {
         let entry = &mut self.paths.entries[position];
         match access {
-            Access::Look => entry.look(),
+            Access::Look => {
+                entry.look();
+                if entry.first.is_some_and(|first| first.is_file()) && entry.change == Change::None
+                {
+                    let (role, name) = self.program(pid);
+                    let shows = *role == Role::Other && is_among(name, METADATA_USERS);
+                    self.paths.entries[position].metadata_matters |= shows;
+                }
+            }
             Access::Open(flags) => self.open(pid, flags, position),
             Access::Execute => self.execute(pid, position, MAX_INTERPRETERS),
             Access::Enter => {
@@ -210,6 +218,10 @@ impl<'a> Trace<'a> {
                 (entry.listing).get_or_insert_with(|| Listing::of(as_path(&entry.path)));
             }
             Access::MakeFolder if entry.now().is_none_or(|now| now.is_dir()) => {
+                // Having found no folder, as `rm -rf` does, it relies on there being nothing in it.
+                if entry.looked && entry.first.is_none() {
+                    entry.listing.get_or_insert_default();
+                }
                 entry.change = Change::MadeFolder
             }
             Access::Make if entry.now().is_none() => {

@@ -52,6 +52,7 @@ pub(super) struct Entry {
     /// A program other than a compiler read what the command had written here.
     pub processed: bool,
     pub in_depfile: bool,
+    pub metadata_matters: bool,
 }
 
 pub(super) fn look_at(path: &[u8]) -> Option<Stamp> {

@@ -45,7 +45,8 @@ pub(super) enum Verdict {
 /// Whether a command has to come after the node that makes a file. Listing a folder often means
 /// asking about each file in it, and neither makes an edge.
 pub(super) fn makes_edge(fact: &Fact, listed: &FxHashSet<Text>) -> bool {
-    fact.opened || !listed.contains(parent(&fact.path))
+    !matches!(fact.state, State::Metadata(..))
+        && (fact.opened || !listed.contains(parent(&fact.path)))
 }
 
 impl Workspace<'_> {
@@ -64,6 +65,10 @@ impl Workspace<'_> {
             }
             let file = spellings.file(index, &fact.path)?;
             let known = &files[file.index()];
+            if let State::Metadata(..) = fact.state {
+                // An output has whatever time it was made or restored at.
+                return index.producer(file).map(|_| fact.state.clone());
+            }
             match (known.expected, index.producer(file)) {
                 (None, Some(producer)) if producer != id => {
                     pending.push((fact.clone(), producer));

@@ -48,6 +48,7 @@ pub enum Difference {
     Vanished,
     Link,
     Listing,
+    Metadata,
 }
 
 impl fmt::Display for Reason {
@@ -67,6 +68,7 @@ impl fmt::Display for Reason {
                     write!(f, "`{path}`, which it looked for in vain, is now there")
                 }
                 Difference::Vanished => write!(f, "observed input `{path}` is gone"),
+                Difference::Metadata => write!(f, "the time or mode of `{path}` changed"),
                 Difference::Link => write!(f, "link `{path}`, which it followed, changed"),
                 Difference::Listing => {
                     write!(f, "folder `{path}`, which it listed, has other names")

@@ -49,6 +49,23 @@ fn a_file_that_was_only_asked_about_counts() {
 }
 
 #[test]
+fn a_mode_counts_for_a_program_that_shows_it() {
+    let project = project("stat -c %a in > out", &[("in", "1")]);
+    project.set_mode("in", 0o644);
+    follows(&project, || project.set_mode("in", 0o600), "600\n").says("the time or mode of `in`");
+}
+
+#[test]
+fn a_folder_that_it_removes_and_makes_again_must_hold_nothing_else() {
+    let project = project("rm -rf copy; cp -r sub copy; echo > out", &[("sub/a", "1")]);
+    project.executes(&["out"]);
+    project.executes(&[]);
+    project.write("copy/old", "");
+    project.executes(&["out"]);
+    assert!(!project.has("copy/old"));
+}
+
+#[test]
 fn a_listed_folder_may_gain_a_name() {
     let project = project("echo * > out", &[]);
     follows(&project, || project.write("new", ""), "graph.json new\n").says("which it listed");

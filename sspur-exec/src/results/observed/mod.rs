@@ -150,6 +150,7 @@ impl<'a> ObservedCache<'a> {
                     (present.listing(&fact.path, &own, &self.contents))
                         .map_or(State::Missing, State::Listed)
                 }
+                State::Metadata(..) => present.metadata(&fact.path, &self.contents),
                 _ => (present.state(&fact.path, &self.contents, hints.journal.as_deref_mut()))
                     .clone(),
             });

@@ -67,6 +67,13 @@ impl Present {
         &self.seen[path].state
     }
 
+    pub fn metadata(&mut self, path: &Text, contents: &Contents) -> State {
+        self.state(path, contents, None);
+        self.seen[path]
+            .stamp
+            .map_or(State::Missing, State::metadata)
+    }
+
     fn look(&mut self, path: &Text, contents: &Contents, journal: Option<&mut Journal>) {
         let file = contents.roots.locate(path);
         let stat = rustix::fs::statat(contents.folder, &*file, AtFlags::SYMLINK_NOFOLLOW);

@@ -64,6 +64,11 @@ impl ObservedCache<'_> {
         }
         let lacking = self.lacking_side_files(&entry.footprint, declared);
         let lacking = lacking.map_err(|path| Miss::InTheWay(path.clone()))?;
+        // A run would have given each a new time, which something may be watching for.
+        for (path, _) in &entry.footprint.side_files {
+            let file = self.results.folder.open_file(path);
+            let _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
+        }
         self.restore_side_files(&lacking)
             .map_err(|path| Miss::Lost(path.clone()))?;
         let mut outputs = declared.outputs.iter().zip(&result.outputs);
