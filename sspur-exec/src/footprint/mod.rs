@@ -16,7 +16,7 @@ mod walk;
 pub(crate) use contents::Contents;
 pub(crate) use listing::Listing;
 pub(crate) use programs::{COMPILERS, is_among};
-pub(crate) use roots::Roots;
+pub(crate) use roots::{Roots, encodings};
 pub(crate) use sharing::{Binding, Decline, Sharing};
 pub(crate) use trace::Trace;
 

@@ -22,6 +22,8 @@ pub(crate) struct Roots {
     pub(super) source: Option<Vec<u8>>,
     /// Each way to write a root, with its placeholder; the longest first.
     names: Vec<(Vec<u8>, &'static [u8])>,
+    /// Those names in each of their [`encodings`].
+    searched: Vec<Vec<u8>>,
 }
 
 pub(super) fn as_path(bytes: &[u8]) -> &Path {
@@ -77,6 +79,18 @@ fn replace(text: &[u8], from: &[u8], to: &[u8], is_whole: impl Fn(u8) -> bool) -
     replaced
 }
 
+/// A name as it is, and as a wide string such as `L"" __FILE__` holds it: in UTF-16 or UTF-32.
+pub(crate) fn encodings(name: &[u8]) -> [Vec<u8>; 3] {
+    let text = String::from_utf8_lossy(name);
+    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf32 = text.chars().flat_map(|one| u32::from(one).to_le_bytes());
+    [name.into(), utf16, utf32.collect()].map(|mut bytes: Vec<u8>| {
+        // Without its last zeros, a name in ASCII is found in the other byte order too.
+        while bytes.pop_if(|last| *last == 0).is_some() {}
+        bytes
+    })
+}
+
 impl Roots {
     /// Give each root as commands write it, if that is through a link.
     pub fn new(build: &Path, source: Option<&Path>) -> Self {
@@ -98,13 +112,15 @@ impl Roots {
         Self {
             build,
             source,
+            searched: names.iter().flat_map(|(name, _)| encodings(name)).collect(),
             names,
         }
     }
 
     /// Differs between any two checkouts or build folders on a machine.
     pub fn identity(&self) -> Digest {
-        Digest::of_parts([&self.build].into_iter().chain(&self.source))
+        let names = self.names.iter().map(|(name, _)| name);
+        Digest::of_parts([&self.build].into_iter().chain(&self.source).chain(names))
     }
 
     /// Puts placeholders for the roots.
@@ -124,7 +140,7 @@ impl Roots {
     }
 
     pub fn are_named_in(&self, text: &[u8]) -> bool {
-        (self.names.iter()).any(|(name, _)| memmem::find(text, name).is_some())
+        (self.searched.iter()).any(|name| memmem::find(text, name).is_some())
     }
 
     /// A text of more than a few megabytes is not searched, and counts as naming them.
@@ -137,7 +153,7 @@ impl Roots {
     }
 
     pub(super) fn longest_name(&self) -> usize {
-        self.names.first().map_or(0, |(name, _)| name.len())
+        self.searched.iter().map(Vec::len).max().unwrap_or(0)
     }
 
     pub(super) fn contain(&self, path: &[u8]) -> bool {

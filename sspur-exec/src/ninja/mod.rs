@@ -27,8 +27,8 @@ use files::as_path;
 use manifest::Manifest;
 use variables::Variable;
 
-/// The answer to `--version`. Tools that parse it expect numbers in the first three dotted fields.
-pub const VERSION: &str = "1.13.0.sspur";
+/// The answer to `--version`. GN parses nothing but three numbers.
+pub const VERSION: &str = "1.13.2";
 
 /// Where the build of `build.ninja` in the current folder keeps its state. The file chooses that.
 pub fn state_folder() -> Option<PathBuf> {

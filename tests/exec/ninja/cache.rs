@@ -112,7 +112,7 @@ fn a_variable_counts_if_the_compiler_the_command_or_a_script_can_read_it() {
         project.shell("./app").exits(value);
     }
     project.write_script("outer", "next=inner; exec tools/$next \"$@\"");
-    (project.afresh("CPATH=x").tallies([0, 0, 2])).says("uses `$IN_A_SCRIPT`");
+    (project.afresh("CPATH=x").tallies([0, 0, 2])).says("it runs `inner`");
 }
 
 #[test]
@@ -240,4 +240,31 @@ fn a_long_text_is_shown_and_restored_whole_without_being_held_in_memory() {
             project.remove("a.o");
         }
     }
+}
+
+#[test]
+fn a_tilde_depends_on_the_home_folder() {
+    let project = program("flags = -I ~", "#include <v.h>");
+    for value in [1, 2] {
+        project.write(&format!("{value}/v.h"), format!("#define V {value}\n"));
+        project.afresh(&format!("HOME=$PWD/{value}"));
+        project.shell("./app").exits(value);
+    }
+}
+
+#[test]
+fn the_time_is_noticed_in_a_wrapper_and_in_a_precompiled_header() {
+    let project = program("cc = ./wrapper", "");
+    project.write_script("wrapper", "exec cc -DV='*__TIME__' \"$@\"");
+    project
+        .afresh("")
+        .says("a.o: cache declined: it uses the date");
+
+    let text = "build v.h.gch: cc v.h\nbuild a.o: cc a.c | v.h.gch\n  flags = -include v.h\n";
+    project.set_ninja(&format!("{RULES}{text}"));
+    for (value, tally) in [("*__TIME__", [0, 0, 2]), ("1", [0, 2, 0])] {
+        project.write("v.h", format!("#define V {value}\n"));
+        project.ninja(&["--cache", "--explain"]).tallies(tally);
+    }
+    project.afresh("").tallies([2, 0, 0]);
 }

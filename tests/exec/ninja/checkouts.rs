@@ -4,19 +4,19 @@ use crate::project::{Finished, Project, has_tool};
 use sspur_bench::servers::{Kind, Server};
 
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.16)\nproject(small C)\n\
-    configure_file(made.in made.h)\nadd_library(part ../lib/part.c)\nadd_executable(app main.c)\n\
+    configure_file(src/made.in made.h)\nadd_library(part lib/part.c)\nadd_executable(app src/main.c)\n\
     target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})\ntarget_link_libraries(app part)\n\
     add_custom_command(TARGET app POST_BUILD COMMAND objcopy -O binary -j .text app app.bin)\n";
 const MESON: &str = "project('small', 'c')\n\
     configure_file(input: 'made.in', output: 'made.h', copy: true)\n\
     executable('app', 'main.c', link_with: static_library('part', '../lib/part.c'))\n";
 
-/// The checkouts `one` and `second`, whose descriptions are in a folder beside some of their sources.
+/// The checkouts `one` and `second`, with a source outside the folder of Meson's description.
 fn checkouts() -> Project {
     let project = Project::new(&[]);
     for top in ["one", "second"] {
         for (name, text) in [
-            ("src/CMakeLists.txt", CMAKE),
+            ("CMakeLists.txt", CMAKE),
             ("src/meson.build", MESON),
             ("src/made.in", "#define MADE 3\n"),
             (
@@ -36,7 +36,7 @@ impl Project {
     fn cmake(&self, build: &str, flags: &str) {
         let top = build.split('/').next().unwrap();
         self.shell(&format!(
-            r#"top=$PWD/{top}; cmake -S {top}/src -B {build} -G Ninja "-DCMAKE_MAKE_PROGRAM=$EXEC" \
+            r#"top=$PWD/{top}; cmake -S {top} -B {build} -G Ninja "-DCMAKE_MAKE_PROGRAM=$EXEC" \
                -DCMAKE_C_COMPILER_FORCED=1 "-DCMAKE_C_FLAGS={flags}""#
         ))
         .exits(0);
@@ -125,4 +125,26 @@ fn a_second_machine_takes_every_step_from_the_team_cache_but_only_with_the_cache
         "{plain}"
     );
     (second.shell(&format!("{build} {flags}")).exits(2)).says("need --cache");
+}
+
+#[test]
+fn a_sources_path_binds_its_object_in_whatever_form_it_gets_there() {
+    for text in [
+        "const __WCHAR_TYPE__ *name = L\"\" __FILE__;",
+        "int length = sizeof __FILE__;",
+        "#include <here.h>\nconst __CHAR16_TYPE__ *name = u\"\" HERE;",
+        "#include <here.h>\nvoid use(char *); void f(void) { char copy[] = \"at \" HERE; use(copy); }",
+    ] {
+        let (project, system) = (Project::new(&[]), Project::new(&[]));
+        system.write("here.h", "#define HERE __FILE__\n");
+        for top in ["one", "two"] {
+            let source = project.path(&format!("{top}/a.c")).display().to_string();
+            let (headers, escaped) = (system.path(""), source.replace(' ', "$ "));
+            let steps =
+                format!("rule cc\n  command = cc -I{headers:?} -c $in\nbuild a.o: cc {escaped}\n");
+            project.write(&format!("{top}/out/build.ninja"), steps);
+            project.write(&source, text);
+            (project.ninja(&["-C", &format!("{top}/out"), "--cache"])).tallies([0, 1, 0]);
+        }
+    }
 }

@@ -8,8 +8,9 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "small", "built",
 PyMODINIT_FUNC PyInit_small(void) { return PyModule_Create(&definition); }
 "#;
 
-/// Installs twice. Each time the back end makes a new build folder, so the second has only hits.
-fn installs(backend: &str, description: (&str, &str), variable: &str) {
+/// Installs twice, with us as the `ninja` on the `PATH`.
+/// Each time the back end makes a new build folder, so the second has only hits.
+fn installs(backend: &str, description: (&str, &str)) {
     let Some(python) = installed("venv/bin/python") else {
         return;
     };
@@ -21,6 +22,13 @@ fn installs(backend: &str, description: (&str, &str), variable: &str) {
     project.write("package/small.c", MODULE);
     project.write(&format!("package/{}", description.0), description.1);
     project.write("temporary/empty", "");
+    project.write("links/empty", "");
+    project.link("links/ninja", EXEC);
+    let path = format!(
+        "{}:{}",
+        project.path("links").display(),
+        std::env::var("PATH").unwrap()
+    );
     for (site, tally) in [
         ("first", "0 hits, 2 misses"),
         ("second", "2 hits, 0 misses"),
@@ -31,7 +39,7 @@ fn installs(backend: &str, description: (&str, &str), variable: &str) {
                 .split(' '),
         )
         .args(["--disable-pip-version-check", "--target", site, "./package"])
-        .envs([(variable, EXEC), ("SSPUR_NINJA_CACHE", "1"), ("CC", "cc")])
+        .envs([("PATH", &*path), ("SSPUR_NINJA_CACHE", "1"), ("CC", "cc")])
         .env("TMPDIR", project.path("temporary"));
         let installed = finish(pip.spawn().unwrap()).exits(0);
         assert!(
@@ -47,7 +55,7 @@ fn installs(backend: &str, description: (&str, &str), variable: &str) {
 fn meson_python_builds_with_us() {
     let text = "project('small', 'c')\n\
         import('python').find_installation(pure: false).extension_module('small', 'small.c', install: true)\n";
-    installs("mesonpy", ("meson.build", text), "NINJA");
+    installs("mesonpy", ("meson.build", text));
 }
 
 #[test]
@@ -56,10 +64,6 @@ fn scikit_build_core_builds_with_us() {
         find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)\n\
         python_add_library(small MODULE small.c WITH_SOABI)\ninstall(TARGETS small DESTINATION .)\n";
     if has_tool("cmake") {
-        installs(
-            "scikit_build_core.build",
-            ("CMakeLists.txt", text),
-            "CMAKE_MAKE_PROGRAM",
-        );
+        installs("scikit_build_core.build", ("CMakeLists.txt", text));
     }
 }

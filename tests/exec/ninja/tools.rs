@@ -96,11 +96,8 @@ fn cleandead_removes_only_outputs_that_the_file_no_longer_mentions() {
 }
 
 #[test]
-fn the_version_starts_with_three_numbers() {
-    assert_eq!(
-        sample().ninja(&["--version"]).exits(0).stdout,
-        "1.13.0.sspur\n"
-    );
+fn the_version_is_three_numbers() {
+    assert_eq!(sample().ninja(&["--version"]).exits(0).stdout, "1.13.2\n");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::{MOST_RECORDS_PER_OUTPUT, append, replace};
 use crate::folder::{FileTime, Stamp};
 use crate::ninja::files::as_path;
+use rapidhash::v1::rapidhash_v1;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -64,8 +65,8 @@ impl CommandLog {
 
     pub fn add(&mut self, entry: &Entry) -> io::Result<()> {
         let hash = match entry.rspfile_content {
-            [] => rapidhash::rapidhash(entry.command),
-            content => rapidhash::rapidhash(&[entry.command, b";rspfile=", content].concat()),
+            [] => rapidhash_v1(entry.command),
+            content => rapidhash_v1(&[entry.command, b";rspfile=", content].concat()),
         };
         let mut text = Vec::new();
         for output in entry.outputs {

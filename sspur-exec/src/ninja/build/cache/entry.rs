@@ -2,21 +2,24 @@
 
 use super::checkout::Checkout;
 use super::scripts::{self, Words};
-use super::{StepCache, kind};
+use super::{StepCache, kind, macros};
 use crate::folder::{FileTime, Stamp};
-use crate::footprint::{Decline, Findings, Sharing};
+use crate::footprint::{Binding, Decline, Findings, Sharing, encodings};
 use crate::ninja::build::job::{Depfile, Job};
 use crate::ninja::build::precompiled;
 use memchr::memmem;
-use sspur_graph::{Digest, Key};
-use std::path::Path;
+use sspur_graph::{Digest, Key, Text};
+use std::path::{Path, PathBuf};
+
+/// A script that was not read beforehand must not pass one of these to the compiler.
+const WORDS_THAT_COUNT: [&str; 4] = ["__DATE__", "__TIME", "=native", "-prefix-map"];
 
 pub struct Entry<'j> {
     job: &'j Job,
     words: Words,
     pub outputs: Vec<&'j str>,
     pub scratch: Vec<&'j str>,
-    /// The command, its response file and its variables.
+    /// The command, its variables, and the words of its response files and scripts.
     pub text: Vec<u8>,
     key: Key,
     /// What `-ffile-prefix-map` and its kin leave of the roots' names.
@@ -55,6 +58,11 @@ impl<'j> Entry<'j> {
         words
             .all
             .extend(shlex::Shlex::new(&String::from_utf8_lossy(content)));
+        let files = words.all.iter().filter_map(|word| word.strip_prefix('@'));
+        let files = files.filter(|&file| rspfile.is_none_or(|(path, _)| path != Path::new(file)));
+        for text in Vec::from_iter(files.filter_map(|file| scripts::read(file.as_ref()))) {
+            words.all.extend(shlex::Shlex::new(&text));
+        }
         if let Some(refusal) = kind::refusal(job, &words) {
             return Err(refusal);
         }
@@ -99,7 +107,13 @@ impl<'j> Entry<'j> {
             key: Key(Digest::of_parts(
                 parts.chain([job.version.to_le_bytes().into()]),
             )),
-            text: [&job.command[..], content, &variables].join(&b' '),
+            text: [
+                &job.command[..],
+                content,
+                &variables,
+                words.all.join(" ").as_bytes(),
+            ]
+            .join(&b' '),
             remnants: remnants(&words, &cache.checkout, cache.folder.path()),
             job,
             words,
@@ -130,10 +144,49 @@ impl<'j> Entry<'j> {
             let Ok(bytes) = std::fs::read(path) else {
                 return true;
             };
-            (self.remnants.iter()).any(|remnant| memmem::find(&bytes, remnant).is_some())
+            let mut remnants = self.remnants.iter().flat_map(|remnant| encodings(remnant));
+            remnants.any(|remnant| memmem::find(&bytes, &remnant).is_some())
         };
         let mut files = self.outputs.iter().copied().chain(side_files);
         (self.narrow_key().filter(|_| files.any(holds_remnant))).unwrap_or(self.key)
+    }
+
+    /// Why the result may depend on its folder though no output has that folder's whole name.
+    /// `path_user` is a file that the command read, and that has `__FILE__` or its like.
+    pub fn binding(&self, cache: &StepCache, path_user: Option<Text>) -> Option<Binding> {
+        let words = &self.words.all;
+        let is_mapped = |root: &Path| {
+            let flags = ["-ffile-prefix-map=", "-fmacro-prefix-map="];
+            let maps = (words.iter())
+                .filter_map(|word| flags.iter().find_map(|flag| word.strip_prefix(flag)));
+            let mut prefixes = maps.filter_map(|map| Some(Path::new(map.split_once('=')?.0)));
+            prefixes.any(|prefix| {
+                root.starts_with(prefix) && cache.checkout.roots().any(|root| root == prefix)
+            })
+        };
+        let is_named = |root: &&PathBuf| {
+            memmem::find(&self.text, root.as_os_str().as_encoded_bytes()).is_some()
+        };
+        let mut named = cache.checkout.roots().filter(is_named).peekable();
+        // Clang then puts a hash of the source's path in symbols, whatever is mapped.
+        if words
+            .iter()
+            .any(|word| word == "-funique-internal-linkage-names")
+        {
+            return named
+                .peek()
+                .map(|_| Binding::Encoded(self.outputs[0].into()));
+        }
+        let mut exposed = named.filter(|root| !is_mapped(root)).peekable();
+        if let Some(file) = path_user.filter(|_| exposed.peek().is_some()) {
+            return Some(Binding::Asked(file));
+        }
+        // A link of objects that name no folder names none.
+        let compiles = words.iter().any(|word| word == "-c" || word == "-S")
+            || !matches!(self.job.depfile, Depfile::None);
+        let first = self.outputs[0];
+        (compiles && exposed.any(|root| macros::holds_piece(first.as_ref(), root)))
+            .then(|| Binding::Encoded(first.into()))
     }
 
     /// Why the result of the run that began in the tick `since` must not be stored, if it must not.
@@ -153,6 +206,12 @@ impl<'j> Entry<'j> {
         }
         for path in &findings.scripts {
             let text = scripts::read(path).unwrap_or_default();
+            let is_news = |word: &&str| {
+                text.contains(word) && memmem::find(&self.text, word.as_bytes()).is_none()
+            };
+            if let Some(word) = WORDS_THAT_COUNT.into_iter().find(is_news) {
+                return Some(format!("`{}` uses `{word}`", path.display()));
+            }
             if let Some(name) =
                 scripts::variables(&text).find(|&name| !self.words.variables.contains(name))
             {

@@ -64,7 +64,10 @@ pub fn objection(findings: &Findings, words: &Words, outputs: &[&str]) -> Option
     if !findings.programs.iter().any(|name| builds(name)) {
         return Some("it does not compile, assemble, archive or link".into());
     }
-    let is_script = |name: &str| (findings.scripts.iter()).any(|path| path.ends_with(name));
+    // The key does not say where on the `PATH` any other script would be found.
+    let is_script = |name: &str| {
+        words.scripts.contains(name) && findings.scripts.iter().any(|path| path.ends_with(name))
+    };
     let is_checked_cmake =
         |name: &str| name == "cmake" && words.programs.iter().any(|word| file_name(word) == name);
     let is_own = |name: &str| outputs.iter().any(|path| file_name(path) == name);

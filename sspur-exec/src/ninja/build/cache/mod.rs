@@ -4,15 +4,17 @@
 //! file leaves unsaid: where its checkout is, what kind of step each is, and which variables count.
 
 mod checkout;
+mod dates;
 mod entry;
 mod environment;
 mod kind;
+mod macros;
 mod scripts;
 
 use super::Options;
 use super::job::{self, Job, Produced, Site};
 use crate::folder::{FileTime, Folder};
-use crate::footprint::{Declared, Roots, Sharing};
+use crate::footprint::{Declared, Decline, Roots, Sharing};
 use crate::ninja::files::PathKey;
 use crate::ninja::manifest::Manifest;
 use crate::process::{Attempt, Failure, Runner, observe};
@@ -22,6 +24,7 @@ use crate::results::{Cost, Miss, ObservedCache, Restored, ResultCache, Store};
 use checkout::Checkout;
 use entry::Entry;
 use environment::Environment;
+use macros::Macros;
 use rustc_hash::FxHashSet;
 use scripts::Scripts;
 use std::io::Write;
@@ -53,10 +56,12 @@ impl Verdict {
 pub struct StepCache<'a> {
     results: ObservedCache<'a>,
     remote: Option<Remote>,
+    store: &'a Store,
     folder: &'a Folder,
     checkout: Checkout,
     environment: Environment,
     scripts: Scripts,
+    macros: Macros,
     /// Every file that a build statement names, by its path from the build folder if it is in there.
     claimed: FxHashSet<PathKey>,
     keep_depfiles: bool,
@@ -76,8 +81,10 @@ impl<'a> StepCache<'a> {
             remote: options.remote.map(Remote::new),
             environment: Environment::current(folder.path()),
             scripts: Scripts::default(),
+            macros: Macros::default(),
             claimed: FxHashSet::default(),
             keep_depfiles: options.keep_depfiles,
+            store,
             folder,
             checkout,
         };
@@ -175,7 +182,7 @@ impl<'a> StepCache<'a> {
             command.env("CCACHE_DISABLE", "1");
             trace.run(site.runner, command)
         });
-        let findings = trace.finish(declared);
+        let mut findings = trace.finish(declared);
         if let (Err(Failure::Exit(_)), Some(note)) = (&attempt.result, findings.setuid_note()) {
             // The note is only advice, and the failure is reported without it.
             writeln!(
@@ -188,8 +195,16 @@ impl<'a> StepCache<'a> {
         let Ok(produced) = &attempt.result else {
             return (attempt, Verdict::Miss(miss));
         };
+        let roots = self.results.roots();
+        let by_date = dates::follow(&findings, &entry.outputs, roots, self.folder, self.store);
+        let uses = self.macros.uses(&findings, roots);
+        let by_date = by_date.or(uses.date.map(|file| Decline::Clock(file).to_string()));
+        if let Some(why) = entry.binding(self, uses.path) {
+            findings.sharing.bind(why);
+        }
         let published = entry
             .objection(&findings, since)
+            .or(by_date)
             .map_or(Ok(()), Err)
             .and_then(|()| {
                 let (key, cost) = (

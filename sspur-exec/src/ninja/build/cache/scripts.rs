@@ -21,15 +21,22 @@ pub struct Words {
     /// Those that stand where a program does.
     pub programs: BTreeSet<String>,
     pub variables: BTreeSet<String>,
+    /// The file names of the scripts that were read.
+    pub scripts: BTreeSet<String>,
 }
 
-/// The names that follow `$` or `${`.
+/// The names that follow `$` or `${`, and the one for which `~` stands.
 pub fn variables(text: &str) -> impl Iterator<Item = &str> {
-    text.split('$').skip(1).filter_map(|rest| {
+    let has_tilde = text.starts_with('~')
+        || [" ~", "\t~", "\n~", "=~", ":~"]
+            .iter()
+            .any(|start| text.contains(start));
+    let names = text.split('$').skip(1).filter_map(|rest| {
         let rest = rest.trim_start_matches(['{', '#', '!']);
         let mut names = rest.split(|next: char| !next.is_ascii_alphanumeric() && next != '_');
         (names.next()).filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
-    })
+    });
+    names.chain(has_tilde.then_some("HOME"))
 }
 
 pub fn read(path: &Path) -> Option<String> {
@@ -69,7 +76,13 @@ impl Words {
 
 /// Remembers, for one build, the script that a word names.
 #[derive(Default)]
-pub struct Scripts(Mutex<FxHashMap<String, Option<Arc<str>>>>);
+pub struct Scripts(Mutex<FxHashMap<String, Option<Arc<Script>>>>);
+
+struct Script {
+    /// Its file name, with links resolved.
+    name: String,
+    text: String,
+}
 
 impl Scripts {
     /// Reads a command line, and the scripts that it or they run by a plain name or path. One that is
@@ -78,15 +91,16 @@ impl Scripts {
         let (mut words, mut visited) = (Words::default(), BTreeSet::new());
         words.add(line);
         while let Some(program) = words.programs.difference(&visited).next().cloned() {
-            if let Some(text) = self.named(&program, environment) {
-                words.add(&text);
+            if let Some(script) = self.named(&program, environment) {
+                words.add(&script.text);
+                words.scripts.insert(script.name.clone());
             }
             visited.insert(program);
         }
         words
     }
 
-    fn named(&self, word: &str, environment: &Environment) -> Option<Arc<str>> {
+    fn named(&self, word: &str, environment: &Environment) -> Option<Arc<Script>> {
         let load = || {
             let on_path = (environment.search_path()).filter(|_| !word.contains('/'));
             let places = on_path.map(|folder| folder.join(word));
@@ -95,7 +109,14 @@ impl Scripts {
                 .find(|path| path.is_file())?;
             let mut start = [0; 4];
             File::open(&path).ok()?.read_exact(&mut start).ok()?;
-            (start != *b"\x7fELF").then(|| read(&path))?.map(Arc::from)
+            let text = (start != *b"\x7fELF").then(|| read(&path))??;
+            let name = path
+                .canonicalize()
+                .ok()?
+                .file_name()?
+                .to_string_lossy()
+                .into();
+            Some(Arc::new(Script { name, text }))
         };
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry(word.into()).or_insert_with(load).clone()
