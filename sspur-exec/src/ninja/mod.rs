@@ -27,7 +27,7 @@ use files::as_path;
 use manifest::Manifest;
 use variables::Variable;
 
-/// The answer to `--version`. GN parses nothing but three numbers.
+/// The answer to `--version`. It is three plain numbers, since build tools parse it as Ninja's.
 pub const VERSION: &str = "1.13.2";
 
 /// Where the build of `build.ninja` in the current folder keeps its state. The file chooses that.

@@ -124,11 +124,14 @@ fn gn_takes_it_for_ninja() {
         tool("stamp") { command = "touch {{output}}" }
     }
     executable("app") { sources = ["main.c"] }"#;
-    project.write(".gn", "buildconfig = \"//config.gn\"\n");
+    project.write(
+        ".gn",
+        "buildconfig = \"//config.gn\"\nninja_required_version = \"1.10.2\"\n",
+    );
     project.write("config.gn", "set_default_toolchain(\"//:c\")\n");
     project.write("BUILD.gn", description);
     project.write("main.c", "int main(void) { return 5; }\n");
-    // With this flag GN parses our version, and then calls `-t cleandead`, `recompact` and `restat`.
+    // With these flags GN calls `-t cleandead`, `recompact` and `restat`.
     let build = r#"gn gen out "--ninja-executable=$EXEC" --clean-stale && "$EXEC" -C out --cache"#;
     project.shell(build).exits(0).tallies([0, 2, 0]);
     project.write("BUILD.gn", description.replace("\"app\"", "\"renamed\""));
