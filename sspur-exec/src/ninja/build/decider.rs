@@ -92,7 +92,11 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             (attempt, verdict, job)
         };
         let (lock, started) = (self.lock, self.recorder.started);
-        let dispatched = dispatch::run(self, &work, &options.budget, lock, started);
+        // Finding the budgets takes a good part of a small build that has nothing to do.
+        let dispatched = match self.plan.has_ready_step()? || options.count_clean_steps {
+            true => dispatch::run(self, &work, &options.budget, lock, started),
+            false => Ok(()),
+        };
         self.recorder.emit(Event::Ended);
         // Only now is every process dead that could still write.
         for (job, since) in self.interrupted.drain(..) {

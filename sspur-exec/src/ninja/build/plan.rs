@@ -117,6 +117,12 @@ impl<'a> Plan<'a> {
 
     /// Goes as far as it can without running anything, and returns the steps that became ready to run.
     pub fn advance(&mut self) -> Result<Vec<(StepId, Reason)>, Error> {
+        self.has_ready_step()?;
+        Ok(std::mem::take(&mut self.dirty))
+    }
+
+    /// Like [`Self::advance`], which will still return those steps.
+    pub fn has_ready_step(&mut self) -> Result<bool, Error> {
         loop {
             if let Some(step) = self.woken.pop_front() {
                 self.walk(step)?;
@@ -128,7 +134,7 @@ impl<'a> Plan<'a> {
                 }
             } else {
                 self.rank();
-                return Ok(std::mem::take(&mut self.dirty));
+                return Ok(!self.dirty.is_empty());
             }
         }
     }
