@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// What generated C needs of any compiler. Results must not depend on the optimiser, and objects
-/// have a section per function so that the link can drop what is unused.
+/// have a section per function so that the link can drop what is unused. Profilers find callers
+/// through frame pointers.
 const FLAGS: &[&str] = &[
     "-fPIC",
     "-fvisibility=hidden",
@@ -17,6 +18,7 @@ const FLAGS: &[&str] = &[
     "-fno-strict-aliasing",
     "-fno-builtin",
     "-fno-stack-protector",
+    "-fno-omit-frame-pointer",
     "-w",
 ];
 /// What a `-cc1` command calls each of its files, and how to have the driver do the same.
