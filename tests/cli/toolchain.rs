@@ -49,7 +49,10 @@ fn programs_work_with(folder: &Path, cc: &str) {
             Ran::of(command.env("SSPUR_BACKTRACE", "1"))
         };
         assert_eq!(sspur("run hello.ssp").ok().stdout, "hello\n");
-        let trapped = sspur("run workout.ssp").fails(1, "division by zero\n  in share\n  in main");
+        let trapped = sspur("run workout.ssp").fails(
+            1,
+            "division by zero\n  at workout.ssp:4 in share\n  at workout.ssp:10 in main",
+        );
         assert_eq!(trapped.stdout, "2 4 3\n");
         let report = sspur("doctor").ok().stdout;
         assert!(report.contains(folder.to_str().unwrap()), "{report}");
