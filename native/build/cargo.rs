@@ -35,10 +35,12 @@ impl Build {
         }
         // These replace the outer build's flags, and keep the home folder out of programs.
         let home = env::var("CARGO_HOME").unwrap_or_default();
-        cargo.env(
-            "CARGO_ENCODED_RUSTFLAGS",
-            format!("--remap-path-prefix={home}="),
-        );
+        let mut flags = format!("--remap-path-prefix={home}=");
+        if profile == "runtime" {
+            // Profilers find callers through frame pointers.
+            flags += "\x1f-Cforce-frame-pointers=yes";
+        }
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags);
         cargo.env("LIBSQLITE3_FLAGS", SQLITE_FLAGS);
         Ok(Build {
             cargo: cargo.spawn()?,

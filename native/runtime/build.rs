@@ -30,6 +30,8 @@ fn main() -> io::Result<()> {
         .file(C_FILE)
         .include(&out)
         // The checked longjmp refuses to leave the stack on which an overflow is handled.
+        // The allocator's fast paths are too short to pay for a frame.
+        .flag_if_supported("-momit-leaf-frame-pointer")
         .flag("-U_FORTIFY_SOURCE")
         .compile("machine");
     Ok(())

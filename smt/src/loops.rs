@@ -21,7 +21,7 @@ impl Drift {
 
     /// How assigning the result of `op` moves `var`. These operations never wrap.
     fn of(var: Var, op: &Op) -> Drift {
-        let (Op::Binary(op, a, b) | Op::Checked(_, op, a, b)) = *op else {
+        let (Op::Binary(op, a, b) | Op::Checked(_, op, a, b, _)) = *op else {
             return Drift::ANY;
         };
         let step = match (op, a, b) {

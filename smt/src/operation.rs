@@ -24,7 +24,7 @@ impl Path {
                 self.narrow(result, Range::WORD);
                 result
             }
-            Op::Checked(_, op, a, b) => {
+            Op::Checked(_, op, a, b, _) => {
                 let (a, b) = (self.read(a), self.read(b));
                 self.binary(op, a, b)
             }

@@ -95,7 +95,10 @@ fn follows_edits(tier: &'static str, tool: &str, file: &str) {
     exported.matches_our_build("p", "");
     assert_eq!(build(), [""; 0]);
 
-    sandbox.edit("p/lib.ssp", "fn main", "// A comment.\nfn main");
+    sandbox.write(
+        "p/lib.ssp",
+        sandbox.text("p/lib.ssp") + "\n// This moves no line.\n",
+    );
     assert_eq!(build(), ["Regenerating the build file"]);
     assert_eq!(build(), [""; 0]);
 

@@ -55,7 +55,7 @@ fn the_big_package_passes_its_tests_and_its_dependent_prints_the_models_value() 
 }
 
 #[test]
-fn a_second_build_and_a_new_comment_run_no_node() {
+fn a_second_build_runs_no_node_and_a_new_comment_only_links() {
     for sandbox in Sandbox::each_generator(&[]) {
         library(&sandbox);
         assert!(sandbox.stats("app", "build").count("nodes.run") > 0);
@@ -73,9 +73,10 @@ fn a_second_build_and_a_new_comment_run_no_node() {
         assert_eq!(
             [
                 commented.count("nodes.run"),
+                commented.count("nodes.run.link"),
                 commented.count("packages.checked")
             ],
-            [0, 1]
+            [1, 1, 1]
         );
     }
 }

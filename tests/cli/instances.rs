@@ -53,7 +53,7 @@ fn a_backtrace_names_an_instance_as_its_generic_function() {
     let sandbox = packages();
     sandbox.edit("app/lib.ssp", "ints(2)", "ints(0)");
     Ran::of(sandbox.command("app", "run").env("SSPUR_BACKTRACE", "1"))
-        .fails(1, "division by zero\n  in lib.total\n  in ints\n  in main");
+        .fails(1, "division by zero\n  at lib/lib.ssp:5 in lib.total\n  at lib.ssp:2 in ints\n  at lib.ssp:5 in main");
 }
 
 #[test]
@@ -63,6 +63,7 @@ fn main() -> Unit ! log, env = log(split(args().len).0.str)\n";
     let sandbox = Sandbox::with(&[("a.ssp", source)]);
     for tier in ["fast", "full"] {
         let mut command = sandbox.command("", &format!("run a.ssp --tier {tier}"));
-        Ran::of(command.env("SSPUR_BACKTRACE", "1")).fails(1, "\n  in split\n  in main");
+        Ran::of(command.env("SSPUR_BACKTRACE", "1"))
+            .fails(1, "\n  at a.ssp:1 in split\n  at a.ssp:2 in main");
     }
 }

@@ -206,7 +206,7 @@ fn a_backtrace_names_the_functions_around_a_trap() {
         let ran = Ran::of(sandbox.command("", "run a.ssp").env("SSPUR_BACKTRACE", "1"));
         assert_eq!(
             ran.stderr,
-            "runtime error: division by zero\n  in share (recursively)\n  in report\n  in main\n"
+            "runtime error: division by zero\n  at a.ssp:2 in share (recursively)\n  at a.ssp:5 in report\n  at a.ssp:8 in main\n"
         );
     }
 }

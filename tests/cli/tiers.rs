@@ -175,8 +175,10 @@ fn objects_of_both_generators_link_with_every_linker() {
         // The program's argument makes a divisor zero.
         let mut command = sandbox.command("", "run a.ssp trap");
         command.env("SSPUR_CFLAGS", format!("-fuse-ld={linker}"));
-        Ran::of(command.env("SSPUR_BACKTRACE", "1"))
-            .fails(1, "division by zero\n  in grid\n  in main");
+        Ran::of(command.env("SSPUR_BACKTRACE", "1")).fails(
+            1,
+            "division by zero\n  at a.ssp:6 in grid\n  at a.ssp:12 in main",
+        );
     }
 }
 

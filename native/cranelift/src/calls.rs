@@ -149,17 +149,19 @@ impl Translator<'_, '_, '_> {
                     Frequency::Cold => self.copies(&args),
                     _ => args,
                 };
-                match global {
+                self.at(call.site, |this| match global {
                     Global::Foreign { params, result, .. } => {
-                        vec![self.call_foreign(symbol, params, *result, args)]
+                        vec![this.call_foreign(symbol, params, *result, args)]
                     }
-                    _ => self.call_symbol(symbol, signature, &args).to_vec(),
-                }
+                    _ => this.call_symbol(symbol, signature, &args).to_vec(),
+                })
             }
             target => {
                 let (target, args) = (self.value(target)?, self.values(&call.args)?);
                 let signature = self.builder.import_signature(signature);
-                let call = self.builder.ins().call_indirect(signature, target, &args);
+                let call = self.at(call.site, |this| {
+                    this.builder.ins().call_indirect(signature, target, &args)
+                });
                 self.builder.inst_results(call).to_vec()
             }
         };

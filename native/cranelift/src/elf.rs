@@ -2,7 +2,7 @@
 //!
 //! Each function has a section `.text.SYMBOL`, so that the link can drop it or order it.
 
-use crate::{Error, x86_64};
+use crate::{Error, sites, x86_64};
 use cranelift_codegen::gimli::{self, write::EndianVec, write::RelocateWriter};
 use cranelift_codegen::ir::{ExternalName, Function, LibCall};
 use cranelift_codegen::isa::TargetIsa;
@@ -12,6 +12,8 @@ use object::write::{self, Relocation, SectionId, StandardSection, SymbolId, Symb
 use object::{BinaryFormat, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
+use sspur_ir::code::Site;
+use sspur_library::abi::sites::SITES_SECTION;
 
 pub(crate) const WORD_BYTES: u32 = 8;
 
@@ -53,6 +55,7 @@ pub(crate) struct Object {
     by_name: FxHashMap<SmolStr, Symbol>,
     frames: gimli::write::FrameTable,
     common_frame: gimli::write::CieId,
+    sites: Option<SectionId>,
 }
 
 /// A section of constants.
@@ -76,6 +79,7 @@ impl Object {
             by_name: FxHashMap::default(),
             common_frame: frames.add_cie(common),
             frames,
+            sites: None,
         })
     }
 
@@ -208,11 +212,12 @@ impl Object {
         }
     }
 
-    /// Compiles the function in `context`, as `symbol`.
+    /// Compiles the function in `context`, as `symbol`. Its source locations are places in `sites`.
     pub fn define_function(
         &mut self,
         symbol: Symbol,
         context: &mut Context,
+        sites: &[Site],
         isa: &dyn TargetIsa,
     ) -> Result<(), Error> {
         let id = self.id(symbol);
@@ -251,6 +256,16 @@ impl Object {
                 offset: reloc.addend,
             };
             self.relocate(section, reloc.offset.into(), target, r_type)?;
+        }
+
+        for record in sites::records(code, sites) {
+            let add = || {
+                self.file
+                    .add_section(Vec::new(), SITES_SECTION.into(), SectionKind::Debug)
+            };
+            let marks = *self.sites.get_or_insert_with(add);
+            let at = self.file.append_section_data(marks, &record, 1);
+            self.relocate(marks, at, symbol.into(), x86_64::ABSOLUTE)?;
         }
 
         let unwinding = code

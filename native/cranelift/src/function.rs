@@ -9,7 +9,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, FuncRef, InstBuilder, StackSlot, TrapCode};
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use rustc_hash::FxHashMap;
-use sspur_ir::code::{Check, FunctionId, GlobalId, Label, Returns, Unary, Value, Var};
+use sspur_ir::code::{Check, FunctionId, GlobalId, Label, Returns, Site, Unary, Value, Var};
 use sspur_ir::primitive::{Function, Op, Stmt, Usage};
 
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
@@ -47,8 +47,8 @@ pub(crate) struct Translator<'t, 'a, 'b> {
     pub inlining_depth: usize,
     pub inlining_budget: u32,
     pub callees: FxHashMap<(Symbol, ir::Signature), FuncRef>,
-    /// The block that all overflows share, with the function that it calls.
-    pub overflow: Option<(Block, Symbol)>,
+    /// The blocks that overflows jump to, each with its site and the function that it calls.
+    pub overflows: Vec<(Block, Site, Symbol)>,
     /// Where a preserving call leaves its result.
     pub result_slot: Option<StackSlot>,
 }
@@ -76,15 +76,17 @@ pub(crate) fn define(
         inlining_depth: 0,
         inlining_budget: inline::BUDGET,
         callees: FxHashMap::default(),
-        overflow: None,
+        overflows: Vec::new(),
         result_slot: None,
     };
     if let Some(pending) = translator.run(params.into_iter().map(Operand::Value))? {
         translator.builder.ins().return_(&pending);
     }
-    if let Some((block, trap)) = translator.overflow {
+    for (block, site, trap) in std::mem::take(&mut translator.overflows) {
         translator.enter(block);
-        translator.call_symbol(trap, calls::words(0, Returns::Never), &[]);
+        translator.at(site, |it| {
+            it.call_symbol(trap, calls::words(0, Returns::Never), &[]);
+        });
         translator.end_unreachable();
     }
     Ok(())
@@ -123,6 +125,16 @@ impl Translator<'_, '_, '_> {
         };
         self.enter(exit);
         Ok(Some(self.pending()))
+    }
+
+    /// Gives `site` to the calls that `emit` adds.
+    pub fn at<T>(&mut self, site: Site, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let place = ir::SourceLoc::new(self.unit.sites.len() as u32);
+        self.unit.sites.push(site);
+        self.builder.set_srcloc(place);
+        let result = emit(self);
+        self.builder.set_srcloc(ir::SourceLoc::default());
+        result
     }
 
     pub fn address(&mut self, id: GlobalId) -> Result<crate::elf::Address, Error> {

@@ -11,9 +11,11 @@ mod inline;
 mod operand;
 mod operations;
 mod places;
+mod sites;
 mod unit;
 mod x86_64;
 
+pub use sites::lines_object;
 pub use x86_64::IS_SUPPORTED;
 
 use smol_str::SmolStr;

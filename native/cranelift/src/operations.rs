@@ -9,7 +9,7 @@ use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use object::SymbolKind;
-use sspur_ir::code::{GlobalId, Kind, Returns, Unary, Value, Var};
+use sspur_ir::code::{GlobalId, Kind, Returns, Site, Unary, Value, Var};
 use sspur_ir::primitive::{CheckedOp, Comparison, FloatOp, IntOp, Op};
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -51,7 +51,8 @@ impl Translator<'_, '_, '_> {
                 left,
                 right,
                 trap,
-            } => self.checked(op, left, right, trap)?,
+                site,
+            } => self.checked(op, left, right, trap, site)?,
             Op::Select(condition, a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 let condition = self.operand(condition)?.condition(self.builder);
@@ -205,6 +206,7 @@ impl Translator<'_, '_, '_> {
         a: Value,
         b: Value,
         trap: GlobalId,
+        site: Site,
     ) -> Result<ir::Value, Error> {
         let right = self.operand(b)?;
         let (a, b) = (self.value(a)?, right.value(self.builder));
@@ -235,11 +237,8 @@ impl Translator<'_, '_, '_> {
                 (result, Operand::Bool(overflowed).not(builder))
             }
         };
-        let (block, trap) = match self.overflow {
-            Some(shared) => shared,
-            None => (self.cold_block(), self.address(trap)?.symbol),
-        };
-        self.overflow = Some((block, trap));
+        let (block, trap) = (self.cold_block(), self.address(trap)?.symbol);
+        self.overflows.push((block, site, trap));
         self.go_on_if(fits, block);
         Ok(result)
     }

@@ -9,7 +9,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use object::SymbolKind;
 use rustc_hash::FxHashSet;
 use sspur_ir::Role;
-use sspur_ir::code::{Export, FunctionId, Global, GlobalId, Value};
+use sspur_ir::code::{Export, FunctionId, Global, GlobalId, Site, Value};
 use sspur_ir::primitive::Part;
 use std::time::Instant;
 
@@ -31,6 +31,8 @@ pub(crate) struct Unit<'a> {
     pub candidates: Candidates<'a>,
     /// The parts that have been inlined in the current function.
     pub inlined: Vec<PartId>,
+    /// Those of the current function's calls.
+    pub sites: Vec<Site>,
     /// For each part, the address of each global that has been used.
     addresses: Vec<Vec<Option<Address>>>,
     constants: Vec<Option<Constants>>,
@@ -46,6 +48,7 @@ pub(crate) fn compile(parts: &[Part], keeps_frames: bool) -> Result<Generated, E
         object: Object::new(&*isa)?,
         candidates: Candidates::among(if keeps_frames { &[] } else { parts }),
         inlined: Vec::new(),
+        sites: Vec::new(),
         addresses: parts.iter().map(unused).collect(),
         constants: vec![None; parts.len()],
         defined: FxHashSet::default(),
@@ -66,7 +69,9 @@ pub(crate) fn compile(parts: &[Part], keeps_frames: bool) -> Result<Generated, E
                 Body::PreservingCall(callee) => calls::define_preserving_call(&mut builder, callee),
             }
             builder.finalize(isa.frontend_config());
-            unit.object.define_function(symbol, &mut context, &*isa)?;
+            unit.object
+                .define_function(symbol, &mut context, &unit.sites, &*isa)?;
+            unit.sites.clear();
             let callees = unit
                 .inlined
                 .drain(..)

@@ -2,22 +2,28 @@
 
 use super::expression::{self, MAX_DEPTH, pointer};
 use super::globals::{Globals, c_type, foreign_type, parameter_list, result_type};
-use super::{literal, names};
+use super::names::{self, Names};
+use super::{UnitFacts, literal, sites};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sspur_ir::Role;
 use sspur_ir::code::{
-    CType, Call, Check, Export, FunctionId, Global, GlobalId, Kind, Label, Returns, Stmt, Value,
-    Var, walk,
+    CType, Call, Check, Export, FunctionId, Global, GlobalId, Kind, Label, Named, Returns, Site,
+    Stmt, Value, Var, walk,
 };
 use sspur_ir::primitive::{CheckedOp, Code, Function, Op, Part, Usage};
 use std::fmt::{Arguments, Write};
 
 pub(super) struct Writer<'w, 'a> {
-    code: &'w Code,
+    pub unit: &'w UnitFacts<'w>,
+    pub code: &'w Code,
+    /// That of the definition's own sites.
+    pub origin: u64,
     function: &'w Function,
     pub globals: &'w mut Globals<'a>,
     usage: Vec<Usage>,
-    names: FxHashMap<Var, String>,
+    names: Names,
+    /// How many `#line` directives the body has had.
+    lines: u32,
     declared: Vec<bool>,
     /// The variables that stand for a fixed address, each with its expression.
     addresses: FxHashMap<Var, String>,
@@ -29,14 +35,19 @@ pub(super) struct Writer<'w, 'a> {
     used_labels: FxHashSet<Label>,
     own_labels: u32,
     scratch_words: usize,
-    /// What to call at the label `O`, to which every overflow jumps.
-    overflow_trap: Option<GlobalId>,
     /// Whether it needs `Q`, which holds the pending value and status.
     has_pending: bool,
+    has_loop: bool,
     text: String,
 }
 
-pub(super) fn define(part: &Part, id: FunctionId, globals: &mut Globals, out: &mut String) {
+pub(super) fn define(
+    part: &Part,
+    unit: &UnitFacts,
+    id: FunctionId,
+    globals: &mut Globals,
+    out: &mut String,
+) {
     let Part { role, code, .. } = part;
     let function = &code.functions[id.0 as usize];
     let name = globals.local_function(id);
@@ -46,15 +57,19 @@ pub(super) fn define(part: &Part, id: FunctionId, globals: &mut Globals, out: &m
         (Role::Member, true) => "__attribute__((noinline))",
         // There to be inlined; a call that is not goes to the original.
         (Role::Copy, true) => "extern inline __attribute__((gnu_inline))",
+        (_, false) if sites::is_helper(code, id) => "static __attribute__((noinline))",
         (_, false) => "static ",
     };
     let vars = function.vars.len();
     let mut writer = Writer {
+        unit,
         code,
+        origin: sspur_library::abi::sites::origin(&code.symbol),
         function,
         globals,
         usage: usage(function),
-        names: names::for_debugger(function),
+        names: Names::for_debugger(function),
+        lines: 0,
         declared: vec![false; vars],
         addresses: FxHashMap::default(),
         waiting: std::iter::repeat_with(|| None).take(vars).collect(),
@@ -63,8 +78,8 @@ pub(super) fn define(part: &Part, id: FunctionId, globals: &mut Globals, out: &m
         used_labels: FxHashSet::default(),
         own_labels: 0,
         scratch_words: 0,
-        overflow_trap: None,
         has_pending: false,
+        has_loop: false,
         text: String::new(),
     };
     writer.body(&function.body);
@@ -82,9 +97,8 @@ fn usage(function: &Function) -> Vec<Usage> {
             usage[var.0 as usize].reads += 2;
         }
     };
-    // A debugger may look at a named variable at any time.
-    for (var, _) in &function.names {
-        read(Value::Var(*var));
+    for var in function.names.iter().flat_map(Named::variables) {
+        read(Value::Var(var));
     }
     walk(&function.body, &mut |stmt| {
         if let Stmt::Let(_, op @ Op::LoadThrough { .. }) = stmt {
@@ -128,24 +142,33 @@ impl Writer<'_, '_> {
         );
         out.extend(
             (params..vars)
-                .filter(|var| self.declared[*var as usize])
+                .filter(|var| self.declared[*var as usize] && !self.names.declares(Var(*var)))
                 .map(|var| declaration(var) + ";"),
         );
+        if !self.names.declarations.is_empty() {
+            self.globals
+                .declarations
+                .declare("struct Value", || names::TYPES.into());
+            self.globals
+                .declarations
+                .declare(names::SHOW, || format!("W {}(W,W)", names::SHOW));
+            *out += &self.names.declarations;
+        }
         if self.has_pending {
             *out += "R Q;";
         }
         if self.scratch_words > 0 {
             let _ = write!(out, "W A[{}];", self.scratch_words);
         }
+        // The optimiser may put off making the frame, and a profile of a loop would miss its caller.
+        if self.has_loop {
+            *out += "FRAME;";
+        }
     }
 
     fn exits(&mut self) {
         if self.used_labels.contains(&Label::EXIT) {
             self.put(format_args!("L{}:return Q;", Label::EXIT.0));
-        }
-        if let Some(trap) = self.overflow_trap {
-            let trap = self.globals.name(trap).to_owned();
-            self.put(format_args!("O:{trap}();"));
         }
     }
 
@@ -154,10 +177,7 @@ impl Writer<'_, '_> {
     }
 
     fn name(&self, var: Var) -> String {
-        self.names
-            .get(&var)
-            .cloned()
-            .unwrap_or_else(|| format!("V{}", var.0))
+        self.names.of(var)
     }
 
     /// The C variable that holds `var`.
@@ -216,7 +236,14 @@ impl Writer<'_, '_> {
     }
 
     fn body(&mut self, body: &[Stmt<Op>]) {
-        body.iter().for_each(|stmt| self.statement(stmt));
+        for stmt in body {
+            self.statement(stmt);
+            if let Stmt::Call(call) = stmt
+                && self.code.never_returns(call)
+            {
+                break;
+            }
+        }
     }
 
     fn statement(&mut self, stmt: &Stmt<Op>) {
@@ -234,6 +261,7 @@ impl Writer<'_, '_> {
             Stmt::Switch(key, cases) => self.switch(*key, cases),
             Stmt::Block(label, body) => self.block(*label, body),
             Stmt::Loop(body) => {
+                self.has_loop = true;
                 self.settle();
                 let top = self.own_label();
                 self.put(format_args!("{top}:;"));
@@ -265,6 +293,11 @@ impl Writer<'_, '_> {
             Stmt::Line(line) => {
                 self.settle();
                 self.text += &self.line_directive(*line);
+                self.lines += 1;
+                // By now the parameters have their names, so `sspur debug` stops here.
+                if self.lines == 2 {
+                    self.text += "Body:;";
+                }
             }
             Stmt::Assume(_) => {}
         }
@@ -278,7 +311,8 @@ impl Writer<'_, '_> {
                 left,
                 right,
                 trap,
-            } => self.checked(var, op, [left, right], trap),
+                site,
+            } => self.checked(var, op, [left, right], trap, site),
             Op::Slot => {
                 let address = format!("(W)&{}", self.variable(var));
                 self.addresses.insert(var, address);
@@ -330,22 +364,25 @@ impl Writer<'_, '_> {
         (0..).zip(words).map(store).collect()
     }
 
-    fn checked(&mut self, var: Var, op: CheckedOp, operands: [Value; 2], trap: GlobalId) {
+    fn checked(
+        &mut self,
+        var: Var,
+        op: CheckedOp,
+        operands: [Value; 2],
+        trap: GlobalId,
+        site: Site,
+    ) {
         let op = match op {
             CheckedOp::Add => "saddl",
             CheckedOp::Sub => "ssubl",
             CheckedOp::Mul => "smull",
         };
         let ([a, b], result) = (operands.map(|it| self.value(it)), self.target(var));
-        // One call serves the whole function, unless a debugger is to say which line it was.
-        let trap = if self.code.file.is_some() {
-            format!("{}()", self.globals.name(trap))
-        } else {
-            self.overflow_trap = Some(trap);
-            "goto O".into()
-        };
+        // This declares the function that the macro calls.
+        self.globals.name(trap);
+        let trap = self.overflow(site);
         self.put(format_args!(
-            "if(__builtin_{op}_overflow({a},{b},&{result})){trap};"
+            "if(__builtin_{op}_overflow({a},{b},&{result})){trap}"
         ));
     }
 
@@ -363,6 +400,7 @@ impl Writer<'_, '_> {
         let invocation = self.invocation(call);
         self.settle();
         let returns = self.code.callee(call).map(|callee| callee.returns);
+        let (before, after) = self.marks_around(call);
         match (returns, call.result) {
             (Some(Returns::Status), result) => {
                 let test = call
@@ -370,13 +408,19 @@ impl Writer<'_, '_> {
                     .map(|label| format!("if(Q.s){}", self.goto(label)))
                     .unwrap_or_default();
                 self.has_pending = true;
-                self.put(format_args!("Q={invocation};{test}"));
+                self.put(format_args!("{before}Q={invocation};{after}{test}"));
                 if let Some(var) = result {
                     self.assignment(var, &Op::PendingValue);
                 }
             }
-            (_, Some(var)) => self.assign(var, &invocation),
-            (_, None) => self.put(format_args!("{invocation};")),
+            (Some(Returns::Never), _) => {
+                self.put(format_args!("{invocation};{after}__builtin_unreachable();"));
+            }
+            (_, Some(var)) => {
+                let name = self.target(var);
+                self.put(format_args!("{before}{name}={invocation};{after}"));
+            }
+            (_, None) => self.put(format_args!("{before}{invocation};{after}")),
         }
     }
 

@@ -73,7 +73,8 @@ pub(super) fn result_type(returns: Returns) -> &'static str {
     match returns {
         Returns::Plain(kind) => c_type(kind),
         Returns::Status => "R",
-        Returns::Never => "__attribute__((noreturn,cold))void",
+        // With `noreturn`, the mark after the call would be dropped.
+        Returns::Never => "__attribute__((cold))void",
     }
 }
 

@@ -10,13 +10,16 @@ mod globals;
 mod library;
 mod literal;
 mod names;
+mod sites;
 
 pub use library::Library;
 
 use globals::{Declarations, Globals};
+use rustc_hash::FxHashSet;
 use sspur_ir::code::Export;
 use sspur_ir::primitive::{self, Part};
 use sspur_ir::{Proofs, Role, Unit};
+use sspur_library::abi;
 use std::fmt::Write;
 
 const PRELUDE: &str = "\
@@ -25,6 +28,7 @@ typedef long W;typedef unsigned long U;typedef struct{W v,s;}R;typedef union{W w
 #define D(x) ((double*)(x))
 #define FLOAT(x) ((B){.w=x}).d
 #define BITS(x) ((B){.d=x}).w
+#define FRAME __asm__(\"\"::\"r\"(__builtin_frame_address(0)))
 #ifdef __clang__
 #define UNOPTIMISED __attribute__((optnone,noinline))
 #else
@@ -33,26 +37,39 @@ typedef long W;typedef unsigned long U;typedef struct{W v,s;}R;typedef union{W w
 #pragma GCC visibility push(hidden)
 ";
 
+/// What the functions of a unit need to know of it.
+struct UnitFacts<'a> {
+    /// The symbols of the functions that the C compiler may inline.
+    inlinable: FxHashSet<&'a str>,
+    keeps_frames: bool,
+}
+
 /// The C for `unit`, without the checks that `proofs` lists. It recurses as deeply as the source nests.
 pub fn emit(unit: &Unit, proofs: &Proofs) -> String {
     let mut declarations = Declarations::default();
     let mut definitions = String::new();
-    for part in &primitive::expand(unit, proofs) {
+    let parts = primitive::expand(unit, proofs);
+    let inlinable = parts.iter().filter(|part| part.is_worth_inlining);
+    let facts = UnitFacts {
+        inlinable: inlinable.map(|part| part.code.symbol.as_str()).collect(),
+        keeps_frames: unit.keeps_frames,
+    };
+    for part in &parts {
         // Gcc inlines such a copy whatever its size, which is exponential where calls form diamonds.
         let (open, close) = match part.role {
             Role::Copy => ("#ifdef __clang__\n", "#endif\n"),
             Role::Member => ("", ""),
         };
         definitions += open;
-        define(part, &mut declarations, &mut definitions);
+        define(part, &facts, &mut declarations, &mut definitions);
         definitions += close;
     }
     // The prelude is a fixed text, so counting it would show how units were grouped and not the work.
     sspur_counters::count!("emit.bytes", declarations.text.len() + definitions.len());
-    [PRELUDE, &declarations.text, &definitions].concat()
+    [PRELUDE, sites::MACROS, &declarations.text, &definitions].concat()
 }
 
-fn define(part: &Part, declarations: &mut Declarations, out: &mut String) {
+fn define(part: &Part, unit: &UnitFacts, declarations: &mut Declarations, out: &mut String) {
     let code = &part.code;
     let mut globals = Globals::new(code, declarations);
     let symbol = &code.symbol;
@@ -72,8 +89,10 @@ fn define(part: &Part, declarations: &mut Declarations, out: &mut String) {
             let _ = writeln!(out, "const W {symbol}[]={{{words}}};");
         }
     }
+    let origin = abi::sites::origin(symbol);
+    let _ = writeln!(out, "#undef H\n#define H {origin:#x}");
     while let Some(id) = globals.next_undefined() {
-        function::define(part, id, &mut globals, out);
+        function::define(part, unit, id, &mut globals, out);
     }
     globals.finish();
 }

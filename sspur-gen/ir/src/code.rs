@@ -52,6 +52,54 @@ impl Label {
     pub const EXIT: Label = Label(0);
 }
 
+/// A place in the source where something may trap. The program's table of lines says where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    /// The [origin](sspur_library::abi::sites::origin) of the definition that it was written in.
+    /// Before the primitive form, 0 stands for the one that holds the code.
+    pub origin: u64,
+    /// Counts from 1 within that definition.
+    pub number: u32,
+}
+
+impl Site {
+    /// Of code that the user did not write.
+    pub const NONE: Site = Site {
+        origin: 0,
+        number: 0,
+    };
+
+    /// The same site, named from outside the definition `holder` that has it in its code.
+    pub(crate) fn within(self, holder: u64) -> Site {
+        let origin = if self.origin == 0 {
+            holder
+        } else {
+            self.origin
+        };
+        Site { origin, ..self }
+    }
+}
+
+/// A variable of the source, for a debugger.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Named {
+    pub name: SmolStr,
+    pub value: Var,
+    /// Holds the descriptor of its type, unless it is a plain number.
+    pub descriptor: Option<Var>,
+    /// Whether `value` is the address of the word that holds it.
+    pub is_in_cell: bool,
+    /// The parameter that it starts as.
+    pub parameter: Option<Var>,
+}
+
+impl Named {
+    /// A debugger may look at these at any time.
+    pub fn variables(&self) -> impl Iterator<Item = Var> {
+        std::iter::once(self.value).chain(self.descriptor)
+    }
+}
+
 /// One obligation, numbered within its [`Code`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CheckId(pub u32);
@@ -154,7 +202,7 @@ pub struct Function<O = Op> {
     pub params: u32,
     pub vars: Vec<Kind>,
     /// Source names of variables, in a debug build.
-    pub names: Vec<(Var, SmolStr)>,
+    pub names: Vec<Named>,
     pub returns: Returns,
     /// The `stack overflow` message, if calls of this function count towards the limit of nesting.
     pub overflow: Option<Value>,
@@ -213,6 +261,7 @@ pub struct Call {
     pub args: Vec<Value>,
     /// Where to break to, with the callee's result pending, if its status is not zero.
     pub unwind: Option<Label>,
+    pub site: Site,
 }
 
 /// Runs `trap`, which does not come back, if `holds` is zero.
@@ -245,7 +294,7 @@ pub enum Op {
     Unary(Unary, Value),
     Binary(Binary, Value, Value),
     /// `Add`, `Sub` or `Mul` that traps on overflow. This is an obligation.
-    Checked(CheckId, Binary, Value, Value),
+    Checked(CheckId, Binary, Value, Value, Site),
     Select(Value, Value, Value),
     /// A word of an object that never changes.
     Field(Value, u32),
@@ -372,6 +421,12 @@ impl<O> Code<O> {
         )
     }
 
+    /// Whether `call` is of one of the runtime's traps.
+    pub fn never_returns(&self, call: &Call) -> bool {
+        matches!(call.target, Value::Global(id)
+            if matches!(self.globals[id.0 as usize], Global::Runtime { returns: Returns::Never, .. }))
+    }
+
     /// The signature of what `call` calls. `None` if that is data.
     pub fn callee(&self, call: &Call) -> Option<Signature> {
         let words = |count| vec![Kind::Word; count];
@@ -415,7 +470,7 @@ impl Op {
         match self {
             Op::Copy(a) | Op::Unary(_, a) | Op::Field(a, _) | Op::Length(a) => visit(*a),
             Op::Binary(_, a, b)
-            | Op::Checked(_, _, a, b)
+            | Op::Checked(_, _, a, b, _)
             | Op::Load(a, b)
             | Op::Element(a, b)
             | Op::Byte(a, b) => [*a, *b].into_iter().for_each(visit),

@@ -1,9 +1,9 @@
 //! What lowering hands to the planner: encoded code, with just enough beside it to plan by.
 
-use crate::Repetition;
 use crate::code::{CheckId, Code, Global, Returns, Stmt, walk};
 use crate::instances::Dispatching;
 use crate::scalars::builds_small_result;
+use crate::{Positions, Repetition};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use sspur_syntax::Span;
@@ -37,6 +37,9 @@ pub struct Definition {
     pub kind: DefinitionKind,
     /// Where it is in the source. This is no part of `code`.
     pub span: Span,
+    /// Only lowering fills this in, and it is not stored.
+    #[serde(skip)]
+    pub positions: Positions,
     /// The symbols of the other definitions that it needs.
     pub references: Vec<SmolStr>,
     /// The functions of the runtime that it calls, traps aside.
@@ -119,6 +122,7 @@ impl Definition {
             name,
             kind,
             span,
+            positions: Positions::default(),
             references: code.references(),
             runtime_calls: code.runtime_calls(),
             size,

@@ -1,7 +1,7 @@
 //! The definition that starts a program, and tells the runtime which package is the root.
 
 use crate::code::{Call, Code, Export, Function, FunctionId, Global, GlobalId, Kind, Label};
-use crate::code::{Returns, Stmt, Value, Var};
+use crate::code::{Returns, Site, Stmt, Value, Var};
 use crate::lower::Constants;
 use crate::{Definition, DefinitionKind, symbols};
 use smol_str::SmolStr;
@@ -27,6 +27,7 @@ pub fn program(package: &str, main: Returns) -> Definition {
         target,
         args: Vec::new(),
         unwind: (main == Returns::Status).then_some(Label::EXIT),
+        site: Site::NONE,
     };
     let body = vec![Stmt::Call(Box::new(call)), Stmt::Return(Value::Int(0))];
     let start = function(0, Returns::Status, body);
@@ -91,6 +92,7 @@ fn entry(
         target,
         args,
         unwind: None,
+        site: Site::NONE,
     };
     let body = vec![
         Stmt::Call(Box::new(call)),

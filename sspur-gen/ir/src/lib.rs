@@ -7,6 +7,7 @@ pub mod entry;
 pub mod exports;
 pub mod instances;
 mod lower;
+mod positions;
 pub mod primitive;
 mod print;
 mod repetition;
@@ -17,6 +18,7 @@ mod validate;
 
 pub use definition::{Claim, Definition, DefinitionKind, Lowered, Main, Place, Subject};
 pub use lower::{DebugSource, Options, lower};
+pub use positions::Positions;
 pub use print::print;
 pub use repetition::Repetition;
 pub use unit::{Damaged, Proofs, Role, Unit, decode, encode};

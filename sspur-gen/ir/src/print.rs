@@ -59,7 +59,7 @@ impl Display for Op {
             Op::Copy(a) => a.fmt(out),
             Op::Unary(op, a) => write!(out, "{} {a}", name(op)),
             Op::Binary(op, a, b) => write!(out, "{} {a}, {b}", name(op)),
-            Op::Checked(id, op, a, b) => write!(out, "{} {a}, {b} checked #{}", name(op), id.0),
+            Op::Checked(id, op, a, b, _) => write!(out, "{} {a}, {b} checked #{}", name(op), id.0),
             Op::Select(condition, a, b) => write!(out, "select {condition}, {a}, {b}"),
             Op::Field(object, word) => write!(out, "field {object}, {word}"),
             Op::Length(sequence) => write!(out, "length {sequence}"),

@@ -114,6 +114,7 @@ fn the_validator_names_each_broken_rule() {
             target: Value::Global(GlobalId(target)),
             args,
             unwind: None,
+            site: sspur_ir::code::Site::NONE,
         }))
     };
     let check = |id, trap| {

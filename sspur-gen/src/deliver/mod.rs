@@ -82,6 +82,8 @@ pub(crate) fn describe(
     let order = linkage.order.iter().map(|(list, _)| list);
     let sources = project.sources.iter().chain(&linkage.files).chain(order);
     Product {
+        root: project.packages.root().name.clone(),
+        folder: project.packages.root().folder.clone().into(),
         name: project.packages.root().program_name(),
         program,
         tests: definitions.tests.clone(),

@@ -127,12 +127,10 @@ pub(super) fn process(
             debug,
             verify: depth == Depth::Claims,
         };
-        let code = Code::new(sspur_ir::lower(
-            &checked.items,
-            &checked.interface,
-            interfaces,
-            &options,
-        ));
+        let code = Code::new(
+            sspur_ir::lower(&checked.items, &checked.interface, interfaces, &options),
+            text,
+        );
         if let Some((cache, _, Some(key))) = entries {
             cache.store.put(key, code.stored());
         }

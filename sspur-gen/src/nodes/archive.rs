@@ -70,7 +70,10 @@ impl Nodes<'_> {
             graph,
             inputs,
             &symbols,
-            library.symbols().map(|symbol| symbol + "\n").collect(),
+            library
+                .symbols()
+                .map(|symbol| symbol + "\n")
+                .collect::<String>(),
         );
         provide(graph, inputs, &source, library.source());
 

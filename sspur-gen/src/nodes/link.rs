@@ -21,7 +21,13 @@ impl Nodes<'_> {
     ) {
         let line = &self.tools.link;
         let program = format_smolstr!("{}/bin/{name}", self.folder);
-        let objects = std::mem::replace(&mut graph.targets, vec![program.clone()]);
+        let mut objects = std::mem::replace(&mut graph.targets, vec![program.clone()]);
+        let lines = self.definitions.lines(plan);
+        if let Some(object) = lines.and_then(sspur_cranelift::lines_object) {
+            let path = format_smolstr!("{}/lines.o", self.folder);
+            provide(graph, inputs, &path, object);
+            objects.push(path);
+        }
 
         // Thousands of objects would not fit in a command that a shell has to take as one word.
         let list_path = format_smolstr!("{}/objects.txt", self.folder);
@@ -103,9 +109,13 @@ pub(super) fn response_file(words: &[Text]) -> String {
 }
 
 /// Adds an input that is written only if a node has to read it.
-pub(super) fn provide(graph: &mut Graph, inputs: &mut Inputs, path: &Text, text: String) {
-    graph
-        .digests
-        .insert(path.clone(), Digest::of(text.as_bytes()));
-    inputs.add(path.clone(), Provided::Bytes(text.into_bytes().into()));
+pub(super) fn provide(
+    graph: &mut Graph,
+    inputs: &mut Inputs,
+    path: &Text,
+    contents: impl Into<Vec<u8>>,
+) {
+    let bytes = contents.into();
+    graph.digests.insert(path.clone(), Digest::of(&bytes));
+    inputs.add(path.clone(), Provided::Bytes(bytes.into()));
 }

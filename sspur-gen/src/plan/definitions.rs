@@ -1,8 +1,8 @@
 //! Turns lowered packages into a plan for one goal, and gives back the IR of the plan's units.
 
-use super::Project;
+use super::{Project, lines};
 use crate::front::Code;
-use crate::packages::{Package, PackageId, Role};
+use crate::packages::{Package, PackageId, Packages, Role};
 use crate::session::{Error, Goal, TestCase};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -10,6 +10,7 @@ use sspur_graph::plan::{self, Item, ItemId, ItemKind, Plan, Repetition};
 use sspur_ir::exports::Exports;
 use sspur_ir::instances::{self, Source};
 use sspur_ir::{Definition, DefinitionKind, Main, entry};
+use sspur_library::abi::sites;
 use sspur_native::c::Library;
 use sspur_syntax::LineIndex;
 
@@ -24,6 +25,9 @@ enum Part<'a> {
 pub(crate) struct Definitions<'a> {
     /// One for each item. The last is the entry, if the goal is a program.
     parts: Vec<Part<'a>>,
+    packages: &'a Packages,
+    /// For each of the first parts, its row of the table of lines. `None` if the goal has no table.
+    rows: Option<Vec<(&'a Package, &'a [u8])>>,
     has_entry: bool,
     keeps_frames: bool,
     /// The entry's table of tests.
@@ -49,7 +53,7 @@ impl<'a> Definitions<'a> {
         let tested = tested_packages(project, goal);
         let with_tests: FxHashSet<_> = tested.iter().map(|&(id, _)| id).collect();
 
-        let (mut sources, mut owners) = (Vec::new(), Vec::new());
+        let (mut sources, mut owners, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         for (id, code) in lowered() {
             let has_tests = with_tests.contains(&id);
             for (index, definition) in code.definitions.iter().enumerate() {
@@ -60,6 +64,7 @@ impl<'a> Definitions<'a> {
                         code: code.bytes(index),
                     });
                     owners.push(id);
+                    rows.push((&packages[id], code.lines(index)));
                 }
             }
         }
@@ -82,6 +87,9 @@ impl<'a> Definitions<'a> {
 
         let definitions = Definitions {
             parts,
+            packages,
+            // A test's report has a place only as part of a backtrace.
+            rows: (keeps_frames || !matches!(goal, Goal::Test { .. })).then_some(rows),
             has_entry,
             keeps_frames,
             tests,
@@ -186,6 +194,18 @@ impl<'a> Definitions<'a> {
             format!("{}\n", sspur_ir::print(&code))
         };
         items.map(text).collect()
+    }
+
+    /// The table of lines for what `plan` reaches, if the goal has one.
+    pub fn lines(&self, plan: &Plan) -> Option<Vec<u8>> {
+        let rows = self.rows.as_ref()?;
+        let instances = plan.ids().skip(rows.len()).filter(|&id| plan[id].reached);
+        let generics: FxHashSet<_> = instances
+            .map(|id| sites::written(&self.get(id).symbol))
+            .collect();
+        let is_used = |id: ItemId| plan[id].reached || generics.contains(&*self.get(id).symbol);
+        let used = plan.ids().zip(rows).filter(|(id, _)| is_used(*id));
+        Some(lines::table(self.packages, used.map(|(_, row)| *row)))
     }
 
     /// The IR file of a unit with these members and copies.

@@ -2,6 +2,7 @@
 
 mod definitions;
 pub mod externs;
+mod lines;
 pub mod tools;
 
 pub(crate) use definitions::Definitions;

@@ -10,6 +10,10 @@ use std::fs::File;
 pub struct Product {
     /// The root package, or the stem of a file built on its own.
     pub name: String,
+    /// The root package's name in symbols.
+    pub root: SmolStr,
+    /// The root package's folder.
+    pub folder: OsString,
     pub program: Program,
     /// The program's table of tests, if the goal was to test.
     pub tests: Vec<TestCase>,

@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex};
 
-use super::backtrace::{self, Functions};
-use super::lock;
+use super::{backtrace, lock};
 
 const MOST_LINES: usize = 10;
 
 static COUNTING: AtomicBool = AtomicBool::new(false);
-static FUNCTIONS: LazyLock<Functions> = LazyLock::new(Functions::of_this_program);
-static COUNTS: Mutex<BTreeMap<&str, Counts>> = Mutex::new(BTreeMap::new());
+static COUNTS: Mutex<BTreeMap<String, Counts>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Copy, Default)]
 struct Counts {
@@ -42,7 +40,7 @@ pub fn note_copy(elements: usize) {
 
 #[cold]
 fn record(versions: usize, elements: usize) {
-    let function = FUNCTIONS.innermost().unwrap_or("(the runtime)");
+    let function = backtrace::innermost().unwrap_or_else(|| "(the runtime)".into());
     let mut all = lock(&COUNTS);
     let counts = all.entry(function).or_default();
     counts.versions += versions;

@@ -2,6 +2,8 @@
 
 mod backtrace;
 pub mod copies;
+mod lines;
+mod program;
 pub mod stop_signal;
 pub mod trap;
 

@@ -9,7 +9,7 @@ use super::{attempt, backtrace, jump};
 #[derive(Debug, Default)]
 pub struct Trap {
     pub message: String,
-    /// One line per function that it happened in, if the user asked for them.
+    /// The lines that say where it happened, if the user is to see them.
     pub backtrace: String,
 }
 
@@ -38,11 +38,17 @@ impl Trap {
 /// Traps. No destructor runs on the way out, so the caller must hold no lock.
 #[cold]
 pub fn trap(message: impl Display) -> ! {
-    Trap {
-        message: message.to_string(),
-        backtrace: backtrace::capture(),
-    }
-    .raise()
+    let message = message.to_string();
+    sspur_trapped(message.as_ptr(), message.len());
+    let backtrace = backtrace::capture();
+    Trap { message, backtrace }.raise()
+}
+
+/// Where `sspur debug` stops, and reads the message.
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn sspur_trapped(message: *const u8, length: usize) {
+    std::hint::black_box((message, length));
 }
 
 /// Calls `body`, and stops a trap that happens in it.
@@ -55,9 +61,34 @@ pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Trap> {
     })
 }
 
+extern "C" fn overflow() -> ! {
+    trap("integer overflow")
+}
+
+/// Generated C calls this from assembly, where the stack need not be aligned.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(no_mangle)]
+#[unsafe(naked)]
+pub extern "C" fn ss_trap_overflow() -> ! {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "and rsp, -16",
+        "call {}",
+        "ud2",
+        ".cfi_endproc",
+        sym overflow
+    )
+}
+
+#[cfg(not(target_arch = "x86_64"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn ss_trap_overflow() -> ! {
-    trap("integer overflow")
+    overflow()
 }
 
 #[unsafe(no_mangle)]

@@ -1,5 +1,6 @@
 //! Builds IR by hand.
 
+use sspur_ir::code::Site;
 use sspur_ir::code::*;
 use sspur_ir::{Role, Unit};
 
@@ -94,7 +95,7 @@ impl Builder {
 
     pub fn checked(&mut self, op: Binary, a: Value, b: Value) -> Value {
         self.checks += 1;
-        self.value(Op::Checked(CheckId(self.checks - 1), op, a, b))
+        self.value(Op::Checked(CheckId(self.checks - 1), op, a, b, Site::NONE))
     }
 
     pub fn check_kind(&mut self, kind: CheckKind, holds: Value) {
@@ -124,6 +125,7 @@ impl Builder {
             target: CALLEE,
             args: Vec::new(),
             unwind,
+            site: Site::NONE,
         })));
     }
 

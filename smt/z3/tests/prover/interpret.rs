@@ -97,7 +97,7 @@ impl Machine<'_> {
             Op::Copy(a) => Ok(self.read(a)),
             Op::Unary(op, a) => unary(op, self.read(a)).ok_or(Stop::Ended),
             Op::Binary(op, a, b) => binary(op, self.read(a), self.read(b)).ok_or(Stop::Ended),
-            Op::Checked(id, op, a, b) => {
+            Op::Checked(id, op, a, b, _) => {
                 binary(op, self.read(a), self.read(b)).ok_or(Stop::Failed(id))
             }
             Op::Select(condition, a, b) => {

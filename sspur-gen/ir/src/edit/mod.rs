@@ -6,7 +6,7 @@ mod splice;
 pub(crate) use globals::{Globals, can_move};
 
 use crate::code::{Binary, Call, CheckId, Function, Global, Kind, Label, Op, Returns, Stmt};
-use crate::code::{Code, Value, Var, walk};
+use crate::code::{Code, Site, Value, Var, walk};
 
 /// Adds variables, labels, checks and globals to one definition, a function at a time.
 pub(crate) struct Editor {
@@ -18,6 +18,8 @@ pub(crate) struct Editor {
     label: u32,
     /// The statements so far of the innermost list.
     pub out: Vec<Stmt>,
+    /// That of the call which is being replaced.
+    pub site: Site,
 }
 
 impl Editor {
@@ -28,6 +30,7 @@ impl Editor {
             vars: Vec::new(),
             label: 0,
             out: Vec::new(),
+            site: Site::NONE,
         }
     }
 
@@ -86,6 +89,7 @@ impl Editor {
             target,
             args: args.to_vec(),
             unwind: None,
+            site: self.site,
         })));
         Value::Var(result)
     }
@@ -159,7 +163,7 @@ pub(crate) fn values_mut(stmt: &mut Stmt, mut visit: impl FnMut(&mut Value)) {
         Stmt::Let(_, op) => match op {
             Op::Copy(a) | Op::Unary(_, a) | Op::Field(a, _) | Op::Length(a) => visit(a),
             Op::Binary(_, a, b)
-            | Op::Checked(_, _, a, b)
+            | Op::Checked(_, _, a, b, _)
             | Op::Load(a, b)
             | Op::Element(a, b)
             | Op::Byte(a, b) => [a, b].into_iter().for_each(visit),

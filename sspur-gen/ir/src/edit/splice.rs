@@ -2,7 +2,8 @@
 
 use super::globals::Moved;
 use super::{Editor, highest_label, values_mut, walk_mut};
-use crate::code::{Call, Code, Function, Label, Op, Stmt, Value, Var, walk};
+use crate::code::{Call, Code, Function, Label, Op, Site, Stmt, Value, Var, walk};
+use sspur_library::abi::sites;
 
 impl Editor {
     /// Emits `callee`, a function of `code`, for `call`. Its checks are numbered on from ours.
@@ -15,7 +16,7 @@ impl Editor {
             self.assign(Var(param), *arg);
         }
         let exit = call.unwind.unwrap_or_else(|| self.label());
-        let mut body = self.renumbered(code, callee, first_var, exit);
+        let mut body = self.renumbered(code, callee, first_var, exit, call.site);
 
         let (mut returns, mut unwinds) = (0, false);
         walk(&body, &mut |stmt| {
@@ -44,19 +45,25 @@ impl Editor {
         self.out.push(Stmt::Block(end, body));
     }
 
-    /// The body of `callee`, in terms of our variables, labels, checks and globals.
+    /// The body of `callee`, in terms of our variables, labels, checks, sites and globals.
     fn renumbered(
         &mut self,
         code: &Code,
         callee: &Function,
         first_var: u32,
         exit: Label,
+        caller: Site,
     ) -> Vec<Stmt> {
         let (first_check, last_label) = (self.checks, self.label);
         self.label += highest_label(&callee.body);
         let relabel = |label: &mut Label| match *label {
             Label::EXIT => *label = exit,
             _ => label.0 += last_label,
+        };
+        let origin = sites::origin(&code.symbol);
+        let place = |site: &mut Site| match *site {
+            Site::NONE => *site = caller,
+            _ => *site = site.within(origin),
         };
         let (mut body, mut moved) = (callee.body.clone(), Moved::default());
         walk_mut(&mut body, &mut |stmt| {
@@ -68,13 +75,15 @@ impl Editor {
             match stmt {
                 Stmt::Let(var, op) => {
                     var.0 += first_var;
-                    if let Op::Checked(id, ..) = op {
+                    if let Op::Checked(id, .., site) = op {
+                        place(site);
                         check = Some(id);
                     }
                 }
                 Stmt::Call(call) => {
                     call.result.iter_mut().for_each(|var| var.0 += first_var);
                     call.unwind.iter_mut().for_each(relabel);
+                    place(&mut call.site);
                 }
                 Stmt::Block(to, _) | Stmt::Break(to) | Stmt::Unwind { to, .. } => relabel(to),
                 Stmt::Check(it) => check = Some(&mut it.id),

@@ -77,6 +77,7 @@ impl Dispatching {
 impl Folder<'_, '_> {
     /// Emits something better for `call`, or else nothing and returns `None`.
     pub fn call(&mut self, call: &Call) -> Option<()> {
+        self.editor.site = call.site;
         if let Some(Known::Method(code, thunk)) = self.fact(call.target).cloned() {
             self.splice(&code, &thunk, call);
             return Some(());

@@ -21,6 +21,7 @@ use descriptor::Descriptor;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 use sspur_counters::count;
+use sspur_library::abi::sites::{INSTANCE, INSTANCE_DIGITS};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
@@ -194,7 +195,11 @@ impl Package<'_> {
         let definition = self.sources[generic].definition;
         let identity = (self.sources[self.asker].package, &descriptors);
         let digest = blake3::hash(&crate::encode(&identity)).to_hex();
-        let symbol = format_smolstr!("{}$at{}", definition.symbol, &digest[..16]);
+        let symbol = format_smolstr!(
+            "{}{INSTANCE}{}",
+            definition.symbol,
+            &digest[..INSTANCE_DIGITS]
+        );
         if !self.requested.contains(&symbol) {
             let left = self.allowance.checked_sub(definition.size);
             self.allowance = left.filter(|_| self.depth < MAX_DEPTH)?;

@@ -37,7 +37,7 @@ pub(super) fn operate(
             _ => return None,
         };
         let id = editor.check();
-        return Some(editor.compute(Kind::Word, Op::Checked(id, op, a, b)));
+        return Some(editor.compute(Kind::Word, Op::Checked(id, op, a, b, editor.site)));
     }
     (method == Method::Add && ty.is(abi::Kind::Str))
         .then(|| editor.runtime("ss_str_concat", args, WORD))

@@ -153,17 +153,20 @@ impl<'a> Lowerer<'a> {
             let arity = function.params.len();
             let params = vec![Kind::Word; 1 + arity + self.state_words_of(function.local)];
             self.span = function.body.span;
-            let built = self.build_function(id, params, Returns::Status, |this, params| {
-                this.with_parameters(function.local, &function.params, &params[1..], |this| {
-                    this.guarded_body(
-                        &function.signature,
-                        &params[1..=arity],
-                        &function.clause_captures,
-                        &function.body,
-                    )
+            let (name, outer_offset) = (self.name.clone(), self.here.offset);
+            self.here.offset = function.body.span.start;
+            let built =
+                self.build_named(id, Some(&name), params, Returns::Status, |this, params| {
+                    this.with_parameters(function.local, &function.params, &params[1..], |this| {
+                        this.guarded_body(
+                            &function.signature,
+                            &params[1..=arity],
+                            &function.clause_captures,
+                            &function.body,
+                        )
+                    });
                 });
-            });
-            self.name = outer_name;
+            (self.name, self.here.offset) = (outer_name, outer_offset);
             let words = layout::Closure { code: built.code }
                 .words()
                 .into_iter()

@@ -68,10 +68,22 @@ impl Lowerer<'_> {
         FunctionId(self.functions.len() as u32 - 1)
     }
 
-    /// Builds the reserved function `id`, whose parameters `build` is given.
+    /// Builds the reserved function `id`, which stands for nothing that the user wrote.
     pub fn build_function(
         &mut self,
         id: FunctionId,
+        params: Vec<Kind>,
+        returns: Returns,
+        build: impl FnOnce(&mut Self, &[Value]),
+    ) -> Built {
+        self.build_named(id, None, params, returns, build)
+    }
+
+    /// Builds the reserved function `id`, whose parameters `build` is given. Backtraces call it `name`.
+    pub fn build_named(
+        &mut self,
+        id: FunctionId,
+        name: Option<&str>,
         params: Vec<Kind>,
         returns: Returns,
         build: impl FnOnce(&mut Self, &[Value]),
@@ -99,8 +111,14 @@ impl Lowerer<'_> {
             captures: Vec::new(),
             captured: FxHashMap::default(),
         });
+        let outer = self.here;
+        self.here.owner = None;
+        if let Some(name) = name {
+            self.name_function(id, outer.owner, name);
+        }
         self.mark_line(self.span);
         build(self, &values);
+        self.here = outer;
         self.emit(Stmt::Unreachable);
         self.hoist_invariants();
         if self.frame().calls_unknown {
@@ -266,8 +284,8 @@ impl Lowerer<'_> {
             return self.binary(op, a, b);
         }
         fold(op, a, b).unwrap_or_else(|| {
-            let id = self.next_check();
-            self.word(Op::Checked(id, op, a, b))
+            let (id, site) = (self.next_check(), self.site());
+            self.word(Op::Checked(id, op, a, b, site))
         })
     }
 
@@ -322,12 +340,13 @@ impl Lowerer<'_> {
             Returns::Status => (Kind::Word, self.frame().unwind),
             Returns::Never => (Kind::Word, None),
         };
-        let result = self.var(kind);
+        let (result, site) = (self.var(kind), self.site());
         self.emit(Stmt::Call(Box::new(Call {
             result: Some(result),
             target,
             args,
             unwind,
+            site,
         })));
         Value::Var(result)
     }

@@ -78,6 +78,7 @@ impl<'a> Lowerer<'a> {
             _ => self.values(&call.args),
         };
         self.mark_line(expr.span);
+        self.move_to(expr);
         self.invoke(
             &call.callee,
             &args,

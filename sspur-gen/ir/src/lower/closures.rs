@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::builder::Exit;
 use super::expr::Dest;
 use super::locals::Place;
+use super::sites::{BLOCK, LAMBDA};
 use crate::code::{Global, Kind, Op, Returns, Stmt, Value};
 use sspur_check::hir::{Callee, Expr, ExprKind, LocalId};
 use sspur_check::ty::Ty;
@@ -26,9 +27,19 @@ pub(super) enum Applicable<'a> {
 impl<'a> Lowerer<'a> {
     /// A closure of `arity` parameters, whose code `build` emits.
     pub fn closure(&mut self, arity: usize, build: impl FnOnce(&mut Self, &[Value])) -> Closure {
+        self.named_closure(Some(BLOCK), arity, build)
+    }
+
+    fn named_closure(
+        &mut self,
+        name: Option<&str>,
+        arity: usize,
+        build: impl FnOnce(&mut Self, &[Value]),
+    ) -> Closure {
         let id = self.reserve_function();
-        let built = self.build_function(
+        let built = self.build_named(
             id,
+            name,
             vec![Kind::Word; arity + 1],
             Returns::Status,
             |this, params| {
@@ -45,7 +56,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn lambda(&mut self, params: &'a [LocalId], body: &'a Expr) -> Value {
-        let closure = self.closure(params.len(), |this, args| {
+        let closure = self.named_closure(Some(LAMBDA), params.len(), |this, args| {
             this.bind_all(params.iter().copied(), args);
             this.put(body, Dest::Return);
         });
@@ -54,15 +65,20 @@ impl<'a> Lowerer<'a> {
 
     /// A lambda that `local` is about to name.
     pub fn named_lambda(&mut self, local: LocalId, params: &'a [LocalId], body: &'a Expr) -> Value {
-        let closure = self.closure(params.len() + self.state_words_of(local), |this, args| {
-            this.with_parameters(local, params, args, |this| this.put(body, Dest::Return));
-        });
+        let name = &self.scope.local(local).name;
+        let closure = self.named_closure(
+            Some(name),
+            params.len() + self.state_words_of(local),
+            |this, args| {
+                this.with_parameters(local, params, args, |this| this.put(body, Dest::Return));
+            },
+        );
         closure.value
     }
 
     /// A named function as a value of type `ty`.
     pub fn callable(&mut self, callee: &'a Callee, ty: &'a Ty) -> Value {
-        let closure = self.closure(function_parts(ty).0.len(), |this, args| {
+        let closure = self.named_closure(None, function_parts(ty).0.len(), |this, args| {
             let result = this.apply(Applicable::Named(callee, ty), args);
             this.emit(Stmt::Return(result));
         });
@@ -106,7 +122,7 @@ impl<'a> Lowerer<'a> {
         match function {
             Applicable::Lambda(params, body) => {
                 self.bind_all(params.iter().copied(), args);
-                self.value(body)
+                self.in_lambda(|this| this.value(body))
             }
             Applicable::Named(callee, ty) => {
                 let (params, result) = function_parts(ty);

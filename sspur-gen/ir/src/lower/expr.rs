@@ -26,6 +26,10 @@ pub(super) enum Dest {
 impl<'a> Lowerer<'a> {
     pub fn put(&mut self, expr: &'a Expr, dest: Dest) {
         self.mark_line(expr.span);
+        self.at(expr, |this| this.put_here(expr, dest));
+    }
+
+    fn put_here(&mut self, expr: &'a Expr, dest: Dest) {
         match (&expr.kind, dest) {
             (ExprKind::If(..), _) => self.if_chain(expr, dest),
             (ExprKind::Match(subject, arms), _) => self.match_arms(subject, arms, dest),
@@ -71,6 +75,10 @@ impl<'a> Lowerer<'a> {
 
     /// The value of `expr`. It stays the same whatever is assigned later.
     pub fn value(&mut self, expr: &'a Expr) -> Value {
+        self.at(expr, |this| this.value_here(expr))
+    }
+
+    fn value_here(&mut self, expr: &'a Expr) -> Value {
         sspur_counters::count!("lower.expressions");
         let known = self.scope.already(expr).or_else(|| self.fetched(expr));
         if let Some(value) = known.or_else(|| self.site_value(expr)) {

@@ -25,24 +25,30 @@ impl<'a> Lowerer<'a> {
         let id = self.reserve_function();
         let mut kinds = world::parameters(signature);
         kinds.extend(std::iter::repeat_n(Kind::Word, state_words));
-        self.build_function(id, kinds, world::returns(signature), |this, params| {
-            let (args, hidden) = params.split_at(signature.params.len());
-            let (descriptors, words) = hidden.split_at(hidden.len() - state_words);
-            let types = descriptors
-                .iter()
-                .enumerate()
-                .map(|(at, descriptor)| TypeArgument {
-                    descriptor: this.hold(*descriptor),
-                    has_eq: signature
-                        .generics
-                        .get(at)
-                        .is_some_and(super::traits::is_bound_by_eq),
-                });
-            this.scope = Scope::new(body, types.collect());
-            this.receive_states(signature, &body.expr, words);
-            this.bind_all((0..).map(LocalId), args);
-            this.guarded_body(signature, args, &[], &body.expr);
-        });
+        self.build_named(
+            id,
+            Some(name),
+            kinds,
+            world::returns(signature),
+            |this, params| {
+                let (args, hidden) = params.split_at(signature.params.len());
+                let (descriptors, words) = hidden.split_at(hidden.len() - state_words);
+                let types = descriptors
+                    .iter()
+                    .enumerate()
+                    .map(|(at, descriptor)| TypeArgument {
+                        descriptor: this.hold(*descriptor),
+                        has_eq: signature
+                            .generics
+                            .get(at)
+                            .is_some_and(super::traits::is_bound_by_eq),
+                    });
+                this.scope = Scope::new(body, types.collect());
+                this.receive_states(signature, &body.expr, words);
+                this.bind_all((0..).map(LocalId), args);
+                this.guarded_body(signature, args, &[], &body.expr);
+            },
+        );
         id
     }
 
@@ -84,7 +90,7 @@ impl<'a> Lowerer<'a> {
         self.scope = Scope::new(body, Vec::new());
         self.plan_moves(&body.expr, &[]);
         let id = self.reserve_function();
-        self.build_function(id, Vec::new(), Returns::Status, |this, _| {
+        self.build_named(id, Some(name), Vec::new(), Returns::Status, |this, _| {
             let (verdict, returned) = (this.var(Kind::Word), this.var(Kind::Word));
             this.block(|this, early| {
                 this.frame().exit = Exit::Through(returned, early);

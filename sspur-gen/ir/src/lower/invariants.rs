@@ -126,7 +126,7 @@ impl Lowerer<'_> {
     fn steady_value(&mut self, found: &mut Hoisting, var: Var, op: &Op) -> Option<Value> {
         match *op {
             Op::Copy(value) => found.before_loop(value),
-            Op::Checked(_, op @ (Binary::Add | Binary::Sub), a, b) => {
+            Op::Checked(_, op @ (Binary::Add | Binary::Sub), a, b, _) => {
                 let (a, b) = (found.before_loop(a)?, found.before_loop(b)?);
                 Some(self.wrapping_binary(op == Binary::Add, a, b))
             }

@@ -6,8 +6,9 @@ use super::builder::{ONE, ZERO};
 use super::ownership::{Owned, Ownership};
 use super::template::Template;
 use super::world::kind;
-use crate::code::{CheckKind, FunctionId, Op, Value, Var};
+use crate::code::{CheckKind, FunctionId, Kind, Named, Op, Value, Var};
 use sspur_check::hir::{Body, Expr, Local, LocalId};
+use sspur_check::ty::Ty;
 
 /// A value that never changes, and the frame that it belongs to.
 #[derive(Clone, Copy)]
@@ -129,7 +130,14 @@ impl<'a> Lowerer<'a> {
                 self.store(cell, ONE, ONE);
                 before
             }
-            _ if local.mutable && usage.captured => Place::Cell(self.new_cell(id, vec![value])),
+            _ if local.mutable && usage.captured => {
+                let cell = self.new_cell(id, vec![value]);
+                if self.world.debug() {
+                    let address = self.var_with(Kind::Word, cell.value);
+                    self.name_variable(local, address, value, true);
+                }
+                Place::Cell(cell)
+            }
             _ if local.mutable => Place::Variable(self.named_var(local, value)),
             _ if self.world.debug() && !self.scope.in_clause => {
                 let var = self.named_var(local, value);
@@ -152,9 +160,54 @@ impl<'a> Lowerer<'a> {
     fn named_var(&mut self, local: &Local, value: Value) -> Var {
         let var = self.var_with(kind(&local.ty), value);
         if self.world.debug() {
-            self.frame().function.names.push((var, local.name.clone()));
+            self.name_variable(local, var, value, false);
         }
         var
+    }
+
+    /// Lets a debugger show `local`, which starts as `first`.
+    fn name_variable(&mut self, local: &Local, value: Var, first: Value, is_in_cell: bool) {
+        let is_number = matches!(local.ty, Ty::Int | Ty::F64) && !is_in_cell;
+        let descriptor = (!is_number).then(|| {
+            let descriptor = self.descriptor(&local.ty);
+            self.var_with(Kind::Word, descriptor)
+        });
+        let function = &mut self.frame().function;
+        let parameter = match first {
+            Value::Var(var) if var.0 < function.params => Some(var),
+            _ => None,
+        };
+        function.names.push(Named {
+            name: local.name.clone(),
+            value,
+            descriptor,
+            is_in_cell,
+            parameter,
+        });
+    }
+
+    /// Lets a debugger show a local of an outer function, from its first use in this one on.
+    fn name_capture(&mut self, local: &Local, held: Held, is_in_cell: bool) {
+        let is_captured = held.frame + 1 < self.frames.len() && !self.scope.in_clause;
+        if is_captured
+            && !self
+                .frame()
+                .function
+                .names
+                .iter()
+                .any(|it| it.name == local.name)
+        {
+            let value = self.reach(held);
+            let var = self.var_with(
+                if is_in_cell {
+                    Kind::Word
+                } else {
+                    kind(&local.ty)
+                },
+                value,
+            );
+            self.name_variable(local, var, ZERO, is_in_cell);
+        }
     }
 
     /// The local's value, which anything may now keep.
@@ -166,6 +219,11 @@ impl<'a> Lowerer<'a> {
     /// The local's value, with no change to its states.
     pub fn load(&mut self, id: LocalId) -> Value {
         let local = self.scope.local(id);
+        match *self.scope.place(id) {
+            Place::Fixed(held) if self.world.debug() => self.name_capture(local, held, false),
+            Place::Cell(held) if self.world.debug() => self.name_capture(local, held, true),
+            _ => {}
+        }
         match *self.scope.place(id) {
             Place::Fixed(held) | Place::Function(held, _) => self.reach(held),
             Place::Variable(var) => self.snapshot(var),

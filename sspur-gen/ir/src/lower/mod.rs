@@ -31,6 +31,7 @@ mod patterns;
 mod pipelines;
 mod refinements;
 mod shortcuts;
+mod sites;
 mod streams;
 mod template;
 mod traits;
@@ -42,7 +43,7 @@ pub(crate) use constants::Constants;
 pub(crate) use world::{descriptor_count, returns};
 
 use crate::code::{Code, Export, Function, FunctionId, Stmt, Value, walk};
-use crate::{Claim, Definition, DefinitionKind, Lowered, Main, symbols};
+use crate::{Claim, Definition, DefinitionKind, Lowered, Main, Positions, symbols};
 use builder::Frame;
 use locals::Scope;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -279,6 +280,7 @@ struct Draft {
     name: SmolStr,
     kind: DefinitionKind,
     span: Span,
+    positions: Positions,
     claims: Vec<Claim>,
     overflow: Option<Value>,
     descriptors: std::ops::Range<u32>,
@@ -296,6 +298,7 @@ impl Draft {
         let definition = Definition::new(self.name, self.kind, self.span, &self.code);
         count!("lower.instructions", definition.size);
         Definition {
+            positions: self.positions,
             claims: self.claims,
             descriptors: self.descriptors,
             ..definition
@@ -317,6 +320,8 @@ struct Lowerer<'a> {
     /// The position of the expression being lowered, for claims.
     span: Span,
     item_span: Span,
+    here: sites::Here,
+    positions: Positions,
     checks: u32,
     claims: Vec<Claim>,
     /// The functions that check refinements out of line: by type, variant and, for a `with`, field.
@@ -338,6 +343,11 @@ impl<'a> Lowerer<'a> {
             name: SmolStr::default(),
             span,
             item_span: span,
+            here: sites::Here {
+                owner: None,
+                offset: span.start,
+            },
+            positions: Positions::default(),
             checks: 0,
             claims: Vec::new(),
             checkers: FxHashMap::default(),
@@ -366,6 +376,12 @@ impl<'a> Lowerer<'a> {
         export: Export,
     ) -> Draft {
         let overflow = (kind == DefinitionKind::Function).then(|| self.overflow_message());
+        // The other functions are numbered before the lambdas that have none.
+        if !self.positions.functions.is_empty() {
+            self.positions
+                .functions
+                .resize(self.functions.len(), Default::default());
+        }
         let functions = self.functions.into_iter();
         let code = Code {
             symbol,
@@ -386,6 +402,7 @@ impl<'a> Lowerer<'a> {
             name,
             kind,
             span: self.item_span,
+            positions: self.positions,
             claims: self.claims,
             overflow,
             descriptors: 0..0,

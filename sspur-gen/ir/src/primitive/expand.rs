@@ -2,7 +2,7 @@
 
 use super::{Code, Comparison, Function, IntOp, Op, Part, Stmt, needed};
 use crate::code::{self, Call, Check, CheckId, CheckKind, Global, GlobalId, Kind, Label};
-use crate::code::{Returns, Value, Var};
+use crate::code::{Returns, Site, Value, Var};
 use crate::scalars::Scalars;
 use crate::{Proofs, Role, Unit, validate};
 use sspur_library::abi::{self, layout};
@@ -44,9 +44,11 @@ pub fn expand(unit: &Unit, proofs: &Proofs) -> Vec<Part> {
 
 fn definition(code: &code::Code, is_proved: &[bool]) -> Code {
     let mut added = Added::default();
+    let origin = abi::sites::origin(&code.symbol);
     let functions = code.functions.iter().map(|source| {
         let expander = Expander {
             code,
+            origin,
             source,
             is_proved,
             is_needed: needed::variables(source, is_proved),
@@ -78,6 +80,7 @@ struct Added {
 
 pub(super) struct Expander<'a> {
     code: &'a code::Code,
+    pub origin: u64,
     source: &'a code::Function,
     pub is_proved: &'a [bool],
     is_needed: Vec<bool>,
@@ -129,6 +132,7 @@ impl Expander<'_> {
             target: Value::Global(self.runtime("ss_trap", 2, Returns::Never)),
             args: vec![message, Value::Int(0)],
             unwind: None,
+            site: Site::NONE.within(self.origin),
         };
         self.out.push(Stmt::Check(Box::new(Check {
             id: CheckId(self.code.checks + self.added.checks),
@@ -296,6 +300,7 @@ impl Expander<'_> {
             target: self.as_word(call.target),
             args: args.map(|(arg, kind)| self.cast(*arg, kind)).collect(),
             unwind: call.unwind.map(|label| self.label(label)),
+            site: call.site.within(self.origin),
         };
         self.out.push(Stmt::Call(Box::new(expanded)));
         if let Some(var) = unit {

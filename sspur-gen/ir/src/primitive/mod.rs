@@ -4,7 +4,7 @@
 //! layout of lists and strings, the depth counter, the choice of allocator, the order of NaN, the
 //! range of shifts, and where a word is read as a float. It also drops the checks that are proved,
 //! with the code that fed only them. In its result every operand has the kind that its user expects,
-//! no function has an `overflow` message, and there is no `Assume`.
+//! no function has an `overflow` message, every site has its origin, and there is no `Assume`.
 
 mod expand;
 mod needed;
@@ -15,7 +15,7 @@ pub use expand::expand;
 pub use usage::Usage;
 
 use crate::Role;
-use crate::code::{self, GlobalId, Kind, Unary, Value};
+use crate::code::{self, GlobalId, Kind, Site, Unary, Value};
 use smol_str::SmolStr;
 
 pub type Code = code::Code<Op>;
@@ -47,6 +47,7 @@ pub enum Op {
         left: Value,
         right: Value,
         trap: GlobalId,
+        site: Site,
     },
     Select(Value, Value, Value),
     /// `base[index]`, in words, read as the kind of the variable.

@@ -1,6 +1,6 @@
 //! Finds the variables that something still reads once the proved checks are gone.
 
-use crate::code::{Function, Op, Stmt, Value, Var};
+use crate::code::{Function, Named, Op, Stmt, Value, Var};
 
 /// Whether an assignment of `op` must run even if nothing reads the variable.
 pub(super) fn may_trap(op: &Op, is_proved: &[bool]) -> bool {
@@ -16,9 +16,8 @@ pub(super) fn variables(function: &Function, is_proved: &[bool]) -> Vec<bool> {
         newly_needed: Vec::new(),
         is_proved,
     };
-    // A debugger may look at a named variable at any time.
-    for (var, _) in &function.names {
-        search.need(Value::Var(*var));
+    for var in function.names.iter().flat_map(Named::variables) {
+        search.need(Value::Var(var));
     }
     search.body(&function.body);
     while let Some(var) = search.newly_needed.pop() {

@@ -14,7 +14,7 @@ impl Expander<'_> {
         match *op {
             code::Op::Copy(a) => Op::Copy(self.cast(a, kind)),
             code::Op::Unary(op, a) => Op::Unary(op, self.cast(a, op.kinds().0)),
-            code::Op::Checked(_, binary, a, b) if needed::may_trap(op, self.is_proved) => {
+            code::Op::Checked(_, binary, a, b, site) if needed::may_trap(op, self.is_proved) => {
                 Op::Checked {
                     op: match binary {
                         Binary::Add => CheckedOp::Add,
@@ -24,13 +24,14 @@ impl Expander<'_> {
                     left: self.as_word(a),
                     right: self.as_word(b),
                     trap: self.runtime("ss_trap_overflow", 0, Returns::Never),
+                    site: site.within(self.origin),
                 }
             }
             code::Op::Binary(Binary::Shl | Binary::Shr, ..) if kind == Kind::Float => {
                 let shifted = self.operation(op, Kind::Word);
                 Op::Reinterpret(self.word(shifted))
             }
-            code::Op::Binary(op, a, b) | code::Op::Checked(_, op, a, b) => self.binary(op, a, b),
+            code::Op::Binary(op, a, b) | code::Op::Checked(_, op, a, b, _) => self.binary(op, a, b),
             code::Op::Select(condition, a, b) => Op::Select(
                 self.as_word(condition),
                 self.cast(a, kind),

@@ -5,6 +5,7 @@ mod definitions;
 mod helpers;
 pub mod layout;
 mod signature;
+pub mod sites;
 
 pub use definitions::{LibraryDefinition, definition_symbol, definitions, parts_of};
 pub use signature::{Returns, Signature, Word, signature, signatures};

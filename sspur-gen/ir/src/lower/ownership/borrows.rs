@@ -121,7 +121,9 @@ impl<'a> Lowerer<'a> {
             Ty::Int | Ty::Bool => Sight::Nothing,
             _ => Sight::Elements,
         };
-        self.lend(expr, &Vec::from_iter(later), |_, _| sight)
+        self.at(expr, |this| {
+            this.lend(expr, &Vec::from_iter(later), |_, _| sight)
+        })
     }
 
     /// Whether it matters if `expr` is shared.
@@ -180,6 +182,7 @@ impl<'a> Lowerer<'a> {
         let args = (0..call.args.len()).map(|at| self.argument(expr, call, at, copies));
         let args: Vec<Value> = args.collect();
         self.mark_line(expr.span);
+        self.move_to(expr);
         let result = self.invoke(&call.callee, &args, &expr.ty);
         match copies {
             true => self.copy_option(result),

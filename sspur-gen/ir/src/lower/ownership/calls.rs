@@ -37,6 +37,7 @@ impl<'a> Lowerer<'a> {
             args.push((owned, &arg.ty));
         }
         self.mark_line(expr.span);
+        self.move_to(expr);
         self.exchange(convention, &args, &expr.ty, |this, args, words| {
             this.call_with_words(&call.callee, args, words)
         })

@@ -31,6 +31,10 @@ impl<'a> Lowerer<'a> {
 
     /// As [`Self::take`], but the states of spots stay at home until the caller settles them.
     pub(super) fn gather(&mut self, expr: &'a Expr) -> Owned {
+        self.at(expr, |this| this.gather_here(expr))
+    }
+
+    fn gather_here(&mut self, expr: &'a Expr) -> Owned {
         let has_parts = expr.ty == Ty::Str || !self.world.parts(&expr.ty).is_empty();
         if !has_parts || self.scope.already(expr).is_some() {
             return self.value(expr).into();
