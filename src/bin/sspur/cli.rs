@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::{
-    build, cache, check, deps, doc, doctor, fmt, generate, graph, insights, lsp, new, order,
+    build, cache, check, debug, deps, doc, doctor, fmt, generate, graph, insights, lsp, new, order,
     output, registry, run, scale_test, test, verify,
 };
 use clap::error::{ContextKind, ContextValue};
@@ -24,7 +24,6 @@ const REFUSED: &[&str] = &[
     "apply",
     "archive",
     "bind",
-    "debug",
     "debug-init",
     "deploy",
     "edit",
@@ -66,6 +65,9 @@ pub enum Command {
     /// Write a program or, without a `main`, compile every function
     #[command(after_help = "Example:\n  sspur build hello.ssp -o hello")]
     Build(build::Build),
+    /// Build a program for debugging, and start gdb on it
+    #[command(after_help = "Example:\n  sspur debug hello.ssp --ex 'break main' --ex run -- world")]
+    Debug(debug::Debug),
     /// Lay out source code in the standard way
     #[command(after_help = "Example:\n  sspur fmt --all --write")]
     Fmt(fmt::Fmt),
@@ -175,6 +177,7 @@ impl Command {
             Command::Run(command) => apart(run::Run::execute, command),
             Command::Test(command) => apart(test::Test::execute, command),
             Command::Build(command) => apart(build::Build::execute, command),
+            Command::Debug(command) => apart(debug::Debug::execute, command),
             Command::Fmt(command) => apart(fmt::Fmt::execute, command),
             Command::Verify(command) => apart(verify::Verify::execute, command),
             Command::Lsp(command) => apart(lsp::Lsp::execute, command),

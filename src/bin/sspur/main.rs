@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod check;
 mod cli;
+mod debug;
 mod deps;
 mod diagnostics;
 mod doc;

@@ -32,15 +32,7 @@ impl Run {
         let built = self
             .flags
             .with_session(|session| self.flags.build(session, Goal::Run))?;
-        let program = match &built.product.program {
-            Program::At(program) => program,
-            Program::None => return Err(Failure::new("runtime error: no 'main' function")),
-            Program::MainHasParameters => {
-                return Err(Failure::new(
-                    "runtime error: 'main' must take no parameters",
-                ));
-            }
-        };
+        let program = runnable(&built.product.program)?;
         let mut command = Command::new(program);
         sspur_gen::run::tests::announce_compiler(command.args(self.arguments));
         Err(Failure::new(format!(
@@ -48,6 +40,17 @@ impl Run {
             program.display(),
             command.exec()
         )))
+    }
+}
+
+/// The path of a program that has a `main`.
+pub fn runnable(program: &Program) -> Outcome<&OsStr> {
+    match program {
+        Program::At(program) => Ok(program),
+        Program::None => Err(Failure::new("runtime error: no 'main' function")),
+        Program::MainHasParameters => Err(Failure::new(
+            "runtime error: 'main' must take no parameters",
+        )),
     }
 }
 
