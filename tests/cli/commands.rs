@@ -145,7 +145,15 @@ fn doctor_names_the_tools_and_what_is_missing() {
     assert_eq!(
         rows,
         [
-            "compiler", "linker", "z3", "git", "cores", "memory", "store", "trial"
+            "compiler",
+            "linker",
+            "z3",
+            "git",
+            "cores",
+            "observing",
+            "memory",
+            "store",
+            "trial"
         ]
     );
     let bare = Ran::of(sandbox.command("", "doctor").env("PATH", sandbox.path(""))).fails(1, "");

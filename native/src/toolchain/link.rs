@@ -120,6 +120,7 @@ impl Compiler {
         look: Look,
     ) -> Result<LinkLine, ToolchainError> {
         // With gcc or another root, the start files may be newer than mold, and only a link would tell.
+        // A launcher may add flags that mold gets wrong, such as `--defsym` over a shared library's symbol.
         if find_mold(environment, settings, look).is_some()
             && let Ok(Probed {
                 mut line,
@@ -127,6 +128,7 @@ impl Compiler {
                 ..
             }) = self.probe_link(environment, settings, Some("-fuse-ld=mold"), trailing, look)
             && line.sysroot.is_none()
+            && !line.is_launched
             && line.linker().ends_with(MOLD)
         {
             // Mold would otherwise leave a process running after it has written the program.

@@ -18,7 +18,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    if let Some(code) = sspur_exec::remote::act_as_worker() {
+    if let Some(code) = sspur_exec::remote::act_as_worker(&mut io::stderr()) {
         return code;
     }
     let arguments = Arguments::parse();

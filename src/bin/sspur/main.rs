@@ -36,7 +36,7 @@ mod why;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    if let Some(code) = sspur_exec::remote::act_as_worker() {
+    if let Some(code) = sspur_exec::remote::act_as_worker(&mut std::io::stderr()) {
         return code;
     }
     match cli::parse(std::env::args_os().collect()).and_then(cli::Command::execute) {

@@ -34,13 +34,14 @@ pub(super) struct WorkerRequest {
 }
 
 /// If a cluster started this process, carries out its request. A program that offers remote
-/// execution calls this before it reads its arguments.
-pub fn act_as_worker() -> Option<ExitCode> {
+/// execution calls this before it reads its arguments. The cause of a failure goes to `errors`.
+pub fn act_as_worker(errors: &mut dyn Write) -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|word| word == FLAG)?;
     Some(match work() {
         Ok(()) => ExitCode::SUCCESS,
         Err((code, cause)) => {
-            eprintln!("{cause}");
+            // The exit code tells of the failure even if this is lost.
+            let _ = writeln!(errors, "{cause}");
             code.into()
         }
     })
