@@ -4,12 +4,12 @@ use crate::project::{Finished, Project, has_tool};
 use sspur_bench::servers::{Kind, Server};
 
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.16)\nproject(small C)\n\
-    configure_file(src/made.in made.h)\nadd_library(part lib/part.c)\nadd_executable(app src/main.c)\n\
+    configure_file(src/made.in made.h)\nadd_library(part lib/realpath.c)\nadd_executable(app src/main.c)\n\
     target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})\ntarget_link_libraries(app part)\n\
     add_custom_command(TARGET app POST_BUILD COMMAND objcopy -O binary -j .text app app.bin)\n";
 const MESON: &str = "project('small', 'c')\n\
     configure_file(input: 'made.in', output: 'made.h', copy: true)\n\
-    executable('app', 'main.c', link_with: static_library('part', '../lib/part.c'))\n";
+    executable('app', 'main.c', link_with: static_library('part', '../lib/realpath.c'))\n";
 
 /// The checkouts `one` and `second`, with a source outside the folder of Meson's description.
 fn checkouts() -> Project {
@@ -23,7 +23,7 @@ fn checkouts() -> Project {
                 "src/main.c",
                 "#include \"made.h\"\nint part(void);\nint main(void) { return MADE + part(); }\n",
             ),
-            ("lib/part.c", "int part(void) { return 4; }\n"),
+            ("lib/realpath.c", "int part(void) { return 4; }\n"),
         ] {
             project.write(&format!("{top}/{name}"), text);
         }

@@ -20,7 +20,7 @@ pub struct Entry<'j> {
     pub outputs: Vec<&'j str>,
     pub scratch: Vec<&'j str>,
     /// The command, its variables, and the words of its response files and scripts.
-    pub text: Vec<u8>,
+    text: Vec<u8>,
     key: Key,
     /// What `-ffile-prefix-map` and its kin leave of the roots' names.
     remnants: Vec<Vec<u8>>,
@@ -120,6 +120,22 @@ impl<'j> Entry<'j> {
             outputs,
             scratch,
         })
+    }
+
+    /// The text less the names of sources and objects, so that `realpath.c` is not taken for a command.
+    pub fn text_without_files(&self) -> Vec<u8> {
+        let is_file = |word: &[u8]| {
+            let extension = word
+                .rsplit(|&byte| byte == b'.')
+                .next()
+                .filter(|end| end.len() < word.len());
+            matches!(
+                extension,
+                Some(b"c" | b"cc" | b"cpp" | b"cxx" | b"o" | b"d")
+            ) && !word.iter().any(|byte| b"$`=;&|(<>\0".contains(byte))
+        };
+        let words = self.text.split(u8::is_ascii_whitespace);
+        Vec::from_iter(words.filter(|word| !is_file(word))).join(&b' ')
     }
 
     /// For results that hold a remnant, and so serve only folders that leave the same ones.

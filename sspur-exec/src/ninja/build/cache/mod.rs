@@ -121,7 +121,7 @@ impl<'a> StepCache<'a> {
             outputs: &entry.outputs,
             scratch: &entry.scratch,
             ignored: &self.environment.launcher_folders,
-            text: &entry.text,
+            text: &entry.text_without_files(),
             roots_hidden: true,
             is_claimed: &|path| self.claimed.contains(&PathKey::of(path.as_bytes())),
         };
