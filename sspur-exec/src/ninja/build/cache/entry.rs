@@ -125,6 +125,8 @@ impl<'j> Entry<'j> {
     /// The text less the names of sources and objects, so that `realpath.c` is not taken for a command.
     pub fn text_without_files(&self) -> Vec<u8> {
         let is_file = |word: &[u8]| {
+            let unquoted = word.strip_suffix(b"\"").or(word.strip_suffix(b"'"));
+            let word = unquoted.unwrap_or(word);
             let extension = word
                 .rsplit(|&byte| byte == b'.')
                 .next()
