@@ -139,12 +139,20 @@ fn side_files_come_back_with_the_outputs() {
         "",
     );
     let mut seen = Vec::new();
-    for (version, tally) in [("A", [0, 2, 0]), ("BB", [0, 2, 0]), ("A", [2, 0, 0])] {
+    // The first run found no side files, and so says nothing of a folder that has another version's.
+    let (miss, hit) = ([0, 2, 0], [2, 0, 0]);
+    for (version, tally) in [
+        ("A", miss),
+        ("BB", miss),
+        ("A", miss),
+        ("BB", hit),
+        ("A", hit),
+    ] {
         project.write("a.c", format!("char v[] = \"{version}\"; int f{version}(void) {{ return 0; }} int main(void) {{}}\n"));
         project.ninja(&["--cache", "--explain"]).tallies(tally);
         seen.push(project.shell("cksum a.dwo a.gcno app.bin").exits(0).stdout);
     }
-    assert!(seen[0] == seen[2] && seen[0] != seen[1], "{seen:?}");
+    assert!(seen[1..3] == seen[3..] && seen[0] != seen[1], "{seen:?}");
     project.afresh("").tallies([2, 0, 0]);
     assert_eq!(project.shell("cksum a.dwo a.gcno app.bin").stdout, seen[0]);
 }
