@@ -142,7 +142,7 @@ fn with_comments(source: &str, random: &mut fastrand::Rng) -> String {
         text.extend([gap, &source[token.range()]]);
         depth += i32::from(text.ends_with(['(', '['])) - i32::from(text.ends_with([')', ']']));
     }
-    text
+    text + " // note last\n"
 }
 
 #[test]

@@ -31,7 +31,8 @@ enum Kind {
     Operator(Level),
     Chain,
     Group,
-    /// Only a comment breaks these.
+    /// Only a comment breaks these last two.
+    Members,
     Pattern,
 }
 
@@ -124,7 +125,7 @@ impl<'a> Breaker<'a> {
             .or(operator)
             .or_else(|| chains().next())
             .or(largest)
-            .or_else(|| breaks.iter().find(|it| it.kind != Kind::Pattern))
+            .or_else(|| breaks.iter().find(|it| it.kind < Kind::Members))
     }
 
     fn pieces(&self, line: Line, chosen: &Break) -> Vec<Line> {
@@ -174,6 +175,7 @@ impl<'a> Breaker<'a> {
                 }
                 Role::Operator(level) => add(Kind::Operator(level), part, at + 1),
                 Role::Link(chain) => add(Kind::Chain, chain, at),
+                Role::Dot(chain) => add(Kind::Members, chain, at),
                 Role::With => add(Kind::With, *with.insert(at), at + 1),
                 Role::UpdateComma => add(Kind::With, with.unwrap_or(0), at + 1),
                 Role::Bar | Role::LeadingBar => add(Kind::Variants, 0, at),
@@ -210,7 +212,7 @@ impl Break {
 /// Whether some break would put `word` on the line after `previous`.
 fn cut_at(previous: &Word, word: &Word) -> bool {
     use Role::*;
-    matches!(word.role, Else | Link(_) | Bar | LeadingBar)
+    matches!(word.role, Else | Link(_) | Dot(_) | Bar | LeadingBar)
         || matches!(previous.role, Open(Bracket::Group | Bracket::Pattern, _))
         || matches!(
             previous.role,

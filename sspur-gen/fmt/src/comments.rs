@@ -1,7 +1,7 @@
 //! Finds a file's comments, which are not in the syntax tree, and ties each to a printed word.
 
 use sspur_syntax::print::{Role, Word};
-use sspur_syntax::{Diagnostic, Span, parse_without_layout, token_spans};
+use sspur_syntax::{Diagnostic, Span, ast, parse_without_layout, token_spans};
 
 pub struct Comment<'a> {
     /// From its `//`, with no blanks at its end.
@@ -60,6 +60,18 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// A definition, with the comment that follows it on its last line.
+    pub fn extent(&self, item: &ast::Item) -> Span {
+        let rest = Span::new(item.span.end, self.text.len() as u32);
+        let is_next = |it: &&Comment| {
+            let between = &self.text[rest.start as usize..it.offset as usize];
+            between.trim_start_matches([' ', '\t']).is_empty()
+        };
+        let last = self.comments_in(rest).first().filter(is_next);
+        let end = last.map_or(item.span.end, |it| it.offset + it.text.len() as u32);
+        Span::new(item.span.start, end)
+    }
+
     /// The text of a definition, from the start of its line.
     pub fn with_indent(&self, span: Span) -> &'a str {
         let before = self.text[..span.start as usize].trim_end_matches([' ', '\t']);
@@ -80,9 +92,15 @@ impl<'a> Source<'a> {
         let pairs = self.pair(span, words);
         let mut before = 0;
         let place = |comment| {
-            let Comment { offset, alone, .. } = *(comment as &Comment);
+            let Comment {
+                offset,
+                alone,
+                text,
+                ..
+            } = *(comment as &Comment);
             let next = pairs.partition_point(|&(start, _)| start < offset);
             before = before.max(match alone {
+                _ if offset + text.len() as u32 == span.end => words.len(),
                 true => pairs.get(next).map_or(words.len(), |&(_, word)| word),
                 false => next.checked_sub(1).map_or(0, |last| pairs[last].1 + 1),
             });

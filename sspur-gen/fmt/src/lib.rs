@@ -53,20 +53,20 @@ fn format_once(text: &str) -> Result<String, Box<Diagnostic>> {
 
 fn lay_out(source: &Source, item: &ast::Item, layout: Layout) -> String {
     let words = print::item(item, source.text);
-    let comments = source.place_comments(item.span, &words);
+    let comments = source.place_comments(source.extent(item), &words);
     lines::write(&words, &comments, layout)
 }
 
 /// The best layout that reads back as the same definition, or else the definition as it was written.
 fn lay_out_carefully(source: &Source, item: &ast::Item) -> String {
-    let written = source.with_indent(item.span);
+    let written = source.with_indent(source.extent(item));
     let tree = parse_without_layout(written).ok();
     let layouts = [Layout::Broken, Layout::Unbroken].into_iter();
     layouts
         .map(|layout| lay_out(source, item, layout))
         .find(|text| tree.is_some() && parse_without_layout(text).ok() == tree)
         .unwrap_or_else(|| {
-            let indent = &written[..written.len() - item.span.range().len()];
+            let indent = &written[..written.len() - written.trim_start().len()];
             let lines = written.lines().map(str::trim_end);
             let lines = lines.map(|line| line.strip_prefix(indent).unwrap_or(line));
             lines.collect::<Vec<_>>().join("\n")
@@ -76,7 +76,10 @@ fn lay_out_carefully(source: &Source, item: &ast::Item) -> String {
 /// The whole file: the definitions, and the comments between them.
 fn join(source: &Source, file: &ast::File, lay_out: impl Fn(&ast::Item) -> String) -> String {
     let profile = source.profile().map(|span| (span, "profile app".into()));
-    let items = file.items.iter().map(|item| (item.span, lay_out(item)));
+    let items = file
+        .items
+        .iter()
+        .map(|item| (source.extent(item), lay_out(item)));
     let (mut text, mut end) = (String::new(), 0);
     for (span, definition) in profile.into_iter().chain(items) {
         let comments = source.comments_in(Span::new(end, span.start));

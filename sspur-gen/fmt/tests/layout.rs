@@ -218,6 +218,21 @@ fn a_comment_in_the_middle_of_a_line_breaks_it_there() {
 }
 
 #[test]
+fn comments_stay_with_the_steps_of_any_chain_and_in_empty_brackets() {
+    let chain = "test t = xs\n  // big ones\n  .filter(_ > 9) // only\n  .len // how many";
+    becomes(chain, chain);
+    becomes("test t = [\n  // 1,\n]", "test t = [\n// 1,\n]");
+}
+
+#[test]
+fn two_comments_never_share_the_last_line_of_a_definition() {
+    becomes(
+        "test t = // why\n 1 == 1 // how",
+        "// why\ntest t = 1 == 1 // how",
+    );
+}
+
+#[test]
 fn a_comment_where_no_line_can_break_goes_above_or_after() {
     becomes(
         "test t = xs[ // one\n  // two\n  i // three\n] + 1",

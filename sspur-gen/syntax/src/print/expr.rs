@@ -143,9 +143,15 @@ impl Printer<'_> {
         for step in steps.into_iter().rev() {
             match step {
                 ExprKind::Member(member) => {
-                    let dot = self.word(".");
+                    let is_position = member.name.name.starts_with(|c: char| c.is_ascii_digit());
+                    let role = if is_position {
+                        Role::Plain
+                    } else {
+                        Role::Dot(first)
+                    };
+                    let dot = self.push(".", role, None);
                     calls += usize::from(member.args.is_some());
-                    if calls > 0 && !member.name.name.starts_with(|c: char| c.is_ascii_digit()) {
+                    if calls > 0 && !is_position {
                         links.push(dot);
                     }
                     self.ident(&member.name);

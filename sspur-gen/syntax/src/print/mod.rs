@@ -53,6 +53,8 @@ pub enum Role {
     Else,
     /// A dot of the method chain whose first word has this index.
     Link(usize),
+    /// The same, where the chain has fewer than two calls or none has come yet.
+    Dot(usize),
     With,
     /// Between two updates of a `with`.
     UpdateComma,
@@ -66,7 +68,7 @@ pub enum Role {
 pub enum Bracket {
     /// Around elements that may go one to a line.
     Group,
-    /// Around the parts of a pattern.
+    /// Around the parts of a pattern, or around nothing.
     Pattern,
     /// Around one operand.
     Parentheses,
@@ -227,7 +229,9 @@ impl<'a> Printer<'a> {
             ..self.context
         };
         self.within(inside, print);
-        if self.words.len() == open + 1 || self.context.rigid {
+        let is_empty = self.words.len() == open + 1;
+        let kind = if is_empty { Bracket::Pattern } else { kind };
+        if self.context.rigid {
             self.word(&pair[1..]);
         } else {
             let close = self.push(&pair[1..], Role::Close, None);
