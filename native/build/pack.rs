@@ -11,6 +11,10 @@ use std::process::Command;
 /// The one piece of the unwinder that would otherwise tie programs to a recent glibc.
 pub const FIND_OBJECT: &str = "src/find_object.c";
 
+/// The crates with which Rust's library prints a panic's backtrace. Their functions have long names,
+/// which would be a twentieth of a small program and appear in no profile of one.
+const UNNAMED: [&str; 4] = ["addr2line", "backtrace_rs", "gimli", "miniz_oxide"];
+
 pub struct Packer<'a> {
     out: &'a Path,
 }
@@ -43,7 +47,8 @@ impl Packer<'_> {
             format!("--keep-global-symbol={PART_PREFIX}*"),
             format!("--weaken-symbol={PART_PREFIX}*"),
         ];
-        self.join(&members, &symbols, &object)?;
+        let unnamed = UNNAMED.map(|name| format!("--strip-unneeded-symbol=*{name}*"));
+        self.join(&members, &[&symbols[..], &unnamed].concat(), &object)?;
         run(self.tool("ar").arg("crsD").args([&archive, &object]))?;
         Ok((object, archive))
     }
