@@ -118,7 +118,16 @@ impl Iterator for Cursor {
                 Stage::Zip(left, right) => {
                     left.next().and_then(|a| Some(object([a, right.next()?])))
                 }
-                Stage::Chain(first, second) => first.next().or_else(|| second.next()),
+                Stage::Chain(first, second) => {
+                    // Leaning to the right, a chain of chains is not descended for each element.
+                    while let Stage::Chain(left, right) = *first.stage {
+                        (*first, *second) = (left, walk(view(Stage::Chain(right, *second))));
+                    }
+                    return first.next().or_else(|| {
+                        *self = *second;
+                        self.next()
+                    });
+                }
             }
         };
         if next.is_none() {
