@@ -206,3 +206,12 @@ fn only_primitive_form_must_say_where_a_word_is_read_as_a_float() {
         "v0 is of the wrong kind, Word"
     );
 }
+
+#[test]
+fn generic_code_says_what_it_shares_before_it_serves_requests() {
+    let source = "fn serve[T: Show](x: T) -> Unit ! net, log\n\
+                  = http.serve(0, _ => http.text(200, x.show))";
+    let definitions = program::lower(source, &Default::default());
+    let calls = definitions.iter().flat_map(|it| &it.runtime_calls);
+    assert_eq!(calls.filter(|it| *it == "ss_share_with_tasks").count(), 1);
+}

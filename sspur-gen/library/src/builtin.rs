@@ -107,6 +107,11 @@ impl Builtin {
         }
     }
 
+    /// Whether its last argument is a handler of requests, which runs on several threads at once.
+    pub fn takes_handler(&self) -> bool {
+        matches!(self.name(), "http.serve" | "http.serve_with")
+    }
+
     /// The receiver's type without its arguments.
     pub fn receiver_name(&self) -> Option<&'static str> {
         self.receiver.map(|receiver| up_to(receiver, &['[']))

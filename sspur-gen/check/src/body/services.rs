@@ -16,14 +16,6 @@ pub(super) fn takes_sql_parameters(id: BuiltinId) -> bool {
     )
 }
 
-/// Whether the built-in's last argument is a handler of requests.
-pub(super) fn takes_handler(id: BuiltinId) -> bool {
-    matches!(
-        sspur_library::get(id).name(),
-        "http.serve" | "http.serve_with"
-    )
-}
-
 impl Checker<'_> {
     /// Checks the last argument of a built-in, if it is one of those two.
     pub(super) fn service_argument(
@@ -35,7 +27,9 @@ impl Checker<'_> {
         if takes_sql_parameters(id) {
             Some(self.sql_parameters(written, param))
         } else {
-            takes_handler(id).then(|| self.request_handler(written, param))
+            sspur_library::get(id)
+                .takes_handler()
+                .then(|| self.request_handler(written, param))
         }
     }
 
@@ -165,7 +159,7 @@ impl Checker<'_> {
 
     /// The rules for a handler can be checked only at a call.
     pub(super) fn refuse_server_as_value(&mut self, id: BuiltinId, span: Span) {
-        if takes_handler(id) {
+        if sspur_library::get(id).takes_handler() {
             let message = format!(
                 "'{}' cannot be used as a value",
                 sspur_library::get(id).name()

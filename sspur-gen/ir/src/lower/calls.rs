@@ -98,6 +98,9 @@ impl<'a> Lowerer<'a> {
                 match row.lower {
                     Lower::Inline(inline) => self.inline_builtin(inline, args, first),
                     Lower::Call { symbol, .. } => {
+                        if row.takes_handler() {
+                            self.share_type_arguments();
+                        }
                         let mut args = args.to_vec();
                         args.extend(types.iter().map(|ty| self.descriptor(ty)));
                         let returns = if row.unwinds() {

@@ -165,7 +165,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Tells the runtime of the types that may bring closures into tasks unseen by the checker.
-    fn share_type_arguments(&mut self) {
+    pub fn share_type_arguments(&mut self) {
         for at in 0..self.scope.types.len() {
             let descriptor = self.reach(self.scope.types[at].descriptor);
             self.runtime("ss_share_with_tasks", &[descriptor]);
