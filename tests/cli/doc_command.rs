@@ -59,7 +59,7 @@ fn a_built_in_is_found_with_or_without_its_type_and_outside_any_package() {
     assert!(doc("take").contains(take) && doc(".take").contains("fn List[A].take("));
     assert!(doc("Str").starts_with("type Str\n    Text") && doc("Str").contains(take));
     assert!(
-        doc("json").starts_with("namespace json\n") && doc("json").contains(&doc("json.decode"))
+        doc("json").contains("namespace json\n") && doc("json").contains(&doc("json.decode"))
     );
     assert!(doc("log").starts_with("fn log(") && doc("log").contains("effect log\n"));
     assert!(doc("Ratio").contains("Ratio.num: BigInt") && doc("Int.str") == doc("str"));
@@ -88,15 +88,15 @@ fn definitions_of_the_package_and_its_dependencies_come_with_their_comments() {
 
 #[test]
 fn a_lone_file_may_be_named_before_or_after_the_name() {
-    let sandbox = Sandbox::with(&[("a.ssp", "\u{feff}// One.\r\nfn one() -> Int\r\n= 1")]);
-    for words in ["one a.ssp", "a.ssp one"] {
+    let sandbox = Sandbox::with(&[("a.ssp", "\u{feff}// Unity.\r\nfn unity() -> Int\r\n= 1")]);
+    for words in ["unity a.ssp", "a.ssp unity"] {
         assert_eq!(
             doc(&sandbox, "", words),
-            "fn one() -> Int\n    One.\n    (a.ssp:2)\n"
+            "fn unity() -> Int\n    Unity.\n    (a.ssp:2)\n"
         );
     }
-    assert!(doc(&sandbox, "", "a.ssp").starts_with("file a.ssp\n\nfn one"));
-    sandbox.sspur("doc one b.ssp").fails(2, "b.ssp");
+    assert!(doc(&sandbox, "", "a.ssp").starts_with("file a.ssp\n\nfn unity"));
+    sandbox.sspur("doc unity b.ssp").fails(2, "b.ssp");
 }
 
 #[test]

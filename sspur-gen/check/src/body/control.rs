@@ -178,7 +178,7 @@ impl Checker<'_> {
                 for mismatch in this.mismatches_of(then, first) {
                     if has_general_hint(mismatch) {
                         mismatch
-                            .hint("discard the value with '_ = ...', or give the 'if' an 'else'");
+                            .hint("keep the value with ':=', discard it with '_ = ...', or give the 'if' an 'else'");
                     }
                     join.ty = Some(ERROR);
                 }

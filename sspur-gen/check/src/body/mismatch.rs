@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use sspur_syntax::{Diagnostic, Place, Span, ast};
 
 const MISMATCH: &str = "E_TYPE_MISMATCH";
-const DISCARD: &str = "discard the value with '_ = ...'";
+const DISCARD: &str =
+    "values never change in place; keep the result with ':=', or discard it with '_ = ...'";
 
 /// Whether the hint of a mismatch with `Unit` is the general one, which its context may improve.
 pub(super) fn has_general_hint(mismatch: &Diagnostic) -> bool {

@@ -183,7 +183,7 @@ impl Solver<'_> {
         if let Some(published) = pinned.clone().filter(|_| !moves) {
             if is_strict && !fits(&published) {
                 return Err(PackageError::Unsatisfied(format!(
-                    "{name} is pinned at {}, but {}; 'sspur update {name}' lets it move",
+                    "{name} is pinned at {}, but {}; 'sspur update {name}' lets it move, and 'sspur add {name}@VERSION' chooses a version",
                     published.version,
                     who_needs_what(demands)
                 )));

@@ -37,7 +37,11 @@ impl Parser<'_> {
         if self.eat(Kind::Break) || self.kind() == Kind::End {
             return Ok(());
         }
-        Err(self.expected("E_PARSE_TRAILING", "the end of the definition"))
+        let mut error = self.expected("E_PARSE_TRAILING", "the end of the definition");
+        if self.kind() == Kind::Eq {
+            error.hint("to assign, write ':='; to compare, write '=='");
+        }
+        Err(error)
     }
 
     fn item(&mut self) -> Parsed<Item> {
