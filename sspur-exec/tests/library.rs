@@ -34,6 +34,7 @@ fn copy(output: &str, input: &str, kind: &str) -> Node {
         command: ["cp", input, output].map(Text::new).into(),
         inputs: vec![input.into()],
         outputs: vec![output.into()],
+        vouched: kind == "hosted",
         ..Node::default()
     }
 }

@@ -58,9 +58,7 @@ fn a_built_in_is_found_with_or_without_its_type_and_outside_any_package() {
     assert_eq!(doc("Str.take"), take);
     assert!(doc("take").contains(take) && doc(".take").contains("fn List[A].take("));
     assert!(doc("Str").starts_with("type Str\n    Text") && doc("Str").contains(take));
-    assert!(
-        doc("json").contains("namespace json\n") && doc("json").contains(&doc("json.decode"))
-    );
+    assert!(doc("json").contains("namespace json\n") && doc("json").contains(&doc("json.decode")));
     assert!(doc("log").starts_with("fn log(") && doc("log").contains("effect log\n"));
     assert!(doc("Ratio").contains("Ratio.num: BigInt") && doc("Int.str") == doc("str"));
     assert!(

@@ -137,7 +137,12 @@ impl<'j> Entry<'j> {
             ) && !word.iter().any(|byte| b"$`=;&|(<>\0".contains(byte))
         };
         let words = self.text.split(u8::is_ascii_whitespace);
-        Vec::from_iter(words.filter(|word| !is_file(word))).join(&b' ')
+        // Their folders stay, as they may be all that names the checkout.
+        let kept = words.map(|word| match is_file(word) {
+            true => &word[..memchr::memrchr(b'/', word).map_or(0, |slash| slash + 1)],
+            false => word,
+        });
+        Vec::from_iter(kept).join(&b' ')
     }
 
     /// For results that hold a remnant, and so serve only folders that leave the same ones.
