@@ -154,7 +154,7 @@ fn run(
     let mut product = deliver::describe(program, project, definitions, &plan, &graph, &linkage);
     let c_files = linkage.c_files(&report.observed);
     product.sources.extend(c_files.into_iter().map(Into::into));
-    if report.repeatable {
+    if report.repeatable && report.printed.is_empty() {
         session.observed.extend(&report.observed);
         session.observed.forget_repeats();
         shortcut.leave(folder.path.as_os_str(), &session.observed, &product);

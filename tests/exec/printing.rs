@@ -189,3 +189,16 @@ fn explain_counts_the_reasons_of_a_node_past_the_twelfth() {
     let finished = project.builds(&["out"]).says("explain: out: and 8 more");
     assert_eq!(finished.stderr.matches("changed").count(), 12);
 }
+
+#[test]
+fn a_warning_is_shown_again_without_reading_the_graph() {
+    let project = Project::new(&[step("a", &[], "echo careful; : > a")]);
+    wait_until(|| {
+        assert_eq!(project.run(&[]).exits(0).stdout, "careful\n");
+        project.has(".sspur-exec/shortcut")
+    });
+    // Only a build that reads the graph needs the journal.
+    project.remove(".sspur-exec/state");
+    assert_eq!(project.run(&[]).exits(0).stdout, "careful\n");
+    assert!(!project.has(".sspur-exec/state"));
+}

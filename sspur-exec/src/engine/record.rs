@@ -110,9 +110,12 @@ pub struct Report {
     /// The tools, libraries, sources and targets that the result depends on. Not saved.
     #[serde(skip)]
     pub observed: Observed,
-    /// While those files stay the same, running the same graph again would do and print nothing.
+    /// While those files stay the same, running the same graph again would only show `printed` again.
     #[serde(skip)]
     pub repeatable: bool,
+    /// The short texts that nodes printed. A long one makes the build not repeatable.
+    #[serde(skip)]
+    pub printed: Vec<Vec<u8>>,
     /// Counters of the traffic with servers, if there was any. Not saved.
     #[serde(skip)]
     pub remote: BTreeMap<&'static str, usize>,

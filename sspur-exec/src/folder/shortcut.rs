@@ -17,9 +17,12 @@ use std::{fs, io};
 const FILE: &str = "shortcut";
 const FILES_PER_GROUP: usize = 128;
 
-/// The number of nodes, and for each group its paths, with a NUL between them, its digest, and whether
+/// The number of nodes, and the texts that they printed.
+type Answer = (usize, Vec<Vec<u8>>);
+
+/// The answer, and for each group its paths, with a NUL between them, its digest, and whether
 /// its stamps follow links.
-type Record<'a> = (usize, Vec<(&'a [u8], Digest, bool)>);
+type Record<'a> = (Answer, Vec<(&'a [u8], Digest, bool)>);
 
 /// The record starts with this, so that a record of another request, folder or executor is not read.
 fn magic(request: Digest, folder: &Folder) -> [u8; 32] {
@@ -41,18 +44,18 @@ fn digest(stamps: impl Iterator<Item = Option<Stamp>>) -> Digest {
     Digest::of(fields.as_flattened().as_flattened())
 }
 
-/// The number of nodes, if a build of this request would find all of them up to date.
+/// The answer, if a build of this request would find every node up to date.
 pub(crate) fn take(
     folder: &Folder,
     state_dir: &Path,
     request: Digest,
     on_wait: impl FnOnce(),
-) -> Option<usize> {
+) -> Option<Answer> {
     if renewal::is_due(state_dir) {
         return None;
     }
     let bytes = fs::read(state_dir.join(FILE)).ok()?;
-    let (nodes, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
+    let (answer, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
     let _lock = FolderLock::acquire(state_dir, on_wait).ok()?;
     let holds = |&(paths, expected, follows_links): &(&[u8], Digest, bool)| {
         let stamp = |path| match follows_links {
@@ -72,7 +75,7 @@ pub(crate) fn take(
     } else {
         groups.iter().all(holds)
     };
-    unchanged.then_some(nodes)
+    unchanged.then_some(answer)
 }
 
 /// Records a build that need not be repeated while all that it observed stays the same.
@@ -80,7 +83,7 @@ pub(crate) fn leave(
     folder: &Folder,
     state_dir: &Path,
     request: Digest,
-    nodes: usize,
+    answer: Answer,
     observed: &Observed,
 ) -> io::Result<()> {
     let Some(stamps) = observed.stamps() else {
@@ -111,6 +114,6 @@ pub(crate) fn leave(
     }
     fs::write(
         state_dir.join(FILE),
-        binary::seal(&magic(request, folder), &(nodes, groups)),
+        binary::seal(&magic(request, folder), &(answer, groups)),
     )
 }

@@ -116,8 +116,12 @@ pub fn take_shortcut(dir: &Path, request: Digest, observer: &mut dyn Observer) -
     let folder = Folder::open(dir).ok()?;
     let state_dir = folder.path().join(STATE_DIR);
     let on_wait = || observer.event(Event::Waiting(folder.path()));
-    shortcut::take(&folder, &state_dir, request, on_wait)
-        .inspect(|_| Report::mark_reused(&state_dir))
+    let (nodes, printed) = shortcut::take(&folder, &state_dir, request, on_wait)?;
+    Report::mark_reused(&state_dir);
+    for text in printed {
+        observer.event(Event::Printed(&text.into()));
+    }
+    Some(nodes)
 }
 
 /// A build folder, locked for as long as this lives.
@@ -301,7 +305,8 @@ impl<'s> Executor<'s> {
         }
         if let Some(request) = self.options.request.filter(|_| report.repeatable) {
             let nodes = report.nodes.len() - report.count(Status::NotNeeded);
-            shortcut::leave(&self.folder, state_dir, request, nodes, &report.observed)?;
+            let answer = (nodes, report.printed.clone());
+            shortcut::leave(&self.folder, state_dir, request, answer, &report.observed)?;
         }
         report.save(state_dir)
     }

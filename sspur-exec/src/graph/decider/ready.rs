@@ -343,7 +343,10 @@ impl GraphDecider<'_, '_> {
         self.resolved += 1;
         let first_time = !std::mem::replace(&mut progress.readers_notified, true);
         if first_time && !printed.is_empty() {
-            self.recorder.report.repeatable = false;
+            match printed {
+                Transcript::Short(text, _) => self.recorder.report.printed.push(text.clone()),
+                Transcript::Long(_) => self.recorder.report.repeatable = false,
+            }
             // An earlier pass has shown the text of a node that is up to date.
             if self.earlier.is_empty() || status != Status::UpToDate {
                 self.recorder.emit(Event::Printed(printed));
