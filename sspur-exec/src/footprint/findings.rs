@@ -1,7 +1,7 @@
 //! Works out, once a command has ended, what it depended on, what it left, and who may share its result.
 
 use super::contents::{Mentions, Scanned, is_encoded};
-use super::programs::{Role, is_library, is_system};
+use super::programs::{OBJECT_TOOLS, Role, is_among, is_library, is_system};
 use super::roots::{as_path, inside, relative};
 use super::walk::{Change, End, Entry, FROM_BUILD, FROM_SOURCE, FROM_TOP, look_at, read_link};
 use super::{Binding, Contents, Declared, Decline, Fact, Findings, State, Trace};
@@ -105,7 +105,10 @@ impl Trace<'_> {
             judge.findings.sharing.bind(Binding::Path);
         }
         let has_debugging = memmem::find(declared.text, b" -g").is_some();
-        if judge.has_compiled && has_debugging && self.roles & Role::Other.bit() != 0 {
+        let may_encode = |name: &sspur_graph::Text| {
+            Role::of(name) == Role::Other && !is_among(name, OBJECT_TOOLS)
+        };
+        if judge.has_compiled && has_debugging && judge.findings.programs.iter().any(may_encode) {
             judge
                 .findings
                 .sharing

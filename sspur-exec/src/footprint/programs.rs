@@ -19,6 +19,8 @@ pub(crate) const COMPILERS: &str = "cc c++ gcc g++ cpp cc1 cc1plus cc1obj cc1obj
     gfortran f951 clang clang++ flang as nasm yasm ld ld.bfd ld.gold ld.lld ld.mold lld mold";
 /// These put a file's time or mode in their output, or choose files by them.
 pub(super) const METADATA_USERS: &str = "tar bsdtar cpio zip ls stat find";
+/// These take a compiler's output as a file, which is searched, and never through a pipe.
+pub(super) const OBJECT_TOOLS: &str = "objcopy strip size";
 const HELPERS: &str = "ar ranlib cmake ccache";
 const INTERPRETERS: &str = "sh dash bash ash ksh zsh python perl";
 
