@@ -246,6 +246,10 @@ impl<'a> Judge<'a> {
             && !(self.declared.is_claimed)(name)
             && let Some(scanned) = self.search_result(entry)
         {
+            let version = |stamp: Stamp| (stamp.size, stamp.modified);
+            if (entry.as_read_back).is_some_and(|read| Some(version(read)) != now.map(version)) {
+                self.findings.unsteady = Some(roots.show(path));
+            }
             self.own.push(path);
             self.findings
                 .side_files

@@ -59,7 +59,7 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Like [`Runner::run`], for a command without the console.
+    /// Like [`Runner::run_observed`].
     pub fn run(&mut self, runner: &Runner, command: Command) -> io::Result<Attempt> {
         let stops = match is_plain_gcc(&command) {
             Some(()) => Stops::ButRealpath,
@@ -192,6 +192,7 @@ impl<'a> Trace<'a> {
 
     fn access(&mut self, pid: u32, access: Access, position: usize) {
         let entry = &mut self.paths.entries[position];
+        entry.as_read_back.take_if(|_| access == Access::Modify);
         match access {
             Access::Look => {
                 entry.look();
@@ -282,6 +283,9 @@ impl<'a> Trace<'a> {
                 if !flags.contains(OFlags::WRONLY) || now.is_none() {
                     self.read(pid, position);
                 }
+                self.paths.entries[position]
+                    .as_read_back
+                    .take_if(|_| writes);
             }
         }
     }
@@ -297,6 +301,7 @@ impl<'a> Trace<'a> {
         let entry = &mut self.paths.entries[position];
         if entry.change == Change::Replaced {
             entry.processed |= role != Role::Compiler;
+            entry.as_read_back = entry.now();
         } else {
             entry.look();
             entry.opens = entry.opens.saturating_add(1);
@@ -315,6 +320,7 @@ impl<'a> Trace<'a> {
     fn replace(&mut self, position: usize) {
         let entry = &mut self.paths.entries[position];
         (entry.change, entry.before_modifying) = (Change::Replaced, None);
+        entry.as_read_back = None;
         if entry.processed {
             self.reworked = Some(position);
         }

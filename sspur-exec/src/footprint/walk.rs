@@ -39,6 +39,8 @@ pub(super) struct Entry {
     pub recent: Option<Digest>,
     /// What it held before the command changed its mode or times, unless the command also wrote to it.
     pub before_modifying: Option<Digest>,
+    /// How the command's own version of the file was when it read that, unless it has changed it since.
+    pub as_read_back: Option<Stamp>,
     pub listing: Option<Listing>,
     pub anchors: Anchors,
     pub change: Change,

@@ -129,6 +129,26 @@ fn files_that_it_created_or_replaced_come_back_with_its_outputs() {
 }
 
 #[test]
+fn a_side_file_that_is_edited_after_its_command_read_it_is_not_the_command_s() {
+    let script = "[ -e settings ] || echo default > settings; cat settings > out";
+    // The command waits for this to end, since a file to wait for would be a changed input too.
+    let mut gate = std::process::Command::new("sleep")
+        .arg("60")
+        .spawn()
+        .unwrap();
+    let wait = until(&format!("! kill -0 {} 2> /dev/null", gate.id()));
+    let project = project(&format!("{script}; {wait}"), &[]);
+    let build = project.start(&[]);
+    wait_until(|| project.has("out") && project.read("out") == "default\n");
+    project.write("settings", "mine");
+    gate.kill().unwrap();
+    gate.wait().unwrap();
+    finish(build).exits(0);
+    project.executes(&["out"]);
+    assert_eq!(project.read("out"), "mine");
+}
+
+#[test]
 fn a_side_file_is_never_restored_over_the_user_s_own() {
     let first = project(
         "[ -f settings ] || echo default > settings; echo > out",
