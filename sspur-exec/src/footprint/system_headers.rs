@@ -34,10 +34,7 @@ pub(super) fn is_plain_gcc(command: &Command) -> Option<()> {
         (!line.contains([';', '&', '|', '`', '$', '<', '(', '\n'])).then_some(())?;
         words = line.split_ascii_whitespace().collect();
     }
-    let variable = |name: &str| match command.get_envs().find(|(set, _)| *set == name) {
-        Some((_, value)) => value.map(OsStr::to_owned),
-        None => std::env::var_os(name),
-    };
+    let variable = |name: &str| command.get_envs().find(|(set, _)| *set == name)?.1;
     let is_unusual = |word: &&str| {
         let word = word.trim_start_matches(['"', '\'']);
         UNUSUAL_FLAGS.iter().any(|flag| word.starts_with(flag)) || word.starts_with("-Wp,")
@@ -50,7 +47,7 @@ pub(super) fn is_plain_gcc(command: &Command) -> Option<()> {
     let name = words
         .first()
         .filter(|name| is_usual && (name.starts_with('/') || !name.contains('/')))?;
-    let mut places = Vec::from_iter(std::env::split_paths(&variable("PATH")?)).into_iter();
+    let mut places = Vec::from_iter(std::env::split_paths(variable("PATH")?)).into_iter();
     let program = places.find_map(|folder| {
         Some(folder.join(name)).filter(|path| path.is_relative() || path.exists())
     })?;

@@ -60,6 +60,15 @@ impl<T> Attempt<T> {
     }
 }
 
+impl Attempt {
+    pub(super) fn interrupted() -> Self {
+        Self {
+            result: Err(Failure::Interrupted),
+            ..Self::without_process(Ok(()))
+        }
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -11,28 +11,15 @@ use std::time::{Duration, Instant};
 /// The script of the group's leader, which waits on a pipe from us. A build that ends in order kills
 /// the leader first. So if the pipe closes, we were killed, and the leader kills the whole group.
 /// It has the folder's lock open, so the next build starts only once our commands are dead.
-///
-/// A command that is about to start has a copy of the pipe, and if it is observed, it waits for us.
-/// So the kernel also tells the leader of our death, by a signal.
-const GUARD: &str = "trap 'kill -9 0' USR1; trap '' INT TERM HUP TSTP; read line; kill -9 0";
+const GUARD: &str = "trap '' INT TERM HUP TSTP; read line; kill -9 0";
 
 pub(super) struct Group {
     guard: Child,
 }
 
 impl Group {
-    /// The calling thread must outlive the group.
     pub fn new(lock: Option<File>) -> io::Result<Self> {
-        let mut shell = Command::new("/bin/sh");
-        // SAFETY: the closure makes one system call, and allocates nothing.
-        unsafe {
-            shell.pre_exec(|| {
-                Ok(rustix::process::set_parent_process_death_signal(Some(
-                    Signal::USR1,
-                ))?)
-            });
-        }
-        let guard = shell
+        let guard = Command::new("/bin/sh")
             .args(["-c", GUARD])
             .env_clear()
             .stdin(Stdio::piped())

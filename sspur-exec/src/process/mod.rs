@@ -4,6 +4,7 @@ mod attempt;
 pub(crate) mod cgroup;
 mod group;
 pub(crate) mod jobserver;
+mod monitor;
 pub mod observe;
 mod pause;
 mod signals;
@@ -16,20 +17,17 @@ pub use transcript::Transcript;
 
 use cgroup::{Cgroups, read_number};
 use group::Group;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, waitid};
+use monitor::Monitor;
+use observe::Session;
+use rustix::process::Signal;
 use rustix::time::{ClockId, clock_gettime};
 use std::fs::File;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, PipeReader};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-
-const FIRST_SAMPLE: Duration = Duration::from_millis(5);
-const LONGEST_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Runs commands for the worker threads of one build.
 pub struct Runner<'a> {
@@ -83,17 +81,9 @@ impl<'a> Runner<'a> {
     /// Runs `command` to the end of its own process, offering it the jobserver. A `console`
     /// command has our terminal; any other reads nothing and has its output collected.
     pub fn run(&self, mut command: Command, console: bool) -> io::Result<Attempt> {
-        if self.interrupted() {
-            return Ok(Attempt {
-                result: Err(Failure::Interrupted),
-                ..Attempt::without_process(Ok(()))
-            });
-        }
-        if let Some(makeflags) = &self.makeflags
-            && !command.get_envs().any(|(name, _)| name == "MAKEFLAGS")
-        {
-            command.env("MAKEFLAGS", makeflags);
-        }
+        let Some(started) = self.prepare(&mut command) else {
+            return Ok(Attempt::interrupted());
+        };
         let mut pipe = None;
         if !console {
             let (reader, writer) = io::pipe()?;
@@ -104,15 +94,31 @@ impl<'a> Runner<'a> {
             command.process_group(self.group.id());
             pipe = Some(reader);
         }
-        let started = Instant::now();
-        let mut monitor = Monitor {
-            pid: spawn(command)?.id(),
-            output: Transcript::new(&self.state_dir),
-            lost_output: None,
-            led_group: false,
-            sampled_peak: 0,
-        };
-        let (status, usage) = monitor.until_exit(pipe, started)?;
+        let pid = spawn(|| command.spawn())?.id();
+        // It holds copies of the pipe's writing end.
+        drop(command);
+        self.follow(pid, started, pipe, None)
+    }
+
+    /// Offers `command` the jobserver and gives the time, unless the build was told to stop.
+    fn prepare(&self, command: &mut Command) -> Option<Instant> {
+        if let Some(makeflags) = &self.makeflags
+            && !command.get_envs().any(|(name, _)| name == "MAKEFLAGS")
+        {
+            command.env("MAKEFLAGS", makeflags);
+        }
+        (!self.interrupted()).then(Instant::now)
+    }
+
+    fn follow(
+        &self,
+        pid: u32,
+        started: Instant,
+        pipe: Option<PipeReader>,
+        session: Option<&mut Session>,
+    ) -> io::Result<Attempt> {
+        let mut monitor = Monitor::new(pid, Transcript::new(&self.state_dir));
+        let (status, usage) = monitor.until_exit(pipe, session, started)?;
         let result = match monitor.lost_output {
             _ if self.interrupted() => Err(Failure::Interrupted),
             Some(cause) => Err(Failure::Other(format!(
@@ -160,120 +166,18 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Takes the command so that its copies of the pipe's writing end are closed.
-fn spawn(mut command: Command) -> io::Result<Child> {
+fn spawn<T>(mut start: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let _no_pause = pause::defer();
     for _ in 0..200 {
-        match command.spawn() {
+        match start() {
             // A program that we just wrote is open in another thread's child until that execs.
             Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
-                std::thread::sleep(FIRST_SAMPLE)
+                std::thread::sleep(Duration::from_millis(5))
             }
             result => return result,
         }
     }
-    command.spawn()
-}
-
-/// Collects the output of a running process and samples its memory.
-struct Monitor {
-    pid: u32,
-    output: Transcript,
-    /// Why `output` is incomplete.
-    lost_output: Option<io::Error>,
-    /// It was the leader of a process group when SIGKILL ended it.
-    led_group: bool,
-    sampled_peak: u64,
-}
-
-impl Monitor {
-    fn until_exit(
-        &mut self,
-        pipe: Option<PipeReader>,
-        started: Instant,
-    ) -> io::Result<(ExitStatus, libc::rusage)> {
-        if let Some(mut pipe) = pipe {
-            let mut next_look = FIRST_SAMPLE;
-            while self.read_some(&mut pipe, next_look.saturating_sub(started.elapsed()))? {
-                let elapsed = started.elapsed();
-                if elapsed < next_look {
-                    continue;
-                }
-                // A background child may keep the pipe open long after the command has ended.
-                if let Some(exit) = self.reap(WaitIdOptions::NOHANG)? {
-                    let pending = rustix::io::ioctl_fionread(&pipe)?;
-                    let mut rest = Vec::new();
-                    pipe.take(pending).read_to_end(&mut rest)?;
-                    self.record(&rest);
-                    return Ok(exit);
-                }
-                let status = format!("/proc/{}/status", self.pid);
-                self.sampled_peak = self
-                    .sampled_peak
-                    .max(read_number(status.as_ref(), "VmHWM:").unwrap_or(0) * 1024);
-                next_look = elapsed + (elapsed / 2).min(LONGEST_SAMPLE_INTERVAL);
-            }
-        }
-        loop {
-            if let Some(exit) = self.reap(WaitIdOptions::empty())? {
-                return Ok(exit);
-            }
-        }
-    }
-
-    fn record(&mut self, bytes: &[u8]) {
-        if self.lost_output.is_none() {
-            self.lost_output = self.output.write_all(bytes).err();
-        }
-    }
-
-    /// Reaps the process if it has ended.
-    fn reap(&mut self, options: WaitIdOptions) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
-        let pid = Pid::from_raw(self.pid as i32).ok_or(io::ErrorKind::NotFound)?;
-        // Its group can be asked for only before it is reaped.
-        match waitid(
-            WaitId::Pid(pid),
-            options | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
-        ) {
-            Ok(None) | Err(Errno::INTR) => Ok(None),
-            Err(error) => Err(error.into()),
-            Ok(Some(ended)) => {
-                self.led_group = ended.killed() && getpgid(Some(pid)) == Ok(pid);
-                wait(self.pid).map(Some)
-            }
-        }
-    }
-
-    /// Returns whether the pipe is still open.
-    fn read_some(&mut self, pipe: &mut PipeReader, wait: Duration) -> io::Result<bool> {
-        let timeout = Timespec::try_from(wait).ok();
-        let mut watched = [PollFd::new(pipe, PollFlags::IN)];
-        match poll(&mut watched, timeout.as_ref()) {
-            Ok(0) | Err(Errno::INTR) => Ok(true),
-            Err(error) => Err(error.into()),
-            Ok(_) if !watched[0].revents().contains(PollFlags::IN) => Ok(false),
-            Ok(_) => {
-                let mut buffer = [0; 16 << 10];
-                let count = pipe.read(&mut buffer)?;
-                self.record(&buffer[..count]);
-                Ok(count > 0)
-            }
-        }
-    }
-}
-
-/// Reaps a process that has ended. `std` has no wait that reports the resources used.
-fn wait(pid: u32) -> io::Result<(ExitStatus, libc::rusage)> {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain numbers, and both pointers are to live locals of the right type.
-    let (reaped, usage) = unsafe {
-        let mut usage = std::mem::zeroed();
-        (libc::wait4(pid as i32, &mut status, 0, &mut usage), usage)
-    };
-    match reaped {
-        1.. => Ok((ExitStatus::from_raw(status), usage)),
-        _ => Err(io::Error::last_os_error()),
-    }
+    start()
 }
 
 /// Has the kernel send the command TERM when the thread that starts it ends, in whatever way.

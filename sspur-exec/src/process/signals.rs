@@ -1,6 +1,6 @@
 //! Catches INT, TERM and HUP while commands run, and wakes the thread that waits for them.
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGTSTP};
 use signal_hook::{SigId, flag, low_level};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -90,6 +90,21 @@ impl Drop for Signals {
         for &registration in &self.registrations {
             low_level::unregister(registration);
         }
+    }
+}
+
+/// For a child that is about to run a program: takes back our handlers, stops ignoring PIPE as Rust
+/// does, and blocks no signal. It makes only system calls.
+pub(super) fn restore_defaults() {
+    let caught = [SIGINT, SIGTERM, SIGHUP, SIGTSTP].into_iter();
+    // SAFETY: a default action runs none of our code, and the set is a live local.
+    unsafe {
+        for signal in caught.filter(|&one| !is_ignored(one)).chain([SIGPIPE]) {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
     }
 }
 

@@ -98,6 +98,31 @@ fn a_program_that_left_the_group_goes_on_working_after_the_build_is_killed() {
 }
 
 #[test]
+fn killing_the_build_while_commands_are_starting_leaves_the_folder_free() {
+    let nodes: Vec<_> = (0..200)
+        .map(|number| {
+            let output = format!("out/{number}");
+            with(
+                observed(&output, ""),
+                "command",
+                serde_json::json!(["touch", output]),
+            )
+        })
+        .collect();
+    let project = Project::new(&nodes);
+    for round in 0..60 {
+        let _ = std::fs::remove_dir_all(project.path("out"));
+        let mut build = project.start(&["--no-cache"]);
+        wait_until(|| project.has("out"));
+        std::thread::sleep(std::time::Duration::from_micros(round * 100));
+        build.kill().unwrap();
+        build.wait().unwrap();
+        let lock = std::fs::File::open(project.path(".sspur-exec/lock-0")).unwrap();
+        wait_until(|| lock.try_lock().is_ok());
+    }
+}
+
+#[test]
 fn a_command_that_stays_in_the_group_costs_no_further_process() {
     let project = project("cat /proc/$PPID/task/*/children | wc -w > out", &[]);
     project.executes(&["out"]);

@@ -9,6 +9,9 @@ pub(super) const I386: u32 = 0x4000_0003;
 /// Calls from this number on are those of the x32 interface.
 pub(super) const X32: u32 = 0x4000_0000;
 
+/// As the fourth argument of `execve`, which takes three, this lets the call through.
+pub(super) const OUR_EXEC: u64 = 0x7c15_9e37_79b9_f4a7;
+
 /// Whether a call follows a link at the end of its path.
 #[derive(Clone, Copy)]
 pub(super) enum Follow {
@@ -166,7 +169,7 @@ fn jump(test: u32, value: u32, if_true: usize, if_false: usize) -> sock_filter {
 }
 
 /// The further test for a kind of call that is stopped only with some arguments.
-fn condition(kind: Kind) -> Option<[sock_filter; 4]> {
+fn condition(kind: Kind) -> Option<Vec<sock_filter>> {
     let argument = |position: usize| load(16 + 8 * position);
     match kind {
         // This is how `fstat` is made. The file was seen when it was opened.
@@ -175,14 +178,27 @@ fn condition(kind: Kind) -> Option<[sock_filter; 4]> {
             ..
         } => {
             let test = jump(BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1);
-            Some([argument(flags), test, ALLOW, STOP])
+            Some(vec![argument(flags), test, ALLOW, STOP])
         }
         // The length of the address, which is 0 for `send`.
-        Kind::Reach(address) => Some([argument(address + 1), jump(BPF_JEQ, 0, 0, 1), ALLOW, STOP]),
+        Kind::Reach(address) => Some(vec![
+            argument(address + 1),
+            jump(BPF_JEQ, 0, 0, 1),
+            ALLOW,
+            STOP,
+        ]),
         Kind::Sigaction => {
             let test = jump(BPF_JEQ, libc::SIGCHLD as u32, 0, 1);
-            Some([argument(0), test, STOP, ALLOW])
+            Some(vec![argument(0), test, STOP, ALLOW])
         }
+        Kind::Execute { at: false, .. } => Some(vec![
+            argument(3),
+            jump(BPF_JEQ, OUR_EXEC as u32, 0, 3),
+            load(16 + 8 * 3 + 4),
+            jump(BPF_JEQ, (OUR_EXEC >> 32) as u32, 0, 1),
+            ALLOW,
+            STOP,
+        ]),
         _ => None,
     }
 }

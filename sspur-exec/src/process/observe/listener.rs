@@ -1,6 +1,6 @@
 //! The kernel's side of observing: the descriptor on which stopped calls arrive and are let go on.
 
-use super::{Stops, Unobservable, filter};
+use super::Unobservable;
 use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::io::Errno;
 use std::io;
@@ -12,14 +12,9 @@ const SYNC_WAKE_UP: libc::c_ulong = 1;
 
 pub(super) struct Listener {
     fd: OwnedFd,
-    /// The id of the thread that has installed the filter.
-    pub starter: u32,
     /// Where the kernel writes each request, once a keeper has to see them too.
     shared: Option<NonNull<seccomp_notif>>,
 }
-
-// SAFETY: `shared` is a mapping that only this value refers to within the process.
-unsafe impl Send for Listener {}
 
 impl AsFd for Listener {
     fn as_fd(&self) -> BorrowedFd<'_> {
@@ -29,8 +24,7 @@ impl AsFd for Listener {
 
 impl Listener {
     /// Puts the filter on the calling thread, for good.
-    pub fn install(stops: Stops) -> Result<Self, Unobservable> {
-        let steps = filter::program(stops);
+    pub fn install(steps: &[libc::sock_filter]) -> Result<Self, Unobservable> {
         let program = libc::sock_fprog {
             len: steps.len() as u16,
             filter: steps.as_ptr().cast_mut(),
@@ -40,7 +34,7 @@ impl Listener {
             | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
             | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
         let mode = libc::SECCOMP_SET_MODE_FILTER;
-        // SAFETY: the kernel only reads `program`, which describes a static array.
+        // SAFETY: the kernel only reads `program`, which describes `steps`.
         let fd = unsafe {
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
             libc::syscall(libc::SYS_seccomp, mode, flags, &program)
@@ -58,7 +52,6 @@ impl Listener {
             libc::ioctl(fd as i32, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP);
             Ok(Self {
                 fd: OwnedFd::from_raw_fd(fd as i32),
-                starter: libc::gettid() as u32,
                 shared: None,
             })
         }

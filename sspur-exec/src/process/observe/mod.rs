@@ -1,12 +1,11 @@
 //! Shows a watcher each system call by which a command, or anything that it starts, uses a file or a server.
 //!
-//! A seccomp filter stops such a call until we have looked at it. The filter belongs to a thread,
-//! whose children inherit it. So each command is started from a thread of its own, and this process
-//! is never forked for it.
+//! A seccomp filter stops such a call until we have looked at it. The command's children inherit it.
 
 mod calls;
 mod filter;
 mod keeper;
+mod launch;
 mod listener;
 mod memory;
 
@@ -15,20 +14,21 @@ pub(crate) use calls::{Access, Address, Call, Place};
 use super::{Attempt, Runner};
 use calls::{Decoded, Decoder};
 use keeper::Keeper;
+use launch::Launch;
 use listener::Listener;
-use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
-use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{OnceLock, mpsc};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 /// How long the last processes of a command get to end, before they count as left running.
-const LINGER: Timespec = Timespec {
-    tv_sec: 0,
-    tv_nsec: 20_000_000,
-};
+const LINGER: Duration = Duration::from_millis(20);
 
 /// Why commands cannot be observed here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
@@ -62,7 +62,10 @@ pub fn probe() -> Result<(), Unobservable> {
         if !std::fs::read_link("/proc/self").is_ok_and(|pid| pid == Path::new(&ours)) {
             return Err(Unobservable::NoProc);
         }
-        let trial = thread::Builder::new().spawn(|| Listener::install(Stops::All).map(drop));
+        let trial = thread::Builder::new().spawn(|| {
+            Listener::install(filter::program(Stops::All))?;
+            launch::unshare_descriptors().map_err(|_| Unobservable::Forbidden)
+        });
         let trial = trial.ok().and_then(|trial| trial.join().ok());
         trial.unwrap_or(Err(Unobservable::Resources))?;
         (memory::may_read_children().then_some(())).ok_or(Unobservable::NoMemoryAccess)
@@ -89,54 +92,71 @@ pub(crate) enum Watched {
 pub(crate) type Watcher<'w> = dyn FnMut(u32, Call) + 'w;
 
 impl Runner<'_> {
-    /// Like [`Self::run`], for a command without the console. It runs even if it cannot be observed.
+    /// Like [`Self::run`], for a command without the console, which gets only the variables that are
+    /// set on it. It runs even if it cannot be observed.
     pub(crate) fn run_observed(
         &self,
-        command: Command,
+        mut command: Command,
         stops: Stops,
         watcher: &mut Watcher,
     ) -> io::Result<(Attempt, Watched)> {
         if let Err(why) = probe() {
             return Ok((self.run(command, false)?, Watched::Not(why)));
         }
-        let ended = &eventfd(0, EventfdFlags::CLOEXEC)?;
-        let (give, take) = mpsc::sync_channel(1);
-        let start = move || {
-            let _end = WakeOnDrop(ended);
-            let _ = give.send(Listener::install(stops));
-            self.run(command, false)
+        let Some(started) = self.prepare(&mut command) else {
+            return Ok((Attempt::interrupted(), Watched::Wholly));
         };
-        thread::scope(|scope| {
-            let starter = thread::Builder::new().spawn_scoped(scope, start)?;
-            let listener = take.recv().unwrap_or(Err(Unobservable::Resources));
-            let mut session = listener.map(|listener| Session {
-                listener,
-                group: self.group.id(),
-                keeper: None,
-                decoder: Decoder::default(),
-                watcher,
-            });
-            if let Ok(session) = &mut session {
-                session.serve_until(ended);
-            }
-            let attempt = (starter.join()).unwrap_or_else(|cause| std::panic::resume_unwind(cause));
-            let watched = session.map_or_else(Watched::Not, Session::close);
-            Ok((attempt?, watched))
-        })
+        let (nothing, (reader, writer)) = (File::open("/dev/null")?, io::pipe()?);
+        let launch = Launch {
+            program: &find_program(&command, watcher)?,
+            command: &command,
+            streams: [nothing.as_fd(), writer.as_fd(), writer.as_fd()],
+            group: self.group.id(),
+            stops,
+        };
+        let launched = super::spawn(|| launch.start())?;
+        drop((nothing, writer));
+        let mut session = launched.listener.map(|listener| Session {
+            listener,
+            pidfd: launched.pidfd,
+            group: self.group.id(),
+            keeper: None,
+            decoder: Decoder::default(),
+            watcher,
+        });
+        let attempt = self.follow(launched.pid, started, Some(reader), session.as_mut().ok());
+        let watched = session.map_or_else(Watched::Not, Session::close);
+        Ok((attempt?, watched))
     }
 }
 
-struct WakeOnDrop<'a>(&'a OwnedFd);
-
-impl Drop for WakeOnDrop<'_> {
-    fn drop(&mut self) {
-        let _ = rustix::io::write(self.0, &1u64.to_ne_bytes());
+/// Searches for the command's program as `execvp` does, and shows the watcher each try.
+fn find_program(command: &Command, watcher: &mut Watcher) -> io::Result<PathBuf> {
+    let name = Path::new(command.get_program());
+    let mut show = |path: &Path| {
+        let (from, path, follow) = (None, path.as_os_str().as_bytes(), true);
+        let place = Place { from, path, follow };
+        watcher(std::process::id(), Call::Use(Access::Execute, place))
+    };
+    if name.as_os_str().as_bytes().contains(&b'/') {
+        show(name);
+        return Ok(name.into());
     }
+    let search_path = command.get_envs().find(|(name, _)| *name == "PATH");
+    let folders = search_path.and_then(|(_, value)| value).into_iter();
+    let working_folder = command.get_current_dir().unwrap_or(Path::new("."));
+    let may_run = |path: &Path| rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+    (folders.flat_map(std::env::split_paths))
+        .map(|folder| working_folder.join(folder).join(name))
+        .inspect(|path| show(path))
+        .find(|path| may_run(path) && path.is_file())
+        .ok_or_else(|| io::ErrorKind::NotFound.into())
 }
 
 /// Answers the calls of one command.
-struct Session<'a, 'w> {
+pub(super) struct Session<'a, 'w> {
     listener: Listener,
+    pidfd: OwnedFd,
     /// The process group of the build's commands.
     group: i32,
     keeper: Option<Keeper>,
@@ -145,29 +165,17 @@ struct Session<'a, 'w> {
 }
 
 impl Session<'_, '_> {
-    fn serve_until(&mut self, ended: &OwnedFd) {
-        loop {
-            let mut watched = [
-                PollFd::new(&self.listener, PollFlags::IN),
-                PollFd::new(ended, PollFlags::IN),
-            ];
-            let _ = poll(&mut watched, None);
-            let [has_call, has_ended] = watched.map(|fd| fd.revents().contains(PollFlags::IN));
-            if has_call {
-                self.answer();
-            }
-            if has_ended {
-                return;
-            }
-        }
+    /// The first is readable while a call waits for [`Self::answer`], and the second once the
+    /// command's own process has ended.
+    pub fn descriptors(&self) -> [BorrowedFd<'_>; 2] {
+        [self.listener.as_fd(), self.pidfd.as_fd()]
     }
 
-    fn answer(&mut self) {
+    pub fn answer(&mut self) {
         let Some(request) = self.listener.receive() else {
             return;
         };
-        if request.pid != self.listener.starter
-            && let Decoded::JoinsGroup(group) = self.decoder.decode(&request, self.watcher)
+        if let Decoded::JoinsGroup(group) = self.decoder.decode(&request, self.watcher)
             && group != Some(self.group)
         {
             // If we are killed, so is the commands' process group, but not this program.
@@ -184,10 +192,10 @@ impl Session<'_, '_> {
 
     /// Waits for the filter to lose its last user, or else leaves the answering to a keeper.
     fn close(mut self) -> Watched {
-        let mut since = std::time::Instant::now();
+        let (since, linger) = (Instant::now(), Timespec::try_from(LINGER).ok());
         loop {
             let mut watched = [PollFd::new(&self.listener, PollFlags::IN)];
-            let _ = poll(&mut watched, Some(&LINGER));
+            let _ = poll(&mut watched, linger.as_ref());
             let events = watched[0].revents();
             if events.contains(PollFlags::HUP) {
                 self.keeper.into_iter().for_each(Keeper::dismiss);
@@ -195,10 +203,7 @@ impl Session<'_, '_> {
             } else if events.contains(PollFlags::IN) {
                 self.answer();
             }
-            // A thread that has been joined may take a moment more to let go of its filter.
-            if Path::new(&format!("/proc/self/task/{}", self.listener.starter)).exists() {
-                since = std::time::Instant::now();
-            } else if since.elapsed().as_nanos() >= LINGER.tv_nsec as u128 {
+            if since.elapsed() >= LINGER {
                 self.hire_keeper(0);
                 return Watched::UntilItsEnd;
             }

@@ -178,6 +178,10 @@ impl<'a> StepCache<'a> {
     ) -> (Attempt<Produced>, Verdict) {
         let (mut trace, since) = (self.results.trace(), FileTime::tick());
         let mut attempt = job.execute(script, &mut |mut command| {
+            let own: Vec<_> = (command.get_envs())
+                .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())))
+                .collect();
+            command.envs(std::env::vars_os().chain(own));
             // A hit in ccache would hide what the compiler reads.
             command.env("CCACHE_DISABLE", "1");
             trace.run(site.runner, command)
