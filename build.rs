@@ -28,7 +28,7 @@ fn main() {
 
 fn script_flag() -> Result<String> {
     let script = format!("{}/order.ld", env::var("OUT_DIR")?);
-    let hot = List::read(Path::new(LIST))?.linker_script();
+    let hot = List::read(Path::new(LIST))?.linker_script_in_runs(32);
     fs::write(&script, hot + HASHING)?;
     Ok(format!("-T{script}"))
 }

@@ -84,23 +84,34 @@ impl List {
     /// functions share one. Compilers name a function's section after its symbol, behind a prefix if
     /// they think it cold or run once.
     pub fn linker_script(&self) -> String {
+        self.linker_script_in_runs(1)
+    }
+
+    /// The same, but each `length` functions in a row may come in any order. The linker goes through
+    /// all sections once for each run, so this links a large program several times sooner.
+    pub fn linker_script_in_runs(&self, length: usize) -> String {
         let mut script = String::from("SECTIONS {\n  .text.hot : ALIGN(4096) {\n");
-        for Function { pattern, .. } in &self.functions {
-            let suffixes: &[&str] = if pattern.ends_with('*') {
-                &[""]
-            } else {
-                &["", ".*"]
-            };
-            let sections = ["", ".unlikely", ".startup"].map(|prefix| {
-                suffixes
-                    .iter()
-                    .map(|suffix| format!(" .text{prefix}.{pattern}{suffix}"))
-                    .collect::<String>()
-            });
-            script += &format!("    *({} )\n", sections.concat());
+        for run in self.functions.chunks(length) {
+            script += &format!("    *({} )\n", String::from_iter(run.iter().map(sections)));
         }
         script + "  }\n} INSERT BEFORE .text;\n"
     }
+}
+
+/// The patterns of the sections that a function may be in, each after a space.
+fn sections(Function { pattern, .. }: &Function) -> String {
+    let suffixes: &[&str] = if pattern.ends_with('*') {
+        &[""]
+    } else {
+        &["", ".*"]
+    };
+    let with_prefix =
+        |prefix| (suffixes.iter()).map(move |suffix| format!(" .text{prefix}.{pattern}{suffix}"));
+    String::from_iter(
+        ["", ".unlikely", ".startup"]
+            .into_iter()
+            .flat_map(with_prefix),
+    )
 }
 
 impl fmt::Display for List {
