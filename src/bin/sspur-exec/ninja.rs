@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, file: BuildFile) -> Result<ExitCode, Box<dyn E
         store: store.as_ref().filter(|_| caches),
         remote: remote.as_ref(),
         peaks: store.as_ref(),
-        count_clean_steps: arguments.stats.is_some(),
+        count_clean_steps: arguments.stats.is_some() || flags.debugging.contains(&Debugging::Stats),
     };
     let targets: Vec<_> = arguments.targets.iter().map(String::as_bytes).collect();
     let summary = ninja::build(file, &targets, &options, &mut printer)?;

@@ -1,7 +1,7 @@
 //! Answers "has this file changed?". It notes how files looked when some work read them, and checks
 //! that later, mostly by `stat` alone.
 
-use super::{FileTime, Snapshot, Stamp, digest_and_size};
+use super::{Snapshot, Stamp, digest_and_size};
 use serde::{Deserialize, Serialize};
 use sspur_graph::Digest;
 use std::collections::BTreeSet;
@@ -37,15 +37,10 @@ pub(super) enum Observation {
 
 /// A stamp from `lstat`, of which for a folder only the type is left.
 pub(super) fn entry_stamp(stamp: Stamp) -> Stamp {
-    let (modified, changed) = (FileTime(0), FileTime(0));
     match stamp.is_dir() {
         true => Stamp {
-            modified,
-            changed,
-            inode: 0,
-            size: 0,
             mode: libc::S_IFDIR,
-            links: 0,
+            ..Stamp::NONE
         },
         false => stamp,
     }
@@ -183,6 +178,12 @@ impl Observed {
             path.into(),
             snapshot.map_or(Observation::Missing, Into::into),
         ));
+    }
+
+    /// Notes a stamp that any change which matters will alter, or an absence.
+    pub(crate) fn add_stamp(&mut self, path: PathBuf, stamp: Option<Stamp>) {
+        let seen = stamp.map_or(Observation::Missing, Observation::File);
+        self.paths.push((path.into(), seen));
     }
 
     /// Notes what `lstat` gave, which must be settled unless it is of a folder.

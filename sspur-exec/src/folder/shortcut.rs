@@ -1,11 +1,12 @@
-//! Answers a request that was just built by looking at files, without parsing the graph or the journal.
+//! Answers a request that was just built by looking at files, without parsing the graph or the
+//! Ninja file, or reading the journal.
 //!
 //! The record lists every file that the build depended on or made, in groups, each with one digest
 //! of its files' stamps.
 
 use super::observed::{Stamped, entry_stamp};
 use super::snapshot::stamp_bytes;
-use super::{Folder, FolderLock, Observed, Stamp, renewal};
+use super::{Folder, FolderLock, Observed, Stamp};
 use rayon::prelude::*;
 use rustix::fs::{AtFlags, statat};
 use sspur_graph::{Digest, binary};
@@ -51,9 +52,6 @@ pub(crate) fn take(
     request: Digest,
     on_wait: impl FnOnce(),
 ) -> Option<Answer> {
-    if renewal::is_due(state_dir) {
-        return None;
-    }
     let bytes = fs::read(state_dir.join(FILE)).ok()?;
     let (answer, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
     let _lock = FolderLock::acquire(state_dir, on_wait).ok()?;

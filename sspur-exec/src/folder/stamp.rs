@@ -66,6 +66,16 @@ impl From<Stat> for Stamp {
 }
 
 impl Stamp {
+    /// No file has this one.
+    pub const NONE: Self = Self {
+        modified: FileTime(0),
+        changed: FileTime(0),
+        inode: 0,
+        size: 0,
+        mode: 0,
+        links: 0,
+    };
+
     /// Follows symbolic links. `None` if the file cannot be reached.
     pub fn of(path: &Path) -> Option<Self> {
         rustix::fs::stat(path).ok().map(Self::from)

@@ -115,6 +115,7 @@ impl Host for () {}
 pub fn take_shortcut(dir: &Path, request: Digest, observer: &mut dyn Observer) -> Option<usize> {
     let folder = Folder::open(dir).ok()?;
     let state_dir = folder.path().join(STATE_DIR);
+    (!renewal::is_due(&state_dir)).then_some(())?;
     let on_wait = || observer.event(Event::Waiting(folder.path()));
     let (nodes, printed) = shortcut::take(&folder, &state_dir, request, on_wait)?;
     Report::mark_reused(&state_dir);

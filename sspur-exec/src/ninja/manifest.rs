@@ -9,6 +9,7 @@ use super::error::Error;
 use super::files::{FileId, Files, as_path, lossy};
 use super::log::Log;
 use super::variables::{Scope, ScopeId, Template, Value, Variable};
+use crate::folder::Observed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StepId(pub u32);
@@ -139,6 +140,8 @@ pub struct Manifest {
     pub defaults: Vec<FileId>,
     /// The Ninja files that were read, the outermost first.
     pub sources: Vec<PathBuf>,
+    /// How the files looked just before they were read for it, dyndep files included.
+    pub observed: Observed,
     /// The phony steps that named themselves as an input, which was dropped.
     pub self_references: Vec<StepId>,
 }

@@ -1,7 +1,7 @@
 //! When a step of a Ninja file runs again.
 
 use super::project;
-use crate::project::{EXEC, finish, until, wait_until};
+use crate::project::{EXEC, finish, has_tool, until, wait_until};
 
 const CHAIN: &str = "build a: cat in\nbuild b: cat a\n";
 
@@ -237,4 +237,49 @@ fn no_cache_runs_every_step() {
     project.runs(&["a", "b"]);
     project.runs_with(&["--no-cache"], &["a", "b"]);
     project.runs(&[]);
+}
+
+#[test]
+fn the_shortcut_sees_every_change_that_a_full_look_does() {
+    let changes = [
+        ("echo new > in", &["a", "b"][..]),
+        ("echo new > header", &["c"]),
+        ("echo edited > b", &["b"]),
+        ("rm b", &["b"]),
+        ("touch empty", &["d"]),
+        ("echo 'word = two' > words.ninja", &["d"]),
+        ("echo 'build e: cat in' >> build.ninja", &["e"]),
+        ("sed -i 's/dyndep$/dyndep | in/' dd", &["d"]),
+        ("rm .sspur-exec/ninja-log", &["a", "b", "c", "d"]),
+    ];
+    let more = "include words.ninja\n\
+        build c: run\n  script = cat header > c; echo 'c: header' > c.d\n  depfile = c.d\n  deps = gcc\n\
+        build d: run empty || dd\n  script = echo $word > d\n  dyndep = dd\n";
+    for (change, steps) in changes {
+        let project = project(&format!("{CHAIN}{more}"), &["in", "header"]);
+        project.write("empty", "");
+        project.write("words.ninja", "word = one\n");
+        project.write("dd", "ninja_dyndep_version = 1\nbuild d: dyndep\n");
+        project.runs(&["a", "b", "c", "d"]);
+        wait_until(|| project.runs(&[]).code == Some(0) && project.has(".sspur-exec/shortcut"));
+        project.shell(change).exits(0);
+        project.runs(steps);
+    }
+}
+
+#[test]
+fn a_second_build_with_nothing_to_do_does_not_open_the_log() {
+    if !has_tool("strace") {
+        return;
+    }
+    let project = project(CHAIN, &["in"]);
+    project.runs_with(&["a"], &["a"]);
+    let opens_log = || {
+        let traced = project.call("strace", &["-f", "-e", "trace=open,openat", EXEC, "a"]);
+        assert_eq!(traced.stdout, "ninja: no work to do.\n");
+        traced.stderr.contains("ninja-log")
+    };
+    assert!(opens_log());
+    wait_until(|| !opens_log());
+    project.runs(&["b"]);
 }

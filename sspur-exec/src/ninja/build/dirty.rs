@@ -64,7 +64,10 @@ impl Tracker<'_> {
         }
 
         let outputs = now.files_of(step, Step::outputs);
-        let oldest = outputs.iter().map(|&o| now.look(log, o).modified).min();
+        let oldest = outputs
+            .iter()
+            .map(|&o| now.look(log, o).stamp.modified)
+            .min();
         let mut draft = Draft {
             timed: true,
             ..Draft::default()
@@ -90,7 +93,7 @@ impl Tracker<'_> {
             draft.outputs.push(Output {
                 key: now.manifest.files.key(file),
                 content: seen.content,
-                generation: seen.modified.0 as u64,
+                generation: seen.stamp.modified.0 as u64,
             });
         }
         self.commit(step, &draft, &discovered);
@@ -180,7 +183,7 @@ impl Workspace<'_> {
                 _ if self.manifest.files.producer(file).is_some() => {
                     Reason::InputRemade(self.name(file))
                 }
-                _ if record.timed || now.seen.is_empty => Reason::InputTouched(self.name(file)),
+                _ if record.timed || now.seen.is_empty() => Reason::InputTouched(self.name(file)),
                 _ => Reason::Changed(Change::Input(self.name(file))),
             });
         }

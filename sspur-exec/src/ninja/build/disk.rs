@@ -1,6 +1,6 @@
 //! What the files hold. A file is looked at again only after some command has ended.
 
-use crate::folder::{FileStatus, FileTime, Folder, Journal, Snapshot, Stamp};
+use crate::folder::{FileStatus, Folder, Journal, Observed, Snapshot, Stamp};
 use crate::ninja::files::{FileId, Files};
 use std::io;
 use std::sync::{Mutex, PoisonError};
@@ -33,35 +33,33 @@ pub struct FileInfo {
     pub kind: FileKind,
     /// Whether the next build can tell the content from the stamp.
     pub settled: bool,
-    pub is_empty: bool,
     /// The value of [`Disk::epoch`] when the file was looked at, or 0 if it never was.
     epoch: u32,
     pub content: u64,
-    pub modified: FileTime,
-    pub changed: FileTime,
+    pub stamp: Stamp,
 }
 
 impl FileInfo {
     const MISSING: Self = Self {
         kind: FileKind::Missing,
         settled: true,
-        is_empty: false,
         epoch: 0,
         content: 0,
-        modified: FileTime(0),
-        changed: FileTime(0),
+        stamp: Stamp::NONE,
     };
 
     fn new(kind: FileKind, stamp: Stamp, content: u64, settled: bool) -> Self {
         Self {
             kind,
             settled,
-            is_empty: kind == FileKind::File && stamp.size == 0,
             epoch: 0,
             content,
-            modified: stamp.modified,
-            changed: stamp.changed,
+            stamp,
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.kind == FileKind::File && self.stamp.size == 0
     }
 
     pub fn exists(&self) -> bool {
@@ -97,6 +95,8 @@ pub struct Disk<'a> {
     /// One more than the number of commands that have ended.
     epoch: u32,
     unsaved: Vec<(FileId, Box<Snapshot>)>,
+    /// Some file was too fresh for its stamp to vouch for what the build took it to hold.
+    saw_unsettled: bool,
 }
 
 impl<'a> Disk<'a> {
@@ -106,6 +106,7 @@ impl<'a> Disk<'a> {
             seen: Vec::new(),
             epoch: 1,
             unsaved: Vec::new(),
+            saw_unsettled: false,
         }
     }
 
@@ -170,9 +171,20 @@ impl<'a> Disk<'a> {
     pub fn settle(&mut self, files: &Files, journal: &Journal) {
         for (file, index) in files.ids().zip(0..self.seen.len()) {
             if !self.seen[index].settled {
+                self.saw_unsettled = true;
                 self.accept(files, file, self.folder.observe(files.path(file), journal));
             }
         }
+    }
+
+    /// The stamps of all files that were looked at, if those vouch for them. Ask after [`Self::settle`].
+    pub fn observed(&self, files: &Files) -> Option<Observed> {
+        let mut observed = Observed::default();
+        let looked_at = files.ids().zip(&self.seen).filter(|it| it.1.epoch > 0);
+        for (file, seen) in looked_at {
+            observed.add_stamp(files.path(file).into(), seen.exists().then_some(seen.stamp));
+        }
+        (!self.saw_unsettled).then_some(observed)
     }
 
     /// Puts the digests that were computed since the last call in the journal.

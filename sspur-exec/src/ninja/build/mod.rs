@@ -12,6 +12,7 @@ mod precompiled;
 mod record;
 mod report;
 mod shell;
+mod shortcut;
 mod tracker;
 
 use super::log::Log;
@@ -23,6 +24,7 @@ use crate::report::{Event, Observer};
 use crate::results::{Store, remote};
 use decider::NinjaDecider;
 use plan::Plan;
+use shortcut::Shortcut;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -50,7 +52,7 @@ pub struct Options<'a> {
     pub remote: Option<&'a remote::Config>,
     /// Where to keep and find the peaks of large commands.
     pub peaks: Option<&'a Store>,
-    /// Whether the report should list the steps even if none had to run.
+    /// Whether the summary should list the steps and time the phases even if no step had to run.
     pub count_clean_steps: bool,
 }
 
@@ -92,6 +94,13 @@ pub fn build(
     let folder = Folder::open(here).map_err(Error::io("open", here))?;
     let [mut parsing, mut loading, mut building] =
         [".ninja parse", "log load", "check and build"].map(Phase::new);
+    let shortcut = Shortcut::of(&folder, file, targets, options);
+    if shortcut.as_ref().is_some_and(|it| it.take(observer)) {
+        return Ok(Summary {
+            report: Report::default(),
+            phases: [parsing, loading, building],
+        });
+    }
     let mut manifest = parsing.measure(|| file.parse())?;
     // A folder that we may not write is no fault until there is work to do.
     let (lock, mut refusal) = match (!options.dry_run).then(|| file.lock(&mut manifest, observer)) {
@@ -109,6 +118,10 @@ pub fn build(
             let worked = !decider.recorder.report.nodes.is_empty();
             if !options.dry_run && (worked || options.count_clean_steps) {
                 report::complete(&mut decider.recorder.report, &decider.plan);
+            }
+            let is_idle = !worked && decider.recorder.report.outcome == Outcome::Success;
+            if let Some(shortcut) = shortcut.filter(|_| is_idle && lock.is_some()) {
+                shortcut.leave(&decider.plan.tracker);
             }
             // Freeing a large graph piece by piece would be a tenth of a build that has nothing to do.
             std::mem::forget(decider);

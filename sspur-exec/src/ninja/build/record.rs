@@ -110,7 +110,9 @@ impl Tracker<'_> {
             let after = self.now.read(&self.log, file);
             let change = match after {
                 _ if after.seen.content != before.seen.content => InputChange::Changed,
-                _ if after.seen.modified != before.seen.modified => InputChange::Written,
+                _ if after.seen.stamp.modified != before.seen.stamp.modified => {
+                    InputChange::Written
+                }
                 _ => InputChange::Untouched,
             };
             let is_trusted = self.trusts(job, baseline, file, change);
@@ -120,7 +122,7 @@ impl Tracker<'_> {
             let after = self.now.read(&self.log, file);
             let before = baseline.written_last_time.get(&file);
             let change = match before.map(|before| before.seen.content) {
-                _ if after.seen.changed <= produced.started => InputChange::Untouched,
+                _ if after.seen.stamp.changed <= produced.started => InputChange::Untouched,
                 Some(content) if content != after.seen.content && !job.restat => {
                     InputChange::Changed
                 }

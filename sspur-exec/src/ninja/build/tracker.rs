@@ -84,10 +84,10 @@ impl Workspace<'_> {
             seen,
             version: match is_lost {
                 true => UNKNOWN,
-                false if seen.is_empty => mix(seen.modified.0 as u64, lineage.hash),
+                false if seen.is_empty() => mix(seen.stamp.modified.0 as u64, lineage.hash),
                 false => mix(seen.content, lineage.hash),
             },
-            newest: seen.modified.max(lineage.newest),
+            newest: seen.stamp.modified.max(lineage.newest),
         }
     }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Piece};
 use super::version_numbers;
+use crate::folder::Observed;
 use crate::ninja::VERSION;
 use crate::ninja::error::Error;
 use crate::ninja::files::{FileId, Files, as_path, lossy};
@@ -16,8 +17,12 @@ const DEEPEST_INCLUDE: usize = 100;
 
 /// Reads a build file and those that it includes.
 pub fn read(file: &Path) -> Result<Manifest, Error> {
+    let mut observed = Observed::default();
+    observed.note(file);
     let text = std::fs::read(file).map_err(Error::io("read", file))?;
-    parse(file, &text)
+    let mut manifest = parse(file, &text)?;
+    manifest.observed.extend(&observed);
+    Ok(manifest)
 }
 
 /// [`read`], for text that is at hand.
@@ -36,6 +41,7 @@ pub fn parse(file: &Path, text: &[u8]) -> Result<Manifest, Error> {
         variables: FxHashMap::default(),
         defaults: Vec::new(),
         sources: Vec::new(),
+        observed: Observed::default(),
         self_references: Vec::new(),
     };
     let mut names = Names::default();
@@ -310,6 +316,7 @@ impl<'a> Parser<'a> {
         if self.depth == DEEPEST_INCLUDE {
             return Err(refuse(&"it includes itself, or files nest over 100 deep"));
         }
+        self.manifest.observed.note(file);
         let text = std::fs::read(file).map_err(|cause| refuse(&cause))?;
         Parser::new(
             self.manifest,

@@ -28,6 +28,7 @@ impl Dyndeps {
             return Ok(());
         };
         let path = manifest.files.path(file).to_owned();
+        manifest.observed.note(&path);
         let text = std::fs::read(&path).map_err(Error::io("read", &path))?;
         apply(manifest, &users, Lexer::new(&path, &text))
     }
