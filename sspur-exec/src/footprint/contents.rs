@@ -1,8 +1,8 @@
 //! Hashes the files that commands read and wrote, and searches them for what bears on sharing.
 
 use super::Roots;
+use super::gcc::SystemLinks;
 use super::roots::as_path;
-use super::system_headers::SystemLinks;
 use crate::folder::{FileTime, Folder, Snapshot, Stamp, digest_and_size};
 use crate::tool::DigestCache;
 use memchr::memmem;

@@ -74,10 +74,11 @@ impl Trace<'_> {
 
         let entries = &self.paths.entries;
         let changed = |entry: &Entry| entry.change != Change::None;
-        let looks = entries
-            .iter()
-            .map(|entry| (entry.looked || changed(entry)).then(|| look_at(&entry.path))?);
-        let now: Vec<_> = looks.collect();
+        let look = |entry: &Entry| match entry.is_late {
+            true => entry.first,
+            false => (entry.looked || changed(entry)).then(|| look_at(&entry.path))?,
+        };
+        let now: Vec<_> = entries.iter().map(look).collect();
         let is_temporary = |&position: &usize| {
             changed(&entries[position])
                 && entries[position].first.is_none()

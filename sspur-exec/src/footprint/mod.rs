@@ -5,11 +5,11 @@
 
 mod contents;
 mod findings;
+mod gcc;
 mod listing;
 mod programs;
 mod roots;
 mod sharing;
-mod system_headers;
 mod trace;
 mod walk;
 

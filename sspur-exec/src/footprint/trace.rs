@@ -1,12 +1,12 @@
 //! Notes what each call of a running command does to which path.
 
+use super::gcc::is_plain_gcc;
 use super::programs::{METADATA_USERS, Role, is_among, is_harmless, is_name_service};
 use super::roots::{as_path, inside};
-use super::system_headers::is_plain_gcc;
-use super::walk::{Change, End, Entry, FROM_BUILD, FROM_TOP, Paths, read_link};
+use super::walk::{Change, End, FROM_BUILD, FROM_TOP, Paths, read_link};
 use super::{Binding, Contents, Decline, Findings, Listing};
 use crate::folder::depfile::spell;
-use crate::process::observe::{Access, Address, Call, Place, Stops, Watched};
+use crate::process::observe::{Access, Address, Call, MissLog, Place, Stops, Watched};
 use crate::process::{Attempt, Runner};
 use crate::tool::started_by_kernel;
 use rustc_hash::FxHashMap;
@@ -29,7 +29,7 @@ pub(crate) struct Trace<'a> {
     /// The roles of all its programs, as bits.
     pub(super) roles: u8,
     /// Some process has changed its working folder, so each one's has to be asked for.
-    has_moved: bool,
+    pub(super) has_moved: bool,
     /// It read a file in a root by an absolute path.
     pub(super) opened_by_root_name: bool,
     /// A file that it wrote, passed through a program other than a compiler, and then replaced.
@@ -60,13 +60,16 @@ impl<'a> Trace<'a> {
     }
 
     /// Like [`Runner::run_observed`].
-    pub fn run(&mut self, runner: &Runner, command: Command) -> io::Result<Attempt> {
-        let stops = match is_plain_gcc(&command) {
-            Some(()) => Stops::ButRealpath,
-            None => Stops::All,
+    pub fn run(&mut self, runner: &Runner, mut command: Command) -> io::Result<Attempt> {
+        let (stops, misses) = match is_plain_gcc(&command) {
+            Some(()) => (Stops::ButRealpath, MissLog::attach(&mut command)),
+            None => (Stops::All, None),
         };
-        let (attempt, watched) =
-            runner.run_observed(command, stops, &mut |pid, call| self.note(pid, call))?;
+        let watcher = &mut |pid, call: Call| self.note(pid, call);
+        let (attempt, watched) = runner.run_observed(command, stops, misses.as_ref(), watcher)?;
+        if let Some(misses) = misses {
+            self.note_misses(misses);
+        }
         if stops == Stops::ButRealpath {
             self.follow_system_links();
         }
@@ -77,25 +80,6 @@ impl<'a> Trace<'a> {
             Watched::Not(why) => self.decline(Decline::Unobservable(why)),
         }
         Ok(attempt)
-    }
-
-    /// Follows each link that leads from a folder of system headers to something that the command used.
-    fn follow_system_links(&mut self) {
-        let contents = self.paths.contents;
-        let is_system = |entry: &&Entry| {
-            (entry.path.ends_with(b"/include") || entry.path.ends_with(b"/include-fixed"))
-                && entry.first.is_some_and(|first| first.is_dir())
-                && !contents.roots.contain(&entry.path)
-        };
-        let folders = self.paths.entries.iter().filter(is_system);
-        let links: Vec<_> = folders
-            .map(|folder| contents.system_links.under(&folder.path))
-            .collect();
-        for (link, target) in links.iter().flat_map(|links| links.iter()) {
-            if self.paths.find(target).is_some() {
-                self.locate(link, true);
-            }
-        }
     }
 
     pub(super) fn decline(&mut self, why: Decline) {

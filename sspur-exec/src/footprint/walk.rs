@@ -55,6 +55,8 @@ pub(super) struct Entry {
     pub processed: bool,
     pub in_depfile: bool,
     pub metadata_matters: bool,
+    /// We came to it only after the command had ended, so `first` is what is there now.
+    pub is_late: bool,
 }
 
 pub(super) fn look_at(path: &[u8]) -> Option<Stamp> {
@@ -69,7 +71,10 @@ pub(super) fn read_link(path: &[u8]) -> Option<Vec<u8>> {
 impl Entry {
     /// What is there now. Only another program could have changed a file that the command has not.
     pub fn now(&self) -> Option<Stamp> {
-        (self.first.filter(|_| self.change == Change::None)).or_else(|| look_at(&self.path))
+        match self.is_late || self.first.is_some() && self.change == Change::None {
+            true => self.first,
+            false => look_at(&self.path),
+        }
     }
 
     pub fn look(&mut self) {
@@ -99,6 +104,9 @@ pub(super) struct Paths<'a> {
     pub came_back: bool,
     /// It read the link in `/proc` to its working folder.
     pub read_folder_link: bool,
+    /// A path led through `/proc/self`.
+    pub met_process_file: bool,
+    pub has_ended: bool,
 }
 
 impl<'a> Paths<'a> {
@@ -111,6 +119,8 @@ impl<'a> Paths<'a> {
             has_just_used_root_name: false,
             came_back: false,
             read_folder_link: false,
+            met_process_file: false,
+            has_ended: false,
         }
     }
 
@@ -120,11 +130,20 @@ impl<'a> Paths<'a> {
 
     /// The position of the entry for `path`, and what is there now.
     pub fn visit(&mut self, path: &[u8], anchors: Anchors) -> (usize, Option<Stamp>) {
+        self.visit_with(path, anchors, look_at)
+    }
+
+    fn visit_with(
+        &mut self,
+        path: &[u8],
+        anchors: Anchors,
+        look: fn(&[u8]) -> Option<Stamp>,
+    ) -> (usize, Option<Stamp>) {
         if let Some(&position) = self.positions.get(path) {
             self.entries[position].anchors |= anchors;
             return (position, self.entries[position].now());
         }
-        let first = look_at(path);
+        let first = look(path);
         let target = first.filter(Stamp::is_link).and_then(|_| read_link(path));
         let recent = first.filter(|stamp| stamp.is_file() && !stamp.is_settled());
         let snapshot = |stamp| self.contents.snapshot(as_path(path), stamp);
@@ -135,6 +154,7 @@ impl<'a> Paths<'a> {
             target: target.unwrap_or_default(),
             recent: recent.map(|stamp| snapshot(stamp).content.digest),
             anchors,
+            is_late: self.has_ended,
             ..Entry::default()
         });
         (self.entries.len() - 1, first)
@@ -159,6 +179,7 @@ impl<'a> Paths<'a> {
     ) -> End {
         let roots = &self.contents.roots;
         self.has_just_used_root_name = false;
+        here.reserve(path.len() + 1);
         let (mut rest, mut done, mut links) = (std::borrow::Cow::Borrowed(path), 0, 0);
         while done < rest.len() {
             let length = memchr::memchr(b'/', &rest[done..]).unwrap_or(rest.len() - done);
@@ -216,7 +237,7 @@ impl<'a> Paths<'a> {
                             return End::Nothing;
                         }
                         here.extend(names.flat_map(|name| [b"/", name]).flatten());
-                        return End::Entry(self.visit(&here, anchors).0);
+                        return End::Entry(self.visit_with(&here, anchors, |_| None).0);
                     }
                 }
             };
@@ -253,6 +274,7 @@ impl<'a> Paths<'a> {
     /// Where `path` leads for the thread `pid`, if it is a link of `/proc` that is to be followed.
     fn kernel_link(&mut self, pid: u32, path: &[u8], follow: bool) -> Option<Vec<u8>> {
         if matches!(path, b"/proc/self" | b"/proc/thread-self") {
+            self.met_process_file = true;
             return Some(format!("/proc/{pid}").into());
         }
         let file = process_file(path)?;

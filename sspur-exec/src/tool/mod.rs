@@ -200,7 +200,7 @@ impl Scan<'_> {
         let Some(choices) = &search.driver else {
             return Ok(());
         };
-        if !is_elf(program) {
+        if !starts_with(program, b"\x7fELF") {
             return Ok(());
         }
         for part in choices.parts_of(program) {
@@ -277,10 +277,10 @@ impl Scan<'_> {
     }
 }
 
-pub(crate) fn is_elf(program: &Path) -> bool {
-    let mut magic = [0; 4];
-    let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF"
+pub(crate) fn starts_with<const N: usize>(program: &Path, magic: &[u8; N]) -> bool {
+    let mut start = [0; N];
+    let read = File::open(program).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == *magic
 }
 
 fn digest_in_segments(file: &File) -> io::Result<Digest> {

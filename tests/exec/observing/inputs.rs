@@ -1,6 +1,6 @@
 //! A change to anything that a command used makes it run again, and nothing else does.
 
-use super::{compile_tool, project};
+use super::{checkout, compile_tool, project};
 use crate::project::*;
 use serde_json::json;
 
@@ -193,6 +193,39 @@ fn a_header_added_earlier_on_the_path_is_used() {
         || project.write("first/v.h", "#define V 2"),
         "2\n",
     );
+}
+
+#[test]
+fn each_place_that_gcc_tried_in_vain_counts_though_it_was_not_stopped_there() {
+    if !has_tool("gcc") {
+        return;
+    }
+    let source = "#include <sub/v.h>\n#if __has_include(\"extra.h\")\nint extra;\n#endif\n";
+    let files = [
+        ("a.c", source),
+        ("last/sub/v.h", "int last;"),
+        ("near/other", ""),
+    ];
+    let changes = [
+        ("mkdir near/sub; echo 'int near;' > near/sub/v.h", "near"),
+        (
+            "mkdir -p far/sub; echo 'int far;' > far/sub/v.h; ln -s ../far/sub near/sub",
+            "far",
+        ),
+        (
+            "mkdir -p absent/sub; echo 'int absent;' > absent/sub/v.h",
+            "absent",
+        ),
+        ("touch last/extra.h", "extra"),
+    ];
+    for (change, variable) in changes {
+        let project = project("gcc -Iabsent -Inear -Ilast -c a.c -o out", &files);
+        project.executes(&["out"]);
+        checkout(&project).executes(&[]);
+        project.shell(change).exits(0);
+        project.executes(&["out"]);
+        assert!(project.shell("nm out").stdout.contains(variable));
+    }
 }
 
 #[test]

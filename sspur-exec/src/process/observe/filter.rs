@@ -9,8 +9,8 @@ pub(super) const I386: u32 = 0x4000_0003;
 /// Calls from this number on are those of the x32 interface.
 pub(super) const X32: u32 = 0x4000_0000;
 
-/// As the fourth argument of `execve`, which takes three, this lets the call through.
-pub(super) const OUR_EXEC: u64 = 0x7c15_9e37_79b9_f4a7;
+/// As the fourth argument of `execve` or `faccessat`, which take three, this lets the call through.
+pub(super) const UNSTOPPED: u64 = include!("mark.in");
 
 /// Whether a call follows a link at the end of its path.
 #[derive(Clone, Copy)]
@@ -191,11 +191,15 @@ fn condition(kind: Kind) -> Option<Vec<sock_filter>> {
             let test = jump(BPF_JEQ, libc::SIGCHLD as u32, 0, 1);
             Some(vec![argument(0), test, STOP, ALLOW])
         }
-        Kind::Execute { at: false, .. } => Some(vec![
+        Kind::Execute { at: false, .. }
+        | Kind::Look {
+            at: true,
+            follow: Follow::Always,
+        } => Some(vec![
             argument(3),
-            jump(BPF_JEQ, OUR_EXEC as u32, 0, 3),
+            jump(BPF_JEQ, UNSTOPPED as u32, 0, 3),
             load(16 + 8 * 3 + 4),
-            jump(BPF_JEQ, (OUR_EXEC >> 32) as u32, 0, 1),
+            jump(BPF_JEQ, (UNSTOPPED >> 32) as u32, 0, 1),
             ALLOW,
             STOP,
         ]),

@@ -24,6 +24,8 @@ pub(super) struct Launch<'a> {
     pub command: &'a Command,
     /// Its standard input, output and error.
     pub streams: [BorrowedFd<'a>; 3],
+    /// One more descriptor for it, which keeps its number.
+    pub inherited: Option<BorrowedFd<'a>>,
     pub group: i32,
     pub stops: Stops,
 }
@@ -42,8 +44,7 @@ struct Errand<'a> {
     arguments: Vec<*const c_char>,
     variables: Vec<*const c_char>,
     folder: Option<CString>,
-    streams: [BorrowedFd<'a>; 3],
-    group: i32,
+    launch: &'a Launch<'a>,
     filter: &'a [libc::sock_filter],
     listener: Result<Listener, Unobservable>,
     failure: Option<io::Error>,
@@ -87,8 +88,7 @@ impl Launch<'_> {
             arguments: pointers(&arguments),
             variables: pointers(&variables),
             folder: folder.map(c_string).transpose()?,
-            streams: self.streams,
-            group: self.group,
+            launch: self,
             filter: filter::program(self.stops),
             listener: Err(Unobservable::Resources),
             failure: None,
@@ -136,18 +136,21 @@ impl Errand<'_> {
     fn become_program(&mut self) -> io::Result<()> {
         // SAFETY: the pointers are to strings and to lists that end in null, which `start` keeps alive.
         unsafe {
-            check(libc::setpgid(0, self.group))?;
+            check(libc::setpgid(0, self.launch.group))?;
             if let Some(folder) = &self.folder {
                 check(libc::chdir(folder.as_ptr()))?;
             }
             self.listener = Listener::install(self.filter);
             unshare_descriptors()?;
-            for (number, stream) in (0..).zip(self.streams) {
+            for (number, stream) in (0..).zip(self.launch.streams) {
                 check(libc::dup2(stream.as_raw_fd(), number))?;
+            }
+            if let Some(inherited) = self.launch.inherited {
+                check(libc::fcntl(inherited.as_raw_fd(), libc::F_SETFD, 0))?;
             }
             signals::restore_defaults();
             let (arguments, variables) = (self.arguments.as_ptr(), self.variables.as_ptr());
-            let (program, mark) = (self.program.as_ptr(), filter::OUR_EXEC);
+            let (program, mark) = (self.program.as_ptr(), filter::UNSTOPPED);
             check(libc::syscall(
                 libc::SYS_execve,
                 program,

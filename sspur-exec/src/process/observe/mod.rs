@@ -8,8 +8,10 @@ mod keeper;
 mod launch;
 mod listener;
 mod memory;
+mod misses;
 
 pub(crate) use calls::{Access, Address, Call, Place};
+pub(crate) use misses::MissLog;
 
 use super::{Attempt, Runner};
 use calls::{Decoded, Decoder};
@@ -98,6 +100,7 @@ impl Runner<'_> {
         &self,
         mut command: Command,
         stops: Stops,
+        misses: Option<&MissLog>,
         watcher: &mut Watcher,
     ) -> io::Result<(Attempt, Watched)> {
         if let Err(why) = probe() {
@@ -111,6 +114,7 @@ impl Runner<'_> {
             program: &find_program(&command, watcher)?,
             command: &command,
             streams: [nothing.as_fd(), writer.as_fd(), writer.as_fd()],
+            inherited: misses.map(MissLog::descriptor),
             group: self.group.id(),
             stops,
         };

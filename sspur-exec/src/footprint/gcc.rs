@@ -1,11 +1,15 @@
-//! Spares a plain compile by gcc half of its stops, by finding the links among system headers ourselves.
+//! Spares a plain compile by gcc most of its stops, which come from its search for headers.
 //!
-//! Gcc calls `realpath` on each place where it seeks a system header, which is a `readlink` for every
-//! name in the path. If the answer is shorter it opens that, so we would not see the link that led there.
+//! The places that it tries in vain come from a [`MissLog`]. Gcc also calls `realpath` on each place where
+//! it seeks a system header, which is a `readlink` for every name in the path. If the answer is shorter it
+//! opens that, so we would not see the link that led there. We find those links ourselves.
 
-use super::programs::is_among;
+use super::programs::{Role, is_among};
 use super::roots::as_path;
-use crate::tool::is_elf;
+use super::walk::{Change, Entry};
+use super::{Decline, Trace};
+use crate::process::observe::MissLog;
+use crate::tool::starts_with;
 use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStringExt;
@@ -13,6 +17,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 
+const ELF_64: &[u8; 5] = b"\x7fELF\x02";
 /// These make other folders system ones, start other programs, or hide further flags.
 const UNUSUAL_FLAGS: [&str; 10] = [
     "-isys", "-idir", "-iwith", "-iprefix", "--", "-B", "-wrapper", "-specs", "-fplugin", "@",
@@ -55,7 +60,56 @@ pub(super) fn is_plain_gcc(command: &Command) -> Option<()> {
         .filter(|path| path.is_absolute())?
         .canonicalize()
         .ok()?;
-    (is_among(program.file_name()?.to_str()?, "gcc g++") && is_elf(&program)).then_some(())
+    (is_among(program.file_name()?.to_str()?, "gcc g++") && starts_with(&program, ELF_64))
+        .then_some(())
+}
+
+impl Trace<'_> {
+    /// Each path is followed only now. If it still leads nowhere, then wherever the facts on its
+    /// way hold, gcc would miss it again.
+    pub(super) fn note_misses(&mut self, log: MissLog) {
+        let (paths, unclear) = (log.read(), Decline::Unseen("its own search path".into()));
+        (self.paths.has_ended, self.paths.met_process_file) = (true, false);
+        for path in paths.iter().flat_map(|all| all.split(|&byte| byte == 0)) {
+            let Some(position) = (!path.is_empty())
+                .then(|| self.locate(path, true))
+                .flatten()
+            else {
+                continue;
+            };
+            let entry = &mut self.paths.entries[position];
+            if entry.first.is_some() && entry.change == Change::None {
+                self.findings.unsteady = Some(self.paths.contents.roots.show(&entry.path));
+            }
+            entry.look();
+            entry.opens = entry.opens.saturating_add(1);
+            entry.readers |= Role::Compiler.bit();
+            self.opened_by_root_name |= self.paths.has_just_used_root_name;
+        }
+        // Such a path started from a process that is gone.
+        if paths.is_err() || self.has_moved || self.paths.met_process_file {
+            self.decline(unclear);
+        }
+    }
+
+    /// Follows each link that leads from a folder of system headers to something that the command used.
+    pub(super) fn follow_system_links(&mut self) {
+        let contents = self.paths.contents;
+        let is_system = |entry: &&Entry| {
+            (entry.path.ends_with(b"/include") || entry.path.ends_with(b"/include-fixed"))
+                && entry.first.is_some_and(|first| first.is_dir())
+                && !contents.roots.contain(&entry.path)
+        };
+        let folders = self.paths.entries.iter().filter(is_system);
+        let links: Vec<_> = folders
+            .map(|folder| contents.system_links.under(&folder.path))
+            .collect();
+        for (link, target) in links.iter().flat_map(|links| links.iter()) {
+            if self.paths.find(target).is_some() {
+                self.locate(link, true);
+            }
+        }
+    }
 }
 
 /// The path of a link, and where it leads in the end.
