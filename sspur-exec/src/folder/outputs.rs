@@ -16,7 +16,7 @@ fn hidden_name(path: &str, role: &str) -> PathBuf {
 }
 
 /// Removes a file that need not exist.
-fn remove(folder: &Folder, path: impl rustix::path::Arg) {
+pub(crate) fn remove(folder: &Folder, path: impl rustix::path::Arg) {
     let _ = unlinkat(folder, path, AtFlags::empty());
 }
 

@@ -1,7 +1,7 @@
 //! `--cache` restores a step only if running it would give the same, and says what it did.
 
 use super::project;
-use crate::project::{Finished, Project, has_tool};
+use crate::project::{Finished, Project, finish, has_tool, wait_until};
 
 const RULES: &str = "\
 cc = cc
@@ -275,4 +275,47 @@ fn the_time_is_noticed_in_a_wrapper_and_in_a_precompiled_header() {
         project.ninja(&["--cache", "--explain"]).tallies(tally);
     }
     project.afresh("").tallies([2, 0, 0]);
+}
+
+#[test]
+fn a_header_that_is_edited_between_two_hits_is_not_taken_for_what_they_read() {
+    // The build stands still while it shows the first step's long warning, until that is read.
+    let steps = "build a.o: cc a.c\nbuild b.o: cc b.c || a.o\nbuild app: link b.o\n";
+    let project = project(&format!("{RULES}{steps}"), &[]);
+    let warning = format!("#warning {}\n", "long ".repeat(40_000));
+    project.write("a.c", format!("#include \"v.h\"\n{warning}"));
+    project.write("b.c", "#include \"v.h\"\nint main(void) { return V; }\n");
+    let header = project.path("../v.h");
+    project.link("v.h", &header);
+    project.write("../v.h", "#define V 1\n");
+    project.ninja(&["--cache"]).tallies([0, 3, 0]);
+    project.shell("rm a.o b.o app").exits(0);
+    let build = project
+        .command(&["-f", "build.ninja", "--cache"])
+        .spawn()
+        .unwrap();
+    wait_until(|| project.has("a.o"));
+    project.write("../v.h", "#define V 2\n");
+    finish(build).exits(0);
+    project.ninja(&["--cache"]).exits(0);
+    project.shell("./app").exits(2);
+}
+
+#[test]
+fn a_restored_output_is_seen_under_its_other_names() {
+    let steps = "build a.o: cc a.c\nbuild copy: cat alias || a.o\n";
+    let project = project(&format!("{RULES}{steps}"), &[]);
+    project.link("alias", "a.o");
+    project.write("a.o", "");
+    // With this many steps, all files are looked at before any step runs.
+    let padding = String::from_iter(
+        (0..300).map(|number| format!("build p{number}: phony alias i{number}\n")),
+    );
+    (0..300).for_each(|number| project.write(&format!("i{number}"), "x"));
+    project.set_ninja(&format!("{RULES}{steps}{padding}"));
+    for value in [1, 2, 1] {
+        project.write("a.c", format!("int v = {value};\n"));
+        project.ninja(&["--cache"]).exits(0);
+        project.shell("cmp a.o copy").exits(0);
+    }
 }

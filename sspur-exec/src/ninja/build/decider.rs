@@ -39,6 +39,8 @@ pub struct NinjaDecider<'a, 'o> {
     interrupted: Vec<(Job, FileTime)>,
     /// It is made when the first step starts, so a build with nothing to do pays nothing for it.
     cache: Arc<OnceLock<StepCache<'a>>>,
+    /// The most changed files that the cache is known to have seen.
+    fresh_files: usize,
     /// The scheduler's queue for each pool.
     queues: FxHashMap<u32, QueueId>,
     queued: FxHashMap<StepId, Job>,
@@ -66,6 +68,7 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             recorder,
             lock,
             cache: Arc::default(),
+            fresh_files: 0,
             queues: FxHashMap::default(),
             queued: FxHashMap::default(),
             running: FxHashMap::default(),
@@ -118,8 +121,15 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             return;
         };
         let now = &self.plan.tracker.now;
-        (self.cache)
-            .get_or_init(|| StepCache::new(&now.manifest, now.disk.folder, store, self.options));
+        (self.cache).get_or_init(|| {
+            StepCache::new(
+                &now.manifest,
+                now.disk.folder,
+                store,
+                self.options,
+                now.disk.since,
+            )
+        });
         if let (Err(why), []) = (observe::probe(), &self.recorder.report.nodes[..]) {
             let warning = format!("commands cannot be observed, so no result is stored: {why}");
             self.recorder.warn(&warning);
@@ -342,7 +352,11 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
         let saved = self.handover.add(manifest, job, &produced, span);
         self.check_saved(saved);
         let tracker = &mut self.plan.tracker;
-        let discovered = tracker.succeed(job, &baseline, produced, cost);
+        let is_covered = |stamp| match (&verdict, self.cache.get()) {
+            (Some(Verdict::Hit { check, .. }), Some(cache)) => cache.knew(*check, stamp),
+            _ => true,
+        };
+        let discovered = tracker.succeed(job, &baseline, produced, cost, &is_covered);
         for edge in missing_edges(tracker.manifest(), step, &discovered) {
             self.recorder.warn(&edge);
         }
@@ -373,6 +387,9 @@ impl Decider for NinjaDecider<'_, '_> {
             .remove(&step)
             .expect("the scheduler launches only what was queued");
         self.open_cache();
+        if self.options.store.is_some() {
+            self.plan.tracker.now.disk.expect_restoring(&job.outputs);
+        }
         let baseline = self.plan.tracker.begin(&job);
         let explicit = self.plan.tracker.manifest().step(step).explicit_inputs();
         job.version = baseline.hash_of_inputs(explicit.len());
@@ -391,7 +408,13 @@ impl Decider for NinjaDecider<'_, '_> {
         (attempt, verdict, job): Self::Done,
         scheduler: &mut Scheduler,
     ) {
-        self.plan.tracker.now.disk.invalidate();
+        // A file that the cache has found changed must be looked at again here too.
+        let only_restored = matches!(verdict, Some(Verdict::Hit { check, .. })
+            if !check.has_side_files && check.fresh_files <= self.fresh_files);
+        self.plan.tracker.now.disk.invalidate(only_restored);
+        if let Some(Verdict::Hit { check, .. }) = verdict {
+            self.fresh_files = self.fresh_files.max(check.fresh_files);
+        }
         self.report().processes += u64::from(!matches!(verdict, Some(Verdict::Hit { .. })));
         let name = || self.plan.tracker.manifest().name(job.step);
         match &attempt.result {

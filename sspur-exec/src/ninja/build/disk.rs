@@ -1,8 +1,10 @@
-//! What the files hold. A file is looked at again only after some command has ended.
+//! What the files hold. A file is looked at again only after a step that may have changed it.
 
-use crate::folder::{FileStatus, Folder, Journal, Observed, Snapshot, Stamp};
+use crate::folder::{FileStatus, FileTime, Folder, Journal, Observed, Snapshot, Stamp};
 use crate::ninja::files::{FileId, Files};
+use rustc_hash::FxHashSet;
 use std::io;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -91,9 +93,15 @@ fn summarize(
 
 pub struct Disk<'a> {
     pub folder: &'a Folder,
+    /// No file was looked at before this tick.
+    pub since: FileTime,
     seen: Vec<FileInfo>,
-    /// One more than the number of commands that have ended.
+    /// One more than the number of steps that have ended.
     epoch: u32,
+    /// Its value after the last step that may have written any file.
+    last_change_anywhere: u32,
+    /// The inodes of the files that restoring may have replaced.
+    replaced: FxHashSet<u64>,
     unsaved: Vec<(FileId, Box<Snapshot>)>,
     /// Some file was too fresh for its stamp to vouch for what the build took it to hold.
     saw_unsettled: bool,
@@ -103,21 +111,38 @@ impl<'a> Disk<'a> {
     pub fn new(folder: &'a Folder) -> Self {
         Self {
             folder,
+            since: FileTime::tick(),
             seen: Vec::new(),
             epoch: 1,
+            last_change_anywhere: 1,
+            replaced: FxHashSet::default(),
             unsaved: Vec::new(),
             saw_unsettled: false,
         }
     }
 
-    /// A command has ended. It may have written any file, declared or not.
-    pub fn invalidate(&mut self) {
+    /// These files may be replaced by restoring. Any other name may lead to them too.
+    pub fn expect_restoring(&mut self, outputs: &[PathBuf]) {
+        let stamps = outputs.iter().filter_map(|path| Stamp::of(path));
+        self.replaced.extend(stamps.map(|stamp| stamp.inode));
+    }
+
+    /// A step has ended. Unless it `only_restored` its outputs, it may have written any file.
+    pub fn invalidate(&mut self, only_restored: bool) {
         self.epoch += 1;
+        if !only_restored {
+            self.last_change_anywhere = self.epoch;
+        }
     }
 
     fn current(&self, file: FileId) -> Option<FileInfo> {
-        let seen = self.seen.get(file.index());
-        seen.filter(|seen| seen.epoch == self.epoch).copied()
+        let is_untouched = |seen: &FileInfo| {
+            seen.epoch >= self.last_change_anywhere
+                && seen.kind == FileKind::File
+                && !self.replaced.contains(&seen.stamp.inode)
+        };
+        let seen = self.seen.get(file.index()).copied();
+        seen.filter(|seen| seen.epoch == self.epoch || is_untouched(seen))
     }
 
     pub fn look(&mut self, files: &Files, journal: &Journal, file: FileId) -> FileInfo {

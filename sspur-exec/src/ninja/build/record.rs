@@ -3,7 +3,7 @@
 use super::disk::{FileKind, mix};
 use super::job::{Depfile, Job, Produced};
 use super::tracker::{InputState, Lineage, Tracker, fresh_generation};
-use crate::folder::FileTime;
+use crate::folder::{FileTime, Stamp};
 use crate::ninja::files::FileId;
 use crate::ninja::log::{Draft, Input, Output, Record, UNKNOWN};
 use crate::ninja::manifest::{Step, StepId};
@@ -64,13 +64,15 @@ impl Tracker<'_> {
         baseline
     }
 
-    /// Saves the record of a success. Returns the discovered inputs.
+    /// Saves the record of a success. Returns the discovered inputs. `is_covered` says of a source
+    /// whether outputs that were restored can stand for its version with that stamp.
     pub fn succeed(
         &mut self,
         job: &Job,
         baseline: &Baseline,
         produced: Produced,
         cost: Cost,
+        is_covered: &dyn Fn(Stamp) -> bool,
     ) -> Vec<FileId> {
         let mut draft = Draft {
             command: baseline.command,
@@ -110,6 +112,7 @@ impl Tracker<'_> {
             let after = self.now.read(&self.log, file);
             let change = match after {
                 _ if after.seen.content != before.seen.content => InputChange::Changed,
+                _ if self.was_missed(file, &after, is_covered) => InputChange::Changed,
                 _ if after.seen.stamp.modified != before.seen.stamp.modified => {
                     InputChange::Written
                 }
@@ -122,6 +125,7 @@ impl Tracker<'_> {
             let after = self.now.read(&self.log, file);
             let before = baseline.written_last_time.get(&file);
             let change = match before.map(|before| before.seen.content) {
+                _ if self.was_missed(file, &after, is_covered) => InputChange::Changed,
                 _ if after.seen.stamp.changed <= produced.started => InputChange::Untouched,
                 Some(content) if content != after.seen.content && !job.restat => {
                     InputChange::Changed
@@ -133,6 +137,19 @@ impl Tracker<'_> {
         }
         self.commit(job.step, &draft, &discovered);
         discovered
+    }
+
+    /// Whether a source has changed during the build, unseen by the check that led to restoring.
+    fn was_missed(
+        &self,
+        file: FileId,
+        now: &InputState,
+        is_covered: &dyn Fn(Stamp) -> bool,
+    ) -> bool {
+        now.seen.stamp.changed >= self.now.disk.since
+            && now.seen.kind == FileKind::File
+            && self.manifest().files.producer(file).is_none()
+            && !is_covered(now.seen.stamp)
     }
 
     /// Whether the outputs can be taken to come from the input as it is now. One that was written

@@ -6,7 +6,7 @@ mod side_files;
 mod step;
 mod team;
 
-pub(crate) use step::{Miss, Restored};
+pub(crate) use step::{Check, Miss, Restored};
 pub(crate) use team::Portable;
 
 use super::{Artifact, NodeResult, ResultCache};
@@ -130,7 +130,16 @@ impl<'a> ObservedCache<'a> {
         declared: &Declared,
         hints: &mut Hints,
     ) -> Option<Vec<(Fact, State)>> {
-        let Shared { pages, present, .. } = &mut *self.shared();
+        self.changes_in(&mut self.shared(), footprint, declared, hints)
+    }
+
+    fn changes_in(
+        &self,
+        Shared { pages, present, .. }: &mut Shared,
+        footprint: &Footprint,
+        declared: &Declared,
+        hints: &mut Hints,
+    ) -> Option<Vec<(Fact, State)>> {
         (pages.load(
             &footprint.facts,
             hints.journal.as_deref(),
@@ -138,6 +147,7 @@ impl<'a> ObservedCache<'a> {
         ))
         .then_some(())?;
         let (mut changes, now) = (Vec::new(), present.changes);
+        let last_change_anywhere = present.last_change_anywhere;
         // Says whether the fact holds for every command, and not just for this one.
         let mut check = |fact: &Fact| {
             let hint = (hints.state)(fact);
@@ -162,10 +172,12 @@ impl<'a> ObservedCache<'a> {
         };
         for (id, bits) in &footprint.facts.pages {
             let page = pages.by_id.get_mut(id)?;
-            let known = if page.verified.1 == now {
-                page.verified.0
-            } else {
-                Bits::default()
+            let known = match page.verified {
+                (bits, when) if when == now => bits,
+                (bits, when) if when >= last_change_anywhere => {
+                    std::array::from_fn(|at| bits[at] & page.outside[at])
+                }
+                _ => Bits::default(),
             };
             page.verified = (known, now);
             for position in positions(bits, &known) {

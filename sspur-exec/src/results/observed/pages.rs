@@ -2,6 +2,7 @@
 //!
 //! Facts are gathered into pages, which are stored once. A set has a bit for each fact of the pages that it uses.
 
+use super::present::is_outside;
 use crate::folder::{Journal, table};
 use crate::footprint::Fact;
 use crate::results::Store;
@@ -44,6 +45,8 @@ pub(super) struct Page {
     pub facts: Vec<Fact>,
     /// Those that were found to hold, and the count of changes to files at the time.
     pub verified: (Bits, u64),
+    /// Those whose paths lead out of the build folder.
+    pub outside: Bits,
     is_in_store: bool,
 }
 
@@ -53,6 +56,8 @@ pub(super) struct Pages {
     pub by_id: FxHashMap<PageId, Page>,
     /// Each fact's page and position, or `None` if one set has had it loose.
     places: FxHashMap<Fact, Option<(PageId, usize)>>,
+    /// The pages that are not in `places` yet. A build that only restores never needs them there.
+    unplaced: Vec<PageId>,
 }
 
 fn id_of(bytes: &[u8]) -> PageId {
@@ -66,6 +71,11 @@ fn address(id: &PageId) -> Digest {
 
 impl Pages {
     pub fn pack(&mut self, facts: &[Fact]) -> FactSet {
+        for id in self.unplaced.drain(..) {
+            for (position, fact) in self.by_id[&id].facts.iter().enumerate() {
+                (self.places.entry(fact.clone()).or_default()).get_or_insert((id, position));
+            }
+        }
         let (mut places, mut again, mut new) = (Vec::new(), Vec::new(), Vec::new());
         for fact in facts {
             match self.places.get(fact) {
@@ -96,16 +106,16 @@ impl Pages {
     }
 
     fn add(&mut self, id: PageId, facts: Vec<Fact>, is_in_store: bool) {
-        for (position, fact) in facts.iter().enumerate() {
-            self.places
-                .entry(fact.clone())
-                .or_default()
-                .get_or_insert((id, position));
+        let mut outside = Bits::default();
+        for (position, fact) in facts.iter().enumerate().take(PAGE_SIZE) {
+            outside[position / 8] |= u8::from(is_outside(&fact.path)) << (position % 8);
         }
+        self.unplaced.push(id);
         let verified = Default::default();
         let page = Page {
             facts,
             verified,
+            outside,
             is_in_store,
         };
         self.by_id.entry(id).or_insert(page);

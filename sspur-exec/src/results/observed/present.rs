@@ -25,9 +25,18 @@ pub(super) struct Present {
     /// Goes up whenever files may have changed.
     pub changes: u64,
     /// Its value when files outside the build folder last may have.
-    last_change_anywhere: u64,
+    pub last_change_anywhere: u64,
     /// The clock's tick at that time.
     tick: FileTime,
+    /// Files that have changed since this tick go in `fresh`.
+    pub fresh_since: FileTime,
+    /// Each version of such a file that was seen, by inode and change time, with its number.
+    pub fresh: FxHashMap<(u64, i64), usize>,
+}
+
+/// Whether a fact's path leads out of the build folder.
+pub(super) fn is_outside(path: &str) -> bool {
+    path.starts_with('/') || path.starts_with("../")
 }
 
 impl Present {
@@ -37,6 +46,8 @@ impl Present {
             changes: 1,
             last_change_anywhere: 1,
             tick: FileTime::tick(),
+            fresh_since: FileTime(i64::MAX),
+            fresh: FxHashMap::default(),
         }
     }
 
@@ -53,15 +64,11 @@ impl Present {
         contents: &Contents,
         journal: Option<&mut Journal>,
     ) -> &State {
-        let valid_from = match path.starts_with('/') {
+        let valid_from = match is_outside(path) {
             true => self.last_change_anywhere,
             false => self.changes,
         };
-        if self
-            .seen
-            .get(path)
-            .is_none_or(|seen| seen.when < valid_from)
-        {
+        if (self.seen.get(path)).is_none_or(|seen| seen.when < valid_from) {
             self.look(path, contents, journal);
         }
         &self.seen[path].state
@@ -102,6 +109,10 @@ impl Present {
             }
             Some(_) => State::Special,
         };
+        if let Some(stamp) = stamp.filter(|it| !it.is_dir() && it.changed >= self.fresh_since) {
+            let number = self.fresh.len();
+            (self.fresh.entry((stamp.inode, stamp.changed.0))).or_insert(number);
+        }
         let seen = Seen {
             when: self.changes,
             stamp,

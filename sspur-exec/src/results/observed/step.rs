@@ -2,7 +2,7 @@
 
 use super::{Hints, ObservedCache, ObservedResult};
 use crate::folder::depfile::{path_of, spell};
-use crate::folder::{FileStatus, outputs};
+use crate::folder::{FileStatus, FileTime, Stamp, outputs};
 use crate::footprint::{Binding, Declared, Decline, Findings, Sharing};
 use crate::process::Transcript;
 use crate::report::Reason;
@@ -29,20 +29,45 @@ pub(crate) struct Restored {
     pub cost: Cost,
     /// The inputs that its depfile named.
     pub discovered: Vec<Vec<u8>>,
+    pub check: Check,
+}
+
+/// Says what was known when a result's facts were found to hold. What is known of a file outside the
+/// build folder is kept until a command ends, so it may be outdated.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Check {
+    /// How many versions of files that have changed during the build had been seen.
+    pub fresh_files: usize,
+    pub has_side_files: bool,
 }
 
 impl ObservedCache<'_> {
+    /// Says when the build began, for [`Self::knew`].
+    pub fn since(self, tick: FileTime) -> Self {
+        self.shared().present.fresh_since = tick;
+        self
+    }
+
+    /// Whether `check` cannot have gone by an earlier version of the file that has `stamp` now.
+    pub fn knew(&self, check: Check, stamp: Stamp) -> bool {
+        let present = &self.shared().present;
+        let number = || present.fresh.get(&(stamp.inode, stamp.changed.0));
+        stamp.changed < present.fresh_since || number().is_some_and(|&it| it < check.fresh_files)
+    }
+
     /// Puts in place the outputs and side files of a result of `key` whose footprint holds.
     pub fn restore(&self, key: Key, declared: &Declared) -> Result<Restored, Miss> {
         let mut miss = Miss::Unknown;
         for entry in self.candidates(key) {
             let (journal, state) = (None, &mut |_: &_| None);
-            match self
-                .changes(&entry.footprint, declared, &mut Hints { journal, state })
-                .as_deref()
-            {
+            let (changes, fresh_files) = {
+                let (shared, hints) = (&mut self.shared(), &mut Hints { journal, state });
+                let changes = self.changes_in(shared, &entry.footprint, declared, hints);
+                (changes, shared.present.fresh.len())
+            };
+            match changes.as_deref() {
                 Some([]) if entry.result.outputs.len() == declared.outputs.len() => {
-                    let restored = self.unpack(&entry, declared)?;
+                    let restored = self.unpack(&entry, declared, fresh_files)?;
                     self.offer(key, declared, entry);
                     return Ok(restored);
                 }
@@ -55,7 +80,12 @@ impl ObservedCache<'_> {
         Err(miss)
     }
 
-    fn unpack(&self, entry: &ObservedResult, declared: &Declared) -> Result<Restored, Miss> {
+    fn unpack(
+        &self,
+        entry: &ObservedResult,
+        declared: &Declared,
+        fresh_files: usize,
+    ) -> Result<Restored, Miss> {
         let (store, roots, result) = (self.results.store, self.roots(), &entry.result);
         let printed = result.printed.open(store, || None, ".".as_ref());
         let mut printed = printed.ok_or_else(|| Miss::Lost("what it printed".into()))?;
@@ -71,6 +101,10 @@ impl ObservedCache<'_> {
         }
         self.restore_side_files(&lacking)
             .map_err(|path| Miss::Lost(path.clone()))?;
+        // Renaming over a file makes ext4 write the new one out at once.
+        for path in declared.outputs {
+            outputs::remove(self.results.folder, *path);
+        }
         let mut outputs = declared.outputs.iter().zip(&result.outputs);
         let lost = outputs.find(|(path, output)| self.results.restore(path, output).is_none());
         let stays_inside = declared.outputs.iter().all(|path| is_inside(path));
@@ -84,6 +118,11 @@ impl ObservedCache<'_> {
             printed,
             cost: result.cost,
             discovered: result.discovered.iter().map(reveal).collect(),
+            check: Check {
+                fresh_files,
+                has_side_files: !entry.footprint.side_files.is_empty()
+                    || !entry.footprint.folders.is_empty(),
+            },
         })
     }
 

@@ -13,14 +13,14 @@ mod scripts;
 
 use super::Options;
 use super::job::{self, Job, Produced, Site};
-use crate::folder::{FileTime, Folder};
+use crate::folder::{FileTime, Folder, Stamp};
 use crate::footprint::{Declared, Decline, Roots, Sharing};
 use crate::ninja::files::PathKey;
 use crate::ninja::manifest::Manifest;
 use crate::process::{Attempt, Failure, Runner, observe};
 use crate::report::Reason;
 use crate::results::remote::Remote;
-use crate::results::{Cost, Miss, ObservedCache, Restored, ResultCache, Store};
+use crate::results::{Check, Cost, Miss, ObservedCache, Restored, ResultCache, Store};
 use checkout::Checkout;
 use entry::Entry;
 use environment::Environment;
@@ -37,6 +37,7 @@ pub enum Verdict {
     Hit {
         cost: Cost,
         is_remote: bool,
+        check: Check,
     },
     Miss(String),
     Declined(String),
@@ -73,11 +74,12 @@ impl<'a> StepCache<'a> {
         folder: &'a Folder,
         store: &'a Store,
         options: &Options,
+        since: FileTime,
     ) -> Self {
         let checkout = Checkout::find(manifest, folder.path());
         let roots = Roots::new(&checkout.build, checkout.source.as_deref());
         let mut cache = Self {
-            results: ObservedCache::new(ResultCache { store, folder }, roots),
+            results: ObservedCache::new(ResultCache { store, folder }, roots).since(since),
             remote: options.remote.map(Remote::new),
             environment: Environment::current(folder.path()),
             scripts: Scripts::default(),
@@ -128,10 +130,17 @@ impl<'a> StepCache<'a> {
         let (clock, started) = (Instant::now(), FileTime::now());
         let miss = match self.restore(&entry, &declared, site.runner) {
             Ok((restored, is_remote)) => {
-                let cost = restored.cost;
+                let (cost, check) = (restored.cost, restored.check);
                 let mut attempt = job.restored(site, started, restored);
                 (attempt.measurement.started, attempt.measurement.wall) = (clock, clock.elapsed());
-                return (attempt, Verdict::Hit { cost, is_remote });
+                return (
+                    attempt,
+                    Verdict::Hit {
+                        cost,
+                        is_remote,
+                        check,
+                    },
+                );
             }
             Err(Miss::Unknown) => {
                 "no stored result has this command, these variables and these inputs".into()
@@ -234,6 +243,11 @@ impl<'a> StepCache<'a> {
             (Ok(()), _) => Verdict::Miss(miss),
         };
         (attempt, verdict)
+    }
+
+    /// Whether a hit with this check stands for the version of an input that has `stamp`.
+    pub fn knew(&self, check: Check, stamp: Stamp) -> bool {
+        self.results.knew(check, stamp)
     }
 
     /// Gives the team cache what it lacks, if that was asked for. Returns how many results it took.
