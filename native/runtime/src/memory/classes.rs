@@ -2,7 +2,8 @@
 
 use sspur_library::abi::layout::{EXACT_WORDS, SIZE_CLASSES};
 
-pub const BLOCK_BYTES: usize = 16 << 10;
+/// A larger object takes whole blocks, so a smaller block wastes less of the last one.
+pub const BLOCK_BYTES: usize = 8 << 10;
 
 /// How many runs a thread has: one per size with pointers, and one per size without.
 pub const RUNS: usize = 2 * SIZE_CLASSES;
@@ -11,7 +12,7 @@ pub const RUNS: usize = 2 * SIZE_CLASSES;
 #[rustfmt::skip]
 const WORDS: [u16; SIZE_CLASSES] = [
     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24,
-    28, 32, 40, 48, 56, 64, 73, 85, 102, 128, 146, 170, 204, 256, 292, 341, 409, 512, 682, 1024,
+    28, 32, 36, 40, 48, 56, 64, 73, 78, 85, 93, 102, 113, 128, 146, 170, 204, 256, 341, 512,
 ];
 
 // `machine.c` finds the run of such an object by its number of words.

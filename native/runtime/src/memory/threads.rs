@@ -30,7 +30,7 @@ const PARKED: u8 = 2;
 const HELD: u8 = 3;
 
 /// How many blocks a newcomer may take. Filling them takes a thousand times as long as a system call.
-const NEWCOMER_BLOCKS: usize = 64;
+const NEWCOMER_BLOCKS: usize = 128;
 
 struct Mutator {
     thread: libc::pthread_t,
