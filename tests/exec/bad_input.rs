@@ -169,4 +169,8 @@ fn stats_replace_only_statistics_and_add_to_a_log() {
         .shell("\"$EXEC\" -f graph.json --stats /dev/stdout >> log")
         .exits(0);
     assert!(project.read("log").starts_with("earlier\n{"));
+    project
+        .shell("\"$EXEC\" -f graph.json --stats /dev/fd/3 3>> log")
+        .exits(0);
+    assert_eq!(project.read("log").matches('{').count(), 2);
 }

@@ -5,10 +5,9 @@ use clap::{ColorChoice, Parser};
 use sspur_exec::remote::RemoteFlags;
 use sspur_exec::stamp::find_same_file;
 use sspur_exec::{Budget, PrintOptions, Report, counters_json, parse_size};
+use sspur_gen::session::outputs::{refuse_all_but_json, write_output};
 use std::error::Error;
 use std::fmt;
-use std::fs::File;
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 /// Runs a build graph within core and memory budgets, reusing every result that is still valid.
@@ -126,7 +125,7 @@ impl Arguments {
                 file.display()
             ))),
             // The build may still depend on it, as on the sources of an emitted graph.
-            None if holds_other_data(stats) => Err(Usage(format!(
+            None if refuse_all_but_json(stats).is_err() => Err(Usage(format!(
                 "--stats would replace {}, which does not hold statistics; choose another file",
                 stats.display()
             ))),
@@ -144,13 +143,10 @@ impl Arguments {
             return Ok(());
         };
         self.check_stats(find_file)?;
-        let mut options = File::options();
-        options.write(true).create(true);
-        options.append(is_stream(path)).truncate(!is_stream(path));
-        options
-            .open(path)
-            .and_then(|mut file| file.write_all(counters_json(&report.counters()).as_bytes()))
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into())
+        Ok(write_output(
+            path,
+            counters_json(&report.counters()).as_bytes(),
+        )?)
     }
 
     pub fn print_options(&self) -> PrintOptions {
@@ -161,16 +157,4 @@ impl Arguments {
             output_to_stderr: false,
         }
     }
-}
-
-/// Whether this is a name such as `/dev/stdout`, which may lead to a log that must not be emptied.
-fn is_stream(path: &Path) -> bool {
-    let streams = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
-    streams.iter().any(|stream| path.starts_with(stream))
-}
-
-fn holds_other_data(path: &Path) -> bool {
-    let mut first = [0];
-    let mut read = || File::open(path)?.read_exact(&mut first);
-    !is_stream(path) && path.is_file() && read().is_ok() && first != *b"{"
 }

@@ -61,8 +61,8 @@ pub(crate) fn write_named(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()
     }
 }
 
-/// Standard output or error, if `path` is a link to it such as /dev/stdout. The stream may be a
-/// log file, which replacing would empty.
+/// The open descriptor that `path` names, as /dev/stdout and /dev/fd/3 do. It may be a log file,
+/// which replacing would empty.
 pub(crate) fn standard_stream(path: &Path) -> Option<File> {
     let named = file_id(path).ok().filter(|_| path.is_symlink())?;
     let (stdout, stderr) = (io::stdout(), io::stderr());
@@ -71,7 +71,9 @@ pub(crate) fn standard_stream(path: &Path) -> Option<File> {
         file.metadata()
             .is_ok_and(|it| (it.dev(), it.ino()) == named)
     };
-    streams.into_iter().flatten().map(File::from).find(is_named)
+    let is_numbered = path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
+    let other = || is_numbered.then(|| File::options().append(true).open(path).ok())?;
+    (streams.into_iter().flatten().map(File::from).find(is_named)).or_else(other)
 }
 
 /// The absolute path, free of links, of the file that writing to `path` makes or replaces.
