@@ -165,28 +165,8 @@ impl Reporter {
 
     /// Refuses a name of the public language that this compiler leaves out.
     pub fn unsupported(&mut self, what: &str, name: &str, span: Span) {
-        const SYSTEMS: &[&str] = &[
-            "Ptr",
-            "Array",
-            "Mmio",
-            "unsafe",
-            "static",
-            "mmio",
-            "alloc",
-            "free",
-            "drop",
-            "leak",
-            "halt",
-            "wait_irq",
-            "irq_enable",
-            "timer_start",
-            "ticks",
-            "tick_hz",
-            "start_core",
-            "core_id",
-            "arch",
-        ];
-        if SYSTEMS.contains(&name) {
+        const OTHERS: &[&str] = &["Ptr", "Array", "Mmio", "unsafe", "static"];
+        if sspur_library::SYSTEMS_FUNCTIONS.contains(&name) || OTHERS.contains(&name) {
             let message = format!(
                 "the {what} '{name}' belongs to the sys and bare profiles, which are not supported"
             );

@@ -161,32 +161,16 @@ pub const WEAK_NAMES: &[&str] = &[
 pub const REFUSED_TYPES: &[&str] = &["DevBuf", "Ptr", "Mmio", "Array"];
 
 /// Global functions that are refused, unless the program defines the name itself.
+#[rustfmt::skip]
 pub const REFUSED_FUNCTIONS: &[&str] = &[
-    "db.get",
-    "db.put",
-    "db.del",
-    "db.scan",
-    "dev_f32",
-    "dev_f64",
-    "dev_i32",
-    "dev_u32",
-    "dev_int",
-    "gpu_sync",
-    "alloc",
-    "free",
-    "null",
-    "drop",
-    "leak",
-    "mmio",
-    "halt",
-    "wait_irq",
-    "irq_enable",
-    "timer_start",
-    "ticks",
-    "tick_hz",
-    "start_core",
-    "core_id",
-    "arch",
+    "db.get", "db.put", "db.del", "db.scan", "dev_f32", "dev_f64", "dev_i32", "dev_u32", "dev_int", "gpu_sync", "null",
+];
+
+/// The functions of the sys and bare profiles, which are refused in the same way.
+#[rustfmt::skip]
+pub const SYSTEMS_FUNCTIONS: &[&str] = &[
+    "alloc", "free", "drop", "leak", "mmio", "halt", "wait_irq", "irq_enable", "timer_start", "ticks",
+    "tick_hz", "start_core", "core_id", "arch",
 ];
 
 /// Effects that are refused, unless the program defines the name itself.

@@ -133,7 +133,9 @@ pub(crate) fn refuse_name(name: &str, span: Span, report: &mut Reporter) -> bool
                 format!("'{name}' is not a name in SSPUR"),
             )
             .hint(format!("use {ours}"));
-    } else if sspur_library::REFUSED_FUNCTIONS.contains(&name) {
+    } else if sspur_library::REFUSED_FUNCTIONS.contains(&name)
+        || sspur_library::SYSTEMS_FUNCTIONS.contains(&name)
+    {
         report.unsupported("function", name, span);
     } else if sspur_library::REFUSED_TYPES.contains(&name) {
         report.unsupported("type", name, span);
