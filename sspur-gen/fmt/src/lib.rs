@@ -54,7 +54,15 @@ fn format_once(text: &str) -> Result<String, Box<Diagnostic>> {
 fn lay_out(source: &Source, item: &ast::Item, layout: Layout) -> String {
     let words = print::item(item, source.text);
     let comments = source.place_comments(source.extent(item), &words);
-    lines::write(&words, &comments, layout)
+    // Such a comment is about one line, and a break could move the code that it is meant for.
+    let allows = comments
+        .iter()
+        .any(|it| it.comment.text.starts_with("// allow "));
+    lines::write(
+        &words,
+        &comments,
+        if allows { Layout::Unbroken } else { layout },
+    )
 }
 
 /// The best layout that reads back as the same definition, or else the definition as it was written.

@@ -267,3 +267,9 @@ fn the_way_that_a_file_was_saved_makes_no_difference() {
         clean,
     );
 }
+
+#[test]
+fn a_definition_that_allows_a_warning_keeps_its_long_lines() {
+    let text = "fn f() -> Unit\n= do\n  ~ = g(~, ~) // allow W_UNUSED\n  ()";
+    breaks(text, text);
+}
