@@ -17,6 +17,8 @@ use std::{fs, io};
 
 const FILE: &str = "shortcut";
 const FILES_PER_GROUP: usize = 128;
+/// Starting threads takes as long as looking at half of this many groups.
+const MOST_SERIAL_GROUPS: usize = 12;
 
 /// The number of nodes, and the texts that they printed.
 type Answer = (usize, Vec<Vec<u8>>);
@@ -68,7 +70,7 @@ pub(crate) fn take(
                 .map(stamp),
         ) == expected
     };
-    let unchanged = if groups.len() > 2 {
+    let unchanged = if groups.len() > MOST_SERIAL_GROUPS {
         groups.par_iter().all(holds)
     } else {
         groups.iter().all(holds)
