@@ -283,3 +283,21 @@ fn only_a_run_in_the_fast_tier_is_linked_by_mold() {
         assert_eq!(ran.stderr.contains("ld.mold "), by_mold, "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_short_loop_that_only_adds_up_floats_is_not_worth_the_c_compiler() {
+    let program = "\
+fn mean(xs: List[F64]) -> F64 = xs.filter(_ > 0.0).map(_ / 2.0).sum
+fn peak(xs: List[F64]) -> F64 = xs.fold(0.0, (top, x) => max(top, x + 1.0))
+fn table(n: Int) -> F64 = (0..n).map(i => (0..i).map(_.to_f64).sum).sum
+fn main() -> Unit ! log = log(\"{mean([1.0])} {peak([1.0])} {table(3)}\")
+";
+    let sandbox = Sandbox::with(&[("a.ssp", program)]);
+    assert!(reason(&sandbox, "mean").contains("adds up floats"));
+    for function in ["peak", "table"] {
+        assert!(
+            reason(&sandbox, function).contains("in its own code"),
+            "{function}"
+        );
+    }
+}

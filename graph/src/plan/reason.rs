@@ -9,6 +9,8 @@ pub enum Repetition {
     None,
     /// It does, but what it calls in the runtime takes most of the time.
     InRuntime,
+    /// Its loop is as slow as the chain of additions in it.
+    FloatSum,
     Recursion,
     Loop,
 }
@@ -24,12 +26,18 @@ pub enum Reason {
     OnlyFull,
     Recursion,
     Loop,
+    FloatSum,
 }
 
 impl Reason {
     pub fn is_fast(self) -> bool {
         match self {
-            Self::AllFast | Self::Huge | Self::NoFunction | Self::NoLoop | Self::InRuntime => true,
+            Self::AllFast
+            | Self::Huge
+            | Self::NoFunction
+            | Self::NoLoop
+            | Self::InRuntime
+            | Self::FloatSum => true,
             Self::AllFull | Self::OnlyFull | Self::Recursion | Self::Loop => false,
         }
     }
@@ -45,6 +53,7 @@ impl Reason {
             Self::NoFunction => "it is data, or runs once",
             Self::NoLoop => "it neither loops nor recurses",
             Self::InRuntime => "the runtime does most of its repeated work",
+            Self::FloatSum => "its loop adds up floats, which an optimiser may not reorder",
             Self::OnlyFull => "--debug, or this processor, needs the C compiler",
             Self::Recursion => "it recurses, mostly in its own code",
             Self::Loop => "it loops, mostly in its own code",

@@ -26,6 +26,7 @@ pub fn tier(mut plan: Plan, tier: Tier) -> Plan {
             _ if item.kind != ItemKind::Function => Reason::NoFunction,
             (_, Repetition::None) => Reason::NoLoop,
             (_, Repetition::InRuntime) => Reason::InRuntime,
+            (_, Repetition::FloatSum) => Reason::FloatSum,
             (_, Repetition::Recursion) => Reason::Recursion,
             (_, Repetition::Loop) => Reason::Loop,
         });

@@ -33,6 +33,9 @@ const QUICKER: &[&str] = &[
     "-Xclang",
     "-disable-lifetime-markers",
 ];
+/// These versions of clang repeat a pass until it changes nothing. Later ones run it once, as this asks.
+const REPEATING: std::ops::RangeInclusive<u32> = 13..=16;
+const ONE_ROUND: [&str; 2] = ["-mllvm", "-instcombine-max-iterations=1"];
 const PROBE_OUTPUT: &str = "sspur-probe.o";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +97,7 @@ impl CompileLine {
         let mut flags: Vec<_> = self.driver[1..].iter().map(String::as_str).collect();
         for run in [
             QUICKER,
+            &ONE_ROUND,
             &SAME_FILE_NAME,
             &["-fno-builtin"],
             &["-fno-stack-protector"],
@@ -159,7 +163,15 @@ impl Compiler {
             )?;
             Ok((arguments, run))
         };
-        let (arguments, run) = probe(true).or_else(|_: ToolchainError| probe(false))?;
+        let (mut arguments, mut run) = probe(true).or_else(|_: ToolchainError| probe(false))?;
+        if settings.optimisation == Optimisation::Standard
+            && run.clang.is_some_and(|major| REPEATING.contains(&major))
+            && !arguments.iter().any(|word| word == "-mllvm")
+        {
+            for words in run.commands.first_mut().into_iter().chain([&mut arguments]) {
+                words.extend(ONE_ROUND.map(String::from));
+            }
+        }
         let commands = &run.commands;
         let is_clang = commands
             .iter()

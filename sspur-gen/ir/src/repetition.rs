@@ -1,10 +1,13 @@
 //! Finds whether a definition's own code repeats, by which `tier` tells where an optimiser pays.
 
-use crate::code::{Code, Global, Op, Returns, Stmt, Value};
+use crate::code::{Binary, Code, Global, Op, Returns, Stmt, Value, Var, walk};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// Code stays out of the runtime if it has at least this many other statements for each call of it.
 const STATEMENTS_PER_CALL: u32 = 32;
+/// A processor does about this many statements while it waits for one addition of floats.
+const STATEMENTS_PER_ADDITION: u32 = 28;
 
 /// In ascending order of what an optimiser can gain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -12,6 +15,8 @@ pub enum Repetition {
     None,
     /// It loops or recurses, but the runtime does most of that work.
     InRuntime,
+    /// It has a short loop in which each round waits for the last one's addition of floats.
+    FloatSum,
     Recursion,
     Loop,
 }
@@ -21,6 +26,8 @@ pub enum Repetition {
 struct Round {
     statements: u32,
     runtime_calls: u32,
+    /// It has a call or an inner loop.
+    goes_elsewhere: bool,
 }
 
 impl Round {
@@ -30,6 +37,29 @@ impl Round {
             false => Repetition::InRuntime,
         }
     }
+}
+
+/// Whether a loop's body adds to a float that it carries from round to round.
+fn carries_float_sum(body: &[Stmt]) -> bool {
+    let (mut copied_from, mut terms) = (FxHashMap::<Var, Value>::default(), FxHashMap::default());
+    let mut is_carried = false;
+    walk(body, &mut |stmt| match *stmt {
+        Stmt::Let(sum, Op::Binary(Binary::FloatAdd, a, b)) => {
+            let origin = |term| match term {
+                Value::Var(var) => copied_from.get(&var).copied().unwrap_or(term),
+                _ => term,
+            };
+            let origins = [origin(a), origin(b)];
+            is_carried |= origins.contains(&Value::Var(sum));
+            terms.insert(sum, origins);
+        }
+        Stmt::Let(var, Op::Copy(value @ Value::Var(from))) => {
+            is_carried |= (terms.get(&from)).is_some_and(|it| it.contains(&Value::Var(var)));
+            copied_from.insert(var, value);
+        }
+        _ => {}
+    });
+    is_carried
 }
 
 impl Code {
@@ -48,11 +78,18 @@ impl Code {
 
     fn count(&self, body: &[Stmt], round: &mut Round, found: &mut Repetition) {
         for stmt in body {
+            round.goes_elsewhere |= matches!(stmt, Stmt::Call(_) | Stmt::Loop(_));
             match stmt {
                 Stmt::Loop(body) => {
                     let mut inner = Round::default();
                     self.count(body, &mut inner, found);
-                    *found = inner.repeated_as(Repetition::Loop).max(*found);
+                    let is_short = inner.statements <= STATEMENTS_PER_ADDITION;
+                    let repetition =
+                        match is_short && !inner.goes_elsewhere && carries_float_sum(body) {
+                            true => Repetition::FloatSum,
+                            false => Repetition::Loop,
+                        };
+                    *found = inner.repeated_as(repetition).max(*found);
                 }
                 Stmt::Assume(_) | Stmt::Line(_) => {}
                 Stmt::Check(_) => round.statements += 1,

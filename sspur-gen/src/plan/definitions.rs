@@ -143,6 +143,7 @@ impl<'a> Definitions<'a> {
             repetition: match definition.repetition {
                 sspur_ir::Repetition::None => Repetition::None,
                 sspur_ir::Repetition::InRuntime => Repetition::InRuntime,
+                sspur_ir::Repetition::FloatSum => Repetition::FloatSum,
                 sspur_ir::Repetition::Recursion => Repetition::Recursion,
                 sspur_ir::Repetition::Loop => Repetition::Loop,
             },
