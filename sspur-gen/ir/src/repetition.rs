@@ -26,8 +26,8 @@ pub enum Repetition {
 struct Round {
     statements: u32,
     runtime_calls: u32,
-    /// It has a call or an inner loop.
-    goes_elsewhere: bool,
+    /// It has a call, an inner loop, or a check that an optimiser may be able to move or drop.
+    has_more_to_gain: bool,
 }
 
 impl Round {
@@ -78,14 +78,15 @@ impl Code {
 
     fn count(&self, body: &[Stmt], round: &mut Round, found: &mut Repetition) {
         for stmt in body {
-            round.goes_elsewhere |= matches!(stmt, Stmt::Call(_) | Stmt::Loop(_));
+            round.has_more_to_gain |=
+                matches!(stmt, Stmt::Call(_) | Stmt::Loop(_) | Stmt::Check(_));
             match stmt {
                 Stmt::Loop(body) => {
                     let mut inner = Round::default();
                     self.count(body, &mut inner, found);
                     let is_short = inner.statements <= STATEMENTS_PER_ADDITION;
                     let repetition =
-                        match is_short && !inner.goes_elsewhere && carries_float_sum(body) {
+                        match is_short && !inner.has_more_to_gain && carries_float_sum(body) {
                             true => Repetition::FloatSum,
                             false => Repetition::Loop,
                         };
