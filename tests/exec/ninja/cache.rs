@@ -319,3 +319,23 @@ fn a_restored_output_is_seen_under_its_other_names() {
         project.shell("cmp a.o copy").exits(0);
     }
 }
+
+#[test]
+fn a_step_that_starts_with_a_python_script_is_declined_without_being_observed() {
+    if !has_tool("python3") {
+        return;
+    }
+    let steps = "rule tool\n  command = ./tool > $out\nbuild out: tool\n";
+    let project = project(steps, &[]);
+    let script = "#!/usr/bin/env python3\nprint(open('/proc/self/status').read())\n";
+    project.write("tool", script);
+    project.set_mode("tool", 0o755);
+    let built = project.ninja(&["--cache", "--explain"]).tallies([0, 0, 1]);
+    built.says("it runs `tool`, which may use the time");
+    let filters = |status: &str| {
+        let mut lines = status.lines();
+        lines.find_map(|line| Some(line.strip_prefix("Seccomp_filters:")?.to_owned()))
+    };
+    let ours = std::fs::read_to_string("/proc/self/status").unwrap();
+    assert_eq!(filters(&project.read("out")), filters(&ours));
+}

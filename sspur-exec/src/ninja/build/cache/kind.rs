@@ -39,6 +39,8 @@ pub fn refusal(job: &Job, words: &Words) -> Option<String> {
         return Some("it is a generator".into());
     } else if job.console {
         return Some("it uses the console".into());
+    } else if let Some(name) = &words.foreign_script {
+        return Some(may_use_anything(name));
     }
     let mut programs = words.programs.iter().map(|word| file_name(word));
     if let Some(name) = programs.find(|name| NEVER_OBSERVED.split(' ').any(|other| other == *name))
@@ -73,7 +75,9 @@ pub fn objection(findings: &Findings, words: &Words, outputs: &[&str]) -> Option
     let is_own = |name: &str| outputs.iter().any(|path| file_name(path) == name);
     let is_known = |name: &str| is_known_tool(name) || is_script(name) || is_checked_cmake(name);
     let unknown = (findings.programs.iter()).find(|name| !is_known(name) || is_own(name))?;
-    Some(format!(
-        "it runs `{unknown}`, which may use the time or any variable"
-    ))
+    Some(may_use_anything(unknown))
+}
+
+fn may_use_anything(program: &str) -> String {
+    format!("it runs `{program}`, which may use the time or any variable")
 }

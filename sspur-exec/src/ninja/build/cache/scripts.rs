@@ -1,6 +1,7 @@
 //! What a command line says, together with the shell scripts that it names: its words and its variables.
 
 use super::environment::Environment;
+use crate::footprint::is_among;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -23,6 +24,8 @@ pub struct Words {
     pub variables: BTreeSet<String>,
     /// The file names of the scripts that were read.
     pub scripts: BTreeSet<String>,
+    /// The command starts with this script in Python or Perl.
+    pub foreign_script: Option<String>,
 }
 
 /// The names that follow `$` or `${`, and the one for which `~` stands.
@@ -84,6 +87,20 @@ struct Script {
     text: String,
 }
 
+impl Script {
+    fn is_foreign(&self) -> bool {
+        let line = self
+            .text
+            .lines()
+            .next()
+            .and_then(|it| it.strip_prefix("#!"));
+        let mut names = line.into_iter().flat_map(|line| line.split([' ', '/']));
+        names
+            .next_back()
+            .is_some_and(|last| is_among(last, "python perl"))
+    }
+}
+
 impl Scripts {
     /// Reads a command line, and the scripts that it or they run by a plain name or path. One that is
     /// missed shows when the command is observed.
@@ -92,6 +109,10 @@ impl Scripts {
         words.add(line);
         while let Some(program) = words.programs.difference(&visited).next().cloned() {
             if let Some(script) = self.named(&program, environment) {
+                if script.is_foreign() && words.all.first() == Some(&program) {
+                    words.foreign_script = Some(script.name.clone());
+                    break;
+                }
                 words.add(&script.text);
                 words.scripts.insert(script.name.clone());
             }
