@@ -27,3 +27,8 @@ pub(crate) fn digest_and_size(
     hasher.update_reader(source)?;
     Ok((hasher.finalize().into(), hasher.count()))
 }
+
+/// The first eight bytes of a digest.
+pub(crate) fn short(digest: sspur_graph::Digest) -> u64 {
+    u64::from_le_bytes(digest.0.as_chunks().0[0])
+}

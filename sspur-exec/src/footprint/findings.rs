@@ -375,6 +375,7 @@ impl<'a> Judge<'a> {
             && entry
                 .recent
                 .is_none_or(|digest| digest == snapshot.content.digest);
+        self.findings.read.push(snapshot);
         (State::File(snapshot.content), is_steady)
     }
 

@@ -100,6 +100,8 @@ pub(crate) struct Declared<'a> {
 pub(crate) struct Findings {
     /// In order of their paths.
     pub facts: Vec<Fact>,
+    /// The files among them, as it found them.
+    pub read: Vec<Snapshot>,
     /// Files that it made without declaring them, and that are restored with its outputs.
     pub side_files: Vec<(Text, Snapshot)>,
     /// The folders that it made, or made sure of, in the build folder.

@@ -8,7 +8,7 @@ pub mod remote;
 pub mod store;
 
 pub(crate) use cache::{Artifact, Cost, NodeResult, ResultCache};
-pub(crate) use observed::{Check, Miss, ObservedCache, Restored};
+pub(crate) use observed::{Miss, ObservedCache, Restored};
 pub(crate) use printed::Printed;
 pub(crate) use store::Store;
 

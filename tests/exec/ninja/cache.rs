@@ -1,7 +1,7 @@
 //! `--cache` restores a step only if running it would give the same, and says what it did.
 
 use super::project;
-use crate::project::{Finished, Project, finish, has_tool, wait_until};
+use crate::project::{EXEC, Finished, Project, finish, has_tool, wait_until};
 
 const RULES: &str = "\
 cc = cc
@@ -278,27 +278,58 @@ fn the_time_is_noticed_in_a_wrapper_and_in_a_precompiled_header() {
 }
 
 #[test]
-fn a_header_that_is_edited_between_two_hits_is_not_taken_for_what_they_read() {
-    // The build stands still while it shows the first step's long warning, until that is read.
-    let steps = "build a.o: cc a.c\nbuild b.o: cc b.c || a.o\nbuild app: link b.o\n";
-    let project = project(&format!("{RULES}{steps}"), &[]);
-    let warning = format!("#warning {}\n", "long ".repeat(40_000));
-    project.write("a.c", format!("#include \"v.h\"\n{warning}"));
-    project.write("b.c", "#include \"v.h\"\nint main(void) { return V; }\n");
-    let header = project.path("../v.h");
-    project.link("v.h", &header);
-    project.write("../v.h", "#define V 1\n");
-    project.ninja(&["--cache"]).tallies([0, 3, 0]);
-    project.shell("rm a.o b.o app").exits(0);
-    let build = project
-        .command(&["-f", "build.ninja", "--cache"])
-        .spawn()
-        .unwrap();
-    wait_until(|| project.has("a.o"));
-    project.write("../v.h", "#define V 2\n");
-    finish(build).exits(0);
-    project.ninja(&["--cache"]).exits(0);
-    project.shell("./app").exits(2);
+fn a_header_that_changes_between_two_hits_is_not_taken_for_what_they_read() {
+    let changes = [
+        "cp ../two/v.h ../one",
+        "ln -sfn two ../include",
+        "mv ../one ../old; mv ../two ../one",
+    ];
+    for (change, declared) in changes
+        .iter()
+        .flat_map(|it| [(it, ""), (it, "| ../include/v.h")])
+    {
+        // The build stands still while it shows the first step's long warning, until that is read.
+        let steps = format!(
+            "flags = -I../include\nbuild a.o: cc a.c\nbuild b.o: cc b.c {declared} || a.o\nbuild app: link b.o\n"
+        );
+        let project = project(&format!("{RULES}{steps}"), &[]);
+        let warning = format!("#warning {}\n", "long ".repeat(40_000));
+        project.write("a.c", format!("#include \"v.h\"\n{warning}"));
+        project.write("b.c", "#include \"v.h\"\nint main(void) { return V; }\n");
+        project.write("../one/v.h", "#define V 1\n");
+        project.write("../two/v.h", "#define V 2\n");
+        project.link("../include", "one");
+        project.ninja(&["--cache"]).tallies([0, 3, 0]);
+        project.shell("rm a.o b.o app").exits(0);
+        let build = project.program(EXEC).arg("--cache").spawn().unwrap();
+        wait_until(|| project.has("a.o"));
+        project.shell(change).exits(0);
+        finish(build).exits(0);
+        project.ninja(&["--cache"]).exits(0);
+        project.shell("./app").exits(2);
+    }
+}
+
+#[test]
+fn a_hit_leaves_its_step_clean() {
+    let steps = "\
+rule keep
+  command = cc -MD -MF $out.d -c $in -o $out
+  depfile = $out.d
+build always: run
+  script = echo same > unread
+build a.o: keep a.c | unread || always
+";
+    let project = project(steps, &[]);
+    project.write("h.h", "");
+    project.write("unread", "same\n");
+    let versions = ["int a;\n", "#include \"h.h\"\n"];
+    for (round, text) in versions.iter().cycle().take(4).enumerate() {
+        project.write("a.c", text);
+        let hits = usize::from(round >= 2);
+        assert_eq!(project.ninja(&["--cache"]).tally()[0], hits);
+        project.ninja(&["--cache"]).tallies([0, 0, 1]);
+    }
 }
 
 #[test]

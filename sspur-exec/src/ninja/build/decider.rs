@@ -39,8 +39,6 @@ pub struct NinjaDecider<'a, 'o> {
     interrupted: Vec<(Job, FileTime)>,
     /// It is made when the first step starts, so a build with nothing to do pays nothing for it.
     cache: Arc<OnceLock<StepCache<'a>>>,
-    /// The most changed files that the cache is known to have seen.
-    fresh_files: usize,
     /// The scheduler's queue for each pool.
     queues: FxHashMap<u32, QueueId>,
     queued: FxHashMap<StepId, Job>,
@@ -68,7 +66,6 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             recorder,
             lock,
             cache: Arc::default(),
-            fresh_files: 0,
             queues: FxHashMap::default(),
             queued: FxHashMap::default(),
             running: FxHashMap::default(),
@@ -121,15 +118,8 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
             return;
         };
         let now = &self.plan.tracker.now;
-        (self.cache).get_or_init(|| {
-            StepCache::new(
-                &now.manifest,
-                now.disk.folder,
-                store,
-                self.options,
-                now.disk.since,
-            )
-        });
+        (self.cache)
+            .get_or_init(|| StepCache::new(&now.manifest, now.disk.folder, store, self.options));
         if let (Err(why), []) = (observe::probe(), &self.recorder.report.nodes[..]) {
             let warning = format!("commands cannot be observed, so no result is stored: {why}");
             self.recorder.warn(&warning);
@@ -352,11 +342,7 @@ impl<'a, 'o> NinjaDecider<'a, 'o> {
         let saved = self.handover.add(manifest, job, &produced, span);
         self.check_saved(saved);
         let tracker = &mut self.plan.tracker;
-        let is_covered = |stamp| match (&verdict, self.cache.get()) {
-            (Some(Verdict::Hit { check, .. }), Some(cache)) => cache.knew(*check, stamp),
-            _ => true,
-        };
-        let discovered = tracker.succeed(job, &baseline, produced, cost, &is_covered);
+        let discovered = tracker.succeed(job, &baseline, produced, cost);
         for edge in missing_edges(tracker.manifest(), step, &discovered) {
             self.recorder.warn(&edge);
         }
@@ -387,10 +373,11 @@ impl Decider for NinjaDecider<'_, '_> {
             .remove(&step)
             .expect("the scheduler launches only what was queued");
         self.open_cache();
-        if self.options.store.is_some() {
-            self.plan.tracker.now.disk.expect_restoring(&job.outputs);
-        }
         let baseline = self.plan.tracker.begin(&job);
+        if self.options.store.is_some() {
+            self.plan.tracker.now.disk.expect_restoring(job.files());
+            job.sources = baseline.sources(self.plan.tracker.manifest(), step);
+        }
         let explicit = self.plan.tracker.manifest().step(step).explicit_inputs();
         job.version = baseline.hash_of_inputs(explicit.len());
         self.running.insert(step, baseline);
@@ -408,13 +395,9 @@ impl Decider for NinjaDecider<'_, '_> {
         (attempt, verdict, job): Self::Done,
         scheduler: &mut Scheduler,
     ) {
-        // A file that the cache has found changed must be looked at again here too.
-        let only_restored = matches!(verdict, Some(Verdict::Hit { check, .. })
-            if !check.has_side_files && check.fresh_files <= self.fresh_files);
+        let only_restored =
+            matches!(verdict, Some(Verdict::Hit { is_as_expected, .. }) if is_as_expected);
         self.plan.tracker.now.disk.invalidate(only_restored);
-        if let Some(Verdict::Hit { check, .. }) = verdict {
-            self.fresh_files = self.fresh_files.max(check.fresh_files);
-        }
         self.report().processes += u64::from(!matches!(verdict, Some(Verdict::Hit { .. })));
         let name = || self.plan.tracker.manifest().name(job.step);
         match &attempt.result {

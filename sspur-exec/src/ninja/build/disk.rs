@@ -1,20 +1,15 @@
 //! What the files hold. A file is looked at again only after a step that may have changed it.
 
-use crate::folder::{FileStatus, FileTime, Folder, Journal, Observed, Snapshot, Stamp};
+use crate::folder::{FileStatus, Folder, Journal, Observed, Snapshot, Stamp, short};
 use crate::ninja::files::{FileId, Files};
 use rustc_hash::FxHashSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Fewer files than this are looked at one by one, as they are needed.
 const MIN_PREFETCH: usize = 256;
-
-/// The part of a digest that the log keeps.
-fn shorten(digest: sspur_graph::Digest) -> u64 {
-    u64::from_le_bytes(digest.0.as_chunks().0[0])
-}
 
 /// Combines two hashes, in which their order counts.
 pub fn mix(first: u64, second: u64) -> u64 {
@@ -77,7 +72,7 @@ fn summarize(
 ) -> (FileInfo, Option<Box<Snapshot>>) {
     let stamp = match observed {
         Ok(FileStatus::File(snapshot)) => {
-            let content = shorten(snapshot.content.digest);
+            let content = short(snapshot.content.digest);
             let seen = FileInfo::new(FileKind::File, snapshot.stamp, content, snapshot.settled);
             let is_news = snapshot.settled && !snapshot.remembered;
             return (seen, is_news.then(|| Box::new(snapshot)));
@@ -93,8 +88,6 @@ fn summarize(
 
 pub struct Disk<'a> {
     pub folder: &'a Folder,
-    /// No file was looked at before this tick.
-    pub since: FileTime,
     seen: Vec<FileInfo>,
     /// One more than the number of steps that have ended.
     epoch: u32,
@@ -111,7 +104,6 @@ impl<'a> Disk<'a> {
     pub fn new(folder: &'a Folder) -> Self {
         Self {
             folder,
-            since: FileTime::tick(),
             seen: Vec::new(),
             epoch: 1,
             last_change_anywhere: 1,
@@ -122,8 +114,8 @@ impl<'a> Disk<'a> {
     }
 
     /// These files may be replaced by restoring. Any other name may lead to them too.
-    pub fn expect_restoring(&mut self, outputs: &[PathBuf]) {
-        let stamps = outputs.iter().filter_map(|path| Stamp::of(path));
+    pub fn expect_restoring<'p>(&mut self, files: impl Iterator<Item = &'p Path>) {
+        let stamps = files.filter_map(Stamp::of);
         self.replaced.extend(stamps.map(|stamp| stamp.inode));
     }
 

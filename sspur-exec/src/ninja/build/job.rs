@@ -10,6 +10,7 @@ use crate::ninja::manifest::{PoolId, StepId};
 use crate::ninja::variables::Variable;
 use crate::process::{Attempt, Measurement, Runner, Transcript};
 use crate::results::{Cost, Restored};
+use sspur_graph::Digest;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -32,6 +33,8 @@ pub struct Job {
     /// A hash of its explicit inputs' contents. It only sorts the cache's results, so that many
     /// versions can be kept: each result has the whole digest of every file that it read.
     pub version: u64,
+    /// What the declared inputs that no step makes held when it started.
+    pub sources: Vec<u64>,
     pub description: Vec<u8>,
     pub outputs: Vec<PathBuf>,
     pub depfile: Depfile,
@@ -61,6 +64,8 @@ pub struct Produced {
     /// Each output, and whether the command wrote or touched it.
     pub outputs: Vec<(io::Result<FileStatus>, bool)>,
     pub discovered: Vec<Vec<u8>>,
+    /// If the outputs were restored, what each of those held for the run that made them.
+    pub held: Vec<Option<Digest>>,
     pub has_precompiled_header: bool,
 }
 
@@ -76,6 +81,7 @@ impl Produced {
             has_precompiled_header: files.any(|(path, _)| precompiled::is_precompiled(path)),
             outputs,
             discovered,
+            held: Vec::new(),
         }
     }
 }
@@ -109,6 +115,7 @@ impl Job {
             command: value(Variable::COMMAND)?,
             command_hash,
             version: 0,
+            sources: Vec::new(),
             description: value(Variable::DESCRIPTION)?,
             outputs: outputs.map(|&o| manifest.files.path(o).into()).collect(),
             depfile,
@@ -189,7 +196,11 @@ impl Job {
         self.tidy_up(site.options);
         let written = vec![true; self.outputs.len()];
         let executed = Executed { started, written };
-        let produced = Produced::new(self, site.folder, executed, restored.discovered);
+        let (discovered, held) = restored.discovered.into_iter().unzip();
+        let produced = Produced {
+            held,
+            ..Produced::new(self, site.folder, executed, discovered)
+        };
         Attempt {
             printed: restored.printed,
             ..Attempt::without_process(Ok(produced))
@@ -214,11 +225,15 @@ impl Job {
         }
     }
 
-    fn prepare(&self) -> Result<(), Error> {
-        let depfile = self.depfile_path();
+    /// Its outputs, its response file and its depfile.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
         let rspfile = self.rspfile.as_ref().map(|(path, _)| path);
         let files = self.outputs.iter().chain(rspfile).map(PathBuf::as_path);
-        for folder in files.chain(depfile).filter_map(Path::parent) {
+        files.chain(self.depfile_path())
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        for folder in self.files().filter_map(Path::parent) {
             if !folder.as_os_str().is_empty() && !folder.exists() {
                 fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
             }

@@ -3,10 +3,10 @@
 use super::disk::{FileKind, mix};
 use super::job::{Depfile, Job, Produced};
 use super::tracker::{InputState, Lineage, Tracker, fresh_generation};
-use crate::folder::{FileTime, Stamp};
+use crate::folder::{FileTime, short};
 use crate::ninja::files::FileId;
 use crate::ninja::log::{Draft, Input, Output, Record, UNKNOWN};
-use crate::ninja::manifest::{Step, StepId};
+use crate::ninja::manifest::{Manifest, Step, StepId};
 use crate::results::Cost;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,6 +22,16 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    /// What the step's inputs held, of those that are files and that no step makes.
+    pub fn sources(&self, manifest: &Manifest, step: StepId) -> Vec<u64> {
+        let inputs = manifest.step(step).dirtying_inputs().iter();
+        (inputs.zip(&self.declared))
+            .filter(|(_, input)| input.seen.kind == FileKind::File)
+            .filter(|&(&file, _)| manifest.files.producer(file).is_none())
+            .map(|(_, input)| input.seen.content)
+            .collect()
+    }
+
     /// A hash of what the first `count` inputs held.
     pub fn hash_of_inputs(&self, count: usize) -> u64 {
         let files = self.declared[..count]
@@ -64,15 +74,13 @@ impl Tracker<'_> {
         baseline
     }
 
-    /// Saves the record of a success. Returns the discovered inputs. `is_covered` says of a source
-    /// whether outputs that were restored can stand for its version with that stamp.
+    /// Saves the record of a success. Returns the discovered inputs.
     pub fn succeed(
         &mut self,
         job: &Job,
         baseline: &Baseline,
         produced: Produced,
         cost: Cost,
-        is_covered: &dyn Fn(Stamp) -> bool,
     ) -> Vec<FileId> {
         let mut draft = Draft {
             command: baseline.command,
@@ -107,12 +115,15 @@ impl Tracker<'_> {
         let declared = now.files_of(job.step, Step::dirtying_inputs);
         let mut named: FxHashSet<FileId> = declared.iter().chain(&outputs).copied().collect();
         let discovered = (produced.discovered.iter()).map(|path| now.manifest.files.intern(path));
-        let discovered: Vec<FileId> = discovered.filter(|&file| named.insert(file)).collect();
+        let mut discovered: Vec<FileId> = discovered.collect();
+        let held: FxHashMap<_, _> = (discovered.iter().zip(produced.held))
+            .filter_map(|(&file, digest)| Some((file, short(digest?))))
+            .collect();
+        discovered.retain(|&file| named.insert(file));
         for (file, before) in declared.into_iter().zip(&baseline.declared) {
             let after = self.now.read(&self.log, file);
             let change = match after {
                 _ if after.seen.content != before.seen.content => InputChange::Changed,
-                _ if self.was_missed(file, &after, is_covered) => InputChange::Changed,
                 _ if after.seen.stamp.modified != before.seen.stamp.modified => {
                     InputChange::Written
                 }
@@ -125,7 +136,9 @@ impl Tracker<'_> {
             let after = self.now.read(&self.log, file);
             let before = baseline.written_last_time.get(&file);
             let change = match before.map(|before| before.seen.content) {
-                _ if self.was_missed(file, &after, is_covered) => InputChange::Changed,
+                _ if held.get(&file).is_some_and(|&it| it != after.seen.content) => {
+                    InputChange::Changed
+                }
                 _ if after.seen.stamp.changed <= produced.started => InputChange::Untouched,
                 Some(content) if content != after.seen.content && !job.restat => {
                     InputChange::Changed
@@ -137,19 +150,6 @@ impl Tracker<'_> {
         }
         self.commit(job.step, &draft, &discovered);
         discovered
-    }
-
-    /// Whether a source has changed during the build, unseen by the check that led to restoring.
-    fn was_missed(
-        &self,
-        file: FileId,
-        now: &InputState,
-        is_covered: &dyn Fn(Stamp) -> bool,
-    ) -> bool {
-        now.seen.stamp.changed >= self.now.disk.since
-            && now.seen.kind == FileKind::File
-            && self.manifest().files.producer(file).is_none()
-            && !is_covered(now.seen.stamp)
     }
 
     /// Whether the outputs can be taken to come from the input as it is now. One that was written

@@ -6,7 +6,7 @@ mod side_files;
 mod step;
 mod team;
 
-pub(crate) use step::{Check, Miss, Restored};
+pub(crate) use step::{Miss, Restored};
 pub(crate) use team::Portable;
 
 use super::{Artifact, NodeResult, ResultCache};
@@ -130,16 +130,7 @@ impl<'a> ObservedCache<'a> {
         declared: &Declared,
         hints: &mut Hints,
     ) -> Option<Vec<(Fact, State)>> {
-        self.changes_in(&mut self.shared(), footprint, declared, hints)
-    }
-
-    fn changes_in(
-        &self,
-        Shared { pages, present, .. }: &mut Shared,
-        footprint: &Footprint,
-        declared: &Declared,
-        hints: &mut Hints,
-    ) -> Option<Vec<(Fact, State)>> {
+        let Shared { pages, present, .. } = &mut *self.shared();
         (pages.load(
             &footprint.facts,
             hints.journal.as_deref(),

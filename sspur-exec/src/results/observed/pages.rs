@@ -136,13 +136,18 @@ impl Pages {
         })
     }
 
-    /// The facts of a set that has been loaded, in order of their paths.
-    pub fn unpack(&self, set: &FactSet) -> Vec<Fact> {
-        let mut facts = set.loose.clone();
-        for (id, bits) in &set.pages {
+    /// The facts of a set that has been loaded.
+    pub fn each<'s>(&'s self, set: &'s FactSet) -> impl Iterator<Item = &'s Fact> {
+        let paged = set.pages.iter().flat_map(|(id, bits)| {
             let page = &self.by_id[id].facts;
-            facts.extend(positions(bits, &Bits::default()).filter_map(|at| page.get(at).cloned()));
-        }
+            positions(bits, &[0; PAGE_SIZE / 8]).filter_map(|at| page.get(at))
+        });
+        set.loose.iter().chain(paged)
+    }
+
+    /// The same, in order of their paths.
+    pub fn unpack(&self, set: &FactSet) -> Vec<Fact> {
+        let mut facts: Vec<_> = self.each(set).cloned().collect();
         facts.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         facts
     }

@@ -28,10 +28,6 @@ pub(super) struct Present {
     pub last_change_anywhere: u64,
     /// The clock's tick at that time.
     tick: FileTime,
-    /// Files that have changed since this tick go in `fresh`.
-    pub fresh_since: FileTime,
-    /// Each version of such a file that was seen, by inode and change time, with its number.
-    pub fresh: FxHashMap<(u64, i64), usize>,
 }
 
 /// Whether a fact's path leads out of the build folder.
@@ -46,8 +42,6 @@ impl Present {
             changes: 1,
             last_change_anywhere: 1,
             tick: FileTime::tick(),
-            fresh_since: FileTime(i64::MAX),
-            fresh: FxHashMap::default(),
         }
     }
 
@@ -109,10 +103,6 @@ impl Present {
             }
             Some(_) => State::Special,
         };
-        if let Some(stamp) = stamp.filter(|it| !it.is_dir() && it.changed >= self.fresh_since) {
-            let number = self.fresh.len();
-            (self.fresh.entry((stamp.inode, stamp.changed.0))).or_insert(number);
-        }
         let seen = Seen {
             when: self.changes,
             stamp,

@@ -2,13 +2,16 @@
 
 use super::{Hints, ObservedCache, ObservedResult};
 use crate::folder::depfile::{path_of, spell};
-use crate::folder::{FileStatus, FileTime, Stamp, outputs};
-use crate::footprint::{Binding, Declared, Decline, Findings, Sharing};
+use crate::folder::{FileStatus, outputs, short};
+use crate::footprint::{Binding, Declared, Decline, Findings, Sharing, State};
 use crate::process::Transcript;
 use crate::report::Reason;
 use crate::results::remote::{is_inside, shareable_text};
 use crate::results::{Artifact, Cost, NodeResult, Printed};
-use sspur_graph::{Content, Key, Text};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sspur_graph::{Content, Digest, Key, Text};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 /// Why no result was restored.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -27,49 +30,50 @@ pub(crate) enum Miss {
 pub(crate) struct Restored {
     pub printed: Transcript,
     pub cost: Cost,
-    /// The inputs that its depfile named.
-    pub discovered: Vec<Vec<u8>>,
-    pub check: Check,
-}
-
-/// Says what was known when a result's facts were found to hold. What is known of a file outside the
-/// build folder is kept until a command ends, so it may be outdated.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Check {
-    /// How many versions of files that have changed during the build had been seen.
-    pub fresh_files: usize,
-    pub has_side_files: bool,
+    /// The inputs that its depfile named, each with what it held if the command read it.
+    pub discovered: Vec<(Vec<u8>, Option<Digest>)>,
+    /// Nothing but its outputs is new, and its sources held what the caller took them to.
+    pub is_as_expected: bool,
 }
 
 impl ObservedCache<'_> {
-    /// Says when the build began, for [`Self::knew`].
-    pub fn since(self, tick: FileTime) -> Self {
-        self.shared().present.fresh_since = tick;
-        self
-    }
-
-    /// Whether `check` cannot have gone by an earlier version of the file that has `stamp` now.
-    pub fn knew(&self, check: Check, stamp: Stamp) -> bool {
-        let present = &self.shared().present;
-        let number = || present.fresh.get(&(stamp.inode, stamp.changed.0));
-        stamp.changed < present.fresh_since || number().is_some_and(|&it| it < check.fresh_files)
-    }
-
     /// Puts in place the outputs and side files of a result of `key` whose footprint holds.
-    pub fn restore(&self, key: Key, declared: &Declared) -> Result<Restored, Miss> {
+    /// `sources` has the [`short`] digests of the declared sources, as the caller last saw them.
+    pub fn restore(
+        &self,
+        key: Key,
+        declared: &Declared,
+        sources: &[u64],
+    ) -> Result<Restored, Miss> {
+        let mut entry = self.find(key, declared)?;
+        // What is known of files outside the build folder is kept until a command ends. If the
+        // caller knows otherwise, then either the command never read the file or it has just changed.
+        let mut unread: FxHashSet<_> = sources.iter().collect();
+        for fact in self.shared().pages.each(&entry.footprint.facts) {
+            if let State::File(content) = fact.state {
+                unread.remove(&short(content.digest));
+            }
+        }
+        if !unread.is_empty() {
+            self.files_changed();
+            entry = self.find(key, declared)?;
+        }
+        let mut restored = self.unpack(&entry, declared)?;
+        restored.is_as_expected &= unread.is_empty();
+        self.offer(key, declared, entry);
+        Ok(restored)
+    }
+
+    fn find(&self, key: Key, declared: &Declared) -> Result<ObservedResult, Miss> {
         let mut miss = Miss::Unknown;
         for entry in self.candidates(key) {
             let (journal, state) = (None, &mut |_: &_| None);
-            let (changes, fresh_files) = {
-                let (shared, hints) = (&mut self.shared(), &mut Hints { journal, state });
-                let changes = self.changes_in(shared, &entry.footprint, declared, hints);
-                (changes, shared.present.fresh.len())
-            };
-            match changes.as_deref() {
+            match self
+                .changes(&entry.footprint, declared, &mut Hints { journal, state })
+                .as_deref()
+            {
                 Some([]) if entry.result.outputs.len() == declared.outputs.len() => {
-                    let restored = self.unpack(&entry, declared, fresh_files)?;
-                    self.offer(key, declared, entry);
-                    return Ok(restored);
+                    return Ok(entry);
                 }
                 Some([(fact, now), ..]) if miss == Miss::Unknown => {
                     miss = Miss::Differs(fact.reason(now))
@@ -80,12 +84,7 @@ impl ObservedCache<'_> {
         Err(miss)
     }
 
-    fn unpack(
-        &self,
-        entry: &ObservedResult,
-        declared: &Declared,
-        fresh_files: usize,
-    ) -> Result<Restored, Miss> {
+    fn unpack(&self, entry: &ObservedResult, declared: &Declared) -> Result<Restored, Miss> {
         let (store, roots, result) = (self.results.store, self.roots(), &entry.result);
         let printed = result.printed.open(store, || None, ".".as_ref());
         let mut printed = printed.ok_or_else(|| Miss::Lost("what it printed".into()))?;
@@ -112,17 +111,19 @@ impl ObservedCache<'_> {
         if let Some((path, _)) = lost {
             return Err(Miss::Lost(Text::new(path)));
         }
-        let reveal =
-            |(path, _): &(Text, _)| roots.reveal(path_of(path).as_os_str().as_encoded_bytes());
+        let reveal = |(path, content): &(Text, Content)| {
+            let path = roots.reveal(path_of(path).as_os_str().as_encoded_bytes());
+            (
+                path,
+                (*content != Content::default()).then_some(content.digest),
+            )
+        };
         Ok(Restored {
             printed,
             cost: result.cost,
             discovered: result.discovered.iter().map(reveal).collect(),
-            check: Check {
-                fresh_files,
-                has_side_files: !entry.footprint.side_files.is_empty()
-                    || !entry.footprint.folders.is_empty(),
-            },
+            is_as_expected: entry.footprint.side_files.is_empty()
+                && entry.footprint.folders.is_empty(),
         })
     }
 
@@ -163,8 +164,14 @@ impl ObservedCache<'_> {
         if roots.may_be_named_in(hidden.as_ref().unwrap_or(printed)) {
             footprint.sharing.bind(Binding::Printed);
         }
-        // The footprint has what these files held.
-        let hide = |path: &Vec<u8>| (spell(&roots.hide(path)), Content::default());
+        let read: FxHashMap<_, _> = (findings.read.iter())
+            .map(|file| (file.stamp.inode, file.content))
+            .collect();
+        let hide = |path: &Vec<u8>| {
+            let stamp = folder.stamp(OsStr::from_bytes(path)).ok().flatten();
+            let content = stamp.and_then(|stamp| read.get(&stamp.inode).copied());
+            (spell(&roots.hide(path)), content.unwrap_or_default())
+        };
         let result = NodeResult {
             cost,
             outputs,

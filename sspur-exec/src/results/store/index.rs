@@ -4,16 +4,10 @@
 //! new table over it. It then empties the old file, which sends its readers to the new one.
 
 use super::table::{BYTES_PER_ENTRY, Entry, Location, Probe, Table, TableWriter, Totals};
-use sspur_graph::Digest;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-/// The first bytes of a digest. What is read is checked against all of it, so a clash is only a miss.
-pub(super) fn short(digest: Digest) -> u64 {
-    u64::from_le_bytes(digest.0.as_chunks().0[0])
-}
 
 pub(super) struct Index {
     path: PathBuf,

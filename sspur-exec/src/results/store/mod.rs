@@ -8,7 +8,8 @@ mod index;
 mod table;
 mod trim;
 
-use index::{Index, short};
+use crate::folder::short;
+use index::Index;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use sspur_graph::Digest;
@@ -224,6 +225,7 @@ impl Store {
     /// Finds an entry and marks its pack as used.
     fn find(&self, digest: Digest) -> Option<(Location, Arc<File>)> {
         let state = &mut *self.state();
+        // What is read is checked against the whole digest, so a clash is only a miss.
         let id = short(digest);
         let location = (state.pending.get(&id).copied()).or_else(|| state.index.get(id))?;
         if state.damaged.contains(&location) {

@@ -93,7 +93,7 @@ impl<'j> Entry<'j> {
                 .map_or(&[][..], |path| path.as_os_str().as_encoded_bytes()),
         };
         let parts = [
-            b"ninja step 2",
+            b"ninja step 3",
             &job.command[..],
             content,
             &variables,

@@ -13,14 +13,14 @@ mod scripts;
 
 use super::Options;
 use super::job::{self, Job, Produced, Site};
-use crate::folder::{FileTime, Folder, Stamp};
+use crate::folder::{FileTime, Folder};
 use crate::footprint::{Declared, Decline, Roots, Sharing};
 use crate::ninja::files::PathKey;
 use crate::ninja::manifest::Manifest;
 use crate::process::{Attempt, Failure, Runner, observe};
 use crate::report::Reason;
 use crate::results::remote::Remote;
-use crate::results::{Check, Cost, Miss, ObservedCache, Restored, ResultCache, Store};
+use crate::results::{Cost, Miss, ObservedCache, Restored, ResultCache, Store};
 use checkout::Checkout;
 use entry::Entry;
 use environment::Environment;
@@ -37,7 +37,8 @@ pub enum Verdict {
     Hit {
         cost: Cost,
         is_remote: bool,
-        check: Check,
+        /// Only its outputs are new, so other files need no second look.
+        is_as_expected: bool,
     },
     Miss(String),
     Declined(String),
@@ -74,12 +75,11 @@ impl<'a> StepCache<'a> {
         folder: &'a Folder,
         store: &'a Store,
         options: &Options,
-        since: FileTime,
     ) -> Self {
         let checkout = Checkout::find(manifest, folder.path());
         let roots = Roots::new(&checkout.build, checkout.source.as_deref());
         let mut cache = Self {
-            results: ObservedCache::new(ResultCache { store, folder }, roots).since(since),
+            results: ObservedCache::new(ResultCache { store, folder }, roots),
             remote: options.remote.map(Remote::new),
             environment: Environment::current(folder.path()),
             scripts: Scripts::default(),
@@ -128,9 +128,9 @@ impl<'a> StepCache<'a> {
             is_claimed: &|path| self.claimed.contains(&PathKey::of(path.as_bytes())),
         };
         let (clock, started) = (Instant::now(), FileTime::now());
-        let miss = match self.restore(&entry, &declared, site.runner) {
+        let miss = match self.restore(&entry, &declared, &job.sources, site.runner) {
             Ok((restored, is_remote)) => {
-                let (cost, check) = (restored.cost, restored.check);
+                let (cost, is_as_expected) = (restored.cost, restored.is_as_expected);
                 let mut attempt = job.restored(site, started, restored);
                 (attempt.measurement.started, attempt.measurement.wall) = (clock, clock.elapsed());
                 return (
@@ -138,7 +138,7 @@ impl<'a> StepCache<'a> {
                     Verdict::Hit {
                         cost,
                         is_remote,
-                        check,
+                        is_as_expected,
                     },
                 );
             }
@@ -158,11 +158,12 @@ impl<'a> StepCache<'a> {
         &self,
         entry: &Entry,
         declared: &Declared,
+        sources: &[u64],
         runner: &Runner,
     ) -> Result<(Restored, bool), Miss> {
         let mut miss = Miss::Unknown;
         for key in entry.keys() {
-            match self.results.restore(key, declared) {
+            match self.results.restore(key, declared, sources) {
                 Ok(restored) => return Ok((restored, false)),
                 Err(Miss::Unknown) => {}
                 Err(other) => miss = other,
@@ -173,7 +174,7 @@ impl<'a> StepCache<'a> {
             remote.is_some_and(|remote| self.results.fetch(remote, key, declared, runner))
         };
         let key = entry.keys().find(is_fetched).ok_or(miss)?;
-        Ok((self.results.restore(key, declared)?, true))
+        Ok((self.results.restore(key, declared, sources)?, true))
     }
 
     fn run_observed(
@@ -243,11 +244,6 @@ impl<'a> StepCache<'a> {
             (Ok(()), _) => Verdict::Miss(miss),
         };
         (attempt, verdict)
-    }
-
-    /// Whether a hit with this check stands for the version of an input that has `stamp`.
-    pub fn knew(&self, check: Check, stamp: Stamp) -> bool {
-        self.results.knew(check, stamp)
     }
 
     /// Gives the team cache what it lacks, if that was asked for. Returns how many results it took.
