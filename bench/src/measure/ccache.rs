@@ -2,6 +2,7 @@
 
 use super::Settings;
 use super::c_projects::{CProject, copy_folder};
+use super::executor::forget_shortcut;
 use super::probe::{Sample, Series, measure};
 use super::table::Table;
 use super::trial::Trial;
@@ -212,6 +213,11 @@ fn measure_project(settings: &Settings, project: CProject, peer: &str) -> Result
         side.expect_objects(FIRST, objects).map(|()| sample)
     })?;
     compare(&mut table, "nothing changed", sides, 5 * quick, |side| {
+        side.build(FIRST)
+    })?;
+    let name = "nothing changed, without the shortcut";
+    compare(&mut table, name, sides, 5 * quick, |side| {
+        forget_shortcut(&side.folder(FIRST));
         side.build(FIRST)
     })?;
     Ok(table)

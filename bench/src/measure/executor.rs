@@ -9,8 +9,10 @@ use super::{CProject, Settings};
 use crate::Error;
 use crate::error::{succeed, write_file};
 use serde_json::json;
+use sspur_exec::STATE_DIR;
 use sspur_exec::budget::default_cores;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 /// Each folder's sources are copied, and one more step joins the copies.
@@ -67,6 +69,11 @@ fn check_outputs(trial: &Trial, command: &Command, folders: usize) -> Result<(),
     Ok(())
 }
 
+/// Makes the next build in `folder` work as the first one after a change does. Ninja has no such file.
+pub fn forget_shortcut(folder: &Path) {
+    fs::remove_file(folder.join(STATE_DIR).join("shortcut")).ok();
+}
+
 pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
     let folders = settings.steps.div_ceil(STEPS_PER_FOLDER);
     let (ours, jobs) = (
@@ -79,6 +86,7 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
         (&ours, "build.ninja"),
     ];
     let [mut cold, mut unchanged] = <[[Series; 3]; 2]>::default();
+    let mut in_full = Series::default();
     for _ in 0..settings.slow_repetitions {
         let mut built = Vec::new();
         for (series, (tool, file)) in cold.iter_mut().zip(tools) {
@@ -93,6 +101,9 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
             for (series, (_, command)) in unchanged.iter_mut().zip(&mut built) {
                 series.push(measure(command)?);
             }
+            let (trial, command) = &mut built[2];
+            forget_shortcut(trial.folder());
+            in_full.push(measure(command)?);
         }
     }
     let version = succeed(Command::new(&settings.ninja).arg("--version"))?;
@@ -113,6 +124,7 @@ pub fn against_ninja(settings: &Settings) -> Result<Vec<Table>, Error> {
         &unchanged[2],
         &unchanged[1],
     );
+    table.compare("the same, without the shortcut", &in_full, &unchanged[1]);
     table.compare("a Ninja file, cold", &cold[2], &cold[1]);
     let mut tables = vec![table, observing::records(settings)?];
     if settings.projects.is_empty() || settings.projects.contains(&CProject::Libgit2) {
