@@ -8,15 +8,17 @@ use super::observed::{Stamped, entry_stamp};
 use super::snapshot::stamp_bytes;
 use super::{Folder, FolderLock, Observed, Stamp};
 use rayon::prelude::*;
-use rustix::fs::{AtFlags, statat};
+use rustc_hash::FxHashMap;
+use rustix::fs::{AtFlags, Mode, OFlags, openat, statat};
 use sspur_graph::{Digest, binary};
-use std::ffi::OsStr;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{fs, io};
 
 const FILE: &str = "shortcut";
 const FILES_PER_GROUP: usize = 128;
+const WORTH_OPENING: usize = 5;
 /// Starting threads takes as long as looking at half of this many groups.
 const MOST_SERIAL_GROUPS: usize = 12;
 
@@ -47,6 +49,33 @@ fn digest(stamps: impl Iterator<Item = Option<Stamp>>) -> Digest {
     Digest::of(fields.as_flattened().as_flattened())
 }
 
+/// A path's folder with its slash, and the name in it.
+fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1))
+}
+
+/// The stamps of paths in one folder. If they are several, the way there is followed only once.
+fn stamps(
+    folder: &Folder,
+    paths: &[&[u8]],
+    follows_links: bool,
+) -> impl Iterator<Item = Option<Stamp>> {
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let open = || openat(folder, split(paths[0]).0, flags, Mode::empty()).ok();
+    let parent = (paths.len() >= WORTH_OPENING).then(open).flatten();
+    paths.iter().map(move |&path| {
+        let (from, path) = match (&parent, split(path).1) {
+            (Some(parent), name @ [_, ..]) => (parent.as_fd(), name),
+            _ => (folder.as_fd(), path),
+        };
+        let stamp = |flags| statat(from, path, flags).ok().map(Stamp::from);
+        match follows_links {
+            true => stamp(AtFlags::empty()),
+            false => stamp(AtFlags::SYMLINK_NOFOLLOW).map(entry_stamp),
+        }
+    })
+}
+
 /// The answer, if a build of this request would find every node up to date.
 pub(crate) fn take(
     folder: &Folder,
@@ -58,17 +87,9 @@ pub(crate) fn take(
     let (answer, groups): Record = binary::unseal(&magic(request, folder), &bytes).ok()?;
     let _lock = FolderLock::acquire(state_dir, on_wait).ok()?;
     let holds = |&(paths, expected, follows_links): &(&[u8], Digest, bool)| {
-        let stamp = |path| match follows_links {
-            true => folder.stamp(path).ok().flatten(),
-            false => (statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok())
-                .map(|stat| entry_stamp(stat.into())),
-        };
-        digest(
-            paths
-                .split(|&byte| byte == 0)
-                .map(OsStr::from_bytes)
-                .map(stamp),
-        ) == expected
+        let paths: Vec<_> = paths.split(|&byte| byte == 0).collect();
+        let runs = paths.chunk_by(|a, b| split(a).0 == split(b).0);
+        digest(runs.flat_map(|run| stamps(folder, run, follows_links))) == expected
     };
     let unchanged = if groups.len() > MOST_SERIAL_GROUPS {
         groups.par_iter().all(holds)
@@ -86,9 +107,13 @@ pub(crate) fn leave(
     answer: Answer,
     observed: &Observed,
 ) -> io::Result<()> {
-    let Some(stamps) = observed.stamps() else {
+    let Some([mut followed, mut entries]) = observed.stamps() else {
         return Ok(());
     };
+    // A file that is no link has one stamp, whichever way it is looked at.
+    let known: FxHashMap<_, _> = entries.iter().map(|it| (it.0.as_os_str(), it.1)).collect();
+    followed.retain(|(path, stamp)| stamp.is_none() || known.get(path.as_os_str()) != Some(stamp));
+    entries.sort_unstable_by_key(|(path, _)| split(path.as_os_str().as_bytes()));
     let group = |files: &[Stamped], follows_links: bool| {
         let paths = files.iter().map(|&(path, _)| {
             let inside = path.strip_prefix(folder.path()).ok();
@@ -105,7 +130,7 @@ pub(crate) fn leave(
         )
     };
     let mut groups = Vec::new();
-    for (stamps, follows_links) in stamps.iter().zip([true, false]) {
+    for (stamps, follows_links) in [(&followed, true), (&entries, false)] {
         groups.extend(
             stamps
                 .chunks(FILES_PER_GROUP)
