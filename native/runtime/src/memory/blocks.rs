@@ -15,6 +15,7 @@ use crate::machine::{address_space_limit, reserve};
 
 /// Small programs stay within this much of the heap, and so never pay for clearing a huge page.
 const SMALL_PAGES_BYTES: usize = 1 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 /// The mark stack has this many words for each block, which is 1/16 of the words of the heap.
 const MARK_STACK_WORDS: usize = BLOCK_BYTES / 8 / 16;
 const MARK_WORDS: usize = BLOCK_BYTES / 8 / 64;
@@ -152,6 +153,23 @@ impl Space {
             // SAFETY: the mapping has room for them after the blocks, is zeroed, and stays for good.
             marks: unsafe { slice::from_raw_parts((area.start + bytes) as _, capacity) },
         })
+    }
+
+    /// These blocks were never used, and go to an object of several. If that is far smaller than a
+    /// huge page and reaches a new one, plain pages are mapped there instead, all at once. Such objects
+    /// are mostly filled and read in order, so they gain little from huge pages. And those come from
+    /// memory that has long been free, which a virtual machine may have to get back from its host.
+    pub fn prepare_for_rows(&self, blocks: Range<usize>) {
+        let (start, end) = (self.address_of(blocks.start), self.address_of(blocks.end));
+        let page = start.next_multiple_of(HUGE_PAGE);
+        let advised = self.base + SMALL_PAGES_BYTES..self.address_of(self.marks.len());
+        let is_advised = advised.start <= page && page + HUGE_PAGE <= advised.end;
+        if page < end && end - start <= HUGE_PAGE / 8 && is_advised {
+            for advice in [libc::MADV_NOHUGEPAGE, libc::MADV_POPULATE_WRITE] {
+                // SAFETY: the range is ours, and the advice changes no content.
+                unsafe { libc::madvise(page as _, HUGE_PAGE, advice) };
+            }
+        }
     }
 
     /// The `Block` of every block, and the mark stack.

@@ -148,7 +148,9 @@ impl Collector {
     }
 
     fn take_large(&mut self, span: usize, leaf: bool) -> Option<usize> {
+        let unused = self.top;
         let first = self.take_free(span)?;
+        SPACE.prepare_for_rows(unused..self.top);
         for distance in 1..span {
             let block = &mut self.blocks[first + distance];
             (block.used_as, block.span) = (Use::Continued, distance as u32);
