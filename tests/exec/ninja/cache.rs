@@ -284,13 +284,12 @@ fn a_header_that_changes_between_two_hits_is_not_taken_for_what_they_read() {
         "ln -sfn two ../include",
         "mv ../one ../old; mv ../two ../one",
     ];
-    for (change, declared) in changes
-        .iter()
-        .flat_map(|it| [(it, ""), (it, "| ../include/v.h")])
+    let ways = [(false, ""), (false, "| ../include/v.h"), (true, "")];
+    for (change, (is_absolute, declared)) in changes.iter().flat_map(|it| ways.map(|way| (it, way)))
     {
         // The build stands still while it shows the first step's long warning, until that is read.
         let steps = format!(
-            "flags = -I../include\nbuild a.o: cc a.c\nbuild b.o: cc b.c {declared} || a.o\nbuild app: link b.o\n"
+            "flags = -Iheaders\nbuild a.o: cc a.c\nbuild b.o: cc b.c {declared} || a.o\nbuild app: link b.o\n"
         );
         let project = project(&format!("{RULES}{steps}"), &[]);
         let warning = format!("#warning {}\n", "long ".repeat(40_000));
@@ -299,6 +298,13 @@ fn a_header_that_changes_between_two_hits_is_not_taken_for_what_they_read() {
         project.write("../one/v.h", "#define V 1\n");
         project.write("../two/v.h", "#define V 2\n");
         project.link("../include", "one");
+        match is_absolute {
+            true => project.link(
+                "headers",
+                project.path("..").canonicalize().unwrap().join("include"),
+            ),
+            false => project.link("headers", "../include"),
+        }
         project.ninja(&["--cache"]).tallies([0, 3, 0]);
         project.shell("rm a.o b.o app").exits(0);
         let build = project.program(EXEC).arg("--cache").spawn().unwrap();
@@ -335,15 +341,14 @@ build a.o: keep a.c | unread || always
 #[test]
 fn a_restored_output_is_seen_under_its_other_names() {
     let steps = "build a.o: cc a.c\nbuild copy: cat alias || a.o\n";
-    let project = project(&format!("{RULES}{steps}"), &[]);
-    project.link("alias", "a.o");
-    project.write("a.o", "");
     // With this many steps, all files are looked at before any step runs.
     let padding = String::from_iter(
         (0..300).map(|number| format!("build p{number}: phony alias i{number}\n")),
     );
+    let project = project(&format!("{RULES}{steps}{padding}"), &[]);
     (0..300).for_each(|number| project.write(&format!("i{number}"), "x"));
-    project.set_ninja(&format!("{RULES}{steps}{padding}"));
+    project.link("alias", "a.o");
+    project.write("a.o", "");
     for value in [1, 2, 1] {
         project.write("a.c", format!("int v = {value};\n"));
         project.ninja(&["--cache"]).exits(0);
