@@ -9,6 +9,7 @@ use super::roots::as_path;
 use super::walk::{Change, Entry};
 use super::{Decline, Trace};
 use crate::process::observe::MissLog;
+use crate::process::variable;
 use crate::tool::starts_with;
 use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
@@ -39,7 +40,6 @@ pub(super) fn is_plain_gcc(command: &Command) -> Option<()> {
         (!line.contains([';', '&', '|', '`', '$', '<', '(', '\n'])).then_some(())?;
         words = line.split_ascii_whitespace().collect();
     }
-    let variable = |name: &str| command.get_envs().find(|(set, _)| *set == name)?.1;
     let is_unusual = |word: &&str| {
         let word = word.trim_start_matches(['"', '\'']);
         UNUSUAL_FLAGS.iter().any(|flag| word.starts_with(flag)) || word.starts_with("-Wp,")
@@ -48,11 +48,11 @@ pub(super) fn is_plain_gcc(command: &Command) -> Option<()> {
         && !words.iter().any(is_unusual)
         && UNUSUAL_VARIABLES
             .iter()
-            .all(|name| variable(name).is_none());
+            .all(|name| variable(command, name).is_none());
     let name = words
         .first()
         .filter(|name| is_usual && (name.starts_with('/') || !name.contains('/')))?;
-    let mut places = Vec::from_iter(std::env::split_paths(variable("PATH")?)).into_iter();
+    let mut places = Vec::from_iter(std::env::split_paths(variable(command, "PATH")?)).into_iter();
     let program = places.find_map(|folder| {
         Some(folder.join(name)).filter(|path| path.is_relative() || path.exists())
     })?;

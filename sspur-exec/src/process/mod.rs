@@ -21,6 +21,7 @@ use monitor::Monitor;
 use observe::Session;
 use rustix::process::Signal;
 use rustix::time::{ClockId, clock_gettime};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, PipeReader};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -103,7 +104,7 @@ impl<'a> Runner<'a> {
     /// Offers `command` the jobserver and gives the time, unless the build was told to stop.
     fn prepare(&self, command: &mut Command) -> Option<Instant> {
         if let Some(makeflags) = &self.makeflags
-            && !command.get_envs().any(|(name, _)| name == "MAKEFLAGS")
+            && variable(command, "MAKEFLAGS").is_none()
         {
             command.env("MAKEFLAGS", makeflags);
         }
@@ -164,6 +165,11 @@ impl<'a> Runner<'a> {
             .is_ok()
             || status.signal() == Some(libc::SIGKILL) && !led_group
     }
+}
+
+/// The value that has been set on `command` for a variable.
+pub(crate) fn variable<'c>(command: &'c Command, name: &str) -> Option<&'c OsStr> {
+    command.get_envs().find(|(set, _)| *set == name)?.1
 }
 
 fn spawn<T>(mut start: impl FnMut() -> io::Result<T>) -> io::Result<T> {

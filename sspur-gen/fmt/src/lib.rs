@@ -11,7 +11,7 @@ mod lines;
 
 use breaks::Layout;
 use comments::{Comment, Source};
-use sspur_syntax::{Diagnostic, Span, ast, parse, parse_without_layout, print};
+use sspur_syntax::{ALLOW, Diagnostic, Span, ast, parse, parse_without_layout, print};
 
 /// A comment that had to move may ask for another break where it then stands. So the text is
 /// formatted until it stays the same, at most this many times.
@@ -55,9 +55,7 @@ fn lay_out(source: &Source, item: &ast::Item, layout: Layout) -> String {
     let words = print::item(item, source.text);
     let comments = source.place_comments(source.extent(item), &words);
     // Such a comment is about one line, and a break could move the code that it is meant for.
-    let allows = comments
-        .iter()
-        .any(|it| it.comment.text.starts_with("// allow "));
+    let allows = comments.iter().any(|it| it.comment.text.starts_with(ALLOW));
     lines::write(
         &words,
         &comments,

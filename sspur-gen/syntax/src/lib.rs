@@ -35,6 +35,9 @@ pub const MAX_CHAIN: u32 = 100_000;
 /// The longest source, in bytes.
 pub const MAX_SOURCE: usize = 1 << 30;
 
+/// How a comment starts that silences a warning.
+pub const ALLOW: &str = "// allow ";
+
 /// The code for input past one of the limits.
 const LIMIT: &str = "E_LIMIT";
 

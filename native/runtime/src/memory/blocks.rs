@@ -155,7 +155,7 @@ impl Space {
         })
     }
 
-    /// These blocks were never used, and go to an object of several. If that is far smaller than a
+    /// These blocks were never used, and go to one large object. If that is far smaller than a
     /// huge page and reaches a new one, plain pages are mapped there instead, all at once. Such objects
     /// are mostly filled and read in order, so they gain little from huge pages. And those come from
     /// memory that has long been free, which a virtual machine may have to get back from its host.

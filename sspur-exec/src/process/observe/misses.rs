@@ -3,6 +3,7 @@
 //! The small library `misses.c` is preloaded, and logs those paths. Whatever does not go through it is
 //! still stopped, so a program that ignores it is only slower.
 
+use crate::process::variable;
 use rustix::fs::{MemfdFlags, OFlags, fcntl_setfl, memfd_create};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -40,7 +41,7 @@ impl MissLog {
 
     /// Has `command` load the library, unless it preloads another or we cannot observe it.
     pub fn attach(command: &mut Command) -> Option<Self> {
-        let is_free = command.get_envs().all(|(name, _)| name != "LD_PRELOAD");
+        let is_free = variable(command, "LD_PRELOAD").is_none();
         let log = (is_free && super::probe().is_ok() && *IS_LOADABLE)
             .then(Self::new)?
             .ok()?;

@@ -13,7 +13,7 @@ mod misses;
 pub(crate) use calls::{Access, Address, Call, Place};
 pub(crate) use misses::MissLog;
 
-use super::{Attempt, Runner};
+use super::{Attempt, Runner, variable};
 use calls::{Decoded, Decoder};
 use keeper::Keeper;
 use launch::Launch;
@@ -146,8 +146,7 @@ fn find_program(command: &Command, watcher: &mut Watcher) -> io::Result<PathBuf>
         show(name);
         return Ok(name.into());
     }
-    let search_path = command.get_envs().find(|(name, _)| *name == "PATH");
-    let folders = search_path.and_then(|(_, value)| value).into_iter();
+    let folders = variable(command, "PATH").into_iter();
     let working_folder = command.get_current_dir().unwrap_or(Path::new("."));
     let may_run = |path: &Path| rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
     (folders.flat_map(std::env::split_paths))
